@@ -1,0 +1,36 @@
+"""Hosseini et al. 2018, Figure 7: how many letter pairs teach a network to read negative digits?
+
+    python -m study.launch spaces/negatives_count.py
+
+sVGG trains on regular digits, and on letters together with their negatives under ten labels of
+their own. It is scored on negative digits, which it has never seen. The paper has 28.3% with no
+pairs, 0% with 10 to 100, and 99% with 10,000. On 2 cores `demo` takes about 3 minutes and
+`laptop` about 12.
+"""
+
+from study import Levels, Space, grid
+from trainables import Part, Training, train
+from trainables.digits import DIGITS, PAPER_SELECTION
+
+
+def config(levels: Levels, scale: str) -> Training:
+    setup = DIGITS[scale]
+    if levels["negatives"] == 0:
+        return setup.training(setup.digits)
+    letters = Part(setup.letters, levels["negatives"], label_offset=10)
+    return setup.training(setup.digits, letters, letters.negated())
+
+
+space = Space(
+    train,
+    config,
+    grid={
+        "demo": grid(negatives=[0, 10, 100, 1000, 4000]),
+        "laptop": grid(negatives=[0, 10, 100, 1000, 10_000]),
+        "paper": grid(negatives=[0, 10, 100, 1000, 10_000, 60_000]),
+    },
+    seeds={"demo": 2, "laptop": 3, "paper": 5},
+    scales=("demo", "laptop", "paper"),
+    selection=PAPER_SELECTION,
+    evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
+)

@@ -1,0 +1,56 @@
+"""What runs in Ray's workers."""
+
+import functools
+import os
+import pickle
+from pathlib import Path
+
+from study import torch_state
+from study.cluster.messages import Finding, Node, Setting
+from study.errors import Mistake
+from study.running.worker import Worker
+from study.store.files import Files
+from study.store.layout import FORMAT_FILE, reason
+
+
+@functools.lru_cache(maxsize=1)
+def _install(snapshot: bytes) -> None:
+    pickle.loads(snapshot).install()
+
+
+def enter(setting: Setting) -> Files:
+    os.environ.update(setting.environment)
+    _install(setting.snapshot)
+    return _files(setting.results)
+
+
+_files = functools.cache(Files)
+
+
+def run_job(setting: Setting, job: bytes, device: str, threads: int) -> tuple[bytes, bool]:
+    """The pickled outcome, and whether this process is still fit for another job."""
+    outcome = Worker(enter(setting), device, threads, setting.git).run(pickle.loads(job))
+    # After a fault, a CUDA context may be broken or hold memory, and only a new process is clean.
+    return pickle.dumps(outcome), not (outcome.failures and torch_state.cuda_in_use())
+
+
+def inspect_node(node: Node, setting: Setting, root: Path, data: bytes, probe: str) -> Finding:
+    """Write the probe for the launcher to find, and prepare the data as the launcher did."""
+    problems = []
+    try:
+        files = enter(setting)
+        if files.exists(FORMAT_FILE):
+            files.write(f"{probe}/{node.id}", b"probe")
+    except OSError as error:
+        problems.append(f"cannot write to the results folder {setting.results}: {reason(error)}.")
+    except Mistake as mistake:
+        problems.append(str(mistake))
+    for source, expected in pickle.loads(data).items():
+        try:
+            if absent := source.missing(root):
+                raise Mistake(absent)
+            if source.prepare(root).fingerprint != expected.fingerprint:
+                raise Mistake("its copy differs from the launcher's.")
+        except (Mistake, OSError) as error:
+            problems.append(f"lacks {source.name}. Mount {root} there at the same path. {error}")
+    return Finding(node, node.gpus > 0 and torch_state.cuda_works(), problems)

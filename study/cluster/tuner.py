@@ -1,0 +1,108 @@
+"""One Tuner over the jobs that the launcher hands out."""
+
+import os
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray import tune
+from ray.tune.experiment import Trial
+from ray.tune.search import Searcher
+
+from study.cluster.messages import Ended, Lost, NoMoreJobs, Run, Started, Wanted
+from study.cluster.remote import run_job
+
+
+class StudyTrial(tune.Trainable):
+    """Each Tune trial is one job, done in one step. Its numbers go straight to the store."""
+
+    def setup(self, config: dict[str, Any], run: Run | None = None) -> None:
+        assert run is not None
+        self._run = run
+        self._fit_for_reuse = True
+
+    def step(self) -> dict[str, Any]:
+        if not self._fit_for_reuse:
+            raise RuntimeError("This worker is replaced after a fault on its GPU.")
+        device = "cuda" if ray.get_gpu_ids() else "cpu"
+        threads = max(1, int(self._run.cpus))
+        outcome, self._fit_for_reuse = run_job(
+            self._run.setting, self.config["job"], device, threads
+        )
+        return {"outcome": outcome, "done": self._fit_for_reuse}
+
+    def reset_config(self, new_config: dict[str, Any]) -> bool:
+        return True
+
+
+class LauncherSearcher(Searcher):
+    """Asks the launcher, which holds back the trials that wait for a stage."""
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__()
+        self._connection = connection
+
+    def suggest(self, trial_id: str) -> Any:
+        self._connection.send(Wanted())
+        answer = self._connection.recv()
+        if isinstance(answer, NoMoreJobs):
+            return Searcher.FINISHED
+        return answer and vars(answer)
+
+    def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
+        pass
+
+    def save(self, checkpoint_path: str) -> None:
+        """Nothing to save: the store decides what a later launch runs."""
+
+
+class Relay(tune.Callback):
+    """Tells the launcher of each trial's start and end."""
+
+    def __init__(self, connection: Connection, study: str) -> None:
+        self._connection, self._study = connection, study
+        self._open: set[Trial] = set()
+        self._seen = 0
+
+    def on_trial_start(
+        self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
+    ) -> None:
+        # The dashboard lists calls by name, and would call every one of them "train".
+        actor = trial.temporary_state.ray_actor
+        method = vars(actor).setdefault("unnamed_train", actor.train)
+        actor.train = method.options(name=f"{self._study}: {trial.config['label']}")
+        self._connection.send(Started(trial.config["trial"]))
+
+    def on_step_end(self, iteration: int, trials: list[Trial], **info: Any) -> None:
+        # Statuses are read, not events: Tune tells no callback of a worker that fails to reset.
+        self._open.update(trials[self._seen :])
+        self._seen = len(trials)
+        for trial in [t for t in self._open if t.status in (Trial.TERMINATED, Trial.ERROR)]:
+            self._open.remove(trial)
+            if outcome := trial.last_result.get("outcome"):
+                self._connection.send(Ended(trial.config["trial"], outcome))
+            else:
+                self._connection.send(Lost(trial.config["trial"], str(trial.get_error())))
+
+
+def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
+    # With a searcher of our own the default is 1, and workers would start one after another.
+    os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(run.slots)
+    trainable = tune.with_parameters(StudyTrial, run=run)
+    tune.Tuner(
+        tune.with_resources(trainable, {"cpu": run.cpus, "gpu": run.gpus}),
+        tune_config=tune.TuneConfig(
+            search_alg=LauncherSearcher(connection),
+            num_samples=-1,
+            reuse_actors=True,
+            trial_name_creator=lambda trial: trial.config["trial"],
+            trial_dirname_creator=lambda trial: trial.trial_id,
+        ),
+        run_config=tune.RunConfig(
+            storage_path=str(folder / "tune"),
+            checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
+            callbacks=[Relay(connection, run.setting.study)],
+            verbose=0,
+        ),
+    ).fit()

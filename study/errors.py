@@ -1,0 +1,22 @@
+"""The error that a user can mend, and how it suggests the mending."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+LISTED_CHOICES = 12
+
+
+class Mistake(ValueError):
+    """A mistake in the call, the space or the data: one message, exit status 2."""
+
+
+def unknown(kind: str, name: object, valid: Iterable[object]) -> Mistake:
+    """The mistake of naming a `kind` of thing that does not exist, with the nearest that does."""
+    choices = [str(choice) for choice in valid]
+    if not choices:
+        return Mistake(f"Unknown {kind} {name!r}: there are none.")
+    nearest = get_close_matches(str(name), choices, n=1, cutoff=0.5)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    more = ", ..." if len(choices) > LISTED_CHOICES else ""
+    listed = ", ".join(choices[:LISTED_CHOICES]) + more
+    return Mistake(f"Unknown {kind} {name!r}.{hint} Valid: {listed}.")

@@ -1,0 +1,69 @@
+"""What a config can tell a launch about itself: its data, its checks and its cost."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+VALUE_BEFORE_ADDED = "value_before_added"
+
+
+def added(default: Any, *, was: Any) -> Any:
+    """A field new to a config. Trials made before it existed behaved as if it were `was`."""
+    return dataclasses.field(default=default, metadata={VALUE_BEFORE_ADDED: was})
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A data set that is ready to use."""
+
+    fingerprint: str
+    """Changes when the content does, and only then. It enters the id of each trial."""
+    summary: str = ""
+    details: Any = None
+    """Whatever the trial needs to open the data."""
+
+
+@dataclass(frozen=True)
+class Data(ABC):
+    """A data set, as a value anywhere in a config. `root` is the launch's `--data` folder."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What plans, results and figures call it."""
+
+    def missing(self, root: Path) -> str | None:
+        """What is absent and where it belongs, or None. Must not download."""
+        return None
+
+    @abstractmethod
+    def prepare(self, root: Path) -> Prepared:
+        """Fetch and fingerprint the data, or raise `Mistake`. Runs before any trial starts."""
+
+
+PreparedData = Mapping[Data, Prepared]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The size of a trial, for ordering trials and for the time left."""
+
+    kind: str = ""
+    """Trials of one trainable and one kind take about the same time per unit."""
+    units: float = 1.0
+    epochs: int | None = None
+    gpus: float = field(default=1.0, kw_only=True)
+    """The share of a card that it takes by default."""
+
+
+class Plannable:
+    """A base class for configs and evaluations that have something to tell the plan."""
+
+    def check(self, data: PreparedData) -> None:
+        """Raise `Mistake` if this cannot run on the prepared data."""
+
+    def cost(self, data: PreparedData) -> Cost:
+        return Cost()

@@ -1,0 +1,99 @@
+"""Trial and evaluation ids, derived from content alone.
+
+Stored results are found by these ids, so what goes into them must never change.
+"""
+
+import dataclasses
+import inspect
+import json
+import math
+from collections.abc import Mapping
+from enum import Enum
+from pathlib import PurePath
+from typing import Any
+
+from study.errors import Mistake
+from study.inputs import VALUE_BEFORE_ADDED, Data, PreparedData
+from study.planning.code_hash import short_hash
+from study.planning.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
+from study.selection import Selection
+from study.space import Stage, is_config
+
+
+def trial_id(function: str, config: Any, seed: int, start: tuple[str, Selection] | None) -> str:
+    """`config` is described. The stage's rule counts: it decides which weights are passed on."""
+    started_from = start and [start[0], describe(start[1], {})]
+    return _hash({"trainable": function, "config": config, "seed": seed, "start": started_from})
+
+
+def evaluation_id(evaluation: Any, selection: Selection) -> str:
+    """`evaluation` is described. The id is used under a trial's, so it leaves the trial out."""
+    return _hash({"evaluation": evaluation, "selection": describe(selection, {})})
+
+
+def qualified_name(definition: Any) -> str:
+    if not (inspect.isroutine(definition) or isinstance(definition, type)):
+        raise Mistake(f"{definition!r} must be a plain function. Put its settings in the config.")
+    bound = inspect.ismethod(definition) and not isinstance(definition.__self__, type)
+    if bound or "<" in definition.__qualname__:
+        raise Mistake(
+            f"{definition.__qualname__} has no lasting name to identify its results by. "
+            "Define it at the top level of a file, with def or class."
+        )
+    module = str(definition.__module__).removeprefix(SPACE_PREFIX)
+    # Our own packages' inner layout may change without orphaning anybody's results.
+    package = module.partition(".")[0]
+    origin = package if package in ("study", BUNDLED_TRAINABLES) else module
+    return f"{origin}.{definition.__qualname__}"
+
+
+def describe_fields(config: Any, data: PreparedData) -> dict[str, Any]:
+    described = {}
+    for field in dataclasses.fields(config):
+        value = getattr(config, field.name)
+        if VALUE_BEFORE_ADDED in field.metadata and value == field.metadata[VALUE_BEFORE_ADDED]:
+            continue
+        if not (isinstance(config, Data) and isinstance(value, PurePath)):
+            described[field.name] = describe(value, data)
+    return described
+
+
+def describe(value: Any, data: PreparedData) -> Any:
+    """The value as JSON, equal for two values exactly when they mean the same trial."""
+    if isinstance(value, Enum):
+        return f"{qualified_name(type(value))}.{value.name}"
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return {"$float": str(value)}
+        return int(value) if value.is_integer() else float(value)
+    if isinstance(value, str | int | None):
+        return value
+    if isinstance(value, Stage):
+        return {"$type": "study.Stage"}
+    if is_config(value):
+        described = {"$type": qualified_name(type(value)), **describe_fields(value, data)}
+        if isinstance(value, Data):
+            described["$fingerprint"] = data[value].fingerprint if value in data else None
+        return described
+    if isinstance(value, tuple | list | range):
+        return [describe(item, data) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted((describe(item, data) for item in value), key=_hash)
+    if isinstance(value, Mapping):
+        return {_key(key, data): describe(item, data) for key, item in value.items()}
+    if isinstance(value, PurePath):
+        return value.as_posix()
+    if inspect.isroutine(value) or isinstance(value, type):
+        return {"$name": qualified_name(value)}
+    raise Mistake(
+        f"A config cannot hold the {type(value).__name__} {value!r}: it has no lasting identity. "
+        "Use numbers, text, tuples, dataclasses, or top-level functions and classes."
+    )
+
+
+def _key(key: Any, data: PreparedData) -> str:
+    return key if isinstance(key, str) else f"${json.dumps(describe(key, data), sort_keys=True)}"
+
+
+def _hash(content: Any) -> str:
+    return short_hash(json.dumps(content, sort_keys=True))

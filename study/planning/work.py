@@ -1,0 +1,154 @@
+"""What is left to do. The store alone decides it, so resuming is the same as starting."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from study.planning.plan import Plan
+from study.planning.request import Request
+from study.planning.tasks import Job, PlannedTrial, StageReference
+from study.store.catalog import Catalog
+from study.store.files import Files
+from study.store.records import Failure, Record
+
+RERUN = "rerun.json"
+Attempts = set[tuple[str, str]]
+"""Pairs of a record's key and attempt."""
+
+
+@dataclass(frozen=True)
+class Need:
+    """One trial's standing in the store."""
+
+    job: Job | None = None
+    record: Record | None = None
+    failures: dict[str | None, Failure] = field(default_factory=dict)
+    """By evaluation id, and under None for the training."""
+
+    @property
+    def diverged(self) -> bool:
+        return self.record is not None and self.record.status == "diverged"
+
+    @property
+    def state(self) -> str:
+        if self.job:
+            return "to run" if self.job.train else "to score"
+        if self.failures:
+            return "failed"
+        return "diverged" if self.diverged else "done"
+
+
+@dataclass(frozen=True)
+class Work:
+    catalog: Catalog
+    needs: dict[str, Need]
+    dismissed: Attempts
+    """The results that --rerun replaces, and the failures that are to be retried."""
+    by_other_code: set[str]
+    """Trials with a result that is reused although the code has changed since."""
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [need.job for need in self.needs.values() if need.job]
+
+
+def find_work(plan: Plan, files: Files, request: Request) -> Work:
+    catalog = Catalog(files)
+    catalog.prefetch({key: trial.selection for key, trial in plan.trials.items()})
+    results = [item for trial in plan.trials.values() for item in _results(trial, catalog)]
+    outdated = {(record.key, record.attempt) for record, code in results if record.code != code}
+    dismissed: Attempts = set()
+    if request.rerun:
+        every = {(record.key, record.attempt) for record, _ in results}
+        chosen = (_unfinished_rerun(files, plan) & every) | outdated
+        dismissed = _with_consequences(chosen or every, plan, catalog)
+    if request.rerun or request.retry_failed:
+        keys = (
+            trial.key(step) for trial in plan.trials.values() for step in (None, *trial.evaluations)
+        )
+        dismissed |= {(key, catalog.attempts[key][0]) for key in keys if catalog.failure(key)}
+
+    needs: dict[str, Need] = {}
+    starting_others: set[str] = set()
+    for trial in reversed(plan.trials.values()):
+        need = needs[trial.id] = assess(trial, catalog, dismissed, trial.id in starting_others)
+        if trial.start and need.job and need.job.train:
+            starting_others.add(trial.start.trial)
+    for trial in plan.trials.values():
+        job = needs[trial.id].job
+        if trial.start and job and job.train:
+            stage = needs[trial.start.trial]
+            if stage.diverged or None in stage.failures:
+                needs[trial.id] = Need(failures={None: stage_failure(trial.start, stage.diverged)})
+    by_other_code = {key.partition("/")[0] for key, _ in outdated - dismissed}
+    return Work(catalog, {key: needs[key] for key in plan.trials}, dismissed, by_other_code)
+
+
+def assess(trial: PlannedTrial, catalog: Catalog, dismissed: Attempts, starts_others: bool) -> Need:
+    def counts(record: Record | None) -> bool:
+        return record is not None and (record.key, record.attempt) not in dismissed
+
+    def standing_failures(steps: list[str | None]) -> dict[str | None, Failure]:
+        return {
+            step: failure
+            for step in steps
+            if (failure := catalog.failure(key := trial.key(step)))
+            and failure.waits_for_retry
+            and (key, catalog.newest(key)) not in dismissed
+        }
+
+    def training(for_weights: bool) -> Need:
+        if failures := standing_failures([None]):
+            return Need(failures=failures)
+        return Need(Job(trial, True, tuple(trial.evaluations), for_weights))
+
+    record = catalog.result(trial.id, trial.selection)
+    if record is None or not counts(record):
+        return training(for_weights=False)
+    if record.status == "diverged":
+        return Need(record=record)
+    unscored = [
+        step
+        for step in trial.evaluations
+        if not counts(catalog.score(record, step, trial.selection))
+    ]
+    failures = standing_failures([*unscored])
+    to_score = tuple(step for step in unscored if step not in failures)
+    if (to_score or starts_others) and catalog.weights(record, trial.selection) is None:
+        return training(for_weights=True)
+    return Need(Job(trial, False, to_score) if to_score else None, record, failures)
+
+
+def stage_failure(stage: StageReference, diverged: bool) -> Failure:
+    return Failure("stage", f"its stage {stage.name!r} {'diverged' if diverged else 'failed'}")
+
+
+def remember_rerun(files: Files, plan: Plan, work: Work) -> None:
+    """So that the same command, after an interruption, redoes only the rest."""
+    files.write(f"{plan.manifest.folder}/{RERUN}", json.dumps(sorted(work.dismissed)).encode())
+
+
+def _unfinished_rerun(files: Files, plan: Plan) -> Attempts:
+    try:
+        return set(map(tuple, json.loads(files.read(f"{plan.manifest.folder}/{RERUN}"))))
+    except (FileNotFoundError, ValueError, TypeError):
+        return set()
+
+
+def _results(trial: PlannedTrial, catalog: Catalog) -> Iterator[tuple[Record, str]]:
+    """The trial's stored results, each with the hash that its code has now."""
+    if record := catalog.result(trial.id, trial.selection):
+        yield record, trial.training.code
+        for evaluation, task in trial.evaluations.items():
+            if score := catalog.score(record, evaluation, trial.selection):
+                yield score, task.code
+
+
+def _with_consequences(chosen: Attempts, plan: Plan, catalog: Catalog) -> Attempts:
+    """A trial that is redone takes its evaluations, and the trials that start from it, along."""
+    redone = {key for key, _ in chosen}
+    for trial in plan.trials.values():
+        if trial.id in redone or (trial.start and trial.start.trial in redone):
+            redone.add(trial.id)
+            chosen |= {(record.key, record.attempt) for record, _ in _results(trial, catalog)}
+    return chosen

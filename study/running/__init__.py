@@ -1,0 +1,1 @@
+"""Carrying a plan out: the queue in the launcher, and the job in a worker. No Ray here."""

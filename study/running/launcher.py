@@ -1,0 +1,165 @@
+"""One launch from start to end: plan, start Ray if anything is left, run, and sum up."""
+
+import pickle
+from contextlib import ExitStack
+from pathlib import Path
+
+from study.cluster.allocation import Allocation, allocate
+from study.cluster.messages import Ready, Setting
+from study.cluster.process import RayEnded, RayProcess
+from study.errors import Mistake
+from study.planning.plan import Plan, make_plan
+from study.planning.request import Request
+from study.planning.work import Need, Work, find_work, remember_rerun
+from study.running.provenance import git_commit
+from study.running.signals import signals_deferred
+from study.running.study_run import StudyRun
+from study.store.cleaning import clear_finished_leftovers
+from study.store.files import Files
+from study.store.layout import make_writable, open_results, reason
+from study.store.locks import study_lock
+from study.store.manifest import write_manifest
+from study.store.table import StudyTable
+from study.terminal import output
+from study.terminal.ending import show_ending
+from study.terminal.plan import show_cluster, show_plan
+from study.terminal.progress import Progress
+
+RAY_RESTARTS_WITHOUT_PROGRESS = 2
+
+
+def launch(spaces: list[str], request: Request) -> int:
+    """Returns the exit status."""
+    if request.name is not None and len(spaces) > 1:
+        raise Mistake("--name names one study, so it takes one space.")
+    files = open_results(request.results)
+    plans = [make_plan(space, request) for space in spaces]
+    names = [plan.manifest.study for plan in plans]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise Mistake(f"Two spaces are called {repeated[0]!r}. Launch one apart, with --name.")
+    if request.dry_run:
+        for plan in plans:
+            show_plan(plan, find_work(plan, files, request), request)
+        return 0
+    make_writable(files)
+    with ExitStack() as stack:
+        for plan in plans:
+            stack.enter_context(study_lock(files, plan.manifest.study, request.scale))
+        launcher = Launcher(files, request)
+        stack.callback(launcher.stop_ray)
+        return max([launcher.run(plan, last=plan is plans[-1]) for plan in plans])
+
+
+class Launcher:
+    """Runs studies one after another on one Ray, which it starts only when a job needs it."""
+
+    def __init__(self, files: Files, request: Request) -> None:
+        self._files, self._request = files, request
+        self._ray: RayProcess | None = None
+        self._ready: Ready | None = None
+
+    def run(self, plan: Plan, *, last: bool) -> int:
+        files, request = self._files, self._request
+        work = find_work(plan, files, request)
+        show_plan(plan, work, request)
+        allocation = self._allocate(plan) if work.jobs else None
+        finished = {key: need.record for key, need in work.needs.items() if need.record}
+        clear_finished_leftovers(files, finished)
+        write_manifest(files, plan.manifest)
+        needs, progress = dict(work.needs), Progress()
+        try:
+            if allocation:
+                if request.rerun:
+                    remember_rerun(files, plan, work)
+                with progress:
+                    needs |= self._run_jobs(plan, work, allocation, progress)
+        except BaseException:
+            last = True
+            raise
+        finally:
+            with signals_deferred():
+                if last:
+                    self.stop_ray()
+                table = StudyTable(files, plan.manifest)
+                if not allocation:
+                    table.catalog = work.catalog
+                stored = _store(table)
+        complete = show_ending(plan, needs, table, request, progress.failures)
+        return 0 if complete and stored else 1
+
+    def stop_ray(self) -> None:
+        with signals_deferred():
+            if self._ray:
+                self._ray.stop()
+            self._ray = self._ready = None
+
+    def _start_ray(self) -> tuple[RayProcess, Ready]:
+        if self._ray is None or self._ready is None:
+            self._ray = RayProcess(self._request.address)
+            self._ready = self._ray.wait_until_ready()
+        return self._ray, self._ready
+
+    def _allocate(self, plan: Plan) -> Allocation:
+        address = self._request.address
+        try:
+            ray, ready = self._start_ray()
+            setting = self._setting(plan, ray)
+            allocation = allocate(ray, ready.nodes, plan, setting, self._files, self._request)
+        except RayEnded as error:
+            action = "start Ray" if address is None else f"join the Ray cluster at {address}"
+            raise Mistake(f"Could not {action}: {error}") from None
+        show_cluster(ray, ready, allocation)
+        return allocation
+
+    def _run_jobs(
+        self, plan: Plan, work: Work, allocation: Allocation, progress: Progress
+    ) -> dict[str, Need]:
+        run = StudyRun(plan, work, allocation, progress)
+        restarts, ended_before = 0, 0
+        try:
+            while True:
+                try:
+                    ray, ready = self._start_ray()
+                    run.feed(ray, self._setting(plan, ray), ready.dashboard)
+                    break
+                except (RayEnded, Mistake) as error:
+                    self.stop_ray()
+                    run.forget_running()
+                    restarts = 1 if len(run.tracker.ended) > ended_before else restarts + 1
+                    ended_before = len(run.tracker.ended)
+                    if isinstance(error, Mistake) or restarts > RAY_RESTARTS_WITHOUT_PROGRESS:
+                        progress.note(f"Ray is gone, so the launch ends here: {error}")
+                        break
+                    progress.note(f"Ray ended ({error}). Starting again from the checkpoints.")
+        except BaseException:
+            # The workers must be gone before their trials' locks are.
+            self.stop_ray()
+            raise
+        finally:
+            run.close()
+        progress.show(run.tracker)
+        if run.queue.giving_up and len(run.tracker.ended) < run.tracker.total:
+            progress.note("Stopped early, because the first trials all failed.")
+        return run.tracker.ended
+
+    def _setting(self, plan: Plan, ray: RayProcess) -> Setting:
+        snapshot = plan.snapshot
+        return Setting(
+            study=plan.manifest.study,
+            results=self._files.location,
+            snapshot=pickle.dumps(snapshot),
+            git=git_commit(Path(snapshot.paths[snapshot.space_module]).parent),
+            environment=ray.worker_environment,
+        )
+
+
+def _store(table: StudyTable) -> bool:
+    try:
+        table.update()
+    except OSError as error:
+        output.problem(
+            f"Could not write the study's table: {reason(error)}. The trials' own records are "
+            "safe, and the next launch writes it."
+        )
+        return False
+    return True

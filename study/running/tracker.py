@@ -1,0 +1,89 @@
+"""How far a run has come, and how long the rest will take."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+
+from study.inputs import Cost
+from study.planning.forecast import SCHEDULING_SECONDS, Forecast
+from study.planning.tasks import Job, PlannedTrial
+from study.planning.work import Need
+from study.store.files import Files
+from study.store.live import last_epoch, list_live
+
+
+@dataclass
+class Running:
+    job: Job
+    epoch: int | None = None
+    epoch_seen_at: float = 0.0
+    first_seen: tuple[int, float] | None = None
+
+    @property
+    def share_trained(self) -> float:
+        epochs = self.job.trial.training.cost.epochs
+        return min(1.0, (self.epoch or 0) / epochs) if epochs and self.job.train else 0.0
+
+
+class Tracker:
+    def __init__(self, files: Files, jobs: list[Job], forecast: Forecast, slots: int) -> None:
+        self.total = len(jobs)
+        self.ended: dict[str, Need] = {}
+        self.failed = 0
+        self.running: dict[str, Running] = {}
+        self.forecast = forecast
+        self._files, self._slots = files, slots
+        self._jobs = {job.trial.id: job for job in jobs}
+        self._began = time.monotonic()
+        self._units_left: dict[tuple[str, bool], float] = defaultdict(float)
+        for job in jobs:
+            self._count(job, 1)
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+    def start(self, trial_id: str) -> None:
+        self.running[trial_id] = Running(self._jobs[trial_id], epoch_seen_at=time.monotonic())
+
+    def end(self, trial: PlannedTrial, need: Need) -> None:
+        self.running.pop(trial.id, None)
+        self.ended[trial.id] = need
+        self.failed += bool(need.failures)
+        self._count(self._jobs[trial.id], -1)
+
+    def refresh(self) -> None:
+        """Read each running trial's epoch from the store, as any other shell would."""
+        live, now = list_live(self._files), time.monotonic()
+        for trial_id, running in self.running.items():
+            epoch = last_epoch(live.get(trial_id, ()))
+            if epoch is None or epoch == running.epoch:
+                continue
+            running.epoch, running.epoch_seen_at = epoch, now
+            first_epoch, first_time = running.first_seen = running.first_seen or (epoch, now)
+            cost = running.job.trial.training.cost
+            if cost.epochs and cost.units and epoch > first_epoch:
+                units_done = cost.units * (epoch - first_epoch) / cost.epochs
+                self.forecast.assume(cost.kind, (now - first_time) / units_done)
+
+    def seconds_left(self) -> float | None:
+        work = 0.0
+        for (kind, is_training), units in self._units_left.items():
+            seconds = self.forecast.seconds(Cost(kind, units))
+            if seconds is None and is_training and units > 1e-6:
+                return None
+            work += seconds or 0.0
+        longest = 0.0
+        for running in self.running.values():
+            whole = self.forecast.job_seconds(running.job) or 0.0
+            training = self.forecast.seconds(running.job.trial.training.cost) or 0.0
+            spent = running.share_trained * training + time.monotonic() - running.epoch_seen_at
+            work -= min(spent, whole)
+            longest = max(longest, whole - spent)
+        slots = max(self._slots, len(self.running))
+        remaining = self.total - len(self.ended)
+        return max(work / max(1, min(slots, remaining)), longest) + remaining * SCHEDULING_SECONDS
+
+    def _count(self, job: Job, sign: int) -> None:
+        for task in job.tasks:
+            self._units_left[task.cost.kind, not task.name] += sign * task.cost.units

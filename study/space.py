@@ -1,0 +1,97 @@
+"""What a space file declares."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, is_dataclass
+from typing import Any
+
+from study.errors import Mistake, unknown
+from study.grids import Grid, Levels
+from study.selection import Selection
+from study.trial import Trial
+
+SCALES = ("demo", "laptop", "paper")
+
+Trainable = Callable[[Any, Trial], object]
+Evaluation = Callable[[Any, Trial], float | Mapping[str, float]]
+Evaluations = Mapping[str, Evaluation]
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A trial that others start from. Put it in a config, and it runs once for each seed."""
+
+    name: str
+    train: Trainable
+    config: Any
+    selection: Selection = field(default_factory=Selection)
+
+    def __post_init__(self) -> None:
+        _require(isinstance(self.name, str), "A stage's name", "text", self.name)
+        _require(callable(self.train), "A stage's trainable", "a function", self.train)
+        _require(is_config(self.config), "A stage's config", "a dataclass instance", self.config)
+        _require(isinstance(self.selection, Selection), "selection", "a Selection", self.selection)
+
+
+@dataclass(frozen=True)
+class Space:
+    """An experiment: `train(config, trial)` for every cell of the grid and every seed.
+
+    `config` is a dataclass instance whose fields the factors name, or a function of
+    `(levels, scale)` that returns one. `evaluations` may be such a function too. `grid` and
+    `seeds` may be mappings by scale.
+    """
+
+    train: Trainable
+    config: Any
+    grid: Grid | Mapping[str, Grid]
+    seeds: int | Mapping[str, int] = 1
+    _: KW_ONLY
+    scales: Sequence[str] = ("demo",)
+    selection: Selection = field(default_factory=Selection)
+    evaluations: Evaluations | Callable[[Levels, str], Evaluations] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _require(callable(self.train), "The trainable", "a function", self.train)
+        _require(
+            is_config(self.config) or (callable(self.config) and not isinstance(self.config, type)),
+            "The config",
+            "a dataclass instance such as Config(), or a function of levels and scale",
+            self.config,
+        )
+        _require(isinstance(self.selection, Selection), "selection", "a Selection", self.selection)
+        listed = isinstance(self.scales, list | tuple) and len(self.scales) > 0
+        _require(listed, "scales", "a list of scale names", self.scales)
+        for scale in self.scales:
+            if scale not in SCALES:
+                raise unknown("scale", scale, SCALES)
+            cells, seeds = self.grid_at(scale), self.seeds_at(scale)
+            _require(isinstance(cells, Grid), f"The grid at {scale} scale", "a grid(...)", cells)
+            counted = type(seeds) is int and seeds >= 1
+            _require(counted, f"seeds at {scale} scale", "a whole number, 1 or more", seeds)
+
+    def grid_at(self, scale: str) -> Grid:
+        return _at_scale(self.grid, scale)
+
+    def seeds_at(self, scale: str) -> int:
+        return _at_scale(self.seeds, scale)
+
+    def evaluations_at(self, levels: Levels, scale: str) -> Evaluations:
+        named = self.evaluations(levels, scale) if callable(self.evaluations) else self.evaluations
+        _require(isinstance(named, Mapping), "evaluations", "a mapping by metric name", named)
+        for name, evaluation in named.items():
+            _require(isinstance(name, str), "An evaluation's name", "text", name)
+            _require(callable(evaluation), f"The evaluation {name!r}", "callable", evaluation)
+        return named
+
+
+def is_config(value: object) -> bool:
+    return is_dataclass(value) and not isinstance(value, type)
+
+
+def _at_scale(value: Any, scale: str) -> Any:
+    return value.get(scale) if isinstance(value, Mapping) else value
+
+
+def _require(holds: bool, subject: str, expected: str, given: object) -> None:
+    if not holds:
+        raise Mistake(f"{subject} must be {expected}, not {given!r}.")

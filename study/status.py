@@ -1,0 +1,28 @@
+"""python -m study.status: how far each study has come, from any shell."""
+
+from typing import Annotated
+
+import typer
+
+from study.terminal.command import DEFAULT_RESULTS, Results, run_command
+
+
+def main(
+    study: Annotated[str | None, typer.Argument(metavar="[STUDY]", help="Default: all.")] = None,
+    results: Results = DEFAULT_RESULTS,
+) -> None:
+    """Show done, running, failed and waiting trials, the time left and the disk used."""
+    from study.store.layout import open_results
+    from study.store.manifest import find_manifests, list_studies
+    from study.terminal import output
+    from study.terminal.status import show_status
+
+    files = open_results(results)
+    if study is None and not list_studies(files):
+        output.say(f"There are no studies in {files.location}.")
+    else:
+        show_status(files, find_manifests(files, [study] if study else []))
+
+
+if __name__ == "__main__":
+    run_command(main, "study.status")

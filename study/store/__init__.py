@@ -1,0 +1,1 @@
+"""The results folder: per-trial records, running trials, manifests and study tables."""

@@ -1,0 +1,132 @@
+"""What the store holds, as of one listing: which attempt counts, and what is damaged."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+import pyarrow as pa
+from pydantic import ValidationError
+
+from study.selection import History, Selection
+from study.store.files import Files
+from study.store.layout import TRIALS
+from study.store.parquet import table_from_bytes, table_to_history
+from study.store.records import (
+    ATTEMPT_FILE,
+    METRICS,
+    RECORD,
+    RECORD_JSON,
+    WEIGHTS,
+    Failure,
+    Record,
+    attempt_number,
+    checksum,
+)
+
+
+class Catalog:
+    """The records of every trial, or of one trial and its evaluations."""
+
+    def __init__(self, files: Files, trial: str | None = None) -> None:
+        self.files = files
+        self.sizes = files.sizes(f"{TRIALS}/{trial}" if trial else TRIALS)
+        self.damaged: dict[str, str] = {}
+        """The path of a damaged file that was met, by key."""
+        self._records: dict[tuple[str, str], Record | None] = {}
+        self._metrics: dict[tuple[str, str], bytes | None] = {}
+
+    @cached_property
+    def attempts(self) -> dict[str, list[str]]:
+        """Each key's committed attempts, the newest first."""
+        found = defaultdict(list)
+        for path in self.sizes:
+            folder, _, name = path.rpartition("/")
+            match = ATTEMPT_FILE.fullmatch(name)
+            if match and match[2] == RECORD:
+                found[folder.removeprefix(f"{TRIALS}/")].append(match[1])
+        for attempts in found.values():
+            attempts.sort(key=lambda attempt: (attempt_number(attempt), attempt), reverse=True)
+        return dict(found)
+
+    def newest(self, key: str) -> str | None:
+        return next(iter(self.attempts.get(key, ())), None)
+
+    def record(self, key: str, attempt: str) -> Record | None:
+        if (key, attempt) not in self._records:
+            path = f"{TRIALS}/{key}/{attempt}.{RECORD}"
+            try:
+                record = RECORD_JSON.validate_json(self.files.read(path))
+            except (ValidationError, FileNotFoundError):
+                record = None
+            if record is None or (record.key, record.attempt) != (key, attempt):
+                self.damaged[key], record = path, None
+            self._records[key, attempt] = record
+        return self._records[key, attempt]
+
+    def result(self, key: str, selection: Selection) -> Record | None:
+        """The attempt that counts. If that one is damaged, none: an older one never stands in."""
+        for attempt in self.attempts.get(key, ()):
+            record = self.record(key, attempt)
+            if record is None:
+                return None
+            if record.status == "failed" or (record.for_weights and record.selection != selection):
+                continue
+            return record if self._stored_metrics(record) is not None else None
+        return None
+
+    def score(self, trained: Record, evaluation: str, selection: Selection) -> Record | None:
+        """An evaluation's result, if it scored the very weights that `trained` kept."""
+        record = self.result(f"{trained.key}/{evaluation}", selection)
+        if record and record.start and record.start.checksum == trained.checksums.get(WEIGHTS):
+            return record
+        return None
+
+    def failure(self, key: str) -> Failure | None:
+        """Why the newest attempt failed, if it did."""
+        attempt = self.newest(key)
+        record = self.record(key, attempt) if attempt else None
+        return record.failure if record else None
+
+    def read(self, record: Record, suffix: str) -> bytes | None:
+        """One of an attempt's files, if it is there and intact."""
+        try:
+            content = self.files.read(record.path(suffix))
+        except FileNotFoundError:
+            if suffix == WEIGHTS:
+                return None
+            content = b""
+        if checksum(content) != record.checksums.get(suffix):
+            self.damaged[record.key] = record.path(suffix)
+            return None
+        return content
+
+    def metrics(self, record: Record) -> pa.Table | None:
+        stored = self._stored_metrics(record)
+        return None if stored is None else table_from_bytes(stored)
+
+    def history(self, record: Record) -> History:
+        table = self.metrics(record)
+        return {} if table is None else table_to_history(table)
+
+    def selected_epoch(self, record: Record, selection: Selection) -> int | None:
+        if record.status != "done":
+            return None
+        if record.selection == selection:
+            return record.selected_epoch
+        return selection.pick(self.history(record))
+
+    def weights(self, record: Record, selection: Selection) -> bytes | None:
+        """The weights of the epoch that the rule picks, if those are the ones that were kept."""
+        if record.weights_epoch != self.selected_epoch(record, selection):
+            return None
+        return self.read(record, WEIGHTS)
+
+    def prefetch(self, trials: Mapping[str, Selection]) -> None:
+        """On object storage, reading one record after another would take minutes."""
+        rules = [(key, trials.get(key.partition("/")[0])) for key in self.attempts]
+        self.files.map(lambda rule: rule[1] and self.result(rule[0], rule[1]), rules)
+
+    def _stored_metrics(self, record: Record) -> bytes | None:
+        if (record.key, record.attempt) not in self._metrics:
+            self._metrics[record.key, record.attempt] = self.read(record, METRICS)
+        return self._metrics[record.key, record.attempt]

@@ -1,0 +1,43 @@
+"""Removing what is no longer needed. A failure to remove never fails a trial."""
+
+from contextlib import suppress
+
+from study.store.catalog import Catalog
+from study.store.files import Files
+from study.store.layout import LIVE, TRIALS
+from study.store.live import list_live
+from study.store.records import ATTEMPT_FILE, WEIGHTS, Record, attempt_number
+
+
+def clear_after_commit(before: Catalog, record: Record) -> None:
+    """Drop the trial's live files, the weights that it replaces, and what killed attempts left.
+
+    Earlier records and metrics stay: trials that started from them still show their history.
+    """
+    files, committed = before.files, before.attempts.get(record.key, ())
+    with suppress(OSError):
+        if "/" not in record.key:
+            files.delete_folder(f"{LIVE}/{record.key}")
+        for path in before.sizes:
+            match = ATTEMPT_FILE.fullmatch(path.removeprefix(f"{TRIALS}/{record.key}/"))
+            if match and attempt_number(match[1]) <= attempt_number(record.attempt):
+                replaced = match[2] == WEIGHTS and not record.for_weights
+                if replaced or match[1] not in committed:
+                    files.delete(path)
+
+
+def clear_after_failure(files: Files, record: Record) -> None:
+    """Take a failed trial's epochs out of the table. Its checkpoint stays for the retry."""
+    if "/" not in record.key:
+        for file in list_live(files, record.key).get(record.key, ()):
+            if not file.is_checkpoint:
+                files.delete(file.path)
+
+
+def clear_finished_leftovers(files: Files, finished: dict[str, Record]) -> None:
+    """A worker killed just after its commit leaves live files that nothing else would remove."""
+    with suppress(OSError):
+        for trial, listed in list_live(files).items():
+            record = finished.get(trial)
+            if record and attempt_number(listed[-1].attempt) <= attempt_number(record.attempt):
+                files.delete_folder(f"{LIVE}/{trial}")

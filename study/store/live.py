@@ -1,0 +1,139 @@
+"""What a trial leaves while it runs: a small Parquet file per report, and one checkpoint."""
+
+import io
+import json
+import re
+import time
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from study.selection import History
+from study.store.files import Files
+from study.store.layout import LIVE
+from study.store.parquet import history_to_table, table_from_bytes, table_to_bytes, table_to_history
+from study.store.records import attempt_number
+from study.trial import Output
+
+LIVE_FILE = re.compile(rf"{LIVE}/(\w+)/(\d+-[0-9a-f]+)\.(\d+)\.(-?\w+)\.(parquet|zip)")
+
+
+@dataclass(frozen=True)
+class LiveFile:
+    path: str
+    attempt: str
+    sequence: int
+    tag: str
+    """A report's epoch, or what a checkpoint may be resumed by."""
+    is_checkpoint: bool
+
+
+def list_live(files: Files, trial: str | None = None) -> dict[str, list[LiveFile]]:
+    """The files of every unfinished trial, or of one, the oldest first."""
+    found = defaultdict(list)
+    for path in files.sizes(f"{LIVE}/{trial}" if trial else LIVE):
+        if match := LIVE_FILE.fullmatch(path):
+            key, attempt, sequence, tag, suffix = match.groups()
+            found[key].append(LiveFile(path, attempt, int(sequence), tag, suffix == "zip"))
+    for listed in found.values():
+        listed.sort(key=lambda file: (attempt_number(file.attempt), file.attempt, file.sequence))
+    return dict(found)
+
+
+def reports(listed: Iterable[LiveFile]) -> list[LiveFile]:
+    """The newest attempt's reports. It repeats what it restored, so older ones add nothing."""
+    every = [file for file in listed if not file.is_checkpoint]
+    return [file for file in every if file.attempt == every[-1].attempt]
+
+
+def last_epoch(listed: Iterable[LiveFile]) -> int | None:
+    return max((int(file.tag) for file in reports(listed)), default=None)
+
+
+def live_history(files: Files, listed: Iterable[LiveFile]) -> History:
+    history: History = {}
+    for file in reports(listed):
+        # The trial may finish, and clear these files, while they are being read.
+        with suppress(OSError, pa.ArrowException):
+            for epoch, metrics in table_to_history(table_from_bytes(files.read(file.path))).items():
+                history.setdefault(epoch, {}).update(metrics)
+    return history
+
+
+class LiveJournal:
+    """One attempt's journal. It resumes only from a checkpoint of the same tag and start."""
+
+    def __init__(
+        self,
+        files: Files,
+        trial: str,
+        attempt: str,
+        earlier: list[LiveFile],
+        *,
+        tag: str,
+        start: str | None,
+        warn: Callable[[str], None],
+    ) -> None:
+        self._files = files
+        self._prefix = f"{LIVE}/{trial}/{attempt}"
+        self._tag, self._start, self._warn = tag, start, warn
+        self._sequence = 0
+        self._resumable = [file.path for file in earlier if file.is_checkpoint and file.tag == tag]
+        self._old_checkpoints = [file.path for file in earlier if file.is_checkpoint]
+        self._began = time.monotonic()
+
+    def start_clock(self) -> None:
+        self._began = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        """Time spent on the trial, with that before the checkpoint that it resumed from."""
+        return time.monotonic() - self._began
+
+    def append(self, history: History) -> None:
+        self._write(f"{max(history)}.parquet", table_to_bytes(history_to_table(history)))
+
+    def save(self, state: bytes, output: Output) -> None:
+        facts = {"seconds": self.seconds, "weights_epoch": output.weights_epoch}
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            archive.writestr("facts.json", json.dumps({**facts, "start": self._start}))
+            archive.writestr("state.pt", state)
+            archive.writestr("weights.pt", output.weights or b"")
+            archive.writestr("metrics.parquet", table_to_bytes(history_to_table(output.history)))
+            for name, table in output.attachments.items():
+                archive.writestr(f"attachments/{name}", table)
+        path = self._write(f"{self._tag}.zip", buffer.getvalue())
+        for old in self._old_checkpoints:
+            self._files.delete(old)
+        self._old_checkpoints = [path]
+
+    def load(self) -> tuple[bytes, Output] | None:
+        for path in reversed(self._resumable):
+            try:
+                with zipfile.ZipFile(io.BytesIO(self._files.read(path))) as archive:
+                    members = {name: archive.read(name) for name in archive.namelist()}
+                facts = json.loads(members.pop("facts.json"))
+                state, weights = members.pop("state.pt"), members.pop("weights.pt")
+                history = table_to_history(table_from_bytes(members.pop("metrics.parquet")))
+            except Exception:  # Damage to an archive's own headers raises errors of many types.
+                self._warn(f"The checkpoint {path} is damaged, so its trial starts again.")
+                continue
+            if facts["start"] != self._start:
+                continue
+            self._began -= facts["seconds"]
+            if history:
+                self.append(history)
+            attachments = {name.partition("/")[2]: table for name, table in members.items()}
+            return state, Output(history, weights or None, facts["weights_epoch"], attachments)
+        return None
+
+    def _write(self, ending: str, content: bytes) -> str:
+        self._sequence += 1
+        path = f"{self._prefix}.{self._sequence:06d}.{ending}"
+        self._files.write(path, content)
+        return path

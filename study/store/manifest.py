@@ -1,0 +1,119 @@
+"""A study's manifest: all that readers of the results know of a space."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+
+from study.errors import Mistake, unknown
+from study.selection import Selection
+from study.space import SCALES
+from study.store.files import Files
+from study.store.layout import FORMAT, STUDIES, study_folder
+
+MANIFEST = "manifest.json"
+Label = bool | int | float | str | None
+
+
+@dataclass(frozen=True)
+class StageTrials:
+    name: str
+    selection: Selection
+    trials: list[str]
+
+
+@dataclass(frozen=True)
+class Cell:
+    levels: dict[str, Label]
+    trials: list[str]
+    """One id for each seed."""
+    stages: list[StageTrials]
+    """The stage that it starts from, then the one that the stage starts from, and so on."""
+    evaluations: dict[str, str]
+    """Evaluation ids, by metric name."""
+
+
+@with_config(ConfigDict(ser_json_inf_nan="constants"))
+@dataclass(frozen=True)
+class Manifest:
+    study: str
+    space: str
+    scale: str
+    seeds: int
+    factors: dict[str, list[Label]]
+    data: dict[str, str]
+    """Fingerprints, by the data set's name."""
+    overrides: dict[str, Any]
+    selection: Selection
+    cells: list[Cell]
+    format: int = FORMAT
+
+    @property
+    def folder(self) -> str:
+        return study_folder(self.study, self.scale)
+
+    @property
+    def trials(self) -> dict[str, Selection]:
+        """Every trial that the study needs, stages included, with its selection rule."""
+        rules = {trial: self.selection for cell in self.cells for trial in cell.trials}
+        for stage in (stage for cell in self.cells for stage in cell.stages):
+            rules.update(dict.fromkeys(stage.trials, stage.selection))
+        return rules
+
+
+MANIFEST_JSON = TypeAdapter(Manifest)
+
+
+def cell_name(labels: dict[str, Label]) -> str:
+    return " ".join(f"{factor}={label}" for factor, label in labels.items())
+
+
+def write_manifest(files: Files, manifest: Manifest) -> None:
+    files.write(f"{manifest.folder}/{MANIFEST}", MANIFEST_JSON.dump_json(manifest))
+
+
+def list_studies(files: Files) -> dict[str, list[str]]:
+    """The scales at which each study has been launched."""
+    paths = files.sizes(STUDIES)
+    names = sorted({path.split("/")[1] for path in paths if path.endswith(f"/{MANIFEST}")})
+    return {
+        name: [scale for scale in SCALES if f"{study_folder(name, scale)}/{MANIFEST}" in paths]
+        for name in names
+    }
+
+
+def read_manifest(files: Files, study: str, scale: str) -> Manifest:
+    path = f"{study_folder(study, scale)}/{MANIFEST}"
+    try:
+        stored = MANIFEST_JSON.validate_json(files.read(path))
+    except ValidationError:
+        raise Mistake(
+            f"{path} in {files.location} is damaged. Launch the study again to rewrite it: "
+            "no finished trial will run again."
+        ) from None
+    # The folder decides the name, so a renamed or foreign manifest cannot point elsewhere.
+    return Manifest(**{**vars(stored), "study": study, "scale": scale})
+
+
+def find_manifests(files: Files, studies: list[str], scale: str | None = None) -> list[Manifest]:
+    """The named studies, or all, at one scale or at each that they have."""
+    launched = list_studies(files)
+    if not launched:
+        raise Mistake(f"There are no studies in {files.location}. Launch one, or give --results.")
+    if scale is not None and scale not in SCALES:
+        raise unknown("scale", scale, SCALES)
+    for study in studies:
+        if study not in launched:
+            raise unknown("study", study, launched)
+        if scale is not None and scale not in launched[study]:
+            has = " and ".join(launched[study])
+            raise Mistake(f"The study {study!r} has no results at {scale} scale, only at {has}.")
+    found = [
+        read_manifest(files, study, launched_scale)
+        for study in dict.fromkeys(studies or launched)
+        for launched_scale in launched[study]
+        if scale in (None, launched_scale)
+    ]
+    if not found:
+        raise Mistake(f"No study in {files.location} has results at {scale} scale.")
+    return found

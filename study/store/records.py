@@ -1,0 +1,122 @@
+"""The record of one attempt at a trial or an evaluation, and how it is committed.
+
+An attempt's files are immutable. Its JSON record is written last and holds their checksums,
+so an attempt either counts whole or not at all, on file systems with no rename too.
+"""
+
+import re
+import secrets
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from study.selection import Selection
+from study.store.files import Files
+from study.store.layout import FORMAT, TRIALS
+from study.store.parquet import history_to_table, table_to_bytes
+from study.trial import Output
+
+RECORD = "json"
+METRICS = "parquet"
+WEIGHTS = "pt"
+ATTEMPT_FILE = re.compile(r"(\d{4,}-[0-9a-f]{6})\.(.+)")
+
+FailureKind = Literal["error", "out of memory", "stage", "lost", "storage"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: FailureKind
+    summary: str
+    traceback: str = ""
+
+    @property
+    def waits_for_retry(self) -> bool:
+        """The other kinds are no fault of the trial, so any later launch tries it again."""
+        return self.kind in ("error", "out of memory")
+
+
+@dataclass(frozen=True)
+class Start:
+    """The weights that a trial started from, or that an evaluation scored."""
+
+    trial: str
+    attempt: str
+    checksum: str
+
+
+@dataclass(frozen=True)
+class Record:
+    key: str
+    """A trial's id, or `<trial>/<evaluation>`."""
+    attempt: str
+    status: Literal["done", "diverged", "failed"]
+    format: int = FORMAT
+    function: str = ""
+    config: Any = None
+    seed: int = 0
+    data: dict[str, str] = field(default_factory=dict)
+    code: str = ""
+    git: str | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    device: str = ""
+    threads: int = 1
+    seconds: float = 0.0
+    finished: str = ""
+    cost_kind: str = ""
+    cost_units: float = 1.0
+    selection: Selection = field(default_factory=Selection)
+    selected_epoch: int | None = None
+    weights_epoch: int | None = None
+    start: Start | None = None
+    for_weights: bool = False
+    """Run again only to get weights that were not kept. It replaces no other rule's result."""
+    checksums: dict[str, str] = field(default_factory=dict)
+    failure: Failure | None = None
+
+    def path(self, suffix: str) -> str:
+        return f"{TRIALS}/{self.key}/{self.attempt}.{suffix}"
+
+
+RECORD_JSON = TypeAdapter(Record)
+
+
+def checksum(content: bytes) -> str:
+    return f"{zlib.crc32(content):08x}-{len(content)}"
+
+
+def attachment_suffix(name: str) -> str:
+    return f"{name}.parquet"
+
+
+def attempt_number(attempt: str) -> int:
+    return int(attempt.partition("-")[0])
+
+
+def next_attempt(earlier: Iterable[str]) -> str:
+    """Ordered without a clock. The random part keeps a leftover writer off the new files."""
+    return f"{max(map(attempt_number, earlier), default=0) + 1:04d}-{secrets.token_hex(3)}"
+
+
+def commit(files: Files, record: Record, output: Output, printed: str = "") -> Record:
+    contents = {attachment_suffix(name): table for name, table in output.attachments.items()}
+    if record.status != "failed":
+        contents[METRICS] = table_to_bytes(history_to_table(output.history))
+    if output.weights is not None and record.status == "done":
+        contents[WEIGHTS] = output.weights
+    record = replace(record, checksums={name: checksum(data) for name, data in contents.items()})
+    if printed:
+        contents["log"] = printed.encode(errors="replace")
+    contents[RECORD] = RECORD_JSON.dump_json(record, indent=1)
+    try:
+        for suffix, content in contents.items():
+            files.write(record.path(suffix), content)
+    except OSError:
+        # On a full disk, the space is better left to the other trials.
+        for suffix in reversed(contents):
+            files.delete(record.path(suffix))
+        raise
+    return record

@@ -1,0 +1,55 @@
+"""Where each trial of a stored study stands, read without its space file."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+from study.store.catalog import Catalog
+from study.store.manifest import Manifest, cell_name
+
+State = Literal["done", "diverged", "running", "failed", "waiting"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    label: str
+    state: State
+    why: str = ""
+
+
+def standings(manifest: Manifest, catalog: Catalog, running: list[str]) -> dict[str, Standing]:
+    rules = manifest.trials
+    catalog.prefetch(rules)
+    evaluations: dict[str, set[str]] = defaultdict(set)
+    for cell in manifest.cells:
+        for trial in cell.trials:
+            evaluations[trial].update(cell.evaluations.values())
+
+    def standing(trial: str, label: str, stage: tuple[str, Standing] | None) -> Standing:
+        if trial in running:
+            return Standing(label, "running")
+        record = catalog.result(trial, rules[trial])
+        if record and record.status == "diverged":
+            return Standing(label, "diverged")
+        unfinished = [trial]
+        if record:
+            unscored = [e for e in evaluations[trial] if not catalog.score(record, e, rules[trial])]
+            unfinished = [f"{trial}/{evaluation}" for evaluation in sorted(unscored)]
+        for key in unfinished:
+            if failure := catalog.failure(key):
+                return Standing(label, "failed", failure.summary)
+        if not record and stage and stage[1].state in ("failed", "diverged"):
+            return Standing(label, "failed", f"its stage {stage[0]!r} {stage[1].state}")
+        return Standing(label, "waiting" if unfinished else "done")
+
+    found: dict[str, Standing] = {}
+    for cell in manifest.cells:
+        for seed, trial in enumerate(cell.trials):
+            before = None
+            for stage in reversed(cell.stages):
+                key = stage.trials[seed]
+                found.setdefault(key, standing(key, f"stage {stage.name} seed={seed}", before))
+                before = (stage.name, found[key])
+            label = f"{cell_name(cell.levels)} seed={seed}".lstrip()
+            found.setdefault(trial, standing(trial, label, before))
+    return found

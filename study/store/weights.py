@@ -1,0 +1,53 @@
+"""Kept weights: reading a trial's, and freeing a study's."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from study import torch_state
+from study.errors import Mistake
+from study.store.catalog import Catalog
+from study.store.files import Files
+from study.store.layout import TRIALS, open_results, reason
+from study.store.locks import study_lock
+from study.store.manifest import find_manifests
+from study.store.records import WEIGHTS, Record
+
+
+def read_kept(trial: str, results: str | Path) -> tuple[Record, Any]:
+    """A finished trial's record, and the weights that it kept."""
+    catalog = Catalog(open_results(results), trial)
+    records = [catalog.record(trial, attempt) for attempt in catalog.attempts.get(trial, ())]
+    finished = [record for record in records if record and record.status == "done"]
+    if not finished:
+        raise Mistake(f"There is no finished trial {trial!r} in {catalog.files.location}.")
+    for record in finished:
+        if (weights := catalog.read(record, WEIGHTS)) is not None:
+            return record, torch_state.from_bytes(weights)
+    raise Mistake(f"The weights of trial {trial} were freed, damaged or never reported.")
+
+
+def free_weights(
+    files: Files, studies: list[str], scale: str | None, *, dry_run: bool
+) -> tuple[list[int], list[str]]:
+    """The sizes of the files freed, and the other studies for whose sake some were kept."""
+    chosen = find_manifests(files, studies, scale)
+    folders = {manifest.folder for manifest in chosen}
+    trials = {trial for manifest in chosen for trial in manifest.trials}
+    others = [other for other in find_manifests(files, []) if other.folder not in folders]
+    sharing = [other for other in others if trials & other.trials.keys()]
+    trials.difference_update(*(other.trials for other in sharing))
+    weights = {
+        path: size
+        for path, size in files.sizes(TRIALS).items()
+        if path.endswith(f".{WEIGHTS}") and path.split("/")[1] in trials
+    }
+    if not dry_run:
+        try:
+            with ExitStack() as locks:
+                for manifest in chosen:
+                    locks.enter_context(study_lock(files, manifest.study, manifest.scale))
+                files.map(files.delete, weights)
+        except OSError as error:
+            raise Mistake(f"Cannot delete from {files.location}: {reason(error)}.") from None
+    return list(weights.values()), [f"{other.study} ({other.scale})" for other in sharing]

@@ -1,0 +1,71 @@
+"""Printing that keeps users' text as text, and spells quantities alike everywhere."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box, filesize
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+HEADING_WIDTH = 11
+# Off a terminal nothing should wrap or be cut: logs are searched by line.
+LOG_WIDTH = 10_000
+
+
+def _console(stderr: bool) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    width = None if stream.isatty() else LOG_WIDTH
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+console = _console(stderr=False)
+errors = _console(stderr=True)
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    console.print(text, style=style, soft_wrap=True)
+
+
+def problem(text: str) -> None:
+    # On a terminal, only the display's own console can print above the live display.
+    target = console if console.is_terminal and errors.is_terminal else errors
+    target.print(text, style="red", soft_wrap=True)
+
+
+def item(heading: str, *lines: str, style: str = "") -> None:
+    """A heading in the margin, and its lines beside it."""
+    for line in lines:
+        text = Text.assemble((heading.ljust(HEADING_WIDTH), "bold"), (line, style))
+        console.print(text, soft_wrap=True)
+        heading = ""
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        shown.add_column(Text(heading), overflow="fold")
+    for row in rows:
+        shown.add_row(*map(Text, row))
+    console.print(shown)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Sequence[str], most: int, separator: str = ", ") -> str:
+    more = [f"and {len(names) - most:,} more"] if len(names) > most else []
+    return separator.join([*names[:most], *more])
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours} h {minutes} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+def size(in_bytes: int) -> str:
+    return filesize.decimal(in_bytes)

@@ -1,0 +1,1 @@
+"""Data sources, their cache, and the mixes that trials draw from them."""

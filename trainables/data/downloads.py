@@ -1,0 +1,70 @@
+"""Fetching a data set's files, whole and checked, or saying which to put where."""
+
+import socket
+import sys
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+
+from filelock import FileLock
+
+from study import Mistake
+
+TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Download:
+    urls: tuple[str, ...]
+    path: Path
+    md5: str
+
+
+def instructions(downloads: list[Download]) -> str:
+    return "\n".join(f"  put {item.urls[0]} at {item.path}" for item in downloads)
+
+
+def to_download(downloads: list[Download]) -> str | None:
+    if not downloads:
+        return None
+    return f"not there yet. A launch downloads it; or by hand,\n{instructions(downloads)}"
+
+
+def download_all(downloads: list[Download]) -> None:
+    for position, item in enumerate(downloads):
+        try:
+            _download(item)
+        except (OSError, HTTPException) as error:
+            cause = getattr(error, "reason", error)
+            raise Mistake(
+                f"could not be downloaded ({cause}). Give its folder with --data, or\n"
+                + instructions(downloads[position:])
+            ) from None
+
+
+def _download(item: Download) -> None:
+    from torchvision.datasets.utils import download_url
+
+    # The real name appears only once the checksum holds, so a broken download leaves no trap.
+    partial = item.path.with_name(f"{item.path.name}.partial")
+    item.path.parent.mkdir(parents=True, exist_ok=True)
+    usual_timeout = socket.getdefaulttimeout()
+    with FileLock(f"{item.path}.lock"):
+        for url in item.urls:
+            if item.path.exists():
+                return
+            socket.setdefaulttimeout(TIMEOUT_SECONDS)
+            try:
+                if sys.stderr.isatty():
+                    print(f"Downloading {url}", file=sys.stderr)
+                try:
+                    download_url(url, partial.parent, partial.name, item.md5)
+                except RuntimeError:
+                    raise OSError(f"what {url} sent has the wrong checksum") from None
+                partial.replace(item.path)
+            except (OSError, HTTPException):
+                if url == item.urls[-1]:
+                    raise
+            finally:
+                socket.setdefaulttimeout(usual_timeout)
+                partial.unlink(missing_ok=True)

@@ -1,0 +1,97 @@
+"""notMNIST (Yaroslav Bulatov), from its official archives or their unpacked folders."""
+
+import io
+import sys
+import tarfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+from study import Mistake
+from trainables.data.cache import Decoded, Split
+from trainables.data.downloads import Download, download_all, to_download
+from trainables.data.source import Source
+
+SITE = "http://yaroslavvb.com/upload/notMNIST/"
+MD5 = {"small": "c9890a473a9769fda4bdf314aaf500dd", "large": "70a95b805ecfb6592c48e196df7c1499"}
+LETTERS = list("ABCDEFGHIJ")
+SIDE = 28
+
+
+@dataclass(frozen=True)
+class NotMNIST(Source):
+    size: Literal["small", "large"] = "large"
+
+    @property
+    def name(self) -> str:
+        return f"notMNIST_{self.size}"
+
+    def files(self, root: Path) -> list[Path]:
+        unpacked = sorted(filter(_is_letter, (root / self.name).glob("*/*")))
+        return unpacked or [self._archive(root)]
+
+    def missing(self, root: Path) -> str | None:
+        return to_download(self._downloads(root))
+
+    def fetch(self, root: Path) -> None:
+        download_all(self._downloads(root))
+
+    def decode(self, root: Path) -> Decoded:
+        if sys.stderr.isatty():
+            print(f"Decoding {self.name}, once.", file=sys.stderr)
+        read = {path.parts[-2:]: _pixels(content) for path, content in self._contents(root)}
+        # Sorted by name, so that an archive and its unpacked folder are the same data.
+        images = {name: pixels for name in sorted(read) if (pixels := read[name]) is not None}
+        if absent := sorted(set(LETTERS) - {letter for letter, _ in images}):
+            raise Mistake(f"{root / self.name} has no readable image of {', '.join(absent)}.")
+        labels = np.array([LETTERS.index(letter) for letter, _ in images])
+        split = Split(np.stack(list(images.values()))[:, None], labels)
+        return Decoded({"train": split}, unreadable=len(read) - len(images))
+
+    def _contents(self, root: Path) -> Iterator[tuple[PurePath, bytes]]:
+        files, archive = self.files(root), self._archive(root)
+        if files != [archive]:
+            yield from ((path, path.read_bytes()) for path in files)
+            return
+        try:
+            with tarfile.open(archive) as members:
+                for member in members:
+                    path = PurePath(member.name)
+                    if (
+                        member.isfile()
+                        and _is_letter(path)
+                        and (file := members.extractfile(member))
+                    ):
+                        yield path, file.read()
+        except (tarfile.TarError, EOFError, zlib.error, OSError) as error:
+            cause = str(error).splitlines()[0].rstrip(":")
+            raise Mistake(
+                f"{archive} cannot be read ({cause}). Delete it, and a launch downloads it."
+            ) from None
+
+    def _archive(self, root: Path) -> Path:
+        return root / f"{self.name}.tar.gz"
+
+    def _downloads(self, root: Path) -> list[Download]:
+        archive = self._archive(root)
+        if archive.is_file() or any(map(_is_letter, (root / self.name).glob("*/*"))):
+            return []
+        return [Download((SITE + archive.name,), archive, MD5[self.size])]
+
+
+def _is_letter(path: PurePath) -> bool:
+    """Hidden files, such as those that macOS leaves beside images, are not part of the set."""
+    return path.parent.name in LETTERS and path.suffix.lower() == ".png" and path.name[0] != "."
+
+
+def _pixels(content: bytes) -> np.ndarray | None:
+    try:
+        with Image.open(io.BytesIO(content)) as image:
+            return np.asarray(image.convert("L")) if image.size == (SIDE, SIDE) else None
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        return None

@@ -1,0 +1,58 @@
+"""A labelled image data set that is decoded once and then mapped."""
+
+import hashlib
+import inspect
+from abc import abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+from study import Data, Mistake, Prepared, PreparedData
+from trainables.data.cache import Decoded, Split, decoded_once, mapped
+
+
+@dataclass(frozen=True)
+class Source(Data):
+    """Subclasses give `name` and `decode`, and if they read files, `files`."""
+
+    @property
+    def classes(self) -> int:
+        return 10
+
+    def files(self, root: Path) -> list[Path]:
+        """The files that `decode` reads. It runs again when their sizes or times change."""
+        return []
+
+    def fetch(self, root: Path) -> None:
+        """Download what `missing` reports."""
+        raise Mistake(self.missing(root))
+
+    @abstractmethod
+    def decode(self, root: Path) -> Decoded:
+        """A `train` split, and a `test` split if the set has one."""
+
+    def prepare(self, root: Path) -> Prepared:
+        if self.missing(root):
+            self.fetch(root)
+        fingerprint, decoded = decoded_once(self._stamp(root), lambda: self.decode(root))
+        counts = " and ".join(f"{len(s.labels):,} {name}" for name, s in decoded.splits.items())
+        skipped = f"; {decoded.unreadable:,} unreadable, skipped" if decoded.unreadable else ""
+        return Prepared(fingerprint, f"{counts} images{skipped}", details=root)
+
+    def open(self, data: PreparedData) -> dict[str, Split]:
+        prepared = data[self]
+        # The cache is absent on a node that joined late, or after someone has cleared it.
+        if mapped(prepared.fingerprint) is None:
+            self.prepare(prepared.details)
+        splits = mapped(prepared.fingerprint)
+        if splits is None:
+            raise Mistake(f"{self.name} on this machine differs from what the launch began with.")
+        return splits
+
+    def _stamp(self, root: Path) -> str:
+        stamp = hashlib.sha256(
+            f"{self!r} {inspect.getsource(inspect.getmodule(self) or Source)}".encode()
+        )
+        for path in self.files(root):
+            status = path.stat()
+            stamp.update(bytes(path) + f" {status.st_size} {status.st_mtime_ns}\n".encode())
+        return stamp.hexdigest()[:32]

@@ -1,0 +1,44 @@
+"""A finished trial's model, for a notebook."""
+
+import dataclasses
+from collections.abc import Iterator
+from pathlib import Path
+
+from torch import nn
+
+from study import Mistake
+from study.inputs import VALUE_BEFORE_ADDED
+from trainables.models import Model
+from trainables.network import network_from_kept
+
+
+def load_model(
+    trial: str, results: str | Path = "results", device: str = "cpu", model: Model | None = None
+) -> nn.Module:
+    """The network of the trial's selected epoch, ready to score pixels in [0, 1].
+
+    Give `model` if the trial used a model class of your own.
+    """
+    from study.store.weights import read_kept
+
+    record, kept = read_kept(trial, results)
+    return network_from_kept(model or _stored_model(record.config.get("model")), kept, device)
+
+
+def _stored_model(described: dict[str, object] | None) -> Model:
+    """Only our own classes are built by name, so a stored record cannot make us run other code."""
+    settings = dict(described or {})
+    name = settings.pop("$type", None)
+    for kind in _bundled_models():
+        if name == f"trainables.{kind.__qualname__}":
+            before = {
+                field.name: field.metadata[VALUE_BEFORE_ADDED]
+                for field in dataclasses.fields(kind)
+                if VALUE_BEFORE_ADDED in field.metadata
+            }
+            return kind(**{**before, **settings})
+    raise Mistake(f"The trial's model is {name}, not one of ours. Pass it as model=...")
+
+
+def _bundled_models() -> Iterator[type[Model]]:
+    return (kind for kind in Model.__subclasses__() if kind.__module__.startswith("trainables."))

@@ -1,0 +1,71 @@
+"""The one training loop."""
+
+import math
+
+import numpy as np
+import torch
+
+from study import Trial
+from trainables.allocator import keep_freed_memory
+from trainables.config import Training
+from trainables.data.resident import load_side
+from trainables.network import build_network, logits_on, start_from_kept, weights_to_keep
+from trainables.probes import Scorer, accuracy
+from trainables.step import Stepper
+
+
+def train(config: Training, trial: Trial) -> None:
+    keep_freed_memory()
+    training = load_side(config.data, "train", trial)
+    validation = load_side(config.data, "validation", trial)
+    torch.manual_seed(trial.seed)
+    network = build_network(config.model, training.shape, config.outputs, trial.device)
+    if config.start:
+        start_from_kept(network, config.outputs, trial.start_weights())
+    step, scorer = Stepper(network, config, trial.device), Scorer(network, trial)
+
+    finished = 0
+    if state := trial.restore():
+        finished = state["epoch"]
+        network.load_state_dict(state["network"])
+        for velocity, saved in zip(step.velocities, state["velocities"], strict=True):
+            velocity.copy_(saved)
+
+    for epoch in range(finished + 1, config.epochs + 1):
+        order = epoch_order(len(training), config.batch_size, trial.seed, epoch).to(trial.device)
+        steps = math.ceil(len(order) / config.batch_size)
+        network.train()
+        for index, batch in enumerate(training.batches(config.batch_size, order)):
+            step(
+                *batch,
+                learning_rate(config, ((epoch - 1) * steps + index) / (config.epochs * steps)),
+            )
+
+        loss, correct = step.take_sums()
+        scorer.weights_changed()
+        metrics = {
+            "loss": loss / len(order),
+            "train_accuracy": correct / len(order),
+            "val_accuracy": accuracy(logits_on(network, validation), validation.labels),
+            **{name: probe.measure(scorer) for name, probe in config.follow.items()},
+        }
+        trial.report(
+            epoch, metrics, weights=weights_to_keep(network, training.shape, config.outputs)
+        )
+        if epoch < config.epochs:
+            trial.checkpoint(
+                {"epoch": epoch, "network": network.state_dict(), "velocities": step.velocities}
+            )
+
+
+def epoch_order(count: int, batch_size: int, seed: int, epoch: int) -> torch.Tensor:
+    """Drawn afresh from seed and epoch, so that a resumed trial has no state to put back."""
+    order = np.random.default_rng([seed, epoch]).permutation(count)
+    # Batch normalisation cannot train on a last batch of one.
+    return torch.from_numpy(order[:-1] if count % batch_size == 1 else order)
+
+
+def learning_rate(config: Training, share_done: float) -> float:
+    if config.schedule == "constant":
+        return config.learning_rate
+    return config.learning_rate * (1 + math.cos(math.pi * share_done)) / 2

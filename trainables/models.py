@@ -1,0 +1,85 @@
+"""The first paper's models. Each is a config that builds a network ending in a linear layer."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal
+
+from torch import nn
+
+from study import Mistake
+
+Shape = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    @abstractmethod
+    def build(self, shape: Shape, outputs: int) -> nn.Module:
+        """A network from images of this (channels, height, width), in [0, 1], to logits."""
+
+
+@dataclass(frozen=True)
+class SVGG(Model):
+    """Footnote 1 of Hosseini et al. 2018. The padding of 1 and the initial weights are ours."""
+
+    batch_norm: bool = True
+    dropout: float = 0.0
+    weights: Literal["default", "glorot"] = "default"
+
+    def __post_init__(self) -> None:
+        if isinstance(self.dropout, int | float) and not 0 <= self.dropout < 1:
+            raise Mistake(f"dropout must be from 0 to under 1, not {self.dropout}.")
+
+    def build(self, shape: Shape, outputs: int) -> nn.Module:
+        channels, height, width = shape
+        layers: list[nn.Module] = []
+        for wider in (16, 32, 48):
+            layers += [*self._convolution(channels, wider), nn.ReLU(inplace=True)]
+            # Pooling first gives the same values and gradients, and leaves ReLU a quarter to do.
+            layers += [*self._convolution(wider, wider), nn.MaxPool2d(2), nn.ReLU(inplace=True)]
+            channels, height, width = wider, height // 2, width // 2
+        layers.append(nn.Flatten())
+        for inputs in (channels * height * width, 128):
+            layers += [*_dense(inputs, 128, self.batch_norm), nn.Dropout(self.dropout)]
+        network = nn.Sequential(*layers, nn.Linear(128, outputs))
+        if self.weights == "glorot":
+            network.apply(_glorot)
+        return network
+
+    def _convolution(self, inputs: int, outputs: int) -> list[nn.Module]:
+        # Batch normalisation would subtract a bias again.
+        convolution = nn.Conv2d(inputs, outputs, 3, padding=1, bias=not self.batch_norm)
+        return [convolution, nn.BatchNorm2d(outputs) if self.batch_norm else nn.Identity()]
+
+
+@dataclass(frozen=True)
+class MLP(Model):
+    layers: int = 1
+    width: int = 1000
+    batch_norm: bool = True
+
+    def build(self, shape: Shape, outputs: int) -> nn.Module:
+        inputs, layers = math.prod(shape), []
+        for _ in range(self.layers):
+            layers += _dense(inputs, self.width, self.batch_norm)
+            inputs = self.width
+        return nn.Sequential(nn.Flatten(), *layers, nn.Linear(inputs, outputs))
+
+
+@dataclass(frozen=True)
+class Softmax(Model):
+    def build(self, shape: Shape, outputs: int) -> nn.Module:
+        return nn.Sequential(nn.Flatten(), nn.Linear(math.prod(shape), outputs))
+
+
+def _dense(inputs: int, outputs: int, batch_norm: bool) -> list[nn.Module]:
+    normalise = nn.BatchNorm1d(outputs) if batch_norm else nn.Identity()
+    return [nn.Linear(inputs, outputs, bias=not batch_norm), normalise, nn.ReLU(inplace=True)]
+
+
+def _glorot(layer: nn.Module) -> None:
+    if isinstance(layer, nn.Conv2d | nn.Linear):
+        nn.init.xavier_uniform_(layer.weight)
+        if layer.bias is not None:
+            nn.init.zeros_(layer.bias)

@@ -1,0 +1,44 @@
+"""Building a network for a device, and the form in which its weights are kept."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from trainables.data.resident import ImageSet
+from trainables.models import Model, Shape
+
+# On a CPU, small batches stay in the cache. On a GPU, large ones save kernel launches.
+SCORING_BATCH = {"cpu": 64, "cuda": 1024}
+
+
+def build_network(model: Model, shape: Shape, outputs: int, device: str) -> nn.Module:
+    network = model.build(shape, outputs).to(device)
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def weights_to_keep(network: nn.Module, shape: Shape, outputs: int) -> dict[str, Any]:
+    return {"shape": shape, "outputs": outputs, "state": network.state_dict()}
+
+
+def network_from_kept(model: Model, kept: dict[str, Any], device: str) -> nn.Module:
+    network = build_network(model, kept["shape"], kept["outputs"], device)
+    network.load_state_dict(kept["state"])
+    return network.eval()
+
+
+def start_from_kept(network: nn.Module, outputs: int, kept: dict[str, Any]) -> None:
+    """Load a stage's weights. With another number of labels, the last layer starts afresh."""
+    state = kept["state"]
+    if kept["outputs"] != outputs:
+        name, head = [(n, m) for n, m in network.named_modules() if isinstance(m, nn.Linear)][-1]
+        state = {**state, **head.state_dict(prefix=f"{name}.")}
+    network.load_state_dict(state)
+
+
+@torch.no_grad()
+def logits_on(network: nn.Module, images: ImageSet) -> Tensor:
+    """With batch normalisation's running statistics, so that no image affects another."""
+    network.eval()
+    size = SCORING_BATCH[images.labels.device.type]
+    return torch.cat([network(pixels) for pixels, _ in images.batches(size)])

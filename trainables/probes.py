@@ -1,0 +1,85 @@
+"""Named measurements of a network: followed at every epoch, or evaluated on kept weights."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+from study import Mistake, Plannable, PreparedData, Trial
+from trainables.data.mix import View
+from trainables.data.resident import ImageSet, load_side
+from trainables.network import logits_on, network_from_kept
+
+
+class Scorer:
+    """A network's outputs on views of the data, each computed once for all probes."""
+
+    def __init__(self, network: nn.Module, trial: Trial) -> None:
+        self.network, self.trial = network, trial
+        self._images: dict[View, ImageSet] = {}
+        self._logits: dict[View, Tensor] = {}
+
+    def images(self, view: View) -> ImageSet:
+        if view not in self._images:
+            self._images[view] = load_side([view.part], view.side, self.trial)
+        return self._images[view]
+
+    def logits(self, view: View) -> Tensor:
+        if view not in self._logits:
+            self._logits[view] = logits_on(self.network, self.images(view))
+        return self._logits[view]
+
+    def weights_changed(self) -> None:
+        self._logits.clear()
+
+
+@dataclass(frozen=True)
+class Probe(Plannable, ABC):
+    view: View
+
+    @abstractmethod
+    def measure(self, scorer: Scorer) -> float: ...
+
+    def check(self, data: PreparedData) -> None:
+        if len(self.view.part.draw(self.view.side, 0, data)) == 0:
+            source = self.view.part.source.name
+            raise Mistake(f"{type(self).__name__} has no {self.view.side} images of {source}.")
+
+    def __call__(self, config: Any, trial: Trial) -> float:
+        network = network_from_kept(config.model, trial.start_weights(), trial.device)
+        return self.measure(Scorer(network, trial))
+
+
+@dataclass(frozen=True)
+class Accuracy(Probe):
+    """The share of images whose largest output, among all of the network's, is their label."""
+
+    keep_predictions: bool = False
+
+    def measure(self, scorer: Scorer) -> float:
+        logits, labels = scorer.logits(self.view), scorer.images(self.view).labels
+        if self.keep_predictions:
+            part, trial = self.view.part, scorer.trial
+            columns = {
+                "image": part.draw(self.view.side, trial.seed, trial.data),
+                "label": labels.cpu().numpy(),
+                "predicted": logits.argmax(1).cpu().numpy(),
+            }
+            trial.attach("predictions", columns)
+        return accuracy(logits, labels)
+
+
+@dataclass(frozen=True)
+class NegativeKL(Probe):
+    """The mean over images of KL(P(x) ‖ P(1 - x)), in nats."""
+
+    def measure(self, scorer: Scorer) -> float:
+        regular = scorer.logits(self.view).log_softmax(1)
+        negative = scorer.logits(self.view.negated()).log_softmax(1)
+        return functional.kl_div(negative, regular, reduction="batchmean", log_target=True).item()
+
+
+def accuracy(logits: Tensor, labels: Tensor) -> float:
+    return int((logits.argmax(1) == labels).sum()) / len(labels)
