@@ -1,15 +1,16 @@
 """Means and intervals over seeds, shared by the launcher and the analysis."""
 
-from collections.abc import Iterable
-
 import polars as pl
 from scipy.special import stdtrit
+
+from study.store.manifest import TABLE_COLUMNS
 
 CONFIDENCE = 0.95
 
 
-def summarise(table: pl.DataFrame, factors: Iterable[str]) -> pl.DataFrame:
+def summarise(table: pl.DataFrame) -> pl.DataFrame:
     """Each cell's mean and Student's t interval at the selected epoch. One seed gives none."""
+    factors = [column for column in table.columns if column not in TABLE_COLUMNS]
     cells = (
         table.filter("selected")
         .group_by(*map(pl.selectors.by_name, factors), "metric", maintain_order=True)

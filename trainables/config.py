@@ -62,11 +62,9 @@ class Training(Plannable):
         }
         if len(set(shapes.values())) > 1:
             raise Mistake(f"One network cannot take images of different shapes: {shapes}.")
-        if self.start and isinstance(stage := self.start.config, Training):
-            if type(stage.model) is not type(self.model):
-                raise Mistake(
-                    f"{self.model} cannot start from {self.start.name!r}, a {stage.model}."
-                )
+        stage = self.start.config if self.start else None
+        if isinstance(stage, Training) and type(stage.model) is not type(self.model):
+            raise Mistake(f"{self.model} cannot start from a stage that trains {stage.model}.")
 
     def cost(self, data: PreparedData) -> Cost:
         views = {probe.view for probe in self.follow.values()}

@@ -9,9 +9,8 @@ from typing import Any
 
 from study.errors import Mistake, unknown
 from study.grids import MAX_TRIALS, Grid, Levels
-from study.store.manifest import Label
+from study.store.manifest import TABLE_COLUMNS, Label
 
-TABLE_COLUMNS = ("trial", "seed", "epoch", "stage", "metric", "value", "selected")
 SUMMARY_COLUMNS = ("n_seeds", "estimate", "ci_low", "ci_high")
 Labels = dict[str, Label]
 

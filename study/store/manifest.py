@@ -12,6 +12,7 @@ from study.store.files import Files
 from study.store.layout import FORMAT, STUDIES, study_folder
 
 MANIFEST = "manifest.json"
+TABLE_COLUMNS = ("trial", "seed", "epoch", "stage", "metric", "value", "selected")
 Label = bool | int | float | str | None
 
 

@@ -53,7 +53,7 @@ def show_ending(
 
 
 def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
-    summary = summarise(frame, manifest.factors)
+    summary = summarise(frame)
     if summary.is_empty():
         return
     every = summary["metric"].unique(maintain_order=True).to_list()

@@ -35,7 +35,7 @@ def problem(text: str) -> None:
 
 def item(heading: str, *lines: str, style: str = "") -> None:
     """A heading in the margin, and its lines beside it."""
-    for line in lines:
+    for line in "\n".join(lines).splitlines():
         text = Text.assemble((heading.ljust(HEADING_WIDTH), "bold"), (line, style))
         console.print(text, soft_wrap=True)
         heading = ""

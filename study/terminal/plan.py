@@ -43,10 +43,8 @@ def show_plan(plan: Plan, work: Work, request: Request) -> None:
 def show_cluster(ray: RayProcess, ready: Ready, allocation: Allocation) -> None:
     gpus = f" and {allocation.gpus:g} GPU" if allocation.gpus else ""
     where = "on this machine" if ray.address is None else f"on {count(len(ready.nodes), 'node')}"
-    item(
-        "Ray",
-        f"{where}: {count(allocation.slots, 'trial')} at a time, each with {allocation.cpus:g} CPU{gpus}",
-    )
+    each = f"each with {allocation.cpus:g} CPU{gpus}"
+    item("Ray", f"{where}: {count(allocation.slots, 'trial')} at a time, {each}")
     if not allocation.gpus and any(node.gpus for node in ready.nodes):
         item("Note", "There are GPUs, but these trials take none.", style="yellow")
     if ready.dashboard:

@@ -37,15 +37,15 @@ def show_status(files: Files, manifests: list[Manifest]) -> None:
             for key, trial in trials.items()
             if trial.state == "running"
         ]
-        output.item("Running", *output.some(running, TRIALS_SHOWN, "\n").splitlines())
+        output.item("Running", output.some(running, TRIALS_SHOWN, "\n"))
         failed = defaultdict(list)
         for trial in trials.values():
             if trial.state == "failed":
                 failed[trial.why].append(trial.label)
         reasons = [f"{output.some(labels, 3, '; ')}: {why}" for why, labels in failed.items()]
-        output.item("Failed", *output.some(reasons, TRIALS_SHOWN, "\n").splitlines(), style="red")
+        output.item("Failed", output.some(reasons, TRIALS_SHOWN, "\n"), style="red")
         damaged = [path for key, path in catalog.damaged.items() if key.split("/")[0] in trials]
-        output.item("Damaged", *output.some(damaged, TRIALS_SHOWN, "\n").splitlines(), style="red")
+        output.item("Damaged", output.some(damaged, TRIALS_SHOWN, "\n"), style="red")
 
         if heartbeat and heartbeat.seconds_left is not None:
             left = max(0.0, heartbeat.seconds_left - (time.time() - heartbeat.written))

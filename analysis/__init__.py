@@ -1,0 +1,23 @@
+"""What stored results show. Nothing here needs Ray, torch or a space file."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from analysis.loading import load, load_attachments
+    from study.summary import summarise
+
+__all__ = ["load", "load_attachments", "summarise"]
+
+_HOMES = {
+    "load": "analysis.loading",
+    "load_attachments": "analysis.loading",
+    "summarise": "study.summary",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imported on first use, so that a command's --help need not wait for Polars."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'analysis' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
