@@ -28,7 +28,8 @@ def load_attachments(
     """The tables stored under this name, by trial id and evaluation (None for the training)."""
     files, manifest = _find(study, results, scale)
     catalog, rule, suffix = Catalog(files), manifest.selection, attachment_suffix(name)
-    found, names = {}, set()
+    found = {}
+    names: set[str] = set()
     for cell in manifest.cells:
         for trained in filter(None, (catalog.result(trial, rule) for trial in cell.trials)):
             scores = {

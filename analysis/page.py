@@ -59,6 +59,7 @@ def write_figures(section: Section, out: Path) -> list[Path]:
 def write_page(sections: list[Section], out: Path) -> Path:
     source = resources.files("analysis").joinpath("page.html").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
-    page = template.render(sections=sections, formats=FORMATS, vega=vl_convert.javascript_bundle())
+    vega = vl_convert.javascript_bundle(None)  # type: ignore[arg-type]
+    page = template.render(sections=sections, formats=FORMATS, vega=vega)
     (out / "index.html").write_text(page, encoding="utf-8")
     return out / "index.html"

@@ -14,7 +14,7 @@ SCORING_BATCH = {"cpu": 64, "cuda": 1024}
 
 def build_network(model: Model, shape: Shape, outputs: int, device: str) -> nn.Module:
     network = model.build(shape, outputs).to(device)
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.to(memory_format=torch.channels_last)
 
 
 def weights_to_keep(network: nn.Module, shape: Shape, outputs: int) -> dict[str, Any]:

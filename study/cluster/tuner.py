@@ -69,8 +69,8 @@ class Relay(tune.Callback):
         self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
     ) -> None:
         # The dashboard lists calls by name, and would call every one of them "train".
-        actor = trial.temporary_state.ray_actor
-        method = vars(actor).setdefault("unnamed_train", actor.train)
+        actor: Any = trial.temporary_state.ray_actor
+        method: Any = vars(actor).setdefault("unnamed_train", actor.train)
         actor.train = method.options(name=f"{self._study}: {trial.config['label']}")
         self._connection.send(Started(trial.config["trial"]))
 

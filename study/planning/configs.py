@@ -28,9 +28,9 @@ def check_types(value: Any, path: str = "") -> None:
     config = is_config(value)
     for name, child in _children(value):
         where = f"{path}{name}"
-        if config and name in (hints := _hints(type(value))):
+        if config and name in (hints := _hints(value.__class__)):
             try:
-                _adapter(type(value), name).validate_python([child], strict=True)
+                _adapter(value.__class__, name).validate_python([child], strict=True)
             except ValidationError:
                 raise _wrong_value(where, hints[name], child) from None
         if not isinstance(child, Stage):
@@ -69,8 +69,8 @@ def parse_setting(config: Any, path: str, text: str) -> Any:
         readings.insert(0, (literal, not isinstance(literal, list | tuple)))
     for reading, strict in readings:
         with suppress(ValidationError):
-            return _adapter(type(owner), name).validate_python([reading], strict=strict)[0]
-    raise _wrong_value(path, _hints(type(owner))[name], text)
+            return _adapter(owner.__class__, name).validate_python([reading], strict=strict)[0]
+    raise _wrong_value(path, _hints(owner.__class__)[name], text)
 
 
 def _owner(config: Any, path: str, kind: str) -> tuple[Any, str]:
@@ -79,13 +79,13 @@ def _owner(config: Any, path: str, kind: str) -> tuple[Any, str]:
     owner = config
     for parent in parents:
         owner = getattr(owner, parent, None)
-    if not is_config(owner) or name not in _settable(type(owner)):
+    if not is_config(owner) or name not in _settable(owner.__class__):
         raise unknown(kind, path, _field_paths(config))
     return owner, name
 
 
 def _field_paths(config: Any) -> list[str]:
-    names = _settable(type(config))
+    names = _settable(config.__class__)
     inner = {name: getattr(config, name) for name in names if is_config(getattr(config, name))}
     return [*names, *(f"{name}.{path}" for name in inner for path in _field_paths(inner[name]))]
 

@@ -16,13 +16,14 @@ from study.errors import Mistake
 from study.inputs import VALUE_BEFORE_ADDED, Data, PreparedData
 from study.planning.code_hash import short_hash
 from study.planning.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
+from study.planning.tasks import StageReference
 from study.selection import Selection
 from study.space import Stage, is_config
 
 
-def trial_id(function: str, config: Any, seed: int, start: tuple[str, Selection] | None) -> str:
+def trial_id(function: str, config: Any, seed: int, start: StageReference | None) -> str:
     """`config` is described. The stage's rule counts: it decides which weights are passed on."""
-    started_from = start and [start[0], describe(start[1], {})]
+    started_from = [start.trial, describe(start.selection, {})] if start else None
     return _hash({"trainable": function, "config": config, "seed": seed, "start": started_from})
 
 

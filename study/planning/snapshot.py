@@ -22,7 +22,7 @@ BUNDLED_TRAINABLES = "trainables"
 SPACE_PREFIX = "_space_"
 
 
-class Snapshot(MetaPathFinder, SourceLoader):
+class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     def __init__(self, space_file: Path) -> None:
         self.space_module = SPACE_PREFIX + space_file.stem.replace(".", "_")
         self.paths: dict[str, str] = {}

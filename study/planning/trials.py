@@ -80,9 +80,7 @@ class TrialBuilder:
             task = replace(task, code=short_hash(task.code + parents[0].training.code))
         trials = []
         for seed, start in enumerate(starts):
-            key = trial_id(
-                task.function, task.config, seed, start and (start.trial, start.selection)
-            )
+            key = trial_id(task.function, task.config, seed, start)
             label = f"{name} seed={seed}".lstrip()
             planned = PlannedTrial(key, seed, label, labels, task, selection, start)
             trials.append(self.trials.setdefault(key, planned))

@@ -10,7 +10,7 @@ METRICS_SCHEMA = pa.schema({"epoch": pa.int64(), "metric": pa.string(), "value":
 
 def history_to_table(history: History) -> pa.Table:
     rows = [(epoch, *item) for epoch in sorted(history) for item in history[epoch].items()]
-    columns = list(zip(*rows, strict=True)) or [[], [], []]
+    columns = list(zip(*rows, strict=True)) or [(), (), ()]
     return pa.table(columns, schema=METRICS_SCHEMA)
 
 

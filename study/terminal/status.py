@@ -21,7 +21,7 @@ def show_status(files: Files, manifests: list[Manifest]) -> None:
     for manifest in manifests:
         heartbeat = read_heartbeat(files, manifest)
         trials = standings(manifest, catalog, heartbeat.running if heartbeat else [])
-        counts = Counter(trial.state for trial in trials.values())
+        counts: Counter[str] = Counter(trial.state for trial in trials.values())
         states = [
             "done",
             "running",

@@ -1,0 +1,29 @@
+"""A Ray cluster of several nodes on this machine, on loopback only."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from study.cluster.environment import loopback_settings
+
+
+@contextmanager
+def local_cluster(**head: Any) -> Iterator[Any]:
+    """While it lasts, this process's environment lets child processes join it."""
+    with tempfile.TemporaryDirectory(
+        prefix="ray-", dir="/tmp", ignore_cleanup_errors=True
+    ) as folder:
+        settings = loopback_settings(Path(folder) / "home")
+        settings["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        with mock.patch.dict(os.environ, settings):
+            from ray.cluster_utils import Cluster
+
+            cluster = Cluster(initialize_head=True, head_node_args={"temp_dir": folder, **head})
+            try:
+                yield cluster
+            finally:
+                cluster.shutdown()

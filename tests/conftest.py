@@ -1,0 +1,28 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from study.cluster.environment import loopback_settings
+from tests.lab import Lab
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Before Ray is imported: the tests' Ray stays on loopback, and out of the user's home."""
+    home = Path(tempfile.mkdtemp(prefix="home-"))
+    config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+    os.environ.update(loopback_settings(home), XDG_CACHE_HOME=str(home / "cache"))
+    for name in ("RAY_ADDRESS", "RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH", "FORCE_COLOR"):
+        os.environ.pop(name, None)
+
+
+@pytest.fixture
+def lab(tmp_path):
+    with Lab(tmp_path) as made:
+        yield made

@@ -1,0 +1,85 @@
+import polars as pl
+
+STAGED = """
+@dataclass(frozen=True)
+class Config:
+    gain: int = 1
+    start: Stage | None = None
+
+def train(config, trial):
+    called(config.gain, trial.seed)
+    if config.gain == 100 and (HERE / "broken").exists():
+        raise ValueError("no good")
+    total = trial.start_weights() or 0
+    for epoch in (1, 2):
+        total += config.gain + trial.seed
+        trial.report(epoch, {"total": total}, weights=total)
+
+warm = Stage("warm", train, Config(gain=100))
+space = Space(train, Config(), grid(start=[None, warm], gain=[1, 2]), seeds=2)
+"""
+
+
+def test_a_stage_runs_once_a_seed_for_all_cells_and_studies(lab):
+    lab.write("a.py", STAGED)
+    lab.run("a.py")
+    assert [call for call in lab.calls() if call.startswith("100")] == ["100 0", "100 1"]
+    rows = lab.table("a").filter(
+        pl.col("start") == "warm", pl.col("gain") == 2, pl.col("seed") == 1
+    )
+    assert rows.select("stage", "epoch", "value", "selected").rows() == [
+        ("warm", 1, 101, False),
+        ("warm", 2, 202, False),
+        (None, 1, 205, False),
+        (None, 2, 208, True),
+    ]
+    lab.write("b.py", "from a import *\nspace = Space(train, Config(start=warm), grid(gain=[3]))")
+    lab.run("b.py")
+    assert lab.calls() == ["3 0"]
+
+
+def test_a_finished_trial_continues_as_a_stage_and_stages_chain(lab):
+    lab.write("a.py", STAGED)
+    lab.run("a.py")
+    lab.calls()
+    first = "Stage('first', train, Config(gain=2, start=warm))"
+    lab.write(
+        "b.py", f"from a import *\nspace = Space(train, Config(start={first}), grid(gain=[5]))"
+    )
+    lab.run("b.py")
+    assert lab.calls() == ["5 0"]
+    assert lab.table("b")["stage"].to_list() == ["warm", "warm", "first", "first", None, None]
+    assert lab.selected("b", "total") == [(0, 214)]
+
+
+def test_a_failed_stage_fails_its_dependants_by_name_until_it_is_retried(lab):
+    lab.write("a.py", STAGED)
+    broken = lab.write("broken", "")
+    for _ in range(2):
+        lab.run("a.py")
+        assert [failure.summary for failure in lab.failures].count("its stage 'warm' failed") == 4
+    assert len(lab.calls()) == 6
+    assert "4 done, 0 running, 6 failed, 0 waiting" in lab.command("study.status")
+    broken.unlink()
+    lab.run("a.py", retry_failed=True)
+    assert (len(lab.calls()), lab.failures, len(lab.selected("a", "total"))) == (6, [], 8)
+
+
+def test_freed_or_damaged_stage_weights_are_made_again_only_when_needed(lab):
+    lab.write("a.py", STAGED)
+    lab.run("a.py", seeds=1)
+    lab.calls()
+    for weights in lab.results.rglob("*.pt"):
+        weights.write_bytes(b"damaged")
+    lab.run("a.py", seeds=1)
+    assert lab.calls() == []
+    lab.edit("a.py", "[1, 2]", "[1, 2, 3]")
+    assert "Damaged" in lab.run("a.py", seeds=1)
+    assert lab.calls() == ["100 0", "3 0", "3 0"]
+
+
+def test_a_stage_that_keeps_no_weights_says_what_to_pass(lab):
+    lab.write("a.py", STAGED.replace(", weights=total", ""))
+    lab.run("a.py")
+    assert len(lab.failures) == 4
+    assert "The stage 'warm' reported no weights" in lab.failures[0].summary
