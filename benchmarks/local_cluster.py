@@ -19,10 +19,11 @@ def local_cluster(**head: Any) -> Iterator[Any]:
     ) as folder:
         settings = loopback_settings(Path(folder) / "home")
         settings["XDG_CACHE_HOME"] = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        settings["RAY_TMPDIR"] = folder
         with mock.patch.dict(os.environ, settings):
             from ray.cluster_utils import Cluster
 
-            cluster = Cluster(initialize_head=True, head_node_args={"temp_dir": folder, **head})
+            cluster = Cluster(initialize_head=True, head_node_args=head)
             try:
                 yield cluster
             finally:

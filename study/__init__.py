@@ -2,7 +2,7 @@
 
 from study.errors import Mistake
 from study.grids import Grid, Levels, grid
-from study.inputs import Cost, Data, Plannable, Prepared, PreparedData, added
+from study.inputs import Cost, Data, Plannable, Prepared, PreparedData, Rehearsal, added
 from study.selection import Selection
 from study.space import Space, Stage
 from study.trial import Trial
@@ -17,6 +17,7 @@ __all__ = [
     "Plannable",
     "Prepared",
     "PreparedData",
+    "Rehearsal",
     "Selection",
     "Space",
     "Stage",

@@ -3,7 +3,7 @@
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +55,16 @@ class Cost:
     """Trials of one trainable and one kind take about the same time per unit."""
     units: float = 1.0
     epochs: int | None = None
-    gpus: float = field(default=1.0, kw_only=True)
+    gpus: float = 1.0
     """The share of a card that it takes by default."""
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """What a few timed steps on this machine's CPU showed."""
+
+    seconds_per_unit: float
+    bytes_kept: int
 
 
 class Plannable:
@@ -67,3 +75,7 @@ class Plannable:
 
     def cost(self, data: PreparedData) -> Cost:
         return Cost()
+
+    def rehearse(self, data: PreparedData) -> Rehearsal | None:
+        """Called by a dry run if no trial of this kind has finished yet."""
+        return None

@@ -61,7 +61,7 @@ def papers_svgg(batch_norm):
 def plain_loop(network, config, data, channels_last):
     """What anyone would write: torch's optimiser and schedule, and no tuning."""
     images = load_side(config.data, "train", Trial(0, "cpu", data))
-    pixels, labels = images.images.permute(0, 3, 1, 2).float() / 255, images.labels
+    pixels, labels = images.images.permute(0, 3, 1, 2) / 255, images.labels
     if channels_last:
         network.to(memory_format=torch.channels_last)
     else:
@@ -89,14 +89,15 @@ def plain_loop(network, config, data, channels_last):
 
 @pytest.mark.parametrize("batch_norm", [True, False])
 @pytest.mark.parametrize(
-    ("channels_last", "length", "tolerance"),
-    [(True, {}, 1e-6), (False, {"epochs": 1, "batch_size": 128}, 1e-4)],
+    ("channels_last", "dtype"), [(True, torch.float32), (False, torch.float64)]
 )
 def test_the_loop_computes_what_a_plain_loop_on_the_papers_network_does(
-    data, batch_norm, channels_last, length, tolerance
+    data, batch_norm, channels_last, dtype, request
 ):
-    """Memory formats round differently, and training amplifies that, so they get one step."""
-    config = replace(SMALL, model=SVGG(batch_norm=batch_norm), **length)
+    """Memory formats round differently and training amplifies that, hence doubles between them."""
+    request.addfinalizer(lambda: torch.set_default_dtype(torch.float32))
+    torch.set_default_dtype(dtype)
+    config, tolerance = replace(SMALL, model=SVGG(batch_norm=batch_norm)), 1e-6
     output = trained(config, data)
     torch.manual_seed(0)
     reference = papers_svgg(batch_norm)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from study import Cost, Mistake, Plannable, PreparedData, Stage
+from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Stage, added
 from trainables.data.mix import Part, Side
-from trainables.models import MLP, SVGG, Model, Softmax
+from trainables.models import MLP, SVGG, Model, Shape, Softmax
 from trainables.probes import Probe
 
 OWN_METRICS = ("loss", "train_accuracy", "val_accuracy")
@@ -32,10 +32,16 @@ class Training(Plannable):
     schedule: Literal["cosine", "constant"] = "cosine"
     start: Stage | None = None
     follow: Mapping[str, Probe] = field(default_factory=dict)
+    precision: Literal["float32", "bfloat16"] = added("float32", was="float32")
+    compiled: bool = added(False, was=False)
 
     @property
     def outputs(self) -> int:
         return max(part.outputs for part in self.data)
+
+    def shape(self, data: PreparedData) -> Shape:
+        _, channels, height, width = self.data[0].source.open(data)["train"].images.shape
+        return channels, height, width
 
     def check(self, data: PreparedData) -> None:
         floors = {
@@ -69,14 +75,18 @@ class Training(Plannable):
     def cost(self, data: PreparedData) -> Cost:
         views = {probe.view for probe in self.follow.values()}
         scored = self._count("validation", data)
-        scored += sum(len(view.part.draw(view.side, 0, data)) for view in views)
-        shape = self.data[0].source.open(data)["train"].images.shape[1:]
+        scored += sum(view.part.size(view.side, data) for view in views)
         return Cost(
-            kind=f"{self.model!r} {shape} {self.batch_size}",
+            kind=str((self.model, self.shape(data), self.batch_size, self.precision, self.compiled)),
             units=self.epochs * (self._count("train", data) + SCORING_COST * scored),
             epochs=self.epochs,
             gpus=SMALL_MODEL_GPUS if isinstance(self.model, SMALL_MODELS) else 1.0,
         )
 
+    def rehearse(self, data: PreparedData) -> Rehearsal:
+        from trainables.rehearsal import rehearse
+
+        return rehearse(self, data)
+
     def _count(self, side: Side, data: PreparedData) -> int:
-        return sum(len(part.draw(side, 0, data)) for part in self.data)
+        return sum(part.size(side, data) for part in self.data)

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from study import Trial
 from trainables.allocator import keep_freed_memory
 from trainables.config import Training
-from trainables.data.resident import load_side
+from trainables.data.resident import ImageSet, load_side
 from trainables.network import build_network, logits_on, start_from_kept, weights_to_keep
 from trainables.probes import Scorer, accuracy
 from trainables.step import Stepper
@@ -33,14 +34,7 @@ def train(config: Training, trial: Trial) -> None:
 
     for epoch in range(finished + 1, config.epochs + 1):
         order = epoch_order(len(training), config.batch_size, trial.seed, epoch).to(trial.device)
-        steps = math.ceil(len(order) / config.batch_size)
-        network.train()
-        for index, batch in enumerate(training.batches(config.batch_size, order)):
-            step(
-                *batch,
-                learning_rate(config, ((epoch - 1) * steps + index) / (config.epochs * steps)),
-            )
-
+        train_epoch(step, training, order, config, epoch)
         loss, correct = step.take_sums()
         scorer.weights_changed()
         metrics = {
@@ -58,7 +52,17 @@ def train(config: Training, trial: Trial) -> None:
             )
 
 
-def epoch_order(count: int, batch_size: int, seed: int, epoch: int) -> torch.Tensor:
+def train_epoch(
+    step: Stepper, images: ImageSet, order: Tensor, config: Training, epoch: int
+) -> None:
+    """Nothing in here reads a value from the device."""
+    step.network.train()
+    steps = math.ceil(len(order) / config.batch_size)
+    for index, batch in enumerate(images.batches(config.batch_size, order), (epoch - 1) * steps):
+        step(*batch, learning_rate(config, index / (config.epochs * steps)))
+
+
+def epoch_order(count: int, batch_size: int, seed: int, epoch: int) -> Tensor:
     """Drawn afresh from seed and epoch, so that a resumed trial has no state to put back."""
     order = np.random.default_rng([seed, epoch]).permutation(count)
     # Batch normalisation cannot train on a last batch of one.

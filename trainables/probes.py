@@ -43,7 +43,7 @@ class Probe(Plannable, ABC):
     def measure(self, scorer: Scorer) -> float: ...
 
     def check(self, data: PreparedData) -> None:
-        if len(self.view.part.draw(self.view.side, 0, data)) == 0:
+        if self.view.part.size(self.view.side, data) == 0:
             source = self.view.part.source.name
             raise Mistake(f"{type(self).__name__} has no {self.view.side} images of {source}.")
 

@@ -1,5 +1,7 @@
 """One step of SGD."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,15 +14,22 @@ class Stepper:
     """Trains on a batch. The sums stay on the device, so that a step never waits for the host."""
 
     def __init__(self, network: nn.Module, config: Training, device: str) -> None:
-        self._network, self._config = network, config
+        self.network, self._config = network, config
         self._parameters = [p for p in network.parameters() if p.requires_grad]
         self.velocities = [torch.zeros_like(parameter) for parameter in self._parameters]
         self._loss = torch.zeros((), device=device)
         self._correct = torch.zeros((), dtype=torch.int64, device=device)
+        self._forward = self._logits_and_loss
+        if config.compiled:
+            # A reused worker would otherwise reach the compiler's limit on variants, and go eager.
+            torch.compiler.reset()
+            # This mode replays the forward and backward passes as CUDA graphs.
+            self._forward = torch.compile(self._forward, mode="reduce-overhead", dynamic=False)
 
     def __call__(self, pixels: Tensor, labels: Tensor, rate: float) -> None:
-        logits = self._network(pixels)
-        loss = functional.cross_entropy(logits, labels)
+        if self._config.compiled:
+            torch.compiler.cudagraph_mark_step_begin()
+        logits, loss = self._forward(pixels, labels)
         loss.backward()
         with torch.no_grad():
             self._update(rate)
@@ -33,6 +42,12 @@ class Stepper:
         self._loss.zero_()
         self._correct.zero_()
         return sums
+
+    def _logits_and_loss(self, pixels: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        halved = self._config.precision == "bfloat16"
+        with torch.autocast(pixels.device.type, torch.bfloat16) if halved else nullcontext():
+            logits = self.network(pixels)
+            return logits.detach(), functional.cross_entropy(logits, labels)
 
     def _update(self, rate: float) -> None:
         used = [

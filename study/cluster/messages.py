@@ -31,6 +31,7 @@ class Setting:
     results: str
     snapshot: bytes
     git: str | None
+    threads: int
     environment: dict[str, str]
 
 

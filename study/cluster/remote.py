@@ -3,6 +3,7 @@
 import functools
 import os
 import pickle
+import signal
 from pathlib import Path
 
 from study import torch_state
@@ -11,6 +12,8 @@ from study.errors import Mistake
 from study.running.worker import Worker
 from study.store.files import Files
 from study.store.layout import FORMAT_FILE, reason
+
+_files = functools.cache(Files)
 
 
 @functools.lru_cache(maxsize=1)
@@ -24,12 +27,11 @@ def enter(setting: Setting) -> Files:
     return _files(setting.results)
 
 
-_files = functools.cache(Files)
-
-
-def run_job(setting: Setting, job: bytes, device: str, threads: int) -> tuple[bytes, bool]:
+def run_job(setting: Setting, job: bytes, device: str) -> tuple[bytes, bool]:
     """The pickled outcome, and whether this process is still fit for another job."""
-    outcome = Worker(enter(setting), device, threads, setting.git).run(pickle.loads(job))
+    # Ray turns SIGTERM into SystemExit, which would pass a pre-emption off as the trial's error.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    outcome = Worker(enter(setting), device, setting.threads, setting.git).run(pickle.loads(job))
     # After a fault, a CUDA context may be broken or hold memory, and only a new process is clean.
     return pickle.dumps(outcome), not (outcome.failures and torch_state.cuda_in_use())
 

@@ -10,26 +10,23 @@ from ray import tune
 from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
-from study.cluster.messages import Ended, Lost, NoMoreJobs, Run, Started, Wanted
+from study.cluster.messages import Ended, Lost, NoMoreJobs, Run, Setting, Started, Wanted
 from study.cluster.remote import run_job
 
 
 class StudyTrial(tune.Trainable):
     """Each Tune trial is one job, done in one step. Its numbers go straight to the store."""
 
-    def setup(self, config: dict[str, Any], run: Run | None = None) -> None:
-        assert run is not None
-        self._run = run
+    def setup(self, config: dict[str, Any], setting: Setting | None = None) -> None:
+        assert setting is not None
+        self._setting = setting
         self._fit_for_reuse = True
 
     def step(self) -> dict[str, Any]:
         if not self._fit_for_reuse:
             raise RuntimeError("This worker is replaced after a fault on its GPU.")
         device = "cuda" if ray.get_gpu_ids() else "cpu"
-        threads = max(1, int(self._run.cpus))
-        outcome, self._fit_for_reuse = run_job(
-            self._run.setting, self.config["job"], device, threads
-        )
+        outcome, self._fit_for_reuse = run_job(self._setting, self.config["job"], device)
         return {"outcome": outcome, "done": self._fit_for_reuse}
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
@@ -89,7 +86,7 @@ class Relay(tune.Callback):
 def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
     # With a searcher of our own the default is 1, and workers would start one after another.
     os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(run.slots)
-    trainable = tune.with_parameters(StudyTrial, run=run)
+    trainable = tune.with_parameters(StudyTrial, setting=run.setting)
     tune.Tuner(
         tune.with_resources(trainable, {"cpu": run.cpus, "gpu": run.gpus}),
         tune_config=tune.TuneConfig(

@@ -1,10 +1,19 @@
 """Making ready the data sets that a space's configs name."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from study.errors import Mistake
-from study.inputs import Data, Prepared
+from study.inputs import Data, Prepared, PreparedData
+
+
+def fingerprints(data: PreparedData) -> dict[str, str]:
+    """By name. Sets that share a name, such as random images of two sizes, share an entry."""
+    named = defaultdict(set)
+    for source, ready in data.items():
+        named[source.name].add(ready.fingerprint)
+    return {name: "+".join(sorted(found)) for name, found in named.items()}
 
 
 def prepare_data(

@@ -12,7 +12,7 @@ from study.inputs import Data, Prepared
 from study.planning.cells import enumerate_cells, pick_cells, split_assignment
 from study.planning.code_hash import CodeHasher
 from study.planning.configs import parse_setting, with_values
-from study.planning.data import prepare_data
+from study.planning.data import fingerprints, prepare_data
 from study.planning.identity import describe
 from study.planning.loading import blamed_on, find_space, load_space
 from study.planning.request import Request
@@ -76,7 +76,7 @@ def make_plan(space_given: str, request: Request) -> Plan:
         scale=scale,
         seeds=seeds,
         factors=design.factors,
-        data={source.name: ready.fingerprint for source, ready in data.items()},
+        data=fingerprints(data),
         overrides=describe(resolved[0][1], data),
         selection=space.selection,
         cells=cells,

@@ -19,3 +19,7 @@ class Request:
     address: str | None = None
     cpus_per_trial: float = 1.0
     gpus_per_trial: float | None = None
+
+    @property
+    def threads(self) -> int:
+        return max(1, int(self.cpus_per_trial))

@@ -37,6 +37,8 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
 
     def install(self) -> None:
         """Serve this snapshot's modules from now on, in place of any other snapshot's."""
+        if self in sys.meta_path:
+            return
         earlier = [finder for finder in sys.meta_path if isinstance(finder, Snapshot)]
         for snapshot in earlier:
             sys.meta_path.remove(snapshot)

@@ -11,6 +11,7 @@ from study.inputs import Cost, Data, Plannable, PreparedData
 from study.planning.cells import Labels
 from study.planning.code_hash import CodeHasher, short_hash
 from study.planning.configs import check_types, values_in
+from study.planning.data import fingerprints
 from study.planning.identity import (
     describe,
     describe_fields,
@@ -103,7 +104,7 @@ class TrialBuilder:
             name="",
             function=function,
             config=describe_fields(config, data),
-            data={source.name: ready.fingerprint for source, ready in data.items()},
+            data=fingerprints(data),
             code=self._code_hash([train, config]),
             cost=replace(cost, kind=f"{function} {cost.kind}".strip()),
             payload=_pickled(train, config, data),
@@ -118,7 +119,7 @@ class TrialBuilder:
             name=name,
             function=qualified_name(type(evaluation) if is_config(evaluation) else evaluation),
             config=described,
-            data={source.name: ready.fingerprint for source, ready in data.items()},
+            data=fingerprints(data),
             code=self._code_hash([evaluation, config]),
             cost=Cost(f"{training.cost.kind} {short_hash(str(described))}"),
             payload=_pickled(evaluation, config, data),

@@ -41,7 +41,8 @@ def failure_from_loss(cause: str, times: int) -> Failure:
     """A worker that vanished, in Ray's words."""
     if "OutOfMemoryError" in cause or "low on memory" in cause:
         return Failure("out of memory", "out of memory: Ray stopped its worker to save the node")
-    return Failure("lost", f"its worker was lost {times} times in a row with no progress", cause)
+    summary = f"its worker died {times} times with no progress: a crash, or out of memory"
+    return Failure("lost", summary, cause)
 
 
 def group_of(failure: Failure) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ from study.store.manifest import write_manifest
 from study.store.table import StudyTable
 from study.terminal import output
 from study.terminal.ending import show_ending
-from study.terminal.plan import show_cluster, show_plan
+from study.terminal.plan import show_cluster, show_estimate, show_plan
 from study.terminal.progress import Progress
 
 RAY_RESTARTS_WITHOUT_PROGRESS = 2
@@ -39,15 +39,21 @@ def launch(spaces: list[str], request: Request) -> int:
         raise Mistake(f"Two spaces are called {repeated[0]!r}. Launch one apart, with --name.")
     if request.dry_run:
         for plan in plans:
-            show_plan(plan, find_work(plan, files, request), request)
+            work = find_work(plan, files, request)
+            show_plan(plan, work, request)
+            show_estimate(plan, work, request)
         return 0
     make_writable(files)
-    with ExitStack() as stack:
-        for plan in plans:
-            stack.enter_context(study_lock(files, plan.manifest.study, request.scale))
-        launcher = Launcher(files, request)
-        stack.callback(launcher.stop_ray)
-        return max([launcher.run(plan, last=plan is plans[-1]) for plan in plans])
+    try:
+        with ExitStack() as stack:
+            for plan in plans:
+                stack.enter_context(study_lock(files, plan.manifest.study, request.scale))
+            launcher = Launcher(files, request)
+            stack.callback(launcher.stop_ray)
+            return max([launcher.run(plan, last=plan is plans[-1]) for plan in plans])
+    except OSError as error:
+        output.problem(f"The launch ends here: {error}. The same command resumes it.")
+        return 1
 
 
 class Launcher:
@@ -80,9 +86,7 @@ class Launcher:
             with signals_deferred():
                 if last:
                     self.stop_ray()
-                table = StudyTable(files, plan.manifest)
-                if not allocation:
-                    table.catalog = work.catalog
+                table = StudyTable(files, plan.manifest, work.catalog)
                 stored = _store(table)
         complete = show_ending(plan, needs, table, request, progress.failures)
         return 0 if complete and stored else 1
@@ -149,6 +153,7 @@ class Launcher:
             results=self._files.location,
             snapshot=pickle.dumps(snapshot),
             git=git_commit(Path(snapshot.paths[snapshot.space_module]).parent),
+            threads=self._request.threads,
             environment=ray.worker_environment,
         )
 

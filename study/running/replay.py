@@ -23,7 +23,7 @@ def replay(spaces: list[str], trial_id: str, request: Request) -> int:
     stored = catalog.result(planned.id, planned.selection)
     on_gpu = stored.device.startswith("cuda") if stored else request.gpus_per_trial != 0
     device = "cuda" if on_gpu and torch_state.cuda_works() else "cpu"
-    threads = stored.threads if stored else max(1, int(request.cpus_per_trial))
+    threads = stored.threads if stored else request.threads
     worker = Worker(files, device, threads, None)
 
     output.say(f"Replaying {planned.label} on {device} with {output.count(threads, 'thread')}.")

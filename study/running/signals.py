@@ -1,11 +1,13 @@
-"""Ctrl-C and SIGTERM as one exception, raised once, and never during the closing steps."""
+"""Ctrl-C and SIGTERM as one exception, which never cuts the closing steps short."""
 
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+REPEATS_IGNORED_SECONDS = 2
 
 
 class Interrupted(BaseException):
@@ -13,14 +15,25 @@ class Interrupted(BaseException):
         self.exit_status = 128 + number
 
 
-def raise_on_signals() -> None:
+@contextmanager
+def signals_raised() -> Iterator[None]:
+    """Ends in `Interrupted` if a signal came, even where a library made another error of it."""
+    received: list[tuple[int, float]] = []
+
     def interrupt(number: int, frame: FrameType | None) -> None:
-        for stop in STOP_SIGNALS:
-            signal.signal(stop, lambda *_: None)
-        raise Interrupted(number)
+        if not received or time.monotonic() - received[-1][1] > REPEATS_IGNORED_SECONDS:
+            received.append((number, time.monotonic()))
+            raise Interrupted(number)
 
     for stop in STOP_SIGNALS:
         signal.signal(stop, interrupt)
+    try:
+        yield
+    finally:
+        for stop in STOP_SIGNALS:
+            signal.signal(stop, signal.SIG_IGN)
+        if received:
+            raise Interrupted(received[0][0]) from None
 
 
 @contextmanager

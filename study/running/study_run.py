@@ -2,6 +2,7 @@
 
 import pickle
 import time
+from contextlib import suppress
 
 from study.cluster.allocation import Allocation
 from study.cluster.messages import (
@@ -75,7 +76,8 @@ class StudyRun:
         write_heartbeat(self._files, self._plan.manifest, None)
 
     def _refresh(self, dashboard: str) -> None:
-        self.tracker.refresh()
+        with suppress(OSError):
+            self.tracker.refresh()
         heartbeat = Heartbeat(list(self.tracker.running), self.tracker.seconds_left(), dashboard)
         write_heartbeat(self._files, self._plan.manifest, heartbeat)
         self._progress.show(self.tracker)

@@ -71,11 +71,13 @@ class Tracker:
         for (kind, is_training), units in self._units_left.items():
             seconds = self.forecast.seconds(Cost(kind, units))
             if seconds is None and is_training and units > 1e-6:
-                return None
+                seconds = self._guess(units)
+                if seconds is None:
+                    return None
             work += seconds or 0.0
         longest = 0.0
         for running in self.running.values():
-            whole = self.forecast.job_seconds(running.job) or 0.0
+            whole = self.forecast.job_seconds(running.job)
             training = self.forecast.seconds(running.job.trial.training.cost) or 0.0
             spent = running.share_trained * training + time.monotonic() - running.epoch_seen_at
             work -= min(spent, whole)
@@ -83,6 +85,12 @@ class Tracker:
         slots = max(self._slots, len(self.running))
         remaining = self.total - len(self.ended)
         return max(work / max(1, min(slots, remaining)), longest) + remaining * SCHEDULING_SECONDS
+
+    def _guess(self, units: float) -> float | None:
+        """Until a kind of training has been seen, take it to be like the study's others."""
+        kinds = (kind for kind, is_training in self._units_left if is_training)
+        known = [time for kind in kinds if (time := self.forecast.seconds(Cost(kind, units)))]
+        return sum(known) / len(known) if known else None
 
     def _count(self, job: Job, sign: int) -> None:
         for task in job.tasks:

@@ -27,13 +27,18 @@ from study.store.records import (
 class Catalog:
     """The records of every trial, or of one trial and its evaluations."""
 
-    def __init__(self, files: Files, trial: str | None = None) -> None:
+    def __init__(
+        self, files: Files, trial: str | None = None, earlier: "Catalog | None" = None
+    ) -> None:
         self.files = files
         self.sizes = files.sizes(f"{TRIALS}/{trial}" if trial else TRIALS)
         self.damaged: dict[str, str] = {}
         """The path of a damaged file that was met, by key."""
         self._records: dict[tuple[str, str], Record | None] = {}
         self._metrics: dict[tuple[str, str], bytes | None] = {}
+        if earlier:
+            # Attempts never change, so what has been read once need not be read again.
+            self._records, self._metrics = earlier._records, earlier._metrics
 
     @cached_property
     def attempts(self) -> dict[str, list[str]]:

@@ -33,11 +33,11 @@ class _Rows:
 class StudyTable:
     """The table as of the moment that this object was made."""
 
-    def __init__(self, files: Files, manifest: Manifest) -> None:
+    def __init__(self, files: Files, manifest: Manifest, earlier: Catalog | None = None) -> None:
         self.files, self.manifest = files, manifest
         # Listed in this order, a trial that finishes in between is still found in one of them.
         self._live: dict[str, list[LiveFile]] = list_live(files)
-        self.catalog = Catalog(files)
+        self.catalog = Catalog(files, earlier=earlier)
 
     def load(self) -> pl.DataFrame:
         stored = self._stored_if_current()

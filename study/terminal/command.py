@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from study.errors import Mistake
-from study.running.signals import Interrupted, raise_on_signals
+from study.running.signals import Interrupted, signals_raised
 
 DEFAULT_RESULTS = "results"
 Results = Annotated[
@@ -19,9 +19,9 @@ Results = Annotated[
 def run_command(function: Callable[..., None], name: str, when_stopped: str = "Stopped.") -> None:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.command()(function)
-    raise_on_signals()
     try:
-        app(prog_name=f"python -m {name}")
+        with signals_raised():
+            app(prog_name=f"python -m {name}")
     except Mistake as mistake:
         print(f"Error: {mistake}", file=sys.stderr)
         sys.exit(2)

@@ -6,15 +6,17 @@ from contextlib import suppress
 from typing import Any
 
 from study.cluster.allocation import Allocation
+from study.cluster.cpus import usable_cpus
 from study.cluster.messages import Ready
 from study.cluster.process import RayProcess
 from study.errors import Mistake
+from study.planning.estimate import estimate
 from study.planning.plan import Plan
 from study.planning.request import Request
 from study.planning.work import Work
 from study.store.live import list_live
 from study.store.manifest import Manifest, read_manifest
-from study.terminal.output import count, item, say, some
+from study.terminal.output import count, duration, item, say, size, some
 
 LEVELS_SHOWN = 12
 
@@ -38,6 +40,23 @@ def show_plan(plan: Plan, work: Work, request: Request) -> None:
     item("Results", f"{work.catalog.files.location}/{manifest.folder}")
     for notice in _notices(plan, work, request):
         item("Note", notice, style="yellow")
+
+
+def show_estimate(plan: Plan, work: Work, request: Request) -> None:
+    if not work.jobs:
+        return
+    slots = max(1, int(usable_cpus() / request.cpus_per_trial))
+    found = None if plan.missing else estimate(plan, work, slots, request.threads)
+    if found is None:
+        needed = "the data is there" if plan.missing else "one trial of each kind has run"
+        item("Estimate", f"none until {needed}")
+        return
+    item(
+        "Estimate",
+        f"about {duration(found.seconds)} at {count(slots, 'trial')} at a time, "
+        f"and {size(found.bytes)} of disk",
+        *(f"from {basis}" for basis in found.basis),
+    )
 
 
 def show_cluster(ray: RayProcess, ready: Ready, allocation: Allocation) -> None:

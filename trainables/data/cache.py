@@ -1,5 +1,6 @@
 """Decoded data sets, stored once under their fingerprint, for every worker to map."""
 
+import functools
 import hashlib
 import json
 import secrets
@@ -33,8 +34,8 @@ def decoded_once(stamp: str, decode: Callable[[], Decoded]) -> tuple[str, Decode
     with FileLock(folder / f"{stamp}.lock"):
         try:
             known = json.loads(note.read_text())
-            splits = mapped(known["fingerprint"])
-            if splits and fingerprint(splits) == known["fingerprint"]:
+            splits = mapped.__wrapped__(known["fingerprint"])
+            if fingerprint(splits) == known["fingerprint"]:
                 return known["fingerprint"], Decoded(splits, known["unreadable"])
         except (OSError, ValueError, EOFError):
             pass  # Absent or damaged: either way it is decoded again.
@@ -48,18 +49,17 @@ def decoded_once(stamp: str, decode: Callable[[], Decoded]) -> tuple[str, Decode
         with _replacing(folder / digest / "splits.json") as partial:
             partial.write_text(json.dumps(list(decoded.splits)))
         note.write_text(json.dumps({"fingerprint": digest, "unreadable": decoded.unreadable}))
+        mapped.cache_clear()
         return digest, decoded
 
 
-def mapped(digest: str) -> dict[str, Split] | None:
+@functools.cache
+def mapped(digest: str) -> dict[str, Split]:
     folder = _folder() / digest
-    try:
-        return {
-            name: Split(*(np.load(folder / f"{name}.{part}.npy", "r") for part in Split._fields))
-            for name in json.loads((folder / "splits.json").read_text())
-        }
-    except FileNotFoundError:
-        return None
+    return {
+        name: Split(*(np.load(folder / f"{name}.{part}.npy", "r") for part in Split._fields))
+        for name in json.loads((folder / "splits.json").read_text())
+    }
 
 
 def fingerprint(splits: dict[str, Split]) -> str:

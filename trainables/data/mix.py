@@ -1,11 +1,12 @@
 """Parts of sources: which images a seed draws, and on which side of the validation split."""
 
+import functools
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from study import Mistake, PreparedData
+from study import Mistake, Prepared, PreparedData
 from trainables.data.source import Source
 from trainables.operations import Negative, Operation
 
@@ -73,6 +74,10 @@ class Part:
             places = places[held_out == (side == "validation")]
         return order[places]
 
+    def size(self, side: Side, data: PreparedData) -> int:
+        """How many images the first seed draws."""
+        return _size(self, side, data[self.source])
+
     def _check_numbers(self) -> None:
         for field in ("count", "among", "label_offset"):
             if (getattr(self, field) or 0) < 0:
@@ -91,6 +96,12 @@ class View:
 
     def negated(self) -> "View":
         return replace(self, part=self.part.negated())
+
+
+@functools.cache
+def _size(part: Part, side: Side, prepared: Prepared) -> int:
+    """Cached, because a plan asks this for the same few parts in each of its cells."""
+    return len(part.draw(side, 0, {part.source: prepared}))
 
 
 def split_of(side: Side) -> str:

@@ -40,13 +40,13 @@ class Source(Data):
 
     def open(self, data: PreparedData) -> dict[str, Split]:
         prepared = data[self]
-        # The cache is absent on a node that joined late, or after someone has cleared it.
-        if mapped(prepared.fingerprint) is None:
-            self.prepare(prepared.details)
-        splits = mapped(prepared.fingerprint)
-        if splits is None:
-            raise Mistake(f"{self.name} on this machine differs from what the launch began with.")
-        return splits
+        try:
+            return mapped(prepared.fingerprint)
+        except FileNotFoundError:
+            # The cache is absent on a node that joined late, or after someone has cleared it.
+            if self.prepare(prepared.details).fingerprint != prepared.fingerprint:
+                raise Mistake(f"{self.name} here differs from the launch's.") from None
+            return mapped(prepared.fingerprint)
 
     def _stamp(self, root: Path) -> str:
         stamp = hashlib.sha256(

@@ -1,0 +1,32 @@
+"""A few timed steps, for an estimate before any trial of a kind has run."""
+
+import statistics
+import time
+from dataclasses import replace
+
+import torch
+
+from study import PreparedData, Rehearsal
+from trainables.allocator import keep_freed_memory
+from trainables.config import Training
+from trainables.network import build_network
+from trainables.step import Stepper
+
+WARM_UP_STEPS = 3
+TIMED_STEPS = 10
+
+
+def rehearse(config: Training, data: PreparedData) -> Rehearsal:
+    keep_freed_memory()
+    shape = config.shape(data)
+    network = build_network(config.model, shape, config.outputs, "cpu")
+    step = Stepper(network, replace(config, compiled=False), "cpu")
+    pixels = torch.rand(config.batch_size, *shape).to(memory_format=torch.channels_last)
+    labels = torch.randint(config.outputs, (config.batch_size,))
+    times = []
+    for _ in range(WARM_UP_STEPS + TIMED_STEPS):
+        began = time.perf_counter()
+        step(pixels, labels, 0.0)
+        times.append(time.perf_counter() - began)
+    kept = sum(tensor.nbytes for tensor in network.state_dict().values())
+    return Rehearsal(statistics.median(times[WARM_UP_STEPS:]) / config.batch_size, kept)
