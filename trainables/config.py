@@ -77,7 +77,9 @@ class Training(Plannable):
         scored = self._count("validation", data)
         scored += sum(view.part.size(view.side, data) for view in views)
         return Cost(
-            kind=str((self.model, self.shape(data), self.batch_size, self.precision, self.compiled)),
+            kind=str(
+                (self.model, self.shape(data), self.batch_size, self.precision, self.compiled)
+            ),
             units=self.epochs * (self._count("train", data) + SCORING_COST * scored),
             epochs=self.epochs,
             gpus=SMALL_MODEL_GPUS if isinstance(self.model, SMALL_MODELS) else 1.0,

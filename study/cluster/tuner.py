@@ -1,6 +1,7 @@
 """One Tuner over the jobs that the launcher hands out."""
 
 import os
+from collections import deque
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import ray
 from ray import tune
 from ray.tune.experiment import Trial
+from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
 from study.cluster.messages import Ended, Lost, NoMoreJobs, Run, Setting, Started, Wanted
@@ -54,6 +56,22 @@ class LauncherSearcher(Searcher):
         """Nothing to save: the store decides what a later launch runs."""
 
 
+class OldestFirst(FIFOScheduler):
+    """Tune's own FIFO scans every finished trial at each step, which is quadratic in a study."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._added: deque[Trial] = deque()
+
+    def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
+        self._added.append(trial)
+
+    def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
+        while self._added and self._added[0].status != Trial.PENDING:
+            self._added.popleft()
+        return self._added[0] if self._added else None
+
+
 class Relay(tune.Callback):
     """Tells the launcher of each trial's start and end."""
 
@@ -81,6 +99,9 @@ class Relay(tune.Callback):
                 self._connection.send(Ended(trial.config["trial"], outcome))
             else:
                 self._connection.send(Lost(trial.config["trial"], str(trial.get_error())))
+            # Tune holds on to every trial until the end.
+            trial.config.pop("job")
+            trial.run_metadata.last_result.clear()
 
 
 def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
@@ -91,6 +112,7 @@ def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
         tune.with_resources(trainable, {"cpu": run.cpus, "gpu": run.gpus}),
         tune_config=tune.TuneConfig(
             search_alg=LauncherSearcher(connection),
+            scheduler=OldestFirst(),
             num_samples=-1,
             reuse_actors=True,
             trial_name_creator=lambda trial: trial.config["trial"],

@@ -16,7 +16,7 @@ from study.store.live import last_epoch, list_live
 
 # Starting Ray and its workers, as measured on 2 cores.
 START_SECONDS = 18
-RECORD_BYTES = 4000
+RECORD_BYTES = 1200
 
 
 @dataclass(frozen=True)

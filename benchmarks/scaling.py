@@ -1,0 +1,81 @@
+"""What many trials cost: scheduling, memory, relaunching and loading.
+
+python -m benchmarks.scaling [overhead] [growth] [help]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.spread import ratios, spread
+from benchmarks.timing import SPACES, Timed, timed, timed_on_loopback
+from study.store.layout import open_results
+from study.store.manifest import read_manifest
+from study.store.records import Record, commit
+from study.trial import Output
+
+ROUNDS = 3
+LOAD = """
+import resource, sys, analysis
+summary = analysis.summarise(analysis.load("empty", sys.argv[1]))
+assert summary.height == 10_000
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3)
+"""
+
+
+def launch(trials: int, results: Path) -> Timed:
+    command = ["-m", "study.launch", SPACES / "empty.py", "--results", results]
+    return timed(*command, EMPTY_TRIALS=str(trials))
+
+
+def overhead(folder: Path) -> None:
+    ours, bare = [], []
+    for round_ in range(ROUNDS):
+        few, many = (launch(n, folder / f"{round_}-{n}").seconds for n in (200, 2000))
+        ours.append((many - few) / 1.8)
+        few, many = (
+            timed_on_loopback("-m", "benchmarks.bare_tune", folder, n).seconds for n in (200, 2000)
+        )
+        bare.append((many - few) / 1.8)
+    print(f"Each further empty trial: ours {spread(ours)} ms, bare Tune {spread(bare)} ms")
+    print(f"  ours / bare: {ratios(ours, bare)}")
+
+
+def growth(folder: Path) -> None:
+    """Also times loading, which needs a finished study of 10,000 trials."""
+    few, many = launch(1000, folder / "few"), launch(10_000, folder / "many")
+    print(f"1,000 trials: {few.seconds:.1f} s; 10,000: {many.seconds:.1f} s", end="; ")
+    print(f"{many.seconds / few.seconds:.1f} x; launcher and driver {many.peak_megabytes:.0f} MB")
+    print(f"Relaunch: {spread([launch(10_000, folder / 'many').seconds for _ in range(ROUNDS)])} s")
+
+    _lengthen(folder / "many")
+    for state in ("out of date", "current"):
+        loads = [timed("-c", LOAD, folder / "many") for _ in range(ROUNDS)]
+        seconds, peak = spread([run.seconds for run in loads]), max(float(r.printed) for r in loads)
+        print(f"Load and summary, table {state}: {seconds} s, {peak:.0f} MB")
+        print(f"  then a relaunch: {launch(10_000, folder / 'many').seconds:.1f} s")
+
+
+def _lengthen(results: Path) -> None:
+    """Give each trial a newer result of 100 epochs and 5 metrics."""
+    files, random = open_results(results), np.random.default_rng(0)
+    for trial in read_manifest(files, "empty", "demo").trials:
+        rows = enumerate(random.random((100, 5)).tolist(), 1)
+        history = {epoch: dict(zip("abcde", row, strict=True)) for epoch, row in rows}
+        commit(files, Record(trial, "0002-000000", "done", selected_epoch=100), Output(history))
+
+
+def help_times(folder: Path) -> None:
+    for command in ("study.launch", "study.status", "study.free", "analysis.report"):
+        print(
+            f"{command} --help: {spread([timed('-m', command, '--help').seconds for _ in range(5)], 2)} s"
+        )
+
+
+if __name__ == "__main__":
+    parts = {"overhead": overhead, "growth": growth, "help": help_times}
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](Path(scratch))

@@ -1,0 +1,54 @@
+"""Timing whole commands, from the shell's point of view."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from study.cluster.environment import loopback_settings
+
+SPACES = Path(__file__).parent / "spaces"
+
+
+@dataclass(frozen=True)
+class Timed:
+    seconds: float
+    printed: str
+    peak_megabytes: float
+    """Of the command and its direct children: for a launch, the launcher and Tune's driver."""
+
+
+def timed(*arguments: object, **variables: str) -> Timed:
+    with tempfile.TemporaryFile("w+") as log:
+        began, peak = time.perf_counter(), 0
+        command = [sys.executable, *map(str, arguments)]
+        process = psutil.Popen(command, env={**os.environ, **variables}, stdout=log, stderr=log)
+        while True:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
+            with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
+                status = process.wait(0.5)
+                break
+        seconds = time.perf_counter() - began
+        log.seek(0)
+        if status != 0:
+            raise RuntimeError(log.read()[-4000:])
+        return Timed(seconds, log.read(), peak / 1e6)
+
+
+def timed_on_loopback(*arguments: object) -> Timed:
+    """A plain Ray script: Tune's defaults, but contacting no other address."""
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
+        settings = loopback_settings(Path(folder) / "home")
+        untuned = {
+            name: value
+            for name, value in settings.items()
+            if "TUNE" not in name and "CHDIR" not in name
+        }
+        return timed(*arguments, **untuned, RAY_TMPDIR=folder)
