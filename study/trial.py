@@ -130,6 +130,8 @@ def as_numbers(metrics: Mapping[str, Any]) -> dict[str, float]:
     numbers = {}
     for name, value in metrics.items():
         number = value.item() if getattr(value, "ndim", None) == 0 else value
+        if number is ...:
+            number = math.nan  # A sketch of a space runs before its metric is written.
         if not isinstance(name, str) or not isinstance(number, int | float):
             raise TypeError(f"A metric needs a name and one number, not {name!r}: {value!r}.")
         numbers[name] = float(number)

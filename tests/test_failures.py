@@ -56,7 +56,7 @@ def test_errors_show_once_wait_for_the_flag_and_lost_workers_are_retried(lab):
         "config.width == 8 and not (HERE / 'mended').exists()", "raise KeyError(trial.seed)"
     )
     crash = "    if (config.width, trial.seed) == (16, 0) and not (HERE / 'crashed').exists():\n"
-    crash += "        (HERE / 'crashed').touch(); os._exit(1)\n"
+    crash += "        (HERE / 'crashed').touch(); os.kill(os.getpid(), 15); time.sleep(9)\n"
     lab.write("a.py", source.replace("    for epoch", f"{crash}    for epoch"))
     printed = lab.launch("a.py", status=1)
     assert printed.count("Traceback") == printed.count("raise KeyError(trial.seed)") == 1

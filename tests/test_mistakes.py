@@ -70,6 +70,13 @@ def test_a_mistake_in_a_training_config_is_named(lab, setting, message):
         lab.plan("negatives_count", settings=(setting,))
 
 
+def test_annotations_that_only_a_type_checker_can_resolve_are_no_mistake(lab):
+    lab.write(
+        "a.py", WIDTHS.replace("rate: float = 0.1", "rate: float = 0.1\n    x: 'Absent' = None")
+    )
+    assert lab.plan("a.py", settings=("rate=0.5",)).manifest.overrides == {"rate": 0.5}
+
+
 def test_set_reads_each_value_in_its_fields_type(lab):
     fields = [
         "tag: str = ''",
@@ -87,6 +94,7 @@ def test_set_reads_each_value_in_its_fields_type(lab):
     [
         (["negatives_cont"], "Did you mean 'negatives_count'?"),
         (["a.py", "--results", "a.py/results"], "Cannot write to the results folder"),
+        (["a.py", "--results", "a.py", "--dry-run"], "is a file"),
         (["a.py", "--name", "../escape"], "cannot name a study"),
         (["a.py", "--seeds", "0"], "--seeds must be 1 or more"),
         (["a.py", "--address", "127.0.0.1"], "HOST:PORT"),

@@ -70,6 +70,14 @@ def test_users_text_stays_text(lab):
     assert svg.read_text().count('aria-roledescription="circle"') == 6
 
 
+def test_a_sketch_with_a_placeholder_for_its_metric_runs_and_reports(lab):
+    lab.write("a.py", WIDTHS.replace("config.width * epoch + trial.seed", "..."))
+    lab.run("a.py")
+    assert lab.table("a")["value"].is_nan().to_list() == [True] * 12
+    lab.command("analysis.report")
+    assert "NaN or infinite: 4" in next(lab.results.rglob("*.svg")).read_text()
+
+
 def test_scales_never_mix(lab):
     lab.write(
         "a.py", WIDTHS.replace("seeds=2", "{'demo': 1, 'paper': 2}, scales=['demo', 'paper']")

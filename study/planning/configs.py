@@ -107,7 +107,14 @@ def _settable(config_type: type) -> list[str]:
 
 @functools.cache
 def _hints(config_type: type) -> dict[str, Any]:
-    return typing.get_type_hints(config_type, include_extras=True)
+    try:
+        return typing.get_type_hints(config_type, include_extras=True)
+    except NameError:
+        # An annotation names something imported only under TYPE_CHECKING: go by the defaults.
+        return {
+            field.name: type(field.default) if isinstance(field.default, int | float | str) else Any
+            for field in dataclasses.fields(config_type)
+        }
 
 
 @functools.cache

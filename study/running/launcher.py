@@ -12,7 +12,7 @@ from study.planning.plan import Plan, make_plan
 from study.planning.request import Request
 from study.planning.work import Need, Work, find_work, remember_rerun
 from study.running.provenance import git_commit
-from study.running.signals import signals_deferred
+from study.running.signals import Interrupted, signals_deferred
 from study.running.study_run import StudyRun
 from study.store.cleaning import clear_finished_leftovers
 from study.store.files import Files
@@ -68,11 +68,15 @@ class Launcher:
         files, request = self._files, self._request
         work = find_work(plan, files, request)
         show_plan(plan, work, request)
-        allocation = self._allocate(plan) if work.jobs else None
-        finished = {key: need.record for key, need in work.needs.items() if need.record}
-        clear_finished_leftovers(files, finished)
-        write_manifest(files, plan.manifest)
         needs, progress = dict(work.needs), Progress()
+        try:
+            allocation = self._allocate(plan) if work.jobs else None
+        except Interrupted:
+            write_manifest(files, plan.manifest)
+            self._close(plan, work, stop_ray=True)
+            raise
+        clear_finished_leftovers(files, {key: need.record for key, need in needs.items()})
+        write_manifest(files, plan.manifest)
         try:
             if allocation:
                 if request.rerun:
@@ -80,14 +84,9 @@ class Launcher:
                 with progress:
                     needs |= self._run_jobs(plan, work, allocation, progress)
         except BaseException:
-            last = True
+            self._close(plan, work, stop_ray=True)
             raise
-        finally:
-            with signals_deferred():
-                if last:
-                    self.stop_ray()
-                table = StudyTable(files, plan.manifest, work.catalog)
-                stored = _store(table)
+        table, stored = self._close(plan, work, stop_ray=last)
         complete = show_ending(plan, needs, table, request, progress.failures)
         return 0 if complete and stored else 1
 
@@ -96,6 +95,22 @@ class Launcher:
             if self._ray:
                 self._ray.stop()
             self._ray = self._ready = None
+
+    def _close(self, plan: Plan, work: Work, *, stop_ray: bool) -> tuple[StudyTable, bool]:
+        """The study's table, and whether it could be stored."""
+        with signals_deferred():
+            if stop_ray:
+                self.stop_ray()
+            table = StudyTable(self._files, plan.manifest, work.catalog)
+            try:
+                table.update()
+            except OSError as error:
+                output.problem(
+                    f"Could not write the study's table: {reason(error)}. The trials' own records "
+                    "are safe, and the next launch writes it."
+                )
+                return table, False
+            return table, True
 
     def _start_ray(self) -> tuple[RayProcess, Ready]:
         if self._ray is None or self._ready is None:
@@ -156,15 +171,3 @@ class Launcher:
             threads=self._request.threads,
             environment=ray.worker_environment,
         )
-
-
-def _store(table: StudyTable) -> bool:
-    try:
-        table.update()
-    except OSError as error:
-        output.problem(
-            f"Could not write the study's table: {reason(error)}. The trials' own records are "
-            "safe, and the next launch writes it."
-        )
-        return False
-    return True

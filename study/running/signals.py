@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM as one exception, which never cuts the closing steps short."""
+"""Ctrl-C, SIGTERM and a closed terminal as one exception, which never cuts the closing steps short."""
 
 import signal
 import time
@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# Under nohup, a closed terminal is no reason to stop.
+HANG_UP = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, *HANG_UP)
 REPEATS_IGNORED_SECONDS = 2
 
 

@@ -34,7 +34,7 @@ def clear_after_failure(files: Files, record: Record) -> None:
                 files.delete(file.path)
 
 
-def clear_finished_leftovers(files: Files, finished: dict[str, Record]) -> None:
+def clear_finished_leftovers(files: Files, finished: dict[str, Record | None]) -> None:
     """A worker killed just after its commit leaves live files that nothing else would remove."""
     with suppress(OSError):
         for trial, listed in list_live(files).items():

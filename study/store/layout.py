@@ -22,6 +22,8 @@ def study_folder(study: str, scale: str) -> str:
 def open_results(location: str | Path) -> Files:
     """Open a results folder, which need not exist yet. A later format is refused."""
     files = Files(location)
+    if files.folder and files.folder.is_file():
+        raise Mistake(f"The results folder {location} is a file. Choose another with --results.")
     try:
         version = _stored_format(files)
     except OSError as error:

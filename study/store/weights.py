@@ -22,7 +22,7 @@ def read_kept(trial: str, results: str | Path) -> tuple[Record, Any]:
     if not finished:
         raise Mistake(f"There is no finished trial {trial!r} in {catalog.files.location}.")
     for record in finished:
-        if (weights := catalog.read(record, WEIGHTS)) is not None:
+        if (weights := catalog.weights(record, record.selection)) is not None:
             return record, torch_state.from_bytes(weights)
     raise Mistake(f"The weights of trial {trial} were freed, damaged or never reported.")
 
