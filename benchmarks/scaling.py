@@ -69,9 +69,8 @@ def _lengthen(results: Path) -> None:
 
 def help_times(folder: Path) -> None:
     for command in ("study.launch", "study.status", "study.free", "analysis.report"):
-        print(
-            f"{command} --help: {spread([timed('-m', command, '--help').seconds for _ in range(5)], 2)} s"
-        )
+        seconds = [timed("-m", command, "--help").seconds for _ in range(5)]
+        print(f"{command} --help: {spread(seconds, 2)} s")
 
 
 if __name__ == "__main__":

@@ -104,8 +104,8 @@ def test_the_code_hash_follows_what_the_trainable_uses(lab, file, old, new, chan
     assert (code(lab) != before) == changes
 
 
-@pytest.mark.parametrize("name", ["random.py", "my study.v2.py", "étude [1].py"])
+@pytest.mark.parametrize("name", ["random.py", "my study.v2.py", "étude [1].py", "LOUD.PY"])
 def test_any_file_name_makes_a_study(lab, name):
     lab.write(name, WIDTHS)
     lab.run(name)
-    assert len(lab.selected(name.removesuffix(".py"), "score")) == 4
+    assert len(lab.selected(name[:-3], "score")) == 4

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import analysis
-from tests.lab import Lab, finish, wait_until
+from tests.lab import WIDTHS, Lab, finish, wait_until
 
 GATED = """
 @dataclass(frozen=True)
@@ -171,3 +171,17 @@ def test_a_relaunch_starts_no_ray(seen):
     assert "Ray" not in printed and "Note" not in printed
     assert seen.lab.calls() == []
     assert "12 done, 0 running, 0 failed, 0 waiting" in seen.lab.command("study.status", "a")
+
+
+def test_several_spaces_each_get_the_modules_beside_them(lab):
+    for name, value in (("one", 1), ("two", 2)):
+        lab.write(
+            f"{name}/{name}.py",
+            "import beside" + WIDTHS.replace("config.width * epoch", "beside.VALUE"),
+        )
+        lab.write(f"{name}/beside.py", f"VALUE = {value}", header="")
+    lab.launch("one/one.py", "two/two.py", "--seeds", 1)
+    assert (lab.selected("one", "score"), lab.selected("two", "score")) == (
+        [(0, 1)] * 2,
+        [(0, 2)] * 2,
+    )

@@ -101,7 +101,9 @@ class Relay(tune.Callback):
                 self._connection.send(Lost(trial.config["trial"], str(trial.get_error())))
             # Tune holds on to every trial until the end.
             trial.config.pop("job")
-            trial.run_metadata.last_result.clear()
+            kept = trial.run_metadata
+            for statistics in (kept.last_result, kept.metric_analysis, kept.metric_n_steps):
+                statistics.clear()
 
 
 def run_tuner(run: Run, connection: Connection, folder: Path) -> None:

@@ -19,7 +19,7 @@ def find_space(given: str) -> Path:
     path = Path(given).expanduser()
     bundled = {file.stem: file for file in sorted(BUNDLED_SPACES.glob("[!_]*.py"))}
     if path.is_file():
-        if path.suffix != ".py":
+        if path.suffix.lower() != ".py":
             raise Mistake(f"{given} is not a space file: its name must end in .py.")
         return path.resolve()
     if given in bundled:
@@ -50,7 +50,8 @@ def blamed_on(snapshot: Snapshot) -> Iterator[None]:
     try:
         yield
     except SyntaxError as error:
-        place = f"{error.filename or snapshot.paths[snapshot.space_module]}, line {error.lineno}"
+        place = error.filename or snapshot.paths[snapshot.space_module]
+        place += f", line {error.lineno}" if error.lineno else ""
         raise Mistake(f"{place}: {type(error).__name__}: {error.msg}") from None
     except (Exception, SystemExit) as error:
         bundled = INSTALLED_AT / BUNDLED_TRAINABLES

@@ -1,11 +1,10 @@
 """Naming what went wrong in a trial, in the user's own terms."""
 
-import errno
 import re
 import traceback
 from pathlib import Path
 
-from study.store.layout import reason
+from study.store.layout import DISK_FULL, reason
 from study.store.records import Failure
 
 OWN_CODE = Path(__file__).parents[1]
@@ -19,7 +18,7 @@ class StorageError(Exception):
 
 
 def failure_from(error: BaseException) -> Failure:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(error, OSError) and error.errno in DISK_FULL:
         return Failure("storage", f"the disk is full ({reason(error)})")
     frames = traceback.extract_tb(error.__traceback__)
     in_store = bool(frames) and any(Path(f.filename).parent == OWN_CODE / "store" for f in frames)

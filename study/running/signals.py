@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM and a closed terminal as one exception, which never cuts the closing steps short."""
+"""Ctrl-C, SIGTERM and a closed terminal as one exception, which spares the closing steps."""
 
 import signal
 import time

@@ -1,5 +1,6 @@
 """Where things lie in a results folder, and its format version."""
 
+import errno
 import json
 import secrets
 from pathlib import Path
@@ -13,6 +14,7 @@ TRIALS = "trials"
 LIVE = "live"
 STUDIES = "studies"
 LOCKS = "locks"
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def study_folder(study: str, scale: str) -> str:
@@ -45,9 +47,10 @@ def make_writable(files: Files) -> None:
         if _stored_format(files) is None:
             files.write(FORMAT_FILE, json.dumps({"format": FORMAT}).encode())
     except OSError as error:
+        full = error.errno in DISK_FULL
+        advice = "Make room, as study.free does." if full else "Choose another with --results."
         raise Mistake(
-            f"Cannot write to the results folder {files.location}: {reason(error)}. "
-            "Choose another with --results."
+            f"Cannot write to the results folder {files.location}: {reason(error)}. {advice}"
         ) from None
 
 
