@@ -22,7 +22,6 @@ from benchmarks.local_cluster import local_cluster
 SPACE = Path(__file__).parent / "spaces" / "staged.py"
 FAULTS = ("kill launcher", "kill worker", "kill node", "Ctrl-C", "SIGTERM")
 SIGNALS = {"kill launcher": signal.SIGKILL, "Ctrl-C": signal.SIGINT, "SIGTERM": signal.SIGTERM}
-SHARE_DURING_START = 0.2
 
 
 class FaultRun:
@@ -37,13 +36,16 @@ class FaultRun:
         return self._table("unbroken")
 
     def broken(
-        self, faults: list[str], draw: random.Random, longest_wait: float
+        self, faults: list[str], draw: random.Random, longest_wait: float, early_share: float
     ) -> tuple[pl.DataFrame, Counter[str]]:
-        """The final table, and the faults that struck while the study was unfinished."""
+        """The final table, and the faults that struck while the study was unfinished.
+
+        Most wait for an epoch to be reported. `early_share` of them do not, and can hit a start-up.
+        """
         struck: Counter[str] = Counter()
         launcher = self._launch("broken")
         for fault in faults:
-            early = draw.random() < SHARE_DURING_START and fault != "kill worker"
+            early = draw.random() < early_share and fault != "kill worker"
             if not early:
                 self._wait_for_progress(launcher)
             time.sleep(draw.uniform(0.5, 6) if early else draw.uniform(0, longest_wait))
@@ -110,7 +112,7 @@ def main(faults: int = 35, seed: int = 0, seeds: int = 5, keep: Path | None = No
         folder.mkdir(exist_ok=True)
         run = FaultRun(cluster, folder, seeds)
         expected = run.unbroken()
-        table, struck = run.broken(schedule, draw, longest_wait=2.0)
+        table, struck = run.broken(schedule, draw, longest_wait=2.0, early_share=0.2)
         resumed = (folder / "launches.log").read_text().count("from a checkpoint")
         leftovers = [path for path in (folder / "broken" / "live").rglob("*") if path.is_file()]
     print(f"{struck.total()} faults struck: {dict(struck)}")

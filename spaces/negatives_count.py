@@ -5,7 +5,7 @@
 sVGG trains on regular digits, and on letters together with their negatives under ten labels of
 their own. It is scored on negative digits, which it has never seen. The paper has 28.3% with no
 pairs, 0% with 10 to 100, and 99% with 10,000. On 2 cores `demo` takes about 3 minutes and
-`laptop` about 12.
+`laptop` about 14.
 """
 
 from study import Levels, Space, grid

@@ -95,7 +95,7 @@ def test_real_training_ends_the_same_after_losing_a_launcher_a_worker_and_a_node
         ["kill worker", "kill node", "kill launcher"],
     )
     expected = run.unbroken()
-    table, struck = run.broken(faults, random.Random(0), longest_wait=0.3)
+    table, struck = run.broken(faults, random.Random(0), longest_wait=0.3, early_share=0)
     assert sorted(struck) == sorted(faults)
     assert table.equals(expected)
     assert table.filter("selected", metric="negative_accuracy").height == 4

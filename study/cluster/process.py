@@ -1,6 +1,7 @@
 """The launcher's handle on the Ray process."""
 
 import os
+import re
 import shutil
 import site
 import socket
@@ -95,7 +96,9 @@ class RayProcess:
 
     def _last_words(self) -> str:
         lines = (self._folder / "driver.log").read_text(errors="replace").strip().splitlines()
-        return lines[-1] if lines else "its process ended"
+        # The first sentence, without the time and source line that Ray puts before it.
+        last = re.sub(r"^\[.*?\] \S+: ", "", lines[-1]) if lines else "its process ended"
+        return last.partition(". ")[0]
 
 
 def _require_listening(address: str) -> None:
