@@ -12,7 +12,7 @@ from study.planning.loading import blamed_on
 from study.planning.plan import Plan
 from study.planning.tasks import Job, Task
 from study.planning.work import Work
-from study.store.live import last_epoch, list_live
+from study.store.live import checkpoints, last_epoch, list_live
 
 # Starting Ray and its workers, as measured on 2 cores.
 START_SECONDS = 18
@@ -37,7 +37,7 @@ def estimate(plan: Plan, work: Work, slots: int, threads: int) -> Estimate | Non
             if kind in sizes:
                 continue
             if recent := forecast.recent[kind]:
-                sizes[kind] = sum(int(c.partition("-")[2]) for c in recent[-1].checksums.values())
+                sizes[kind] = recent[-1].stored_bytes
                 basis.add(f"earlier trials on {recent[-1].device}")
             elif task is job.trial.training:
                 if (kept := _rehearse(plan, task, forecast, threads)) is None:
@@ -48,10 +48,8 @@ def estimate(plan: Plan, work: Work, slots: int, threads: int) -> Estimate | Non
     live = list_live(work.catalog.files)
     times = []
     for job in jobs:
-        checkpointed = any(
-            file.tag == job.trial.checkpoint_tag for file in live.get(job.trial.id, ())
-        )
-        epoch = last_epoch(live[job.trial.id]) if checkpointed else None
+        listed = live.get(job.trial.id, [])
+        epoch = last_epoch(listed) if checkpoints(listed, job.trial.checkpoint_tag) else None
         times.append(_seconds(job, forecast, epoch))
     cores = [0.0] * slots
     for seconds in sorted(times, reverse=True):

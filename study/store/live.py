@@ -50,6 +50,11 @@ def reports(listed: Iterable[LiveFile]) -> list[LiveFile]:
     return [file for file in every if file.attempt == every[-1].attempt]
 
 
+def checkpoints(listed: Iterable[LiveFile], tag: str | None = None) -> list[LiveFile]:
+    """All of them, or those that a trial with this tag may resume from."""
+    return [file for file in listed if file.is_checkpoint and tag in (None, file.tag)]
+
+
 def last_epoch(listed: Iterable[LiveFile]) -> int | None:
     return max((int(file.tag) for file in reports(listed)), default=None)
 
@@ -82,8 +87,8 @@ class LiveJournal:
         self._prefix = f"{LIVE}/{trial}/{attempt}"
         self._tag, self._start, self._warn = tag, start, warn
         self._sequence = 0
-        self._resumable = [file.path for file in earlier if file.is_checkpoint and file.tag == tag]
-        self._old_checkpoints = [file.path for file in earlier if file.is_checkpoint]
+        self._resumable = [file.path for file in checkpoints(earlier, tag)]
+        self._old_checkpoints = [file.path for file in checkpoints(earlier)]
         self._began = time.monotonic()
 
     def start_clock(self) -> None:

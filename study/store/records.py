@@ -77,6 +77,11 @@ class Record:
     checksums: dict[str, str] = field(default_factory=dict)
     failure: Failure | None = None
 
+    @property
+    def stored_bytes(self) -> int:
+        """Of the attempt's files at its commit: each checksum ends in its file's length."""
+        return sum(int(checksum.partition("-")[2]) for checksum in self.checksums.values())
+
     def path(self, suffix: str) -> str:
         return f"{TRIALS}/{self.key}/{self.attempt}.{suffix}"
 

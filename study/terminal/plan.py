@@ -14,7 +14,7 @@ from study.planning.estimate import estimate
 from study.planning.plan import Plan
 from study.planning.request import Request
 from study.planning.work import Work
-from study.store.live import list_live
+from study.store.live import checkpoints, list_live
 from study.store.manifest import Manifest, read_manifest
 from study.terminal.output import count, duration, item, say, size, some
 
@@ -131,9 +131,9 @@ def _notices(plan: Plan, work: Work, request: Request) -> Iterator[str]:
         yield f"Training {count(again, 'finished trial')} again, for weights that are not stored."
     live = list_live(files)
     resumable = Counter(
-        job.trial.checkpoint_tag in tags
+        bool(checkpoints(saved, job.trial.checkpoint_tag))
         for job in work.jobs
-        if job.train and (tags := [f.tag for f in live.get(job.trial.id, ()) if f.is_checkpoint])
+        if job.train and (saved := checkpoints(live.get(job.trial.id, ())))
     )
     if resumable[True]:
         yield f"Resuming {count(resumable[True], 'trial')} from a checkpoint."
