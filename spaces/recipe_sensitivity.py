@@ -1,0 +1,44 @@
+"""Not in the paper: how far does Figure 7's effect depend on the recipe that we had to choose?
+
+    python -m study.launch spaces/recipe_sensitivity.py
+
+The first and last levels of `negatives_count`, under other rates, decays and schedules. `paper`
+crosses all three. The smaller scales change one at a time, which takes under half as long.
+"""
+
+from dataclasses import replace
+
+from study import Grid, Levels, Space, grid
+from trainables import Part, Training, train
+from trainables.digits import DIGITS, PAPER_SELECTION
+
+MOST_PAIRS = {"demo": 4000, "laptop": 10_000, "paper": 60_000}
+
+
+def cells(scale: str) -> Grid:
+    setup = DIGITS[scale]
+    ours = {"rate": setup.learning_rate, "decay": setup.weight_decay, "schedule": "cosine"}
+    recipes = grid(
+        rate=[ours["rate"], 0.02], decay=[ours["decay"], 0.0], schedule=["cosine", "constant"]
+    )
+    if scale != "paper":
+        recipes = recipes.filter(lambda levels: len(levels.items() - ours.items()) <= 1)
+    return grid(negatives=[0, MOST_PAIRS[scale]]) * recipes
+
+
+def config(levels: Levels, scale: str) -> Training:
+    setup = replace(DIGITS[scale], learning_rate=levels["rate"], weight_decay=levels["decay"])
+    letters = Part(setup.letters, levels["negatives"], label_offset=10)
+    pairs = (letters, letters.negated()) if levels["negatives"] else ()
+    return replace(setup.training(setup.digits, *pairs), schedule=levels["schedule"])
+
+
+space = Space(
+    train,
+    config,
+    grid={scale: cells(scale) for scale in DIGITS},
+    seeds={"demo": 2, "laptop": 3, "paper": 5},
+    scales=("demo", "laptop", "paper"),
+    selection=PAPER_SELECTION,
+    evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
+)
