@@ -27,10 +27,11 @@ def load_attachments(
 ) -> dict[tuple[str, str | None], pl.DataFrame]:
     """The tables stored under this name, by trial id and evaluation (None for the training)."""
     files, manifest = _find(study, results, scale)
-    catalog, rule, suffix = Catalog(files), manifest.selection, attachment_suffix(name)
+    catalog, suffix = Catalog(files), attachment_suffix(name)
     found = {}
     names: set[str] = set()
     for cell in manifest.cells:
+        rule = manifest.rule(cell)
         for trained in filter(None, (catalog.result(trial, rule) for trial in cell.trials)):
             scores = {
                 key: catalog.score(trained, id_, rule) for key, id_ in cell.evaluations.items()

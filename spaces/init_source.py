@@ -5,15 +5,16 @@
 sVGG starts from random weights, from letters paired with their negatives, or from such pairs
 whose negatives carry the next letter's label. The paper has 29.1%, 95.4% and about 30% on negative
 digits. It gives no fine-tuning rate: we use 0.002 with no decay, and also show 0.1 with decay.
+On 2 cores `laptop` takes about 15 minutes.
 """
 
 from dataclasses import replace
 
+from spaces.claims import hosseini
 from study import Levels, Space, Stage, grid
-from trainables import Part, Training, train
-from trainables.digits import DIGITS
+from trainables import Training, train
+from trainables.digits import DIGITS, SCALES, SEEDS
 
-PAIRS = {"demo": 4000, "laptop": 10_000, "paper": 60_000}
 EPOCHS = {"demo": 4, "laptop": 8, "paper": 100}
 LABEL_SHIFT = {"pairs": 0, "shifted pairs": 1}
 
@@ -23,8 +24,8 @@ def config(levels: Levels, scale: str) -> Training:
     on_digits = setup.training(setup.digits)
     if init == "random":
         return on_digits
-    letters = Part(setup.letters, PAIRS[scale])
-    stage = Stage(init, train, setup.training(letters, letters.negated(LABEL_SHIFT[init])))
+    pairs = setup.pairs(setup.most_pairs, label_shift=LABEL_SHIFT[init])
+    stage = Stage(init, train, setup.training(*pairs))
     rate = levels["rate"]
     decay = 0.0 if rate == 0.002 else setup.weight_decay
     return replace(on_digits, start=stage, learning_rate=rate, weight_decay=decay)
@@ -34,7 +35,8 @@ space = Space(
     train,
     config,
     grid(init=["random"]) + grid(init=list(LABEL_SHIFT), rate=[0.002, 0.1]),
-    seeds={"demo": 2, "laptop": 3, "paper": 5},
-    scales=("demo", "laptop", "paper"),
+    seeds=SEEDS,
+    scales=SCALES,
     evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
+    claims=hosseini.init_source,
 )

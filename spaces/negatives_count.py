@@ -8,17 +8,15 @@ pairs, 0% with 10 to 100, and 99% with 10,000. On 2 cores `demo` takes about 3 m
 `laptop` about 14.
 """
 
+from spaces.claims import hosseini
 from study import Levels, Space, grid
-from trainables import Part, Training, train
-from trainables.digits import DIGITS, PAPER_SELECTION
+from trainables import Training, train
+from trainables.digits import DIGITS, PAPER_SELECTION, SCALES, SEEDS
 
 
 def config(levels: Levels, scale: str) -> Training:
     setup = DIGITS[scale]
-    if levels["negatives"] == 0:
-        return setup.training(setup.digits)
-    letters = Part(setup.letters, levels["negatives"], label_offset=10)
-    return setup.training(setup.digits, letters, letters.negated())
+    return setup.training(setup.digits, *setup.pairs(levels["negatives"], label_offset=10))
 
 
 space = Space(
@@ -29,8 +27,9 @@ space = Space(
         "laptop": grid(negatives=[0, 10, 100, 1000, 10_000]),
         "paper": grid(negatives=[0, 10, 100, 1000, 10_000, 60_000]),
     },
-    seeds={"demo": 2, "laptop": 3, "paper": 5},
-    scales=("demo", "laptop", "paper"),
+    seeds=SEEDS,
+    scales=SCALES,
     selection=PAPER_SELECTION,
     evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
+    claims=hosseini.negatives_count,
 )

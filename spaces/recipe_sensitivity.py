@@ -9,10 +9,8 @@ crosses all three. The smaller scales change one at a time, which takes under ha
 from dataclasses import replace
 
 from study import Grid, Levels, Space, grid
-from trainables import Part, Training, train
-from trainables.digits import DIGITS, PAPER_SELECTION
-
-MOST_PAIRS = {"demo": 4000, "laptop": 10_000, "paper": 60_000}
+from trainables import Training, train
+from trainables.digits import DIGITS, PAPER_SELECTION, SCALES, SEEDS
 
 
 def cells(scale: str) -> Grid:
@@ -23,22 +21,21 @@ def cells(scale: str) -> Grid:
     )
     if scale != "paper":
         recipes = recipes.filter(lambda levels: len(levels.items() - ours.items()) <= 1)
-    return grid(negatives=[0, MOST_PAIRS[scale]]) * recipes
+    return grid(negatives=[0, setup.most_pairs]) * recipes
 
 
 def config(levels: Levels, scale: str) -> Training:
     setup = replace(DIGITS[scale], learning_rate=levels["rate"], weight_decay=levels["decay"])
-    letters = Part(setup.letters, levels["negatives"], label_offset=10)
-    pairs = (letters, letters.negated()) if levels["negatives"] else ()
+    pairs = setup.pairs(levels["negatives"], label_offset=10)
     return replace(setup.training(setup.digits, *pairs), schedule=levels["schedule"])
 
 
 space = Space(
     train,
     config,
-    grid={scale: cells(scale) for scale in DIGITS},
-    seeds={"demo": 2, "laptop": 3, "paper": 5},
-    scales=("demo", "laptop", "paper"),
+    grid={scale: cells(scale) for scale in SCALES},
+    seeds=SEEDS,
+    scales=SCALES,
     selection=PAPER_SELECTION,
     evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
 )

@@ -10,6 +10,11 @@ class Mistake(ValueError):
     """A mistake in the call, the space or the data: one message, exit status 2."""
 
 
+def require(holds: bool, subject: str, expected: str, given: object) -> None:
+    if not holds:
+        raise Mistake(f"{subject} must be {expected}, not {given!r}.")
+
+
 def unknown(kind: str, name: object, valid: Iterable[object]) -> Mistake:
     """The mistake of naming a `kind` of thing that does not exist, with the nearest that does."""
     choices = [str(choice) for choice in valid]

@@ -35,6 +35,11 @@ class Data(ABC):
     def name(self) -> str:
         """What plans, results and figures call it."""
 
+    @property
+    def stand_ins(self) -> "tuple[Data, ...]":
+        """Other sets that take this one's place as a factor's level, if --stand-in names them."""
+        return ()
+
     def missing(self, root: Path) -> str | None:
         """What is absent and where it belongs, or None. Must not download."""
         return None

@@ -37,6 +37,12 @@ def main(
         list[str] | None,
         typer.Option("--set", metavar="FIELD=VALUE", help="Set a config field in every cell."),
     ] = None,
+    stand_ins: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--stand-in", metavar="DATA", help="Use this in place of a set that you lack."
+        ),
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan alone.")] = False,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Run failed trials again.")
@@ -76,6 +82,7 @@ def main(
         seeds=seeds,
         only=tuple(only or ()),
         settings=tuple(settings or ()),
+        stand_ins=tuple(stand_ins or ()),
         dry_run=dry_run,
         retry_failed=retry_failed,
         rerun=rerun,

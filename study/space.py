@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, is_dataclass
 from typing import Any
 
-from study.errors import Mistake, unknown
+from study.claims import Claim
+from study.errors import require, unknown
 from study.grids import Grid, Levels
 from study.selection import Selection
 from study.trial import Trial
@@ -26,10 +27,17 @@ class Stage:
     selection: Selection = field(default_factory=Selection)
 
     def __post_init__(self) -> None:
-        _require(isinstance(self.name, str), "A stage's name", "text", self.name)
-        _require(callable(self.train), "A stage's trainable", "a function", self.train)
-        _require(is_config(self.config), "A stage's config", "a dataclass instance", self.config)
-        _require(isinstance(self.selection, Selection), "selection", "a Selection", self.selection)
+        require(isinstance(self.name, str), "A stage's name", "text", self.name)
+        require(callable(self.train), "A stage's trainable", "a function", self.train)
+        require(is_config(self.config), "A stage's config", "a dataclass instance", self.config)
+        require(isinstance(self.selection, Selection), "selection", "a Selection", self.selection)
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """What a config function returns for a cell that cannot run at this scale."""
+
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -37,8 +45,8 @@ class Space:
     """An experiment: `train(config, trial)` for every cell of the grid and every seed.
 
     `config` is a dataclass instance whose fields the factors name, or a function of
-    `(levels, scale)` that returns one. `evaluations` may be such a function too. `grid` and
-    `seeds` may be mappings by scale.
+    `(levels, scale)` that returns one. `selection`, `evaluations` and `claims` may be such
+    functions too. `grid` and `seeds` may be mappings by scale.
     """
 
     train: Trainable
@@ -47,27 +55,29 @@ class Space:
     seeds: int | Mapping[str, int] = 1
     _: KW_ONLY
     scales: Sequence[str] = ("demo",)
-    selection: Selection = field(default_factory=Selection)
+    selection: Selection | Callable[[Levels, str], Selection] = field(default_factory=Selection)
     evaluations: Evaluations | Callable[[Levels, str], Evaluations] = field(default_factory=dict)
+    claims: Sequence[Claim] | Callable[[Levels, str], Sequence[Claim]] = ()
 
     def __post_init__(self) -> None:
-        _require(callable(self.train), "The trainable", "a function", self.train)
-        _require(
+        require(callable(self.train), "The trainable", "a function", self.train)
+        require(
             is_config(self.config) or (callable(self.config) and not isinstance(self.config, type)),
             "The config",
             "a dataclass instance such as Config(), or a function of levels and scale",
             self.config,
         )
-        _require(isinstance(self.selection, Selection), "selection", "a Selection", self.selection)
+        ruled = isinstance(self.selection, Selection) or callable(self.selection)
+        require(ruled, "selection", "a Selection", self.selection)
         listed = isinstance(self.scales, list | tuple) and len(self.scales) > 0
-        _require(listed, "scales", "a list of scale names", self.scales)
+        require(listed, "scales", "a list of scale names", self.scales)
         for scale in self.scales:
             if scale not in SCALES:
                 raise unknown("scale", scale, SCALES)
             cells, seeds = self.grid_at(scale), self.seeds_at(scale)
-            _require(isinstance(cells, Grid), f"The grid at {scale} scale", "a grid(...)", cells)
+            require(isinstance(cells, Grid), f"The grid at {scale} scale", "a grid(...)", cells)
             counted = type(seeds) is int and seeds >= 1
-            _require(counted, f"seeds at {scale} scale", "a whole number, 1 or more", seeds)
+            require(counted, f"seeds at {scale} scale", "a whole number, 1 or more", seeds)
 
     def grid_at(self, scale: str) -> Grid:
         return _at_scale(self.grid, scale)
@@ -75,12 +85,23 @@ class Space:
     def seeds_at(self, scale: str) -> int:
         return _at_scale(self.seeds, scale)
 
+    def selection_at(self, levels: Levels, scale: str) -> Selection:
+        rule = _for_cell(self.selection, levels, scale)
+        require(isinstance(rule, Selection), "selection", "a Selection", rule)
+        return rule
+
+    def claims_at(self, levels: Levels, scale: str) -> Sequence[Claim]:
+        claims = _for_cell(self.claims, levels, scale)
+        listed = isinstance(claims, list | tuple) and all(isinstance(c, Claim) for c in claims)
+        require(listed, "claims", "a list of Claim objects", claims)
+        return claims
+
     def evaluations_at(self, levels: Levels, scale: str) -> Evaluations:
-        named = self.evaluations(levels, scale) if callable(self.evaluations) else self.evaluations
-        _require(isinstance(named, Mapping), "evaluations", "a mapping by metric name", named)
+        named = _for_cell(self.evaluations, levels, scale)
+        require(isinstance(named, Mapping), "evaluations", "a mapping by metric name", named)
         for name, evaluation in named.items():
-            _require(isinstance(name, str), "An evaluation's name", "text", name)
-            _require(callable(evaluation), f"The evaluation {name!r}", "callable", evaluation)
+            require(isinstance(name, str), "An evaluation's name", "text", name)
+            require(callable(evaluation), f"The evaluation {name!r}", "callable", evaluation)
         return named
 
 
@@ -88,10 +109,9 @@ def is_config(value: object) -> bool:
     return is_dataclass(value) and not isinstance(value, type)
 
 
+def _for_cell(value: Any, levels: Levels, scale: str) -> Any:
+    return value(levels, scale) if callable(value) else value
+
+
 def _at_scale(value: Any, scale: str) -> Any:
     return value.get(scale) if isinstance(value, Mapping) else value
-
-
-def _require(holds: bool, subject: str, expected: str, given: object) -> None:
-    if not holds:
-        raise Mistake(f"{subject} must be {expected}, not {given!r}.")

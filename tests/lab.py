@@ -5,11 +5,13 @@ import subprocess
 import sys
 import textwrap
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 import psutil
 
+from study.planning.history import manifest_to_store
 from study.planning.plan import make_plan
 from study.planning.request import Request
 from study.planning.work import find_work, remember_rerun
@@ -141,6 +143,7 @@ class Lab:
         files = open_results(request.results)
         make_writable(files)
         work = find_work(plan, files, request)
+        plan = replace(plan, manifest=manifest_to_store(plan, work.catalog))
         with output.console.capture() as printed:
             show_plan(plan, work, request)
         write_manifest(files, plan.manifest)

@@ -2,6 +2,7 @@
 
 from trainables.config import Training
 from trainables.data.builtin import FontLetters, MlxtendDigits, RandomImages
+from trainables.data.cifar_jpeg import CIFAR10Jpeg
 from trainables.data.mix import Part, View
 from trainables.data.notmnist import NotMNIST
 from trainables.data.source import Source
@@ -10,6 +11,7 @@ from trainables.kept import load_model
 from trainables.loop import train
 from trainables.models import MLP, SVGG, Model, Softmax
 from trainables.operations import Negative, Operation
+from trainables.pictures import FeatureAgreement, Samples
 from trainables.probes import Accuracy, NegativeKL, Probe
 
 __all__ = [
@@ -18,6 +20,8 @@ __all__ = [
     "MNIST",
     "SVGG",
     "Accuracy",
+    "CIFAR10Jpeg",
+    "FeatureAgreement",
     "FontLetters",
     "MlxtendDigits",
     "Model",
@@ -28,6 +32,7 @@ __all__ = [
     "Part",
     "Probe",
     "RandomImages",
+    "Samples",
     "Softmax",
     "Source",
     "Training",

@@ -1,31 +1,78 @@
-"""What the first paper's spaces on digits share, so that their common cells are the same trials.
+"""What the first paper's spaces share, so that their common cells are the same trials.
 
 The paper gives no optimiser settings. Ours, the defaults of `Training`, were found in a pilot
 that looked at accuracy on negatives, and are fixed across the cells of a space.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from study import Selection
+from study import LeftOut, Selection
 from trainables.config import Training
 from trainables.data.builtin import FontLetters, MlxtendDigits
 from trainables.data.mix import Part, View
 from trainables.data.notmnist import NotMNIST
 from trainables.data.source import Source
-from trainables.data.standard import MNIST
+from trainables.data.standard import CIFAR10, MNIST
+from trainables.models import MLP, SVGG, Softmax
 from trainables.probes import Accuracy, NegativeKL, Probe
 
 PAPER_SELECTION = Selection(maximize="val_accuracy", at_least={"train_accuracy": 1.0})
+SEEDS = {"demo": 2, "laptop": 3, "paper": 5}
+SCALES = tuple(SEEDS)
+MODELS: dict[str, Any] = {"sVGG": SVGG(), "MLP-1": MLP(1), "MLP-2": MLP(2), "softmax": Softmax()}
+NO_PHOTOGRAPHS = LeftOut("CIFAR-10 does not come with the install; use --scale laptop")
 
 
 @dataclass(frozen=True)
 class DigitScale:
     digits: Part
+    """The regular images. `on` puts photographs in their place."""
     letters: Source
     followed_images: int
     epochs: int = 8
     learning_rate: float = 0.1
     weight_decay: float = 0.002
+    most_pairs: int = 10_000
+    photographs: int | None = None
+
+    @property
+    def sources(self) -> list[Source]:
+        return [self.digits.source, CIFAR10()]
+
+    def is_digits(self, source: Source) -> bool:
+        return source == self.digits.source
+
+    def on(self, source: Source) -> "DigitScale":
+        if self.is_digits(source):
+            return self
+        photographs = Part(source, self.photographs)
+        return replace(self, digits=photographs, followed_images=self.followed_images // 2)
+
+    def lacks(self, source: Source) -> bool:
+        return self.photographs is None and not self.is_digits(source)
+
+    def pairs(self, count: int, *, label_offset: int = 0, label_shift: int = 0) -> tuple[Part, ...]:
+        letters = Part(self.letters, count, label_offset=label_offset)
+        return (letters, letters.negated(label_shift)) if count else ()
+
+    def negatives(self, *classes: int, count: int | None = None) -> Part:
+        """Of the regular images in training, those of these classes, negated."""
+        return Part(self.digits.source, count, classes=classes, among=self.digits.count).negated()
+
+    def case_2(self, held_out: int) -> Training:
+        """All regular images, and the negatives of every class but one."""
+        others = (other for other in range(self.digits.source.classes) if other != held_out)
+        return self.training(self.digits, self.negatives(*others))
+
+    def regular(self, of_class: int) -> View:
+        return View(Part(self.digits.source, classes=(of_class,), among=self.digits.count), "train")
+
+    def held_out(self, of_class: int) -> View:
+        return self.regular(of_class).negated()
+
+    def test(self, *classes: int) -> View:
+        return View(Part(self.digits.source, classes=classes or None))
 
     def training(self, *parts: Part) -> Training:
         test = View(Part(self.digits.source, self.followed_images))
@@ -42,14 +89,26 @@ class DigitScale:
         )
 
     def evaluations(self) -> dict[str, Probe]:
-        test = View(Part(self.digits.source))
+        test = self.test()
         return {"negative_accuracy": Accuracy(test.negated()), "regular_accuracy": Accuracy(test)}
 
 
 DIGITS = {
     "demo": DigitScale(
-        Part(MlxtendDigits(), 3000), FontLetters(), 500, learning_rate=0.2, weight_decay=0.003
+        Part(MlxtendDigits(), 3000),
+        FontLetters(),
+        500,
+        learning_rate=0.2,
+        weight_decay=0.003,
+        most_pairs=4000,
     ),
-    "laptop": DigitScale(Part(MNIST(), 10_000), NotMNIST("small"), 1000),
-    "paper": DigitScale(Part(MNIST(), 60_000), NotMNIST("large"), 10_000, epochs=500),
+    "laptop": DigitScale(Part(MNIST(), 10_000), NotMNIST("small"), 1000, photographs=4000),
+    "paper": DigitScale(
+        Part(MNIST(), 60_000),
+        NotMNIST("large"),
+        10_000,
+        epochs=500,
+        most_pairs=60_000,
+        photographs=50_000,
+    ),
 }

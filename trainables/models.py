@@ -7,7 +7,7 @@ from typing import Literal
 
 from torch import nn
 
-from study import Mistake
+from study import Mistake, added
 
 Shape = tuple[int, int, int]
 
@@ -58,13 +58,15 @@ class MLP(Model):
     layers: int = 1
     width: int = 1000
     batch_norm: bool = True
+    weights: Literal["default", "glorot"] = added("default", was="default")
 
     def build(self, shape: Shape, outputs: int) -> nn.Module:
         inputs, layers = math.prod(shape), []
         for _ in range(self.layers):
             layers += _dense(inputs, self.width, self.batch_norm)
             inputs = self.width
-        return nn.Sequential(nn.Flatten(), *layers, nn.Linear(inputs, outputs))
+        network = nn.Sequential(nn.Flatten(), *layers, nn.Linear(inputs, outputs))
+        return network.apply(_glorot) if self.weights == "glorot" else network
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def enumerate_cells(grid: Grid, seeds: int) -> Design:
 
     declared: dict[str, list[Label]] = {factor: [] for factor in grid.factors}
     for factor, given in grid.declared:
-        declared[factor] += map(_label, given)
+        declared[factor] += map(label_of, given)
     casts = {factor: _common_type(labels) for factor, labels in declared.items()}
 
     def cast(factor: str, label: Label) -> Label:
@@ -46,7 +46,7 @@ def enumerate_cells(grid: Grid, seeds: int) -> Design:
 
     cells: dict[tuple[Label, ...], tuple[Levels, Labels]] = {}
     for levels in grid:
-        labels = {factor: cast(factor, _label(level)) for factor, level in levels.items()}
+        labels = {factor: cast(factor, label_of(level)) for factor, level in levels.items()}
         same, _ = cells.setdefault(tuple(map(labels.get, declared)), (levels, labels))
         if same != levels:
             raise Mistake(f"Two cells would look alike in the table: {same} and {levels}.")
@@ -85,7 +85,7 @@ def split_assignment(text: str, flag: str, form: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def _label(level: Any) -> Label:
+def label_of(level: Any) -> Label:
     if isinstance(level, float) and math.isnan(level):
         raise Mistake("A level cannot be NaN. Use None for 'not set'.")
     if isinstance(name := getattr(level, "name", getattr(level, "__name__", None)), str):

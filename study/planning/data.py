@@ -1,10 +1,13 @@
 """Making ready the data sets that a space's configs name."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from study.errors import Mistake
+from study.grids import Grid
 from study.inputs import Data, Prepared, PreparedData
 
 
@@ -17,20 +20,46 @@ def fingerprints(data: PreparedData) -> dict[str, str]:
 
 
 def prepare_data(
-    sets: Iterable[Data], root: Path, *, fetch: bool
+    sets: Iterable[Data], root: Path, *, needed: Collection[Data]
 ) -> tuple[dict[Data, Prepared], dict[Data, str]]:
-    """The sets that are ready, and what is missing. With `fetch`, missing data is a mistake."""
+    """The sets that are ready, and what is missing. Only the needed ones are fetched."""
     ready, missing = {}, {}
     for data in sets:
-        if not fetch and (absent := data.missing(root)):
+        if data not in needed and (absent := data.missing(root)):
             missing[data] = absent
             continue
         try:
             ready[data] = data.prepare(root)
-        except Mistake as mistake:
-            missing[data] = str(mistake)
-        except OSError as error:
+        except (Mistake, OSError) as error:
             missing[data] = str(error)
-    if fetch and missing:
-        raise Mistake("\n".join(f"{data.name}: {why}" for data, why in missing.items()))
+    for data in missing:
+        for other in data.stand_ins:
+            if not other.missing(root):
+                missing[data] += (
+                    f"\nOr run on {other.name}, which is there: --stand-in {other.name}"
+                )
+    if lacking := [f"{data.name}: {why}" for data, why in missing.items() if data in needed]:
+        raise Mistake("\n".join(lacking))
     return ready, missing
+
+
+def offered_stand_ins(grid: Grid) -> dict[str, tuple[Data, Data]]:
+    """By the stand-in's name: the level that it would replace, and itself."""
+    levels = (level for _, given in grid.declared if type(given) is not range for level in given)
+    sets = [level for level in levels if isinstance(level, Data)]
+    return {other.name: (data, other) for data in sets for other in data.stand_ins}
+
+
+def with_stand_ins(grid: Grid, swaps: dict[Data, Data]) -> Grid:
+    """Only levels are replaced, so that the table names what was really used."""
+
+    def swapped(level: Any) -> Any:
+        return swaps.get(level, level) if isinstance(level, Data) else level
+
+    if not swaps:
+        return grid
+    return replace(
+        grid,
+        declared=tuple((factor, list(map(swapped, given))) for factor, given in grid.declared),
+        _cells=lambda: ({f: swapped(level) for f, level in cell.items()} for cell in grid),
+    )

@@ -9,18 +9,20 @@ from typing import Any
 from study.errors import Mistake, unknown
 from study.grids import Levels
 from study.inputs import Data, Prepared
-from study.planning.cells import enumerate_cells, pick_cells, split_assignment
+from study.planning.cells import Design, Labels, enumerate_cells, pick_cells, split_assignment
+from study.planning.claims import labelled_claims
 from study.planning.code_hash import CodeHasher
 from study.planning.configs import parse_setting, with_values
-from study.planning.data import fingerprints, prepare_data
+from study.planning.data import fingerprints, offered_stand_ins, prepare_data, with_stand_ins
 from study.planning.identity import describe
 from study.planning.loading import blamed_on, find_space, load_space
 from study.planning.request import Request
 from study.planning.snapshot import Snapshot
 from study.planning.tasks import PlannedTrial
 from study.planning.trials import TrialBuilder, checked_data_sets
-from study.space import SCALES, Space, is_config
-from study.store.manifest import Manifest
+from study.selection import Selection
+from study.space import SCALES, Evaluations, LeftOut, Space, is_config
+from study.store.manifest import LeftOutCell, Manifest
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,18 @@ class Plan:
     snapshot: Snapshot
     pickled_data: bytes
     """Pickled while the space's modules are loaded: the next space replaces them."""
+    stand_ins_offered: list[str]
+
+
+@dataclass(frozen=True)
+class _Resolved:
+    labels: Labels
+    picked: bool
+    config: Any
+    overrides: dict[str, Any]
+    selection: Selection
+    evaluations: Evaluations
+    data: list[Data]
 
 
 def make_plan(space_given: str, request: Request) -> Plan:
@@ -41,35 +55,29 @@ def make_plan(space_given: str, request: Request) -> Plan:
     space, snapshot = load_space(path)
     scale = _checked_scale(request.scale, space, study)
     seeds = request.seeds or space.seeds_at(scale)
-    design = enumerate_cells(space.grid_at(scale), seeds)
-    picked = pick_cells(design, request.only)
-    settings = dict(split_assignment(text, "--set", "FIELD=VALUE") for text in request.settings)
-    if varied := [field for field in settings if field in design.factors]:
-        raise Mistake(
-            f"{varied[0]!r} is a factor, so --set cannot fix it. Use --only {varied[0]}=..."
-        )
+    offered = offered_stand_ins(space.grid_at(scale))
+    swaps = dict(offered[name] for name in request.stand_ins if name in offered)
+    design = enumerate_cells(with_stand_ins(space.grid_at(scale), swaps), seeds)
 
     with blamed_on(snapshot):
-        resolved = [_resolve(space, levels, scale, settings) for levels, _ in design.cells]
-        configs = [config for config, _ in resolved]
-        evaluations = [space.evaluations_at(levels, scale) for levels, _ in design.cells]
-        sets = dict.fromkeys(
-            data for value in (*configs, *evaluations) for data in checked_data_sets(value)
-        )
-        data, missing = prepare_data(sets, request.data, fetch=not request.dry_run)
-        builder = TrialBuilder(CodeHasher(snapshot), data, seeds)
-        cells = [
-            builder.add_cell(space.train, config, space.selection, named, labels)
-            for config, named, (_, labels) in zip(configs, evaluations, design.cells, strict=True)
-        ]
+        resolved, left_out = _resolve_cells(space, design, request)
+        claims = [claim for levels, _ in design.cells for claim in space.claims_at(levels, scale)]
+        needed = {d for cell in resolved if cell.picked and not request.dry_run for d in cell.data}
+        sets = dict.fromkeys(data for cell in resolved for data in cell.data)
+        data, missing = prepare_data(sets, request.data, needed=needed)
+        builder = TrialBuilder(CodeHasher(snapshot), data, seeds, resolved[0].selection)
+        cells, wanted = [], set()
+        for cell in resolved:
+            if not cell.picked and (absent := [d.name for d in cell.data if d in missing]):
+                left_out.append(LeftOutCell(cell.labels, f"they need {absent[0]}"))
+                continue
+            added = builder.add_cell(
+                space.train, cell.config, cell.selection, cell.evaluations, cell.labels
+            )
+            cells.append(added)
+            if cell.picked:
+                wanted.update(added.trials, *(stage.trials for stage in added.stages))
 
-    wanted = {
-        trial
-        for cell, is_picked in zip(cells, picked, strict=True)
-        if is_picked
-        for trials in (cell.trials, *(stage.trials for stage in cell.stages))
-        for trial in trials
-    }
     manifest = Manifest(
         study=study,
         space=path.stem,
@@ -77,22 +85,51 @@ def make_plan(space_given: str, request: Request) -> Plan:
         seeds=seeds,
         factors=design.factors,
         data=fingerprints(data),
-        overrides=describe(resolved[0][1], data),
-        selection=space.selection,
+        overrides=describe(resolved[0].overrides, data),
+        selection=resolved[0].selection,
         cells=cells,
+        left_out=left_out,
+        stand_ins={other.name: replaced.name for replaced, other in swaps.items()},
+        claims=labelled_claims(claims, design, study),
     )
     trials = {key: trial for key, trial in builder.trials.items() if key in wanted}
-    return Plan(manifest, trials, data, missing, snapshot, pickle.dumps(data))
+    return Plan(manifest, trials, data, missing, snapshot, pickle.dumps(data), list(offered))
 
 
-def _resolve(
-    space: Space, levels: Levels, scale: str, settings: Mapping[str, str]
-) -> tuple[Any, dict[str, Any]]:
-    """A cell's config, and the values that --set gave it."""
+def _resolve_cells(
+    space: Space, design: Design, request: Request
+) -> tuple[list[_Resolved], list[LeftOutCell]]:
+    scale, picked = request.scale, pick_cells(design, request.only)
+    settings = dict(split_assignment(text, "--set", "FIELD=VALUE") for text in request.settings)
+    if varied := [field for field in settings if field in design.factors]:
+        raise Mistake(
+            f"{varied[0]!r} is a factor, so --set cannot fix it. Use --only {varied[0]}=..."
+        )
+    resolved, left_out = [], []
+    for (levels, labels), is_picked in zip(design.cells, picked, strict=True):
+        config = _config(space, levels, scale)
+        if isinstance(config, LeftOut):
+            left_out.append(LeftOutCell(labels, str(config.reason)))
+            continue
+        config, overrides = _with_settings(config, settings)
+        rule, evaluations = space.selection_at(levels, scale), space.evaluations_at(levels, scale)
+        data = [*checked_data_sets(config), *checked_data_sets(evaluations)]
+        resolved.append(_Resolved(labels, is_picked, config, overrides, rule, evaluations, data))
+    if not any(cell.picked for cell in resolved):
+        raise Mistake(f"No cell is left to run at {scale} scale: {left_out[0].reason}.")
+    return resolved, left_out
+
+
+def _config(space: Space, levels: Levels, scale: str) -> Any:
     if is_config(space.config):
-        config = with_values(space.config, levels, "factor")
-    elif not is_config(config := space.config(levels, scale)):
+        return with_values(space.config, levels, "factor")
+    if not is_config(config := space.config(levels, scale)):
         raise Mistake(f"The config function must return a dataclass instance, not {config!r}.")
+    return config
+
+
+def _with_settings(config: Any, settings: Mapping[str, str]) -> tuple[Any, dict[str, Any]]:
+    """The config after --set, and the values that it gave."""
     overrides = {field: parse_setting(config, field, text) for field, text in settings.items()}
     return with_values(config, overrides, "field"), overrides
 

@@ -13,6 +13,7 @@ class Request:
     seeds: int | None = None
     only: tuple[str, ...] = ()
     settings: tuple[str, ...] = ()
+    stand_ins: tuple[str, ...] = ()
     dry_run: bool = False
     retry_failed: bool = False
     rerun: bool = False

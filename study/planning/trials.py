@@ -46,9 +46,10 @@ def checked_data_sets(value: Any) -> Iterator[Data]:
 class TrialBuilder:
     """Collects a study's distinct trials, each stage before the trials that start from it."""
 
-    def __init__(self, hasher: CodeHasher, data: PreparedData, seeds: int) -> None:
+    def __init__(self, hasher: CodeHasher, data: PreparedData, seeds: int, rule: Selection) -> None:
         self.trials: dict[str, PlannedTrial] = {}
         self._hasher, self._data, self._seeds = hasher, data, seeds
+        self._study_rule = rule
 
     def add_cell(
         self,
@@ -65,7 +66,8 @@ class TrialBuilder:
             ids[name] = evaluation_id(task.config, selection)
             for trial in trials:
                 trial.evaluations[ids[name]] = task
-        return Cell(labels, [trial.id for trial in trials], stages, ids)
+        own_rule = None if selection == self._study_rule else selection
+        return Cell(labels, [trial.id for trial in trials], stages, ids, own_rule)
 
     def _add(
         self, train: Trainable, config: Any, selection: Selection, name: str, labels: Labels
@@ -88,7 +90,7 @@ class TrialBuilder:
             if trials[-1].selection != selection:
                 raise Mistake(
                     f"{label} is the same trial as {trials[-1].label}, but their selection rules "
-                    "differ. Give the stage the same rule."
+                    "differ. Give both the same rule."
                 )
         return trials, stages
 

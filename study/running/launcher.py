@@ -2,12 +2,14 @@
 
 import pickle
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from study.cluster.allocation import Allocation, allocate
 from study.cluster.messages import Ready, Setting
 from study.cluster.process import RayEnded, RayProcess
-from study.errors import Mistake
+from study.errors import Mistake, unknown
+from study.planning.history import manifest_to_store
 from study.planning.plan import Plan, make_plan
 from study.planning.request import Request
 from study.planning.work import Need, Work, find_work, remember_rerun
@@ -37,6 +39,9 @@ def launch(spaces: list[str], request: Request) -> int:
     names = [plan.manifest.study for plan in plans]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise Mistake(f"Two spaces are called {repeated[0]!r}. Launch one apart, with --name.")
+    offered = [name for plan in plans for name in plan.stand_ins_offered]
+    if foreign := [name for name in request.stand_ins if name not in offered]:
+        raise unknown("stand-in", foreign[0], dict.fromkeys(offered))
     if request.dry_run:
         for plan in plans:
             work = find_work(plan, files, request)
@@ -67,6 +72,7 @@ class Launcher:
     def run(self, plan: Plan, *, last: bool) -> int:
         files, request = self._files, self._request
         work = find_work(plan, files, request)
+        plan = replace(plan, manifest=manifest_to_store(plan, work.catalog))
         show_plan(plan, work, request)
         needs, progress = dict(work.needs), Progress()
         try:

@@ -1,10 +1,13 @@
 """A study's manifest: all that readers of the results know of a space."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
+from study.claims import Claim
 from study.errors import Mistake, unknown
 from study.selection import Selection
 from study.space import SCALES
@@ -32,6 +35,14 @@ class Cell:
     """The stage that it starts from, then the one that the stage starts from, and so on."""
     evaluations: dict[str, str]
     """Evaluation ids, by metric name."""
+    selection: Selection | None = None
+    """Where it differs from the study's."""
+
+
+@dataclass(frozen=True)
+class LeftOutCell:
+    levels: dict[str, Label]
+    reason: str
 
 
 @with_config(ConfigDict(ser_json_inf_nan="constants"))
@@ -48,6 +59,14 @@ class Manifest:
     selection: Selection
     cells: list[Cell]
     format: int = FORMAT
+    left_out: list[LeftOutCell] = field(default_factory=list)
+    stand_ins: dict[str, str] = field(default_factory=dict)
+    """The name of the data set that each replaces, by its own."""
+    claims: list[Claim] = field(default_factory=list)
+    first_seeds: int | None = None
+    """The seed count when the study first had results, once it has been launched again."""
+    late_claims: list[str] = field(default_factory=list)
+    """The ids of claims whose rule was written or changed after the study had results."""
 
     @property
     def folder(self) -> str:
@@ -56,17 +75,40 @@ class Manifest:
     @property
     def trials(self) -> dict[str, Selection]:
         """Every trial that the study needs, stages included, with its selection rule."""
-        rules = {trial: self.selection for cell in self.cells for trial in cell.trials}
+        rules = {trial: self.rule(cell) for cell in self.cells for trial in cell.trials}
         for stage in (stage for cell in self.cells for stage in cell.stages):
             rules.update(dict.fromkeys(stage.trials, stage.selection))
         return rules
+
+    def rule(self, cell: Cell) -> Selection:
+        return cell.selection or self.selection
+
+    @property
+    def rules(self) -> str:
+        """The selection rule, and those that some cells have in its place."""
+        others = Counter(str(cell.selection) for cell in self.cells if cell.selection)
+        own = (f"in {number:,} of the cells, {rule}" for rule, number in others.items())
+        return "; ".join([str(self.selection), *own])
+
+    @property
+    def caveats(self) -> list[str]:
+        """What every output must say of cells that are absent and of data that stands in."""
+        notes = [f"{own} stands in for {other}." for own, other in self.stand_ins.items()]
+        total = len(self.cells) + len(self.left_out)
+        for reason, number in Counter(cell.reason for cell in self.left_out).items():
+            notes.append(f"{number:,} of {total:,} cells are left out: {reason.rstrip('.')}.")
+        return notes
 
 
 MANIFEST_JSON = TypeAdapter(Manifest)
 
 
-def cell_name(labels: dict[str, Label]) -> str:
+def cell_name(labels: Mapping[str, Label]) -> str:
     return " ".join(f"{factor}={label}" for factor, label in labels.items())
+
+
+def has_levels(cell: Mapping[str, Label], wanted: Mapping[str, Label]) -> bool:
+    return all(cell.get(factor) == label for factor, label in wanted.items())
 
 
 def write_manifest(files: Files, manifest: Manifest) -> None:

@@ -102,7 +102,7 @@ class StudyTable:
         return pl.DataFrame([*leading, epoch, stage, metric, value, selected])
 
     def _rows_of(self, cell: Cell, seed: int) -> Iterator[_Rows]:
-        catalog, selection, trial = self.catalog, self.manifest.selection, cell.trials[seed]
+        catalog, selection, trial = self.catalog, self.manifest.rule(cell), cell.trials[seed]
         record = catalog.result(trial, selection)
         if record is None:
             if trial in self._live:
@@ -133,8 +133,9 @@ class StudyTable:
         reported = self.catalog.history(trained)[epoch]
         scores = {}
         for name, evaluation in cell.evaluations.items():
-            record = self.catalog.score(trained, evaluation, self.manifest.selection)
-            for part, value in (self.catalog.history(record)[epoch] if record else {}).items():
+            record = self.catalog.score(trained, evaluation, self.manifest.rule(cell))
+            history = self.catalog.history(record) if record else {}
+            for part, value in history.get(epoch, {}).items():
                 metric = f"{name}/{part}" if part else name
                 scores[f"{metric} (evaluation)" if metric in reported else metric] = value
         return scores

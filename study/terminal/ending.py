@@ -33,10 +33,9 @@ def show_ending(
             f"became NaN or infinite: {output.some(diverged, 4, '; ')}",
             style="yellow",
         )
-    reported = set(frame["metric"].unique()) if manifest.selection.metrics else set()
-    if reported and (
-        absent := [name for name in manifest.selection.metrics if name not in reported]
-    ):
+    read = dict.fromkeys(name for cell in manifest.cells for name in manifest.rule(cell).metrics)
+    reported = set(frame["metric"].unique()) if read else set()
+    if reported and (absent := [name for name in read if name not in reported]):
         text = f"The selection rule reads {absent[0]!r}, which no trial reports: last epochs stand."
         output.item("Note", text, style="yellow")
     for key, need in needs.items():

@@ -35,7 +35,8 @@ def show_plan(plan: Plan, work: Work, request: Request) -> None:
     )
     if fixed := _fixed_settings(plan):
         item("Fixed", fixed)
-    item("Selection", str(manifest.selection))
+    item("Selection", manifest.rules)
+    item("Claims", *filter(None, [some([claim.id for claim in manifest.claims], LEVELS_SHOWN)]))
     item("Trials", _design(plan, request), _standing(work))
     item("Results", f"{work.catalog.files.location}/{manifest.folder}")
     for notice in _notices(plan, work, request):
@@ -116,6 +117,7 @@ def _standing(work: Work) -> str:
 
 def _notices(plan: Plan, work: Work, request: Request) -> Iterator[str]:
     files = work.catalog.files
+    yield from plan.manifest.caveats
     with suppress(FileNotFoundError, NotADirectoryError, Mistake):
         yield from _changes(read_manifest(files, plan.manifest.study, request.scale), plan)
     if work.by_other_code:

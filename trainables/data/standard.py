@@ -15,6 +15,7 @@ import numpy as np
 
 from study import Mistake
 from trainables.data.cache import Decoded, Split
+from trainables.data.cifar_jpeg import CIFAR10Jpeg
 from trainables.data.downloads import Download, download_all, to_download
 from trainables.data.source import Source
 
@@ -83,6 +84,10 @@ class CIFAR10(Source):
     @property
     def name(self) -> str:
         return "CIFAR-10"
+
+    @property
+    def stand_ins(self) -> tuple[Source, ...]:
+        return (CIFAR10Jpeg(),)
 
     def files(self, root: Path) -> list[Path]:
         return sorted((root / CIFAR_FOLDER).glob("*batch*")) or [root / CIFAR_ARCHIVE]

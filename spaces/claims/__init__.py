@@ -1,0 +1,1 @@
+"""The papers' claims, each a rule that was fixed before its runs."""

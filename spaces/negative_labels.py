@@ -1,0 +1,56 @@
+"""Hosseini et al. 2018, Figures 1 and 2 and Table 1: does a network read negatives by design?
+
+    python -m study.launch spaces/negative_labels.py
+
+It trains on regular images; on those and their negatives; or on both, with each negative given
+the next class's label. On negative digits the paper has 28.3%, 99.5% and 0%, and on regular ones
+99.5% each time. On 2 cores `laptop` takes about 15 minutes.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from spaces.claims import hosseini
+from study import Grid, LeftOut, Levels, Space, grid
+from trainables import Accuracy, Samples, Training, View, train
+from trainables.digits import DIGITS, MODELS, NO_PHOTOGRAPHS, PAPER_SELECTION, SCALES, SEEDS
+
+LABEL_SHIFTS = {"regular": (), "both": (0,), "shifted": (1,)}
+
+
+def cells(scale: str) -> Grid:
+    digits, photographs = DIGITS[scale].sources
+    models = grid(data=[digits], model=list(MODELS)) + grid(data=[photographs], model=["sVGG"])
+    return models * grid(training=list(LABEL_SHIFTS))
+
+
+def config(levels: Levels, scale: str) -> Training | LeftOut:
+    if DIGITS[scale].lacks(levels["data"]):
+        return NO_PHOTOGRAPHS
+    setup = DIGITS[scale].on(levels["data"])
+    negatives = map(setup.digits.negated, LABEL_SHIFTS[levels["training"]])
+    return replace(setup.training(setup.digits, *negatives), model=MODELS[levels["model"]])
+
+
+def evaluations(levels: Levels, scale: str) -> dict[str, Any]:
+    setup = DIGITS[scale].on(levels["data"])
+    named: dict[str, Any] = dict(setup.evaluations())
+    if levels["training"] == "shifted":
+        named["shifted_accuracy"] = Accuracy(View(setup.test().part.negated(1)))
+    if levels["model"] == "sVGG":
+        named["trained_on"] = Samples()
+    if levels == {"data": DIGITS[scale].digits.source, "model": "sVGG", "training": "both"}:
+        named["letters"] = Samples(tuple(View(part, "train") for part in setup.pairs(1000)))
+    return named
+
+
+space = Space(
+    train,
+    config,
+    grid={scale: cells(scale) for scale in SCALES},
+    seeds=SEEDS,
+    scales=SCALES,
+    selection=PAPER_SELECTION,
+    evaluations=evaluations,
+    claims=hosseini.negative_labels,
+)

@@ -1,0 +1,54 @@
+"""A space's claims in the table's own terms."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from study.claims import Claim, Score
+from study.errors import Mistake, unknown
+from study.planning.cells import Design, label_of
+from study.store.manifest import Label, cell_name, has_levels
+
+
+def labelled_claims(claims: Iterable[Claim], design: Design, study: str) -> list[Claim]:
+    """Each distinct claim, with levels as the table names them and checked against the grid."""
+    declared: dict[str, Claim] = {}
+    for claim in claims:
+        if declared.setdefault(claim.id, claim) != claim:
+            raise Mistake(f"Two different claims have the id {claim.id!r}.")
+    return [_labelled(claim, design, study) for claim in declared.values()]
+
+
+def _labelled(claim: Claim, design: Design, study: str) -> Claim:
+    try:
+        rule = [
+            replace(
+                contrast,
+                terms=tuple(
+                    replace(term, score=_labelled_score(term.score, design, study))
+                    for term in contrast.terms
+                ),
+            )
+            for contrast in claim.rule
+        ]
+    except Mistake as mistake:
+        raise Mistake(f"The claim {claim.id}: {mistake}") from None
+    return replace(claim, rule=rule)
+
+
+def _labelled_score(score: Score, design: Design, study: str) -> Score:
+    labels = {factor: label_of(level) for factor, level in score.levels.items()}
+    if score.study not in (None, study):
+        return replace(score, levels=labels)
+    labels = {factor: _declared(factor, label, design) for factor, label in labels.items()}
+    if not any(has_levels(cell, labels) for _, cell in design.cells):
+        raise Mistake(f"No cell has {cell_name(labels)}.")
+    return replace(score, levels=labels, study=None)
+
+
+def _declared(factor: str, label: Label, design: Design) -> Label:
+    if factor not in design.factors:
+        raise unknown("factor", factor, design.factors)
+    for level in [*design.factors[factor], None]:
+        if level in (label, str(label)):
+            return level
+    raise unknown(f"level of {factor}", label, design.factors[factor])

@@ -1,0 +1,41 @@
+"""What a study's new manifest takes over from its last one."""
+
+from dataclasses import replace
+
+from study.claims import Claim
+from study.errors import Mistake
+from study.planning.plan import Plan
+from study.store.catalog import Catalog
+from study.store.manifest import Manifest, read_manifest
+
+
+def manifest_to_store(plan: Plan, catalog: Catalog) -> Manifest:
+    """Seeds and rules that come after there were results to look at are marked as such."""
+    now = plan.manifest
+    try:
+        last = read_manifest(catalog.files, now.study, now.scale)
+    except (FileNotFoundError, NotADirectoryError, Mistake):
+        return now
+    if not any(trial in catalog.attempts for trial in last.trials):
+        return now
+    _refuse_to_shrink(plan, last)
+    known = {claim.id: _rule(claim) for claim in last.claims if claim.id not in last.late_claims}
+    return replace(
+        now,
+        first_seeds=last.first_seeds or last.seeds,
+        late_claims=[claim.id for claim in now.claims if known.get(claim.id) != _rule(claim)],
+    )
+
+
+def _refuse_to_shrink(plan: Plan, last: Manifest) -> None:
+    """--only needs no data for the other cells, unless their results would leave the table."""
+    if lost := [f"{d.name}: {why}" for d, why in plan.missing.items() if d.name in last.data]:
+        raise Mistake("\n".join(["The study's table has cells on data that is missing.", *lost]))
+
+
+def _rule(claim: Claim) -> object:
+    """All that decides the verdict: rewording a claim, or citing a value, changes no rule."""
+    return claim.learnt, [
+        (c.ratio, c.above, c.below, [(t.sign, replace(t.score, paper=None)) for t in c.terms])
+        for c in claim.rule
+    ]

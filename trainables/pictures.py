@@ -1,0 +1,140 @@
+"""Evaluations that store small images, so that figures can show them without torch."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from study import Mistake, Plannable, PreparedData, Trial
+from trainables.data.mix import View, split_of
+from trainables.data.resident import load_side
+from trainables.network import SCORING_BATCH, network_from_kept
+
+MAPS_KEPT = 5
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Attaches `samples`: each view's first image of each class, as the network sees it.
+
+    With no views, it shows the parts of the training set.
+    """
+
+    views: tuple[View, ...] = ()
+
+    def __call__(self, config: Any, trial: Trial) -> Mapping[str, float]:
+        views = self.views or [View(part, "train") for part in dict.fromkeys(config.data)]
+        rows = []
+        for number, view in enumerate(views):
+            part = view.part
+            drawn = part.draw(view.side, trial.seed, trial.data)
+            classes = part.source.open(trial.data)[split_of(view.side)].labels[drawn]
+            images = load_side([part], view.side, trial)
+            rows += [
+                {
+                    "view": number,
+                    "source": part.source.name,
+                    "side": view.side,
+                    "operations": " ".join(type(step).__name__ for step in part.operations),
+                    "class": int(classes[first]),
+                    "label": int(images.labels[first]),
+                    **_stored(images.images[first]),
+                }
+                for first in np.unique(classes, return_index=True)[1]
+            ]
+        trial.attach("samples", _columns(rows))
+        return {}
+
+
+@dataclass(frozen=True)
+class FeatureAgreement(Plannable):
+    """How alike a convolution's outputs are on images and on their negatives, from -1 to 1.
+
+    The outputs are taken after normalisation and ReLU, and before pooling. Each channel's Pearson
+    correlation is over all images and places, and the result is their mean. A channel that is
+    constant on both kinds of image is left out, and one that is constant on one counts as 0.
+
+    Attaches `feature_maps`: the first image, its negative, and their most active channels.
+    """
+
+    view: View
+    convolution: int = 2
+
+    def check(self, data: PreparedData) -> None:
+        if self.view.part.size(self.view.side, data) == 0:
+            source = self.view.part.source.name
+            raise Mistake(f"FeatureAgreement has no {self.view.side} images of {source}.")
+
+    @torch.no_grad()
+    def __call__(self, config: Any, trial: Trial) -> float:
+        network = network_from_kept(config.model, trial.start_weights(), trial.device)
+        size, view = SCORING_BATCH[torch.device(trial.device).type], self.view
+        sides = (load_side([v.part], v.side, trial).batches(size) for v in (view, view.negated()))
+        moments = []
+        with _outputs_of(self._layer(network)) as outputs:
+            for (regular, _), (negative, _) in zip(*sides, strict=True):
+                pair = torch.stack([regular, negative])
+                network(pair.flatten(0, 1))
+                maps = outputs.pop().unflatten(0, pair.shape[:2])
+                if not moments:
+                    trial.attach("feature_maps", _columns(_map_rows(pair[:, 0], maps[:, 0])))
+                x, y = maps.double()
+                products = torch.stack([torch.ones_like(x), x, y, x * x, y * y, x * y])
+                moments.append(products.sum((1, 3, 4)))
+        count, *sums = torch.stack(moments).sum(0)
+        return _mean_correlation(*(total / count for total in sums))
+
+    def _layer(self, network: nn.Module) -> nn.Module:
+        """The convolution, or the normalisation that follows it."""
+        layers = list(network.modules())
+        places = [place for place, layer in enumerate(layers) if isinstance(layer, nn.Conv2d)]
+        if not 1 <= self.convolution <= len(places):
+            raise Mistake(f"The model has {len(places)} convolutions, not {self.convolution}.")
+        layer, *rest = layers[places[self.convolution - 1] :]
+        return rest[0] if rest and isinstance(rest[0], nn.BatchNorm2d) else layer
+
+
+@contextmanager
+def _outputs_of(layer: nn.Module) -> Iterator[list[Tensor]]:
+    outputs: list[Tensor] = []
+    with layer.register_forward_hook(lambda _, __, output: outputs.append(output.relu())):
+        yield outputs
+
+
+def _mean_correlation(x: Tensor, y: Tensor, xx: Tensor, yy: Tensor, xy: Tensor) -> float:
+    variances = torch.stack([xx - x * x, yy - y * y])
+    varies = variances > 1e-12
+    correlation = torch.where(varies.all(0), (xy - x * y) / variances.prod(0).sqrt(), 0.0)
+    return correlation[varies.any(0)].mean().item()
+
+
+def _map_rows(pair: Tensor, maps: Tensor) -> list[dict[str, Any]]:
+    """A channel's two maps share one grey scale, so that they can be compared by eye."""
+    active = (maps > 0).sum((0, 2, 3)).argsort(descending=True, stable=True)[:MAPS_KEPT]
+    shown: list[tuple[int | None, Tensor]] = [(None, pair)]
+    for channel in active.tolist():
+        both = maps[:, channel, None]
+        shown.append((channel, both / both.max().clamp(min=1e-12)))
+    return [
+        {
+            "negative": negative,
+            "channel": channel,
+            **_stored((image * 255).round().to(torch.uint8).permute(1, 2, 0)),
+        }
+        for channel, both in shown
+        for negative, image in zip((False, True), both, strict=True)
+    ]
+
+
+def _stored(image: Tensor) -> dict[str, Any]:
+    """`pixels` is the bytes of a uint8 array shaped (height, width, channels)."""
+    height, width, _ = image.shape
+    return {"height": height, "width": width, "pixels": image.cpu().numpy().tobytes()}
+
+
+def _columns(rows: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
+    return {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
