@@ -4,12 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from analysis.findings import factor_effects, verdicts
     from analysis.loading import load, load_attachments
     from study.summary import summarise
 
-__all__ = ["load", "load_attachments", "summarise"]
+__all__ = ["factor_effects", "load", "load_attachments", "summarise", "verdicts"]
 
 _HOMES = {
+    "factor_effects": "analysis.findings",
+    "verdicts": "analysis.findings",
     "load": "analysis.loading",
     "load_attachments": "analysis.loading",
     "summarise": "study.summary",

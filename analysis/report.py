@@ -1,11 +1,11 @@
-"""python -m analysis.report: the figures of stored studies, as files and one offline page."""
+"""python -m analysis.report: what stored studies show, as one offline page and files beside it."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from study.errors import Mistake
 from study.terminal.command import DEFAULT_RESULTS, Results, run_command
 
 
@@ -19,24 +19,33 @@ def main(
         Path | None, typer.Option(metavar="DIR", help="Default: report/ in the results folder.")
     ] = None,
 ) -> None:
-    """Draw the figures of stored studies. Nothing is trained."""
-    from analysis.page import make_section, write_figures, write_page
-    from study.store.layout import open_results, reason
-    from study.store.manifest import find_manifests
+    """Judge the claims, and draw the figures and tables of stored studies. Nothing is trained."""
+    from analysis.exhibits import Figure
+    from analysis.folder import Folder
+    from analysis.provenance import standing
+    from analysis.scoreboard import claims_table, contrasts_table, tally
+    from analysis.sections import make_section
+    from analysis.writing.files import report_folder, write_exhibits
+    from analysis.writing.page import write_page
     from study.terminal import output
 
-    files = open_results(results)
-    sections = [make_section(files, found) for found in find_manifests(files, studies or [], scale)]
-    out = (out or (files.folder or Path()) / "report").expanduser().absolute()
-    try:
-        for section in sections:
-            manifest = section.results.manifest
-            output.item("Study", f"{manifest.study}, at {manifest.scale} scale")
-            output.item("Trials", section.standing, style="" if section.complete else "yellow")
-            output.item("Figures", *map(str, write_figures(section, out)))
-        output.item("Report", str(write_page(sections, out)))
-    except OSError as error:
-        raise Mistake(f"Cannot write the report to {out}: {reason(error)}. Give --out.") from None
+    folder, sections = Folder(results), []
+    verdicts = folder.verdicts(studies or [], scale)
+    with report_folder(folder.files, out) as target:
+        for stored in folder.studies(studies or [], scale):
+            sections.append(section := make_section(stored))
+            write_exhibits(section.exhibits, target / section.folder)
+            figures = [found.name for found in section.findings if isinstance(found, Figure)]
+            output.item("Study", f"{stored.manifest.study}, at {stored.manifest.scale} scale")
+            output.item("Trials", standing(stored), style="" if section.complete else "yellow")
+            output.item("Note", *stored.manifest.caveats, style="yellow")
+            if damaged := stored.catalog.damaged:
+                output.item("Damaged", output.some(list(damaged.values()), 3), style="yellow")
+            output.item("Figures", *(f"{target / section.folder / name}.png" for name in figures))
+        write_exhibits([claims_table(verdicts), contrasts_table(verdicts)], target)
+        for at_scale, own in groupby(verdicts, lambda verdict: verdict.scale):
+            output.item("Claims", f"at {at_scale} scale: {tally(list(own))}")
+        output.item("Report", str(write_page(verdicts, sections, target)))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,34 @@
+"""For a study with no figures of its own: each metric's mean and interval in each cell."""
+
+from analysis.charts.dots import Dot, dot_plot, dots_evidence
+from analysis.charts.theme import themed
+from analysis.exhibits import Figure, file_name
+from analysis.results import Results, finite
+from study.store.manifest import cell_name
+
+CELLS_DRAWN = 60
+METRICS_DRAWN = 24
+
+
+def cell_figures(results: Results) -> list[Figure]:
+    metrics = results.metrics[:METRICS_DRAWN]
+    return [_figure(results, metric, place) for place, metric in enumerate(metrics, 1)]
+
+
+def _figure(results: Results, metric: str, place: int) -> Figure:
+    cells = results.manifest.cells
+    dots, not_finite = [], 0
+    for cell in cells[:CELLS_DRAWN]:
+        values = results.values(cell, metric)
+        lost = len(values) - len(finite(values))
+        dots.append(Dot(cell_name(cell.levels) or "baseline", metric, {} if lost else values))
+        not_finite += lost
+    notes = [results.origin, dots_evidence(dots)]
+    if not_finite:
+        notes.append(f"Values that are NaN or infinite: {not_finite}. Their cells have no mean.")
+    if len(cells) > CELLS_DRAWN:
+        notes.append(f"The first {CELLS_DRAWN} of {len(cells):,} cells.")
+    if len(results.metrics) > METRICS_DRAWN:
+        notes.append(f"The first {METRICS_DRAWN} of {len(results.metrics):,} metrics are drawn.")
+    chart = themed(dot_plot(dots), f"{metric}, at the selected epoch", *notes)
+    return Figure(file_name("metric", place, metric), chart)

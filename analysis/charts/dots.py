@@ -1,0 +1,108 @@
+"""Means with their intervals, one to a row, with each seed and the paper's value beside them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import altair as alt
+
+from analysis.charts.theme import FAINT_INK, OURS, PAPER, SEED_OPACITY, Row, drawing
+from analysis.exhibits import evidence
+from analysis.results import BySeed
+from analysis.statistics.interval import t_interval
+
+MEAN, SEED, REFERENCE = "Our mean", "One seed", "The paper"
+ROW_HEIGHT = 32
+
+
+@dataclass(frozen=True)
+class Dot:
+    row: str
+    axis: str
+    """Dots with the same axis title share a panel."""
+    values: BySeed
+    paper: float | None = None
+
+
+def dot_plot(
+    dots: Sequence[Dot], *, percent: bool = False, mark_zero: bool = False, width: int = 460
+) -> Any:
+    """With `percent`, the values are shares, and the axes run from 0 to 100."""
+    rows = list(dict.fromkeys(dot.row for dot in dots))
+    axes = list(dict.fromkeys(dot.axis for dot in dots))
+    series = [MEAN, SEED, *([REFERENCE] if any(dot.paper is not None for dot in dots) else [])]
+    panels = []
+    for axis in axes:
+        labels = alt.Axis(labels=axis == axes[0], ticks=False, domain=False, labelPadding=6)
+        y = alt.Y("row:N", title=None, scale=alt.Scale(domain=rows), axis=labels)
+        layers = _layers([dot for dot in dots if dot.axis == axis], axis, series, percent)
+        under = [drawing([{}]).mark_rule(color=FAINT_INK).encode(x=alt.datum(0))] * mark_zero
+        panel = alt.layer(*under, *(layer.encode(y=y) for layer in layers))
+        panels.append(panel.properties(width=width // len(axes), height=alt.Step(ROW_HEIGHT)))
+    return alt.hconcat(*panels, spacing=24)
+
+
+def dots_evidence(dots: Sequence[Dot], *, percent: bool = False) -> str:
+    intervals = [t_interval(dot.values.values()) for dot in dots if dot.values]
+    notes = [evidence(interval.n for interval in intervals)]
+    if percent and any((i.low or 0) < 0 or (i.high or 0) > 1 for i in intervals):
+        notes.append("Intervals are cut at 0 and 100.")
+    if intervals and (absent := len(dots) - len(intervals)):
+        notes.append(f"{absent} of {len(dots)} means have no results.")
+    return " ".join(notes)
+
+
+def series_marks(chart: alt.Chart, series: list[str], *tips: str, **look: Any) -> alt.Chart:
+    """Shapes as well as colours tell the series apart, for print."""
+    colours, shapes = [OURS, OURS, PAPER], ["square", "circle", "diamond"]
+    return chart.mark_point(filled=True, **look).encode(
+        color=alt.Color("series:N", title=None).scale(domain=series, range=colours[: len(series)]),
+        shape=alt.Shape("series:N", title=None).scale(domain=series, range=shapes[: len(series)]),
+        tooltip=[
+            "series:N",
+            *(alt.Tooltip(tip, format=",.4~r") if tip.endswith(":Q") else tip for tip in tips),
+        ],
+    )
+
+
+def mean_row(values: BySeed, percent: bool) -> Row:
+    """`start` and `end` are the interval as it is drawn."""
+    interval = t_interval(100 * value if percent else value for value in values.values())
+    row: Row = {"series": MEAN, "value": interval.estimate, "n": interval.n}
+    if interval.low is None or interval.high is None:
+        return row
+    low, high = interval.low, interval.high
+    start, end = (max(low, 0), min(high, 100)) if percent else (low, high)
+    return row | {"low": low, "high": high, "start": start, "end": end}
+
+
+def _layers(dots: list[Dot], title: str, series: list[str], percent: bool) -> list[alt.Chart]:
+    unit = 100 if percent else 1
+    means = [{"row": dot.row, **mean_row(dot.values, percent)} for dot in dots if dot.values]
+    seeds = [
+        {"row": dot.row, "series": SEED, "seed": seed, "value": unit * value}
+        for dot in dots
+        for seed, value in dot.values.items()
+    ]
+    papers = [
+        {"row": dot.row, "series": REFERENCE, "value": unit * dot.paper}
+        for dot in dots
+        if dot.paper is not None
+    ]
+
+    def x(field: str) -> alt.X:
+        if not percent:
+            return alt.X(f"{field}:Q", title=title, scale=alt.Scale(zero=False, padding=12))
+        scale = alt.Scale(domain=[0, 100], padding=8, nice=False)
+        return alt.X(f"{field}:Q", title=title, scale=scale, axis={"values": [0, 25, 50, 75, 100]})
+
+    def points(rows: list[Row], *tips: str, **look: Any) -> alt.Chart:
+        return series_marks(drawing(rows), series, "row:N", *tips, **look).encode(x("value"))
+
+    bars = drawing([mean for mean in means if "start" in mean])
+    return [
+        bars.mark_rule(color=OURS).encode(x("start"), x2="end:Q"),
+        points(means, "value:Q", "low:Q", "high:Q", "n:Q", size=70, opacity=1),
+        points(seeds, "value:Q", "seed:Q", size=30, opacity=SEED_OPACITY, yOffset=9),
+        points(papers, "value:Q", size=75, opacity=1, yOffset=-9),
+    ]

@@ -1,0 +1,103 @@
+"""Factor effects as a table, a forest plot and interaction plots."""
+
+from typing import Any
+
+import altair as alt
+
+from analysis.charts.dots import Dot, dot_plot, dots_evidence, mean_row
+from analysis.charts.theme import DASHES, PALETTE, drawing, heading, themed
+from analysis.exhibits import Exhibit, Figure, Table, evidence, file_name
+from analysis.results import Results
+from analysis.statistics.effects import Effect, Effects
+
+CONTRASTS_DRAWN = 60
+INTERACTIONS_DRAWN = 18
+METHOD = (
+    "Each contrast is a level less its reference, or for an interaction a difference of two such "
+    "differences, paired by seed. The 95% t intervals are not adjusted; p_holm is, over this table."
+)
+
+
+def effect_exhibits(results: Results, effects: Effects) -> list[Exhibit]:
+    metric = effects.metric
+
+    def name(kind: str) -> str:
+        return file_name(kind, results.metrics.index(metric) + 1, metric)
+
+    notes = [results.origin, METHOD, *effects.notes]
+    exhibits: list[Exhibit] = []
+    if effects.effects:
+        exhibits.append(Figure(name("forest"), _forest(results, effects)))
+    if any(len(effect.comparison.factors) == 2 for effect in effects.effects):
+        exhibits.append(Figure(name("interactions"), _interactions(results, effects)))
+    return [*exhibits, Table(name("effects"), f"Effects on {metric}", effects.frame, notes)]
+
+
+def _forest(results: Results, effects: Effects) -> Any:
+    axis = f"Difference in {effects.metric}"
+    dots = [
+        Dot(f"{e.comparison.term}: {e.comparison.contrast}{' *' * bool(e.notes)}", axis, e.by_seed)
+        for e in effects.effects[:CONTRASTS_DRAWN]
+    ]
+    notes = [results.origin, f"{dots_evidence(dots)} Contrasts are paired by seed, not adjusted."]
+    if any(effect.notes for effect in effects.effects[:CONTRASTS_DRAWN]):
+        notes.append(
+            "* Has a note in the table of effects, such as the cells that it is limited to."
+        )
+    if len(effects.effects) > CONTRASTS_DRAWN:
+        notes.append(f"The first {CONTRASTS_DRAWN} of {len(effects.effects):,} contrasts.")
+    chart = dot_plot(dots, mark_zero=True, width=400)
+    return themed(chart, f"Effects on {effects.metric}", *notes, *effects.notes)
+
+
+def _interactions(results: Results, effects: Effects) -> Any:
+    every = [effect for effect in effects.effects if len(effect.comparison.factors) == 2]
+    drawn = every[:INTERACTIONS_DRAWN]
+    notes = [
+        results.origin,
+        f"{evidence(effect.interval.n for effect in drawn)} Each panel has the cells of one "
+        "contrast in the table of effects. Parallel lines mean no interaction.",
+    ]
+    if len(every) > len(drawn):
+        notes.append(f"The first {len(drawn)} of {len(every):,} interactions.")
+    panels = [_interaction(effect, effects.metric) for effect in drawn]
+    chart = alt.concat(*panels, columns=3, spacing=28).resolve_scale(
+        y="shared", color="independent", strokeDash="independent"
+    )
+    return themed(chart, f"Interactions in {effects.metric}", *notes)
+
+
+def _interaction(effect: Effect, metric: str) -> alt.LayerChart:
+    comparison = effect.comparison
+    across, between = comparison.factors
+    levels = [str(level) for level in comparison.steps[0]]
+    lines = [f"{between}={level}" for level in comparison.steps[1]]
+    rows = [
+        {"level": str(level), "line": f"{between}={other}", **mean_row(values, percent=False)}
+        for (level, other), values in zip(comparison.corners, effect.corners, strict=True)
+    ]
+    legend = alt.Legend(title=None, columns=1, offset=4, symbolType="stroke", symbolSize=400)
+    shared = (
+        alt.X("level:N", title=across, axis=alt.Axis(labelAngle=0, labelLimit=85)).scale(
+            domain=levels
+        ),
+        alt.XOffset("line:N").scale(domain=lines, range=[36, 50]),
+        alt.Color("line:N", legend=legend).scale(domain=lines, range=PALETTE[:2]),
+    )
+    dash = alt.StrokeDash("line:N", legend=legend).scale(domain=lines, range=DASHES[:2])
+    tips = ["level:N", "line:N", "value:Q", "low:Q", "high:Q", "n:Q"]
+
+    def y(field: str) -> alt.Y:
+        return alt.Y(f"{field}:Q", title=metric, scale=alt.Scale(zero=False))
+
+    bars = drawing([row for row in rows if "start" in row])
+    return alt.LayerChart(
+        layer=[
+            bars.mark_rule(opacity=0.6).encode(*shared, y("start"), y2="end:Q"),
+            drawing(rows).mark_line().encode(*shared, y("value"), dash),
+            drawing(rows).mark_square(opacity=1, size=50).encode(*shared, y("value"), tooltip=tips),
+        ],
+        title=heading(comparison.term),
+        width=172,
+        height=140,
+    )

@@ -1,0 +1,59 @@
+"""python -m analysis.effects: what each factor, and each pair of factors, does to a metric."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from study.terminal.command import DEFAULT_RESULTS, Results, run_command
+
+
+def main(
+    study: Annotated[str, typer.Argument(metavar="STUDY")],
+    metric: Annotated[str, typer.Option(metavar="NAME", help="Read at the selected epoch.")],
+    results: Results = DEFAULT_RESULTS,
+    scale: Annotated[
+        str | None, typer.Option(metavar="S", help="Needed if the study has several.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print a list of objects. Draws only with --out.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: report/ in the results folder.")
+    ] = None,
+) -> None:
+    """Main effects and two-way interactions, paired by seed, with a forest and interaction plots."""
+    from analysis.loading import open_study
+    from analysis.statistics.effects import effects_of
+
+    stored = open_study(study, results, scale, option="--scale.")
+    effects = effects_of(stored, metric)
+    if as_json:
+        print(json.dumps(effects.frame.to_dicts(), indent=1))
+        print(stored.origin, *effects.notes, sep="\n", file=sys.stderr)
+        if out is None:
+            return
+
+    from analysis.charts.effects import METHOD, effect_exhibits
+    from analysis.exhibits import Figure, Table
+    from analysis.writing.files import report_folder, write_exhibits
+    from study.terminal import output
+
+    exhibits = effect_exhibits(stored, effects)
+    if not as_json:
+        output.say(f"Effects on {metric} in {study}. {stored.origin}\n")
+        output.table(effects.frame.columns, Table("", "", effects.frame).texts)
+        output.say(f"{METHOD}\n", style="dim")
+        output.item("Note", *effects.notes, style="yellow")
+    with report_folder(stored.catalog.files, out) as target:
+        folder = target / study / stored.manifest.scale
+        write_exhibits(exhibits, folder)
+    if not as_json:
+        figures = (found.name for found in exhibits if isinstance(found, Figure))
+        output.item("Figures", *(f"{folder / name}.png" for name in figures))
+
+
+if __name__ == "__main__":
+    run_command(main, "analysis.effects")

@@ -1,0 +1,68 @@
+"""A results folder: its studies, each read once, and the verdicts on their claims."""
+
+import re
+from pathlib import Path
+
+from analysis.papers import BUNDLED_SPACES, PAPERS, bundled_space
+from analysis.results import Results
+from analysis.statistics.verdicts import Studies, Verdict, judge
+from study.space import SCALES
+from study.store.layout import open_results
+from study.store.manifest import Manifest, find_manifests, list_studies, read_manifest
+from study.terminal.command import command_line
+
+
+class Folder:
+    def __init__(self, location: str | Path) -> None:
+        self.files, self._given = open_results(location), str(location)
+        self._read: dict[tuple[str, str], Results] = {}
+
+    def studies(self, names: list[str], scale: str | None) -> list[Results]:
+        return [self._results(manifest) for manifest in find_manifests(self.files, names, scale)]
+
+    def verdicts(self, names: list[str], scale: str | None) -> list[Verdict]:
+        """With no study named, a paper that has been begun also lists its claims still to run."""
+        chosen, studies = self.studies(names, scale), Studies(self._find, self._command)
+        found = [judge(claim, own, studies) for own in chosen for claim in own.manifest.claims]
+        if not names:
+            found += self._still_to_run([results.manifest for results in chosen])
+        return sorted(found, key=lambda v: (SCALES.index(v.scale), _natural(v.id), v.study))
+
+    def _still_to_run(self, manifests: list[Manifest]) -> list[Verdict]:
+        launched = {(m.space, m.scale) for m in manifests if bundled_space(m)}
+        judged = {(m.space, m.scale) for m in manifests if m.claims}
+        return [
+            Verdict(claim, "", name, scale, "not run", [f"Run: {self._command(name, scale, None)}"])
+            for paper in PAPERS
+            for scale in {scale for name, scale in launched if name in paper}
+            for name, space in paper.items()
+            if (name, scale) not in judged
+            for claim in space.claims
+        ]
+
+    def _results(self, manifest: Manifest) -> Results:
+        key = manifest.study, manifest.scale
+        if key not in self._read:
+            self._read[key] = Results(self.files, manifest)
+        return self._read[key]
+
+    def _find(self, study: str, scale: str) -> Results | None:
+        if scale not in list_studies(self.files).get(study, ()):
+            return None
+        return self._results(read_manifest(self.files, study, scale))
+
+    def _command(self, study: str, scale: str, last: Manifest | None) -> str:
+        space = last.space if last else study
+        flags = [] if scale == "demo" else ["--scale", scale]
+        if last:
+            flags += [] if study == space else ["--name", study]
+            flags += [word for name in last.stand_ins for word in ("--stand-in", name)]
+            flags += [w for name, to in last.overrides.items() for w in ("--set", f"{name}={to}")]
+            flags += ["--seeds", str(last.seeds)]
+        file = space if space in BUNDLED_SPACES else f"{space}.py"
+        return command_line("study.launch", file, *flags, results=self._given)
+
+
+def _natural(text: str) -> list[str | int]:
+    """So that H2 comes before H10."""
+    return [int(p) if place % 2 else p for place, p in enumerate(re.split(r"([0-9]+)", text))]

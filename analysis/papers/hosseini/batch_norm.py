@@ -1,0 +1,127 @@
+"""Figures 3 and 4 and Table 2."""
+
+from collections.abc import Iterator
+
+import altair as alt
+import polars as pl
+
+from analysis.charts.dots import Dot, dot_plot, dots_evidence
+from analysis.charts.images import Tile, image_grid
+from analysis.charts.theme import heading, themed
+from analysis.exhibits import Exhibit, Figure, Table, evidence
+from analysis.papers.hosseini.panels import (
+    PHOTOGRAPHS,
+    TABLE_KEY,
+    accuracy_figure,
+    data_sets,
+    recipe_panel,
+    table_entry,
+)
+from analysis.results import Levels, Results
+
+NETWORK = ("data", "model", "batch_norm", "recipe")
+SHOWN = {"model": "sVGG", "batch_norm": True, "recipe": "standard"}
+CASES = {1: "Case 1: no negatives", 2: "Case 2: negatives of nine classes"}
+# Cases 1 and 2, by kind of data, kind of model and batch normalisation.
+PAPER = {
+    ("digits", "MLP", False): (0.08, 0.0),
+    ("digits", "MLP", True): (0.08, 0.0),
+    ("digits", "sVGG", False): (0.122, 0.0),
+    ("digits", "sVGG", True): (0.283, 0.977),
+    ("photographs", "sVGG", False): (0.214, 0.156),
+    ("photographs", "sVGG", True): (0.387, 0.758),
+}
+
+
+def exhibits(results: Results) -> list[Exhibit]:
+    digits = [data for data in data_sets(results) if data not in PHOTOGRAPHS]
+    figures = (figure for data in digits for figure in _figure_4(results, data))
+    return [_figure_3(results), *figures, _table_2(results)]
+
+
+def _figure_3(results: Results) -> Figure:
+    panels = [
+        panel
+        for data in data_sets(results)
+        for panel in recipe_panel(
+            results, {**SHOWN, "data": data, "case": 2, "held_out": 9}, "Case 2, without class 9"
+        )
+    ]
+    dots = [
+        Dot(
+            f"{network['data']}, {_name(network)}, {network['recipe']} recipe",
+            f"{CASES[case]} (%)",
+            results.by_seed("held_out_accuracy", {**network, "case": case}),
+            # The paper scores case 1 on other images: Table 2 has those.
+            papers[1] if case == 2 else None,
+        )
+        for network, papers in _networks(results)
+        for case in CASES
+    ]
+    title = "Figure 3. Accuracy on the negatives of a held-out class's training images"
+    return accuracy_figure("figure3", title, results, dots, panels, _averaging(results))
+
+
+def _figure_4(results: Results, digits: str) -> Iterator[Figure]:
+    panels, dots = [], []
+    for case, name in CASES.items():
+        cell = {**SHOWN, "data": digits, "case": case}
+        axis = "Mean correlation per channel, between a held-out digit and its negative"
+        dots.append(Dot(name, axis, results.by_seed("agreement", cell)))
+        tiles = [
+            Tile(
+                "Negative" if row["negative"] else "Regular",
+                "Input" if row["channel"] is None else f"Channel {row['channel']}",
+                row,
+            )
+            for row in results.pictures("feature_maps", "agreement", {**cell, "held_out": 9})
+        ]
+        if tiles:
+            grid = image_grid(tiles, list(dict.fromkeys(t.column for t in tiles)), None, side=74)
+            panels.append(grid.properties(title=heading(name)))
+    if panels:
+        chart = themed(
+            alt.vconcat(*panels, dot_plot(dots), spacing=22),
+            "Figure 4. The second convolution's outputs on a 9 and its negative",
+            results.origin,
+            "The five channels with most active units, after normalisation and ReLU, under seed 0. "
+            "A channel's two maps share a grey scale.",
+            f"Below: all 16 channels. {dots_evidence(dots)} {_averaging(results)}",
+        )
+        yield Figure("figure4", chart)
+
+
+def _table_2(results: Results) -> Table:
+    rows, counts = [], []
+    for network, (case_1, case_2) in _networks(results):
+        entries = [
+            (results.by_seed("negative_accuracy", {**network, "case": 1}), case_1),
+            (results.by_seed("held_out_accuracy", {**network, "case": 1}), None),
+            (results.by_seed("held_out_accuracy", {**network, "case": 2}), case_2),
+        ]
+        names = (network["data"], _name(network), network["recipe"])
+        rows.append([*names, *(table_entry(*entry) for entry in entries)])
+        counts += [len(values) for values, _ in entries]
+    headings = ["Data", "Model", "Recipe"]
+    headings += ["Case 1, all test negatives", "Case 1, held-out class", "Case 2, held-out class"]
+    title = "Table 2. Accuracy on negatives, with and without batch normalisation (BN)"
+    notes = [results.origin, f"{evidence(counts)} {_averaging(results)}", TABLE_KEY]
+    return Table("table2", title, pl.DataFrame(rows, headings, orient="row"), notes)
+
+
+def _networks(results: Results) -> Iterator[tuple[Levels, tuple[float | None, float | None]]]:
+    found = dict.fromkeys(tuple(map(cell.levels.get, NETWORK)) for cell in results.manifest.cells)
+    for data in data_sets(results):
+        for _, model, normalised, recipe in (levels for levels in found if levels[0] == data):
+            kind = "photographs" if data in PHOTOGRAPHS else "digits"
+            papers = PAPER.get((kind, str(model).partition("-")[0], bool(normalised)), (None, None))
+            yield dict(zip(NETWORK, (data, model, normalised, recipe), strict=True)), papers
+
+
+def _name(network: Levels) -> str:
+    return f"{network['model']} {'with' if network['batch_norm'] else 'without'} BN"
+
+
+def _averaging(results: Results) -> str:
+    classes = ", ".join(map(str, results.manifest.factors["held_out"]))
+    return f"Held-out classes, averaged within each seed: {classes}."

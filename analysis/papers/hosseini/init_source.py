@@ -1,0 +1,90 @@
+"""Figure 8: both phases of training, epoch by epoch."""
+
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from analysis.charts.curves import curve_panel, curves_evidence
+from analysis.charts.dots import Dot
+from analysis.charts.theme import FAINT_INK, drawing, heading, themed
+from analysis.exhibits import Exhibit, Figure
+from analysis.papers.hosseini.panels import accuracy_figure
+from analysis.results import Results
+from study.store.manifest import Label
+
+PAPER = {"random": 0.291, "pairs": 0.954, "shifted pairs": 0.3}
+STAGES = {"pairs": "(a) After letter pairs", "shifted pairs": "(b) After shifted pairs"}
+ACCURACIES = {"test_regular": "Regular digits", "test_negative": "Negative digits"}
+
+
+def exhibits(results: Results) -> list[Exhibit]:
+    rates = results.manifest.factors["rate"]
+    names = ["figure8", *(f"figure8-rate{place}" for place in range(2, len(rates) + 1))]
+    charts = [(name, _figure_8(results, rate)) for name, rate in zip(names, rates, strict=True)]
+    dots = [
+        Dot(
+            f"{init}".capitalize() + (f", fine-tuned at rate {rate}" if rate else " weights"),
+            "Accuracy on negative test digits (%)",
+            results.by_seed("negative_accuracy", cell.levels),
+            PAPER.get(str(init)),
+        )
+        for cell in results.manifest.cells
+        for init, rate in [(cell.levels["init"], cell.levels.get("rate"))]
+    ]
+    title = "Section 6.2. Training on regular digits, from three kinds of initial weights"
+    final = accuracy_figure("initial-weights", title, results, dots, width=400)
+    return [*(Figure(name, chart) for name, chart in charts if chart), final]
+
+
+def _figure_8(results: Results, rate: Label) -> Any:
+    phases = {init: _both_phases(results, init, rate) for init in STAGES}
+    if any(rows.is_empty() for rows in phases.values()):
+        return None
+    switch = phases["pairs"].filter(pl.col("stage").is_not_null())["epoch"].max()
+
+    def panel(rows: pl.DataFrame, lines: list[str], y: alt.Y, title: str) -> alt.LayerChart:
+        rule = drawing([{"epoch": switch}]).mark_rule(color=FAINT_INK, strokeDash=[2, 3])
+        curves = curve_panel(rows.select("line", "seed", "epoch", "value"), lines, y)
+        return (curves + rule.encode(x="epoch:Q")).properties(
+            title=heading(title), width=200, height=190
+        )
+
+    percent = alt.Y("value:Q", title="Accuracy on test digits (%)").scale(domain=[0, 100])
+    panels = [
+        panel(
+            rows.filter(pl.col("metric").is_in(list(ACCURACIES))).with_columns(
+                pl.col("value") * 100, line=pl.col("metric").replace(ACCURACIES)
+            ),
+            list(ACCURACIES.values()),
+            percent,
+            STAGES[init],
+        )
+        for init, rows in phases.items()
+    ]
+    divergences = pl.concat(
+        rows.filter(pl.col("metric") == "test_kl", pl.col("value") > 0).with_columns(
+            line=pl.lit(init.capitalize())
+        )
+        for init, rows in phases.items()
+    )
+    nats = alt.Y("value:Q", title="KL(P(x) ‖ P(1 - x)), in nats").scale(type="log")
+    lines = [init.capitalize() for init in STAGES]
+    panels.append(panel(divergences, lines, nats.axis(tickCount=4), "(c) Digits against negatives"))
+    return themed(
+        alt.hconcat(*panels).resolve_scale(color="independent", strokeDash="independent"),
+        f"Figure 8. Training on letters, then on regular digits at rate {rate}",
+        results.origin,
+        f"{curves_evidence(divergences)} Digits take over at the dotted line: until then, accuracy "
+        "on them is against the letters' labels.",
+    )
+
+
+def _both_phases(results: Results, init: str, rate: Label) -> pl.DataFrame:
+    """The cell's rows, with its own epochs counted on from its stage's last."""
+    cells = results.cells({"init": init, "rate": rate})
+    if not cells:
+        return pl.DataFrame()
+    own = pl.col("stage").is_null()
+    before = pl.col("epoch").filter(~own).max().over("seed")
+    return results.rows(cells[0]).with_columns(pl.col("epoch") + own * before)

@@ -1,0 +1,112 @@
+"""Figures 1 and 2 and Table 1."""
+
+import altair as alt
+import polars as pl
+
+from analysis.charts.dots import Dot
+from analysis.charts.images import Tile, image_grid
+from analysis.charts.theme import themed
+from analysis.exhibits import Exhibit, Figure, Table, evidence
+from analysis.papers.hosseini.panels import (
+    PHOTOGRAPHS,
+    TABLE_KEY,
+    accuracy_figure,
+    data_sets,
+    kind_of,
+    recipe_panel,
+    table_entry,
+)
+from analysis.results import Results
+
+EXPERIMENTS = {
+    "regular": "1: regular images",
+    "both": "2: and their negatives",
+    "shifted": "3: and negatives, labels shifted",
+}
+TESTS = {
+    "regular_accuracy": "Regular",
+    "negative_accuracy": "Negative",
+    "shifted_accuracy": "Negative, shifted labels",
+}
+# By model and training, in the order of TESTS.
+ON_DIGITS = {
+    ("sVGG", "regular"): (0.995, 0.283, None),
+    ("sVGG", "both"): (0.995, 0.995, None),
+    ("sVGG", "shifted"): (0.995, 0.0, 0.995),
+    ("MLP-1", "regular"): (None, 0.08, None),
+    ("MLP-2", "regular"): (None, 0.08, None),
+    ("softmax", "regular"): (None, 0.0, None),
+}
+ON_PHOTOGRAPHS = {
+    ("sVGG", "regular"): (0.797, 0.387, None),
+    ("sVGG", "both"): (0.783, 0.785, None),
+    ("sVGG", "shifted"): (0.754, 0.042, 0.757),
+}
+
+
+def exhibits(results: Results) -> list[Exhibit]:
+    sets = data_sets(results)
+    found: list[Exhibit] = [*_figure_1(results, sets)]
+    for digits in (data for data in sets if data not in PHOTOGRAPHS):
+        found += [_figure_2(results, digits), _other_models(results, digits)]
+    return [*found, *(_table_1(results, data) for data in sets if data in PHOTOGRAPHS)]
+
+
+def _figure_1(results: Results, sets: list[str]) -> list[Figure]:
+    samples = [
+        sample
+        for data in sets
+        for evaluation in ("trained_on", "letters")
+        for sample in results.pictures("samples", evaluation, {"data": data, "training": "both"})
+    ]
+    if not samples:
+        return []
+    tiles = [Tile(kind_of(sample), str(sample["class"]), sample) for sample in samples]
+    chart = alt.vconcat(image_grid(tiles, list("0123456789"), "Class", side=48))
+    title = "Figure 1. Regular images and their negatives"
+    note = "A negative is 1 - x. Each is the first training image of its class under seed 0."
+    return [Figure("figure1", themed(chart, title, results.origin, note))]
+
+
+def _figure_2(results: Results, digits: str) -> Figure:
+    panels, dots = [], []
+    for training, name in EXPERIMENTS.items():
+        cell = {"data": digits, "model": "sVGG", "training": training}
+        panels += recipe_panel(results, cell, f"Experiment {name}")
+        dots += _dots(results, name, digits, "sVGG", training)
+    title = "Figure 2. Three ways to train sVGG on digits, and its test accuracy"
+    return accuracy_figure("figure2", title, results, dots, panels, width=510)
+
+
+def _other_models(results: Results, digits: str) -> Figure:
+    dots = [
+        dot
+        for training, name in EXPERIMENTS.items()
+        for model in results.manifest.factors["model"]
+        for dot in _dots(results, f"{model}, {name}", digits, str(model), training)
+    ]
+    title = "Section 4. Test accuracy on digits, by model and experiment"
+    return accuracy_figure("models", title, results, dots, width=510)
+
+
+def _table_1(results: Results, photographs: str) -> Table:
+    columns, counts = {"Test images": list(TESTS.values())}, []
+    for training, name in EXPERIMENTS.items():
+        dots = _dots(results, name, photographs, "sVGG", training)
+        entries = [table_entry(dot.values, dot.paper) for dot in dots]
+        columns[f"Experiment {name}"] = entries + [""] * (len(TESTS) - len(dots))
+        counts += [len(dot.values) for dot in dots]
+    title = f"Table 1. Test accuracy of sVGG on {photographs}"
+    notes = [results.origin, evidence(counts), f"{TABLE_KEY} The paper's are on CIFAR-10."]
+    return Table("table1", title, pl.DataFrame(columns), notes)
+
+
+def _dots(results: Results, row: str, data: str, model: str, training: str) -> list[Dot]:
+    cell = {"data": data, "model": model, "training": training}
+    papers = ON_PHOTOGRAPHS if data in PHOTOGRAPHS else ON_DIGITS
+    tests = zip(TESTS.items(), papers.get((model, training), (None,) * 3), strict=True)
+    return [
+        Dot(row, f"{name} (%)", results.by_seed(metric, cell), paper)
+        for (metric, name), paper in tests
+        if metric != "shifted_accuracy" or training == "shifted"
+    ]

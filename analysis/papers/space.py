@@ -1,0 +1,16 @@
+"""What the report knows of a bundled space before it has a manifest."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from analysis.exhibits import Exhibit
+from analysis.results import Results
+
+
+@dataclass(frozen=True)
+class BundledSpace:
+    factors: Mapping[str, type]
+    metric: str
+    """The one whose factor effects the report shows."""
+    exhibits: Callable[[Results], list[Exhibit]]
+    claims: tuple[str, ...] = ()

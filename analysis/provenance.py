@@ -1,0 +1,53 @@
+"""Where a study's numbers came from, as its trials' own records tell it."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import polars as pl
+
+from analysis.exhibits import Table
+from analysis.results import Results
+from study.terminal.output import count, duration, some
+
+LISTED = 6
+
+
+def provenance(results: Results) -> Table:
+    manifest = results.manifest
+    trained, scored = {}, {}
+    for cell in manifest.cells:
+        for seed in range(len(cell.trials)):
+            trained |= {record.key: record for record in results.stage_records(cell, seed)}
+            for evaluation, record in results.records(cell, seed):
+                (scored if evaluation else trained)[record.key] = record
+    records = [*trained.values(), *scored.values()]
+    times = sorted(record.finished[:19].replace("T", " ") for record in records)
+
+    def by_trial(values: Iterable[str]) -> str:
+        counted = Counter(values).most_common()
+        return some([f"{value} ({count(n, 'trial')})" for value, n in counted], LISTED, "; ")
+
+    rows = {
+        "Space": manifest.space,
+        "Scale": manifest.scale,
+        "Design": f"{count(len(manifest.cells), 'cell')} × {count(manifest.seeds, 'seed')}",
+        "Trials": standing(results),
+        "Selected epoch": manifest.rules,
+        "Set": "; ".join(f"{name}={value}" for name, value in manifest.overrides.items()),
+        "Data": "; ".join(f"{name} ({mark})" for name, mark in manifest.data.items()),
+        "Commit": by_trial(record.git or "none" for record in trained.values()),
+        "Code hash": by_trial(record.code for record in trained.values()),
+        "Device": by_trial(f"{r.device}, {count(r.threads, 'thread')}" for r in trained.values()),
+        "Versions": by_trial(
+            ", ".join(map(" ".join, record.versions.items())) for record in trained.values()
+        ),
+        "Time in trials": duration(sum(record.seconds for record in records)),
+        "Finished (UTC)": f"{times[0]} to {times[-1]}" if times else "",
+    }
+    frame = pl.DataFrame([row for row in rows.items() if row[1]], ["item", "value"], orient="row")
+    return Table("provenance", "Provenance", frame, manifest.caveats)
+
+
+def standing(results: Results) -> str:
+    states = Counter(trial.state for trial in results.standings.values())
+    return ", ".join(f"{number:,} {state}" for state, number in states.most_common())

@@ -1,0 +1,166 @@
+"""Verdicts as text and tables."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from analysis.exhibits import MINUS, Table, number, with_interval
+from analysis.statistics.verdicts import WORDS, Finding, Verdict
+from study.claims import Contrast, Score
+from study.store.manifest import Label, cell_name
+
+CLAIM_COLUMNS = ("id", "verdict", "claim", "rule", "paper", "ours", "difference")
+ORIGIN_COLUMNS = ("n", "scale", "data", "study", "note")
+NUMBERS = ("above", "below", "estimate", "low", "high", "paper", "difference")
+KEY = (
+    "Each contrast is paired by seed, with its 95% t interval. The paper's values are reference "
+    "marks: they have no part in a verdict, and the difference is ours less the paper's."
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    """One contrast of a claim, in words."""
+
+    rule: str
+    paper: str
+    ours: str
+    difference: str
+    word: str
+
+
+def tally(verdicts: Sequence[Verdict]) -> str:
+    counts = Counter(verdict.word for verdict in verdicts)
+    return ", ".join(f"{counts[word]} {word}" for word in WORDS if counts[word])
+
+
+def lines(verdict: Verdict) -> list[Line]:
+    scores = [term.score for finding in verdict.findings for term in finding.contrast.terms]
+    return [_line(finding, _shared_levels(scores), verdict.percent) for finding in verdict.findings]
+
+
+def setting(verdict: Verdict) -> str:
+    """What all of the claim's contrasts have in common."""
+    scores = [term.score for finding in verdict.findings for term in finding.contrast.terms]
+    shared = cell_name(_shared_levels(scores)) if scores else ""
+    return " ".join(filter(None, [shared and f"At {shared}.", verdict.percent and "In per cent."]))
+
+
+def claims_table(verdicts: Sequence[Verdict]) -> Table:
+    rows = [
+        (
+            verdict.id,
+            verdict.word,
+            verdict.text,
+            *(
+                "; ".join(texts) if any(texts) else ""
+                for name in CLAIM_COLUMNS[3:]
+                for texts in [[getattr(line, name) for line in lines(verdict)]]
+            ),
+            verdict.n,
+            verdict.scale,
+            ", ".join(verdict.data),
+            verdict.study,
+            " ".join([setting(verdict), *verdict.notes]).strip(),
+        )
+        for verdict in verdicts
+    ]
+    schema = dict.fromkeys(CLAIM_COLUMNS + ORIGIN_COLUMNS, pl.String) | {"n": pl.Int64}
+    return Table("claims", "Claims", pl.DataFrame(rows, schema, orient="row"), [KEY])
+
+
+def contrasts_table(verdicts: Sequence[Verdict]) -> Table:
+    """The same in numbers, one contrast a row, in the metrics' own units."""
+    rows = [
+        {
+            "id": verdict.id,
+            "contrast": _terms(finding.contrast, {}),
+            "finding": finding.word,
+            **vars(finding.contrast),
+            **(vars(finding.interval) if finding.interval else {}),
+            "paper": finding.paper,
+            "difference": _difference(finding),
+            "scale": verdict.scale,
+            "data": ", ".join(verdict.data),
+            "study": verdict.study,
+        }
+        for verdict in verdicts
+        for finding in verdict.findings
+    ]
+    schema = {
+        **dict.fromkeys(("id", "contrast", "finding"), pl.String),
+        **dict.fromkeys(NUMBERS, pl.Float64),
+        "n": pl.Int64,
+        **dict.fromkeys(("scale", "data", "study"), pl.String),
+    }
+    frame = pl.DataFrame([[row.get(name) for name in schema] for row in rows], schema, orient="row")
+    return Table("contrasts", "The claims' contrasts", frame, [KEY])
+
+
+def _line(finding: Finding, stated: dict[str, Label], percent: bool) -> Line:
+    contrast, difference = finding.contrast, _difference(finding)
+    in_percent = percent and not contrast.ratio
+
+    def worked(values: Sequence[float | None], result: str) -> str:
+        shown = [number(value, percent) for value in values if value is not None]
+        return result if len(values) == 1 else f"{_joined(contrast, shown)} = {result}"
+
+    cited = [term.score.paper for term in contrast.terms]
+    return Line(
+        f"{_terms(contrast, stated)} {_bounds(contrast, in_percent)}",
+        "" if finding.paper is None else worked(cited, number(finding.paper, in_percent)),
+        worked(finding.means, with_interval(finding.interval, in_percent))
+        if finding.interval
+        else "",
+        "" if difference is None else number(difference, in_percent),
+        finding.word,
+    )
+
+
+def _difference(finding: Finding) -> float | None:
+    if finding.interval is None or finding.paper is None:
+        return None
+    return finding.interval.estimate - finding.paper
+
+
+def _terms(contrast: Contrast, stated: dict[str, Label]) -> str:
+    """What the terms share comes first and once, as in `accuracy: (a=2) - (a=1)`."""
+    scores = [term.score for term in contrast.terms]
+    shared = _shared_levels(scores)
+    metric = scores[0].metric if len({score.metric for score in scores}) == 1 else ""
+    common = cell_name({f: level for f, level in shared.items() if f not in stated})
+    head = " at ".join(filter(None, [metric, common])) if metric else common
+
+    def own(score: Score) -> str:
+        levels = cell_name({f: level for f, level in score.levels.items() if f not in shared})
+        where = [score.study, levels, score.stage and f"stage {score.stage}"]
+        inside = ", ".join(filter(None, where))
+        return ("" if metric else score.metric) + (f"({inside})" if inside else "")
+
+    return ": ".join(filter(None, [head, _joined(contrast, list(map(own, scores)))]))
+
+
+def _joined(contrast: Contrast, texts: list[str]) -> str:
+    signs = {1: " × ", -1: " / "} if contrast.ratio else {1: " + ", -1: f" {MINUS} "}
+    rest = zip(contrast.terms[1:], texts[1:], strict=True)
+    return texts[0] + "".join(signs[term.sign] + text for term, text in rest)
+
+
+def _bounds(contrast: Contrast, percent: bool) -> str:
+    above, below = (
+        None if bound is None else number(bound, percent).removesuffix(".0")
+        for bound in (contrast.above, contrast.below)
+    )
+    return (
+        f"from {above} to {below}" if above and below else f"> {above}" if above else f"< {below}"
+    )
+
+
+def _shared_levels(scores: Sequence[Score]) -> dict[str, Label]:
+    return {
+        factor: level
+        for factor, level in scores[0].levels.items()
+        if all(factor in score.levels and score.levels[factor] == level for score in scores)
+    }

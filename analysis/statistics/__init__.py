@@ -1,0 +1,1 @@
+"""Intervals over seeds, factor effects and verdicts, as plain numbers."""

@@ -1,0 +1,237 @@
+"""A verdict on each claim, by rules that are the same for every study."""
+
+import math
+import statistics
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from analysis.results import BySeed, Results, finite
+from analysis.statistics.interval import Interval, signed_sum, t_interval
+from study.claims import Claim, Contrast, Score
+from study.errors import unknown
+from study.store.manifest import Cell, Manifest, cell_name, has_levels
+from study.summary import CONFIDENCE
+from study.terminal.output import some
+
+Word = Literal["supported", "contradicted", "inconclusive", "not run"]
+WORDS: tuple[Word, ...] = ("supported", "contradicted", "inconclusive", "not run")
+NAMED = 3
+
+
+@dataclass(frozen=True)
+class Studies:
+    """The studies of one results folder, as a claim needs them."""
+
+    find: Callable[[str, str], Results | None]
+    """By name and scale."""
+    command: Callable[[str, str, Manifest | None], str]
+    """What launches a study of this name and scale."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One contrast, measured. A ratio's numbers are ratios again, not logarithms."""
+
+    contrast: Contrast
+    word: Word = "not run"
+    interval: Interval | None = None
+    means: list[float] = field(default_factory=list)
+    """Each term's, over the seeds that the interval uses."""
+
+    @property
+    def paper(self) -> float | None:
+        cited = [(t.sign, t.score.paper) for t in self.contrast.terms if t.score.paper is not None]
+        if len(cited) < len(self.contrast.terms):
+            return None
+        if not self.contrast.ratio:
+            return signed_sum(cited)
+        positive = all(value > 0 for _, value in cited)
+        return math.prod(value**sign for sign, value in cited) if positive else None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    id: str
+    text: str
+    study: str
+    scale: str
+    word: Word
+    notes: list[str]
+    findings: list[Finding] = field(default_factory=list)
+    data: list[str] = field(default_factory=list)
+    percent: bool = False
+
+    @property
+    def n(self) -> int:
+        return min((f.interval.n if f.interval else 0 for f in self.findings), default=0)
+
+
+def judge(claim: Claim, own: Results, studies: Studies) -> Verdict:
+    manifest = own.manifest
+    homes = {
+        name: own if name is None else studies.find(name, manifest.scale)
+        for name in dict.fromkeys(score.study for score in claim.scores)
+    }
+    stored = [(score, home) for score in claim.scores if (home := homes[score.study])]
+
+    def by_seed(score: Score) -> BySeed:
+        home = homes[score.study]
+        if home is None or any(has_levels(c.levels, score.levels) for c in home.manifest.left_out):
+            return {}
+        return home.by_seed(score.metric, score.levels, score.stage)
+
+    findings = [_measure(contrast, by_seed, len(claim.rule)) for contrast in claim.rule]
+    unlearnt = _distinct(fault for score, home in stored for fault in _faults(claim, score, home))
+    verdict = Verdict(
+        claim.id,
+        claim.text,
+        manifest.study,
+        manifest.scale,
+        _combined([finding.word for finding in findings]),
+        [],
+        findings,
+        _distinct(name for score, home in stored for name in _data_names(score, home)),
+        claim.percent,
+    )
+    notes = [
+        f"{name} has no results at this scale. Run: {studies.command(name, manifest.scale, None)}"
+        for name, home in homes.items()
+        if name and home is None
+    ]
+    notes += _distinct(note for score, home in stored for note in _gaps(score, home, studies))
+    if unlearnt and (verdict.word != "not run" or not notes):
+        verdict = replace(verdict, word="inconclusive")
+        notes.append(f"A model that the rule needs did not learn: {some(unlearnt, NAMED, '; ')}.")
+    elif verdict.word == "not run" and not notes:
+        notes.append("No seed has finished in all of the cells that the rule compares.")
+    notes += _cautions(verdict, claim, manifest, [home.manifest for _, home in stored])
+    return replace(verdict, notes=_distinct(iter(notes)))
+
+
+def _measure(contrast: Contrast, by_seed: Callable[[Score], BySeed], in_rule: int) -> Finding:
+    terms = [(term.sign, by_seed(term.score)) for term in contrast.terms]
+    seeds = sorted(set.intersection(*(set(values) for _, values in terms)))
+    if not seeds:
+        return Finding(contrast)
+    means = [statistics.fmean(values[seed] for seed in seeds) for _, values in terms]
+    if contrast.ratio and any(values[seed] <= 0 for _, values in terms for seed in seeds):
+        return Finding(contrast, "inconclusive", None, means)
+    there, back = (math.log, _exp) if contrast.ratio else (float, float)
+    sums = [signed_sum((sign, there(values[seed])) for sign, values in terms) for seed in seeds]
+    plain, widened = t_interval(sums), t_interval(sums, 1 - (1 - CONFIDENCE) / in_rule)
+    above = -math.inf if contrast.above is None else there(contrast.above)
+    below = math.inf if contrast.below is None else there(contrast.below)
+    if plain.low is None or plain.high is None or widened.low is None or widened.high is None:
+        return Finding(contrast, "inconclusive", Interval(back(plain.estimate), plain.n), means)
+    word: Word = "inconclusive"
+    if above < plain.low and plain.high < below:
+        word = "supported"
+    elif widened.high < above or below < widened.low:
+        word = "contradicted"
+    shown = Interval(back(plain.estimate), plain.n, back(plain.low), back(plain.high))
+    return Finding(contrast, word, shown, means)
+
+
+def _exp(power: float) -> float:
+    """Two seeds can give an interval whose end is beyond floating point."""
+    return math.exp(min(power, 700))
+
+
+def _combined(words: list[Word]) -> Word:
+    strongest_first: list[Word] = ["not run", "contradicted", "inconclusive", "supported"]
+    return min(words, key=strongest_first.index)
+
+
+def _faults(claim: Claim, score: Score, home: Results) -> Iterator[str]:
+    """The trials whose model cannot carry a conclusion."""
+    floors = claim.learnt if score.learnt is None else score.learnt
+    for cell in home.cells(score.levels):
+        values = home.values(cell, score.metric, score.stage)
+        for seed, trial in enumerate(cell.trials):
+            label = f"{cell_name(cell.levels)} seed={seed}".lstrip()
+            if _diverged(home, cell, seed, trial):
+                yield f"{label} diverged"
+            elif seed in values and seed not in finite(values):
+                yield f"{label} has {score.metric} {values[seed]}"
+            for metric, floor in floors.items() if seed in values else ():
+                reached = home.values(cell, metric, score.stage).get(seed)
+                if reached is None:
+                    yield f"{label} has no {metric}"
+                elif not reached >= floor:
+                    yield f"{label} has {metric} {reached:.3g}, under {floor:g}"
+
+
+def _diverged(home: Results, cell: Cell, seed: int, trial: str) -> bool:
+    chain = [trial, *(stage.trials[seed] for stage in cell.stages)]
+    return any(home.standings[key].state == "diverged" for key in chain)
+
+
+def _gaps(score: Score, home: Results, studies: Studies) -> Iterator[str]:
+    """What is missing, and what would supply it."""
+    manifest, cells = home.manifest, home.cells(score.levels)
+    left_out = [cell for cell in manifest.left_out if has_levels(cell.levels, score.levels)]
+    for cell in left_out:
+        yield f"Its cells are left out: {cell.reason.rstrip('.')}."
+    if not cells and not left_out:
+        yield f"{manifest.study} has no cell with {cell_name(score.levels)}."
+    for cell in cells:
+        values = home.values(cell, score.metric, score.stage)
+        for seed, trial in enumerate(cell.trials):
+            if seed in values or _diverged(home, cell, seed, trial):
+                continue
+            state = home.standings[trial].state
+            command = studies.command(manifest.study, manifest.scale, manifest)
+            if state == "failed":
+                yield f"Some of its trials failed. Run: {command} --retry-failed"
+            elif state != "done":
+                yield f"Some of its trials have not finished. Run: {command}"
+            elif score.stage is not None:
+                yield f"Its cells have no {score.metric} in a stage called {score.stage!r}."
+            elif score.metric in home.metrics:
+                yield f"The cell {cell_name(cell.levels)} has no {score.metric}."
+            else:
+                yield str(unknown("metric", score.metric, home.metrics))
+
+
+def _cautions(verdict: Verdict, claim: Claim, own: Manifest, used: list[Manifest]) -> Iterator[str]:
+    if verdict.word == "not run":
+        return
+    planned = min(manifest.seeds for manifest in used)
+    if 0 < verdict.n < planned:
+        yield f"Provisional: {verdict.n} of {planned} seeds."
+    if verdict.n == 1:
+        yield "One seed gives no interval."
+    if any(finding.interval and finding.interval.has_no_width for finding in verdict.findings):
+        yield "An interval has no width: every seed gives the same value."
+    if any(finding.means and not finding.interval for finding in verdict.findings):
+        yield "A ratio has a term that is not over 0, and so no logarithm."
+    if claim.id in own.late_claims:
+        yield "The rule was written or changed after the study had results."
+    for manifest in used:
+        if manifest.first_seeds not in (None, manifest.seeds):
+            change = "added" if manifest.seeds > (manifest.first_seeds or 0) else "dropped"
+            yield (
+                f"Seeds were {change} after {manifest.study} had results "
+                f"({manifest.first_seeds}, now {manifest.seeds})."
+            )
+        for name, value in manifest.overrides.items():
+            yield f"{manifest.study} ran with {name} set to {value}."
+        for name, other in manifest.stand_ins.items():
+            if name in verdict.data:
+                yield f"{name} stands in for {other}."
+        for name in verdict.data:
+            if len({m.data[name] for m in (own, manifest) if name in m.data}) > 1:
+                yield f"{name} differs between {own.study} and {manifest.study}."
+
+
+def _data_names(score: Score, home: Results) -> Iterator[str]:
+    for cell in home.cells(score.levels):
+        for seed in range(len(cell.trials)):
+            wanted = (None, score.metric, score.metric.rpartition("/")[0])
+            own = [record for name, record in home.records(cell, seed) if name in wanted]
+            yield from (name for r in (*own, *home.stage_records(cell, seed)) for name in r.data)
+
+
+def _distinct(texts: Iterator[str]) -> list[str]:
+    return list(dict.fromkeys(texts))
