@@ -24,7 +24,7 @@ def main(
         Path | None, typer.Option(metavar="DIR", help="Default: report/ in the results folder.")
     ] = None,
 ) -> None:
-    """Main effects and two-way interactions, paired by seed, with a forest and interaction plots."""
+    """Main effects and two-way interactions, paired by seed, as a table and as plots."""
     from analysis.loading import open_study
     from analysis.statistics.effects import effects_of
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from analysis.exhibits import Table
 from analysis.results import Results
+from study.store.records import Record
 from study.terminal.output import count, duration, some
 
 LISTED = 6
@@ -14,7 +15,8 @@ LISTED = 6
 
 def provenance(results: Results) -> Table:
     manifest = results.manifest
-    trained, scored = {}, {}
+    trained: dict[str, Record] = {}
+    scored: dict[str, Record] = {}
     for cell in manifest.cells:
         for seed in range(len(cell.trials)):
             trained |= {record.key: record for record in results.stage_records(cell, seed)}

@@ -45,7 +45,7 @@ def setting(verdict: Verdict) -> str:
     """What all of the claim's contrasts have in common."""
     scores = [term.score for finding in verdict.findings for term in finding.contrast.terms]
     shared = cell_name(_shared_levels(scores)) if scores else ""
-    return " ".join(filter(None, [shared and f"At {shared}.", verdict.percent and "In per cent."]))
+    return " ".join([f"At {shared}."] * bool(shared) + ["In per cent."] * verdict.percent)
 
 
 def claims_table(verdicts: Sequence[Verdict]) -> Table:

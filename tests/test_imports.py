@@ -8,9 +8,12 @@ import pytest
     ("modules", "absent"),
     [
         ("study", "ray torch polars pyarrow pydantic numpy"),
-        ("study.launch, study.status, study.free, analysis.report", "ray torch polars pyarrow"),
+        (
+            "study.launch, study.status, study.free, analysis.report, analysis.effects",
+            "ray torch polars pyarrow",
+        ),
         ("study.running.launcher", "ray torch"),
-        ("analysis.page, analysis.loading", "ray torch trainables spaces"),
+        ("analysis.writing.page, analysis.findings", "ray torch trainables spaces"),
         ("trainables, spaces.negatives_count", "ray torchvision polars pydantic rich typer"),
     ],
 )

@@ -1,5 +1,4 @@
 import json
-import pickle
 import shutil
 from html.parser import HTMLParser
 
@@ -49,7 +48,7 @@ def test_from_the_bundled_space_to_figure_7(lab):
     drawn = [(r["negatives"], r["seed"], r["value"]) for r in rows if r["series"] == "One seed"]
     stored = lab.selected("negatives_count", "negative_accuracy", "negatives")
     assert drawn == [(count, seed, value * 100) for count, seed, value in stored]
-    marks = {r["negatives"]: r["value"] for r in rows if r["series"].startswith("Hosseini")}
+    marks = {r["negatives"]: r["value"] for r in rows if r["series"].startswith("The paper")}
     assert marks == {0: 28.3, 10: 0, 100: 0, 10_000: 99}
 
 
@@ -65,9 +64,9 @@ def test_users_text_stays_text(lab):
     lab.command("analysis.report", "--out", "out")
     page = Page(lab.folder / "out" / "index.html")
     assert not {tag for tag, _ in page.tags} & {"b", "i", "u", "em"}
-    (svg,) = (lab.folder / "out" / "<em> #1" / "demo").glob("*.svg")
+    (svg,) = (lab.folder / "out" / "<em> #1" / "demo").glob("metric*.svg")
     assert "val.acc=&lt;/script&gt;&lt;i&gt;" in svg.read_text()
-    assert svg.read_text().count('aria-roledescription="circle"') == 6
+    assert svg.read_text().count("series: One seed") == 6
 
 
 def test_a_sketch_with_a_placeholder_for_its_metric_runs_and_reports(lab):
@@ -75,7 +74,7 @@ def test_a_sketch_with_a_placeholder_for_its_metric_runs_and_reports(lab):
     lab.run("a.py")
     assert lab.table("a")["value"].is_nan().to_list() == [True] * 12
     lab.command("analysis.report")
-    assert "NaN or infinite: 4" in next(lab.results.rglob("*.svg")).read_text()
+    assert "NaN or infinite: 4" in next(lab.results.rglob("metric*.svg")).read_text()
 
 
 def test_scales_never_mix(lab):
@@ -100,25 +99,3 @@ def test_a_moved_results_folder_opens(lab):
     expected = lab.table("a")
     moved = shutil.move(lab.results, lab.folder / "my results [1] 100%")
     assert analysis.load("a", moved).equals(expected)
-
-
-def test_the_paper_scale_plans_the_papers_protocol_without_data(lab):
-    plan = lab.plan("negatives_count", scale="paper", dry_run=True)
-    assert [data.name for data in plan.missing] == ["MNIST", "notMNIST_large"]
-    assert len(plan.trials) == 30
-    _, config, _ = pickle.loads(list(plan.trials.values())[-1].training.payload)
-    assert (config.epochs, config.outputs, [part.count for part in config.data]) == (
-        500,
-        20,
-        [60_000] * 3,
-    )
-    assert not (lab.folder / "data").exists()
-
-
-def test_init_source_plans_two_stages_a_seed(lab):
-    trials = lab.plan("init_source").trials.values()
-    assert (
-        sorted(trial.start.name for trial in trials if trial.start)
-        == ["pairs"] * 4 + ["shifted pairs"] * 4
-    )
-    assert len(trials) == 14

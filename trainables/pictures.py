@@ -74,7 +74,7 @@ class FeatureAgreement(Plannable):
         network = network_from_kept(config.model, trial.start_weights(), trial.device)
         size, view = SCORING_BATCH[torch.device(trial.device).type], self.view
         sides = (load_side([v.part], v.side, trial).batches(size) for v in (view, view.negated()))
-        moments = []
+        moments: list[Tensor] = []
         with _outputs_of(self._layer(network)) as outputs:
             for (regular, _), (negative, _) in zip(*sides, strict=True):
                 pair = torch.stack([regular, negative])

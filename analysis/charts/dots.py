@@ -33,7 +33,7 @@ def dot_plot(
     series = [MEAN, SEED, *([REFERENCE] if any(dot.paper is not None for dot in dots) else [])]
     panels = []
     for axis in axes:
-        labels = alt.Axis(labels=axis == axes[0], ticks=False, domain=False, labelPadding=6)
+        labels = alt.Axis(labels=axis == axes[0], ticks=False, domain=False, grid=True)
         y = alt.Y("row:N", title=None, scale=alt.Scale(domain=rows), axis=labels)
         layers = _layers([dot for dot in dots if dot.axis == axis], axis, series, percent)
         under = [drawing([{}]).mark_rule(color=FAINT_INK).encode(x=alt.datum(0))] * mark_zero

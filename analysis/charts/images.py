@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -28,7 +29,7 @@ def image_grid(
     tiles: Sequence[Tile], columns: Sequence[str], column_title: str | None, side: int = 34
 ) -> alt.Chart:
     rows = list(dict.fromkeys(tile.row for tile in tiles))
-    bare = {"ticks": False, "domain": False, "labelPadding": 4}
+    bare: dict[str, Any] = {"ticks": False, "domain": False, "labelPadding": 4}
     top = alt.Axis(orient="top", labelAngle=0, titlePadding=4, **bare)
     return (
         drawing([{"row": t.row, "column": t.column, "url": _url(t.image)} for t in tiles])

@@ -13,7 +13,7 @@ DASHES = [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3]] * 2
 INK = "#222222"
 FAINT_INK = "#555555"
 SEED_OPACITY = 0.4
-SUBTITLE_CHARACTERS = 115
+SUBTITLE_CHARACTERS = 120
 
 Row = dict[str, Any]
 

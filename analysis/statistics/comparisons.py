@@ -47,7 +47,7 @@ def terms(manifest: Manifest) -> list[tuple[str, ...]]:
 
 
 def comparisons(manifest: Manifest, factors: tuple[str, ...]) -> Iterator[Comparison]:
-    """Each level against the first, or else the earliest that the design lets it be matched with."""
+    """Each level against the first, or else the earliest that the design can match it with."""
     levels = [manifest.factors[factor] for factor in factors]
     places = [{level: place for place, level in enumerate(own)} for own in levels]
     cells: dict[Places, list[Cell]] = defaultdict(list)

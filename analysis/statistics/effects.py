@@ -75,7 +75,7 @@ def effects_of(results: Results, metric: str) -> Effects:
         elif len(factors) == 1:
             notes += _levels_apart(manifest, factors[0], planned)
         for comparison in planned:
-            if effect := _estimate(results, metric, comparison):
+            if effect := estimate(results, metric, comparison):
                 found.append(effect)
             else:
                 unmeasured.append(f"{comparison.term} ({comparison.contrast})")
@@ -88,7 +88,7 @@ def effects_of(results: Results, metric: str) -> Effects:
     return Effects(metric, _with_holm(found), notes)
 
 
-def _estimate(results: Results, metric: str, comparison: Comparison) -> Effect | None:
+def estimate(results: Results, metric: str, comparison: Comparison) -> Effect | None:
     values = [[finite(results.values(cell, metric)) for cell in m] for m in comparison.matches]
     complete = [set.intersection(*map(set, match)) for match in values]
     seeds = _seeds_to_use(complete)

@@ -171,8 +171,8 @@ def _gaps(score: Score, home: Results, studies: Studies) -> Iterator[str]:
     """What is missing, and what would supply it."""
     manifest, cells = home.manifest, home.cells(score.levels)
     left_out = [cell for cell in manifest.left_out if has_levels(cell.levels, score.levels)]
-    for cell in left_out:
-        yield f"Its cells are left out: {cell.reason.rstrip('.')}."
+    for absent in left_out:
+        yield f"Its cells are left out: {absent.reason.rstrip('.')}."
     if not cells and not left_out:
         yield f"{manifest.study} has no cell with {cell_name(score.levels)}."
     for cell in cells:

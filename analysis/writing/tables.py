@@ -54,7 +54,9 @@ def as_markdown(table: Table) -> str:
     rows = [table.frame.columns, *table.texts]
     head, *body = (f"| {' | '.join(map(text, row))} |" for row in rows)
     grid = "\n".join([head, "|---" * table.frame.width + "|", *body])
-    paragraphs = [f"**{text(table.title)}**", grid, " ".join(map(text, table.notes))]
+    # A word of our own goes first, since a note that starts with - or 1. would become a list.
+    notes = f"Note. {text(' '.join(table.notes))}" if table.notes else ""
+    paragraphs = [f"**{text(table.title)}**", grid, notes]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 

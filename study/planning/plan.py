@@ -22,7 +22,7 @@ from study.planning.tasks import PlannedTrial
 from study.planning.trials import TrialBuilder, checked_data_sets
 from study.selection import Selection
 from study.space import SCALES, Evaluations, LeftOut, Space, is_config
-from study.store.manifest import LeftOutCell, Manifest
+from study.store.manifest import Cell, LeftOutCell, Manifest
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,8 @@ def make_plan(space_given: str, request: Request) -> Plan:
         sets = dict.fromkeys(data for cell in resolved for data in cell.data)
         data, missing = prepare_data(sets, request.data, needed=needed)
         builder = TrialBuilder(CodeHasher(snapshot), data, seeds, resolved[0].selection)
-        cells, wanted = [], set()
+        cells: list[Cell] = []
+        wanted: set[str] = set()
         for cell in resolved:
             if not cell.picked and (absent := [d.name for d in cell.data if d in missing]):
                 left_out.append(LeftOutCell(cell.labels, f"they need {absent[0]}"))

@@ -20,7 +20,7 @@ from analysis.papers.hosseini.panels import (
 from analysis.results import Levels, Results
 
 NETWORK = ("data", "model", "batch_norm", "recipe")
-SHOWN = {"model": "sVGG", "batch_norm": True, "recipe": "standard"}
+SHOWN: Levels = {"model": "sVGG", "batch_norm": True, "recipe": "standard"}
 CASES = {1: "Case 1: no negatives", 2: "Case 2: negatives of nine classes"}
 # Cases 1 and 2, by kind of data, kind of model and batch normalisation.
 PAPER = {
