@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from study.claims import Score
 from study.selection import History
 from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
@@ -18,7 +19,7 @@ from study.store.standing import Standing, standings
 from study.store.table import StudyTable
 
 BySeed = dict[int, float]
-Levels = Mapping[str, Label]
+Levels = Mapping[str, Any]
 
 
 class Results:
@@ -62,6 +63,17 @@ class Results:
         seeds = set.intersection(*map(set, found)) if found else set()
         return {seed: statistics.fmean(values[seed] for values in found) for seed in sorted(seeds)}
 
+    def score(self, score: Score) -> BySeed:
+        """NaN for a seed whose reference is 0."""
+        parts = [self.by_seed(part.metric, part.levels, part.stage) for part in score.parts]
+        seeds = sorted(set.intersection(*map(set, parts)))
+        if score.relative_to is not None:
+            parts = [
+                {seed: own[seed] / (reference[seed] or math.nan) for seed in seeds}
+                for own, reference in zip(parts[::2], parts[1::2], strict=True)
+            ]
+        return {seed: statistics.fmean(values[seed] for values in parts) for seed in seeds}
+
     def rows(self, cell: Cell) -> pl.DataFrame:
         """The cell's seed, epoch, stage, metric and value."""
         rows = self.table.filter(pl.col("trial").is_in(cell.trials))
@@ -93,7 +105,7 @@ class Results:
         stored = self.catalog.read(record, suffix) if suffix in record.checksums else None
         return pl.read_parquet(stored) if stored else None
 
-    def pictures(self, name: str, evaluation: str, levels: Levels) -> list[dict[str, Any]]:
+    def attached(self, name: str, evaluation: str, levels: Levels) -> list[dict[str, Any]]:
         """An attachment's rows. Always of seed 0, so that no picture is picked for its looks."""
         for cell in self.cells(levels):
             record = dict(self.records(cell, 0)).get(evaluation)

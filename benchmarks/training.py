@@ -21,7 +21,7 @@ from trainables import SVGG, Training
 from trainables.allocator import keep_freed_memory
 from trainables.data.resident import ImageSet
 from trainables.loop import train_epoch
-from trainables.network import build_network
+from trainables.models.network import build_network
 from trainables.step import Stepper
 
 # Each adds its change to all those before it.

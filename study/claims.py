@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from study.errors import Mistake, require
@@ -58,7 +58,10 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Score(Quantity):
-    """A metric at the selected epoch, averaged within each seed over the cells with `levels`."""
+    """A metric at the selected epoch, averaged within each seed over the cells with `levels`.
+
+    A list among the levels stands for any of its items.
+    """
 
     metric: str
     levels: Mapping[str, Any] = field(default_factory=dict)
@@ -68,6 +71,10 @@ class Score(Quantity):
     paper: float | None = None
     learnt: Mapping[str, float] | None = None
     """In place of the claim's, for these cells."""
+    averages: Sequence[str] = ()
+    """Metrics whose mean this is. `metric` then only names it."""
+    relative_to: Mapping[str, Any] | None = None
+    """Each metric is first divided by its value in the cells with these levels."""
 
     def __post_init__(self) -> None:
         require(isinstance(self.metric, str), "A score's metric", "text", self.metric)
@@ -76,6 +83,24 @@ class Score(Quantity):
             require(isinstance(getattr(self, name), str | None), name, "text", getattr(self, name))
         require(self.paper is None or _is_number(self.paper), "paper", "a number", self.paper)
         _check_floors({} if self.learnt is None else self.learnt)
+        listed = isinstance(self.averages, list | tuple)
+        named = listed and all(isinstance(metric, str) for metric in self.averages)
+        require(named, "averages", "a list of metrics", self.averages)
+        relative = self.relative_to
+        require(
+            isinstance(relative, Mapping | None), "relative_to", "a mapping by factor", relative
+        )
+        object.__setattr__(self, "averages", tuple(self.averages))
+
+    @property
+    def parts(self) -> list["Score"]:
+        """The plain scores that it reads: each metric, and after it any that it is divided by."""
+        cells = [self.levels, *([] if self.relative_to is None else [self.relative_to])]
+        return [
+            replace(self, metric=metric, levels=levels, averages=(), relative_to=None)
+            for metric in self.averages or (self.metric,)
+            for levels in cells
+        ]
 
     @property
     def _combined(self) -> "Combination":

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 VALUE_BEFORE_ADDED = "value_before_added"
 
@@ -24,11 +24,16 @@ class Prepared:
     summary: str = ""
     details: Any = None
     """Whatever the trial needs to open the data."""
+    name: str | None = None
+    """What results call it, if that depends on what was found."""
 
 
 @dataclass(frozen=True)
 class Data(ABC):
     """A data set, as a value anywhere in a config. `root` is the launch's `--data` folder."""
+
+    optional: ClassVar[bool] = False
+    """If it is missing, the cells that need it are left out, and the others run."""
 
     @property
     @abstractmethod

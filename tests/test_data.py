@@ -18,7 +18,7 @@ from PIL import Image
 from study import Mistake, Trial
 from trainables import CIFAR10, MNIST, FontLetters, MlxtendDigits, NotMNIST, Part, RandomImages
 from trainables.data import cache, notmnist
-from trainables.data.resident import load_side
+from trainables.data.loading import load_side
 from trainables.data.standard import MNIST_FILES
 
 NOISE = RandomImages(200)

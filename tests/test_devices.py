@@ -11,7 +11,7 @@ from tests.test_training import DIGITS, SMALL, TEST, trained
 from trainables import SVGG, Accuracy
 from trainables.data.resident import ImageSet
 from trainables.loop import train_epoch
-from trainables.network import build_network
+from trainables.models.network import build_network
 from trainables.step import Stepper
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

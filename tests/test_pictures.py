@@ -18,8 +18,8 @@ from trainables import (
     Training,
     View,
 )
-from trainables.data.resident import load_side
-from trainables.network import weights_to_keep
+from trainables.data.loading import load_side
+from trainables.models.network import weights_to_keep
 
 DIGITS = Part(MlxtendDigits(), 200)
 VIEW = View(DIGITS, "train")

@@ -22,9 +22,9 @@ from trainables import (
     load_model,
     train,
 )
-from trainables.data.resident import load_side
+from trainables.data.loading import load_side
 from trainables.loop import epoch_order
-from trainables.probes import Scorer
+from trainables.probes.base import Scorer
 
 DIGITS = MlxtendDigits()
 TEST = View(Part(DIGITS, 100))

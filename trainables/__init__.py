@@ -1,42 +1,102 @@
-"""How to train and measure: data, models, the one training loop, and probes."""
+"""How to train and measure: data, models, methods, the one training loop, and probes."""
 
 from trainables.config import Training
 from trainables.data.builtin import FontLetters, MlxtendDigits, RandomImages
 from trainables.data.cifar_jpeg import CIFAR10Jpeg
+from trainables.data.corrupted import Corruptions
+from trainables.data.domains import OfficeHome, ShiftedCIFAR10
+from trainables.data.imagenet import CategoryBalancedImageNet, ImageNet64, Stylized
 from trainables.data.mix import Part, View
 from trainables.data.notmnist import NotMNIST
+from trainables.data.public import PublicPhotographs
+from trainables.data.shapes import TexturedShapes
 from trainables.data.source import Source
 from trainables.data.standard import CIFAR10, MNIST
-from trainables.kept import load_model
 from trainables.loop import train
-from trainables.models import MLP, SVGG, Model, Softmax
-from trainables.operations import Negative, Operation
-from trainables.pictures import FeatureAgreement, Samples
-from trainables.probes import Accuracy, NegativeKL, Probe
+from trainables.methods.base import Method
+from trainables.methods.mixing import CutMix, Mixup
+from trainables.methods.patches import Cutout, PatchGaussian
+from trainables.methods.policies import APR, AugMix, AutoAugment
+from trainables.methods.star import Star, StarGate
+from trainables.models.base import Model
+from trainables.models.families import Architecture, SmallAlexNet, SmallResNet, SmallVGG, SmallViT
+from trainables.models.heads import ThreeHeads
+from trainables.models.kept import load_model
+from trainables.models.plain import MLP, SVGG, Softmax
+from trainables.models.pretrained import Pretrained
+from trainables.operations.base import Negative, Operation, PerImage
+from trainables.operations.corruption import Corruption
+from trainables.operations.cues import Canny, Selfinfo, TileShuffle
+from trainables.probes.attacks import FGSM, PGD
+from trainables.probes.base import Accuracy, NegativeKL, Probe
+from trainables.probes.conflict import ConflictSamples, CueConflict, TextureBias
+from trainables.probes.corruption import CorruptionError
+from trainables.probes.groups import Conditions, GroupAccuracy, MeanAccuracy
+from trainables.probes.pictures import FeatureAgreement, Samples, class_table
 
 __all__ = [
+    "APR",
     "CIFAR10",
+    "FGSM",
     "MLP",
     "MNIST",
+    "PGD",
     "SVGG",
     "Accuracy",
+    "Architecture",
+    "AugMix",
+    "AutoAugment",
     "CIFAR10Jpeg",
+    "Canny",
+    "CategoryBalancedImageNet",
+    "Conditions",
+    "ConflictSamples",
+    "Corruption",
+    "CorruptionError",
+    "Corruptions",
+    "CueConflict",
+    "CutMix",
+    "Cutout",
     "FeatureAgreement",
     "FontLetters",
+    "GroupAccuracy",
+    "ImageNet64",
+    "MeanAccuracy",
+    "Method",
+    "Mixup",
     "MlxtendDigits",
     "Model",
     "Negative",
     "NegativeKL",
     "NotMNIST",
+    "OfficeHome",
     "Operation",
     "Part",
+    "PatchGaussian",
+    "PerImage",
+    "Pretrained",
     "Probe",
+    "PublicPhotographs",
     "RandomImages",
     "Samples",
+    "Selfinfo",
+    "ShiftedCIFAR10",
+    "SmallAlexNet",
+    "SmallResNet",
+    "SmallVGG",
+    "SmallViT",
     "Softmax",
     "Source",
+    "Star",
+    "StarGate",
+    "Stylized",
+    "TextureBias",
+    "TexturedShapes",
+    "ThreeHeads",
+    "TileShuffle",
     "Training",
     "View",
+    "class_table",
     "load_model",
     "train",
 ]

@@ -7,14 +7,16 @@ from typing import Literal
 
 from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Stage, added
 from trainables.data.mix import Part, Side
-from trainables.models import MLP, SVGG, Model, Shape, Softmax
-from trainables.probes import Probe
+from trainables.methods.base import Method
+from trainables.models.base import Model, Shape
+from trainables.models.heads import ThreeHeads
+from trainables.models.plain import SVGG
+from trainables.models.pretrained import Pretrained
+from trainables.probes.base import Probe
 
 OWN_METRICS = ("loss", "train_accuracy", "val_accuracy")
 # Scoring an image takes about this share of the time of training on it.
 SCORING_COST = 0.27
-# These cannot fill a card alone: their steps are bound by kernel launches.
-SMALL_MODELS = (SVGG, MLP, Softmax)
 SMALL_MODEL_GPUS = 0.25
 
 
@@ -30,18 +32,21 @@ class Training(Plannable):
     momentum: float = 0.9
     weight_decay: float = 0.002
     schedule: Literal["cosine", "constant"] = "cosine"
-    start: Stage | None = None
+    start: Stage | Pretrained | None = None
     follow: Mapping[str, Probe] = field(default_factory=dict)
     precision: Literal["float32", "bfloat16"] = added("float32", was="float32")
     compiled: bool = added(False, was=False)
+    method: Method = added(Method(), was=Method())  # noqa: RUF009
+    drops: tuple[float, ...] = added((), was=())
+    """The shares of training after which the rate is multiplied by `drop_factor`."""
+    drop_factor: float = added(0.1, was=0.1)
 
     @property
     def outputs(self) -> int:
-        return max(part.outputs for part in self.data)
+        return max((part.outputs for part in self.data), default=0)
 
     def shape(self, data: PreparedData) -> Shape:
-        _, channels, height, width = self.data[0].source.open(data)["train"].images.shape
-        return channels, height, width
+        return self.data[0].source.image_shape(data)
 
     def check(self, data: PreparedData) -> None:
         floors = {
@@ -63,32 +68,41 @@ class Training(Plannable):
         for probe in self.follow.values():
             probe.check(data)
         parts = [*self.data, *(probe.view.part for probe in self.follow.values())]
-        shapes = {
-            part.source.name: part.source.open(data)["train"].images.shape[1:] for part in parts
-        }
+        shapes = {part.source.name: part.source.image_shape(data) for part in parts}
         if len(set(shapes.values())) > 1:
             raise Mistake(f"One network cannot take images of different shapes: {shapes}.")
-        stage = self.start.config if self.start else None
-        if isinstance(stage, Training) and type(stage.model) is not type(self.model):
-            raise Mistake(f"{self.model} cannot start from a stage that trains {stage.model}.")
+        if not all(0 < share < 1 for share in self.drops):
+            raise Mistake(f"drops are shares of training, between 0 and 1, not {self.drops}.")
+        self.model.check(self.shape(data))
+        self.method.check(self.model)
+        self._check_start()
 
     def cost(self, data: PreparedData) -> Cost:
         views = {probe.view for probe in self.follow.values()}
         scored = self._count("validation", data)
         scored += sum(view.part.size(view.side, data) for view in views)
+        trained = self._count("train", data) * self.method.passes
+        kind = (self.model, self.shape(data), self.batch_size, self.precision, self.compiled)
         return Cost(
-            kind=str(
-                (self.model, self.shape(data), self.batch_size, self.precision, self.compiled)
-            ),
-            units=self.epochs * (self._count("train", data) + SCORING_COST * scored),
+            kind=str(kind) + ("" if self.method == Method() else f" {self.method}"),
+            units=self.epochs * (trained + SCORING_COST * scored),
             epochs=self.epochs,
-            gpus=SMALL_MODEL_GPUS if isinstance(self.model, SMALL_MODELS) else 1.0,
+            gpus=SMALL_MODEL_GPUS if self.model.small else 1.0,
         )
 
     def rehearse(self, data: PreparedData) -> Rehearsal:
         from trainables.rehearsal import rehearse
 
         return rehearse(self, data)
+
+    def _check_start(self) -> None:
+        if isinstance(self.start, Pretrained):
+            trunk = self.model.trunk if isinstance(self.model, ThreeHeads) else self.model
+            if trunk != self.start.architecture:
+                raise Mistake(f"{self.start.name} fits {self.start.architecture}, not {trunk}.")
+        stage = self.start.config if isinstance(self.start, Stage) else None
+        if isinstance(stage, Training) and type(stage.model) is not type(self.model):
+            raise Mistake(f"{self.model} cannot start from a stage that trains {stage.model}.")
 
     def _count(self, side: Side, data: PreparedData) -> int:
         return sum(part.size(side, data) for part in self.data)

@@ -14,8 +14,8 @@ from trainables.data.mix import Part, View
 from trainables.data.notmnist import NotMNIST
 from trainables.data.source import Source
 from trainables.data.standard import CIFAR10, MNIST
-from trainables.models import MLP, SVGG, Softmax
-from trainables.probes import Accuracy, NegativeKL, Probe
+from trainables.models.plain import MLP, SVGG, Softmax
+from trainables.probes.base import Accuracy, NegativeKL, Probe
 
 PAPER_SELECTION = Selection(maximize="val_accuracy", at_least={"train_accuracy": 1.0})
 SEEDS = {"demo": 2, "laptop": 3, "paper": 5}

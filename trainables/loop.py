@@ -1,28 +1,33 @@
 """The one training loop."""
 
 import math
+import random
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from study import Trial
+from study import Stage, Trial
 from trainables.allocator import keep_freed_memory
 from trainables.config import Training
-from trainables.data.resident import ImageSet, load_side
-from trainables.network import build_network, logits_on, start_from_kept, weights_to_keep
-from trainables.probes import Scorer, accuracy
+from trainables.data.loading import Batches, load_side
+from trainables.models.network import build_network, logits_on, start_from_kept, weights_to_keep
+from trainables.probes.base import Scorer, accuracy
 from trainables.step import Stepper
 
 
 def train(config: Training, trial: Trial) -> None:
     keep_freed_memory()
-    training = load_side(config.data, "train", trial)
+    training = load_side(config.data, "train", trial, config.method.cues)
     validation = load_side(config.data, "validation", trial)
-    torch.manual_seed(trial.seed)
-    network = build_network(config.model, training.shape, config.outputs, trial.device)
-    if config.start:
+    for seed_generator in (torch.manual_seed, np.random.seed, random.seed):
+        seed_generator(trial.seed)
+    shape = config.shape(trial.data)
+    network = build_network(config.model, shape, config.outputs, trial.device)
+    if isinstance(config.start, Stage):
         start_from_kept(network, config.outputs, trial.start_weights())
+    elif config.start:
+        config.start.load_into(network, trial.data)
     step, scorer = Stepper(network, config, trial.device), Scorer(network, trial)
 
     finished = 0
@@ -43,9 +48,7 @@ def train(config: Training, trial: Trial) -> None:
             "val_accuracy": accuracy(logits_on(network, validation), validation.labels),
             **{name: probe.measure(scorer) for name, probe in config.follow.items()},
         }
-        trial.report(
-            epoch, metrics, weights=weights_to_keep(network, training.shape, config.outputs)
-        )
+        trial.report(epoch, metrics, weights=weights_to_keep(network, shape, config.outputs))
         if epoch < config.epochs:
             trial.checkpoint(
                 {"epoch": epoch, "network": network.state_dict(), "velocities": step.velocities}
@@ -53,10 +56,10 @@ def train(config: Training, trial: Trial) -> None:
 
 
 def train_epoch(
-    step: Stepper, images: ImageSet, order: Tensor, config: Training, epoch: int
+    step: Stepper, images: Batches, order: Tensor, config: Training, epoch: int
 ) -> None:
     """Nothing in here reads a value from the device."""
-    step.network.train()
+    config.method.begin_epoch(step.network)
     steps = math.ceil(len(order) / config.batch_size)
     for index, batch in enumerate(images.batches(config.batch_size, order), (epoch - 1) * steps):
         step(*batch, learning_rate(config, index / (config.epochs * steps)))
@@ -70,6 +73,8 @@ def epoch_order(count: int, batch_size: int, seed: int, epoch: int) -> Tensor:
 
 
 def learning_rate(config: Training, share_done: float) -> float:
-    if config.schedule == "constant":
-        return config.learning_rate
-    return config.learning_rate * (1 + math.cos(math.pi * share_done)) / 2
+    drops = sum(share_done >= share for share in config.drops)
+    rate = config.learning_rate * config.drop_factor**drops
+    return (
+        rate if config.schedule == "constant" else rate * (1 + math.cos(math.pi * share_done)) / 2
+    )

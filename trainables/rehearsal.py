@@ -9,7 +9,7 @@ import torch
 from study import PreparedData, Rehearsal
 from trainables.allocator import keep_freed_memory
 from trainables.config import Training
-from trainables.network import build_network
+from trainables.models.network import build_network
 from trainables.step import Stepper
 
 WARM_UP_STEPS = 3
@@ -21,7 +21,9 @@ def rehearse(config: Training, data: PreparedData) -> Rehearsal:
     shape = config.shape(data)
     network = build_network(config.model, shape, config.outputs, "cpu")
     step = Stepper(network, replace(config, compiled=False), "cpu")
-    pixels = torch.rand(config.batch_size, *shape).to(memory_format=torch.channels_last)
+    config.method.begin_epoch(network)
+    pixels = torch.rand(config.batch_size, *shape).repeat(1, 1 + len(config.method.cues), 1, 1)
+    pixels = pixels.to(memory_format=torch.channels_last)
     labels = torch.randint(config.outputs, (config.batch_size,))
     times = []
     for _ in range(WARM_UP_STEPS + TIMED_STEPS):
@@ -29,4 +31,5 @@ def rehearse(config: Training, data: PreparedData) -> Rehearsal:
         step(pixels, labels, 0.0)
         times.append(time.perf_counter() - began)
     kept = sum(tensor.nbytes for tensor in network.state_dict().values())
-    return Rehearsal(statistics.median(times[WARM_UP_STEPS:]) / config.batch_size, kept)
+    units = config.batch_size * config.method.passes
+    return Rehearsal(statistics.median(times[WARM_UP_STEPS:]) / units, kept)

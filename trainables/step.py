@@ -1,10 +1,10 @@
 """One step of SGD."""
 
 from contextlib import nullcontext
+from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from torch.optim.sgd import sgd
 
 from trainables.config import Training
@@ -15,6 +15,7 @@ class Stepper:
 
     def __init__(self, network: nn.Module, config: Training, device: str) -> None:
         self.network, self._config = network, config
+        self._classes = config.outputs
         self._parameters = [p for p in network.parameters() if p.requires_grad]
         self.velocities = [torch.zeros_like(parameter) for parameter in self._parameters]
         self._loss = torch.zeros((), device=device)
@@ -29,12 +30,12 @@ class Stepper:
     def __call__(self, pixels: Tensor, labels: Tensor, rate: float) -> None:
         if self._config.compiled:
             torch.compiler.cudagraph_mark_step_begin()
-        logits, loss = self._forward(pixels, labels)
+        logits, loss = self._forward(*self._config.method.augment(pixels, labels, self._classes))
         loss.backward()
         with torch.no_grad():
             self._update(rate)
             self._loss += loss * len(labels)
-            self._correct += (logits.argmax(1) == labels).sum()
+            self._correct += (logits[: len(labels)].argmax(1) == labels).sum()
 
     def take_sums(self) -> tuple[float, int]:
         """The summed loss and the right answers since the last call."""
@@ -43,11 +44,11 @@ class Stepper:
         self._correct.zero_()
         return sums
 
-    def _logits_and_loss(self, pixels: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+    def _logits_and_loss(self, pixels: Tensor, targets: Any) -> tuple[Tensor, Tensor]:
         halved = self._config.precision == "bfloat16"
         with torch.autocast(pixels.device.type, torch.bfloat16) if halved else nullcontext():
-            logits = self.network(pixels)
-            return logits.detach(), functional.cross_entropy(logits, labels)
+            logits, loss = self._config.method.loss(self.network, pixels, targets)
+            return logits.detach(), loss
 
     def _update(self, rate: float) -> None:
         used = [

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,8 +13,6 @@ from PIL import Image, ImageOps
 
 from analysis.charts.theme import Row, drawing
 
-# Viewers blur a small image as they enlarge it, so it is enlarged here, pixel for pixel.
-ENLARGED = 4
 FRAME = "#999999"
 
 
@@ -26,17 +25,21 @@ class Tile:
 
 
 def image_grid(
-    tiles: Sequence[Tile], columns: Sequence[str], column_title: str | None, side: int = 34
+    tiles: Sequence[Tile],
+    columns: Sequence[str],
+    column_title: str | None,
+    side: int = 34,
+    named_rows: bool = True,
 ) -> alt.Chart:
     rows = list(dict.fromkeys(tile.row for tile in tiles))
     bare: dict[str, Any] = {"ticks": False, "domain": False, "labelPadding": 4}
     top = alt.Axis(orient="top", labelAngle=0, titlePadding=4, **bare)
     return (
-        drawing([{"row": t.row, "column": t.column, "url": _url(t.image)} for t in tiles])
+        drawing([{"row": t.row, "column": t.column, "url": _url(t.image, side)} for t in tiles])
         .mark_image(width=side, height=side)
         .encode(
             alt.X("column:N", title=column_title, axis=top).scale(domain=list(columns)),
-            alt.Y("row:N", title=None, axis=alt.Axis(**bare)).scale(domain=rows),
+            alt.Y("row:N", title=None, axis=alt.Axis(labels=named_rows, **bare)).scale(domain=rows),
             url="url:N",
             tooltip=["row:N", alt.Tooltip("column:N", title=column_title or "column")],
         )
@@ -44,11 +47,13 @@ def image_grid(
     )
 
 
-def _url(stored: Row) -> str:
+def _url(stored: Row, shown: int) -> str:
+    """Viewers blur a small image as they enlarge it, so it is enlarged here, pixel for pixel."""
     height, width = stored["height"], stored["width"]
     pixels = np.frombuffer(stored["pixels"], np.uint8).reshape(height, width, -1)
     image = Image.fromarray(pixels if pixels.shape[2] == 3 else pixels[:, :, 0])
-    image = image.resize((width * ENLARGED, height * ENLARGED), Image.Resampling.NEAREST)
+    times = math.ceil(2 * shown / width)
+    image = image.resize((width * times, height * times), Image.Resampling.NEAREST)
     buffer = io.BytesIO()
     ImageOps.expand(image, 2, FRAME).save(buffer, "png")
     return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"

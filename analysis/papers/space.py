@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from analysis.exhibits import Exhibit
 from analysis.results import Results
+from study.space import SCALES
 
 
 @dataclass(frozen=True)
@@ -14,3 +15,5 @@ class BundledSpace:
     """The one whose factor effects the report shows."""
     exhibits: Callable[[Results], list[Exhibit]]
     claims: tuple[str, ...] = ()
+    scales: tuple[str, ...] = SCALES
+    needs: str = ""

@@ -1,5 +1,6 @@
 """Student's t on one number for each seed."""
 
+import math
 import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,6 +25,12 @@ class Interval:
     @property
     def has_no_width(self) -> bool:
         return self.low is not None and self.low == self.high
+
+    @property
+    def exponential(self) -> "Interval":
+        """From logarithms back to ratios. With two seeds an end can pass floating point's."""
+        ends = (None if end is None else math.exp(min(end, 700)) for end in (self.low, self.high))
+        return Interval(math.exp(self.estimate), self.n, *ends)
 
 
 def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Interval:

@@ -73,13 +73,14 @@ def judge(claim: Claim, own: Results, studies: Studies) -> Verdict:
         name: own if name is None else studies.find(name, manifest.scale)
         for name in dict.fromkeys(score.study for score in claim.scores)
     }
-    stored = [(score, home) for score in claim.scores if (home := homes[score.study])]
+    parts = [part for score in claim.scores for part in score.parts]
+    stored = [(part, home) for part in parts if (home := homes[part.study])]
 
     def by_seed(score: Score) -> BySeed:
         home = homes[score.study]
         if home is None or any(has_levels(c.levels, score.levels) for c in home.manifest.left_out):
             return {}
-        return home.by_seed(score.metric, score.levels, score.stage)
+        return home.score(score)
 
     findings = [_measure(contrast, by_seed, len(claim.rule)) for contrast in claim.rule]
     unlearnt = _distinct(fault for score, home in stored for fault in _faults(claim, score, home))
@@ -115,27 +116,23 @@ def _measure(contrast: Contrast, by_seed: Callable[[Score], BySeed], in_rule: in
     if not seeds:
         return Finding(contrast)
     means = [statistics.fmean(values[seed] for seed in seeds) for _, values in terms]
-    if contrast.ratio and any(values[seed] <= 0 for _, values in terms for seed in seeds):
+    least = 0 if contrast.ratio else -math.inf
+    if not all(values[seed] > least for _, values in terms for seed in seeds):
         return Finding(contrast, "inconclusive", None, means)
-    there, back = (math.log, _exp) if contrast.ratio else (float, float)
+    there = math.log if contrast.ratio else float
     sums = [signed_sum((sign, there(values[seed])) for sign, values in terms) for seed in seeds]
     plain, widened = t_interval(sums), t_interval(sums, 1 - (1 - CONFIDENCE) / in_rule)
     above = -math.inf if contrast.above is None else there(contrast.above)
     below = math.inf if contrast.below is None else there(contrast.below)
+    shown = plain.exponential if contrast.ratio else plain
     if plain.low is None or plain.high is None or widened.low is None or widened.high is None:
-        return Finding(contrast, "inconclusive", Interval(back(plain.estimate), plain.n), means)
+        return Finding(contrast, "inconclusive", shown, means)
     word: Word = "inconclusive"
     if above < plain.low and plain.high < below:
         word = "supported"
     elif widened.high < above or below < widened.low:
         word = "contradicted"
-    shown = Interval(back(plain.estimate), plain.n, back(plain.low), back(plain.high))
     return Finding(contrast, word, shown, means)
-
-
-def _exp(power: float) -> float:
-    """Two seeds can give an interval whose end is beyond floating point."""
-    return math.exp(min(power, 700))
 
 
 def _combined(words: list[Word]) -> Word:
@@ -205,7 +202,7 @@ def _cautions(verdict: Verdict, claim: Claim, own: Manifest, used: list[Manifest
     if any(finding.interval and finding.interval.has_no_width for finding in verdict.findings):
         yield "An interval has no width: every seed gives the same value."
     if any(finding.means and not finding.interval for finding in verdict.findings):
-        yield "A ratio has a term that is not over 0, and so no logarithm."
+        yield "A ratio is undefined, because one of its terms is not over 0."
     if claim.id in own.late_claims:
         yield "The rule was written or changed after the study had results."
     for manifest in used:

@@ -1,7 +1,8 @@
 """A space's claims in the table's own terms."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from study.claims import Claim, Score
 from study.errors import Mistake, unknown
@@ -36,13 +37,27 @@ def _labelled(claim: Claim, design: Design, study: str) -> Claim:
 
 
 def _labelled_score(score: Score, design: Design, study: str) -> Score:
-    labels = {factor: label_of(level) for factor, level in score.levels.items()}
-    if score.study not in (None, study):
-        return replace(score, levels=labels)
-    labels = {factor: _declared(factor, label, design) for factor, label in labels.items()}
-    if not any(has_levels(cell, labels) for _, cell in design.cells):
+    """Another study's levels cannot be checked until the report."""
+    own = design if score.study in (None, study) else None
+    return replace(
+        score,
+        levels=_labels(score.levels, own),
+        relative_to=score.relative_to and _labels(score.relative_to, own),
+        study=None if own else score.study,
+    )
+
+
+def _labels(levels: Mapping[str, Any], design: Design | None) -> dict[str, Any]:
+    def one(factor: str, level: Any) -> Label:
+        return _declared(factor, label_of(level), design) if design else label_of(level)
+
+    labels: dict[str, Any] = {
+        factor: [one(factor, item) for item in level] if type(level) is list else one(factor, level)
+        for factor, level in levels.items()
+    }
+    if design and not any(has_levels(cell, labels) for _, cell in design.cells):
         raise Mistake(f"No cell has {cell_name(labels)}.")
-    return replace(score, levels=labels, study=None)
+    return labels
 
 
 def _declared(factor: str, label: Label, design: Design) -> Label:

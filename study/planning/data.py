@@ -15,7 +15,7 @@ def fingerprints(data: PreparedData) -> dict[str, str]:
     """By name. Sets that share a name, such as random images of two sizes, share an entry."""
     named = defaultdict(set)
     for source, ready in data.items():
-        named[source.name].add(ready.fingerprint)
+        named[ready.name or source.name].add(ready.fingerprint)
     return {name: "+".join(sorted(found)) for name, found in named.items()}
 
 

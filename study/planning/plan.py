@@ -62,15 +62,17 @@ def make_plan(space_given: str, request: Request) -> Plan:
     with blamed_on(snapshot):
         resolved, left_out = _resolve_cells(space, design, request)
         claims = [claim for levels, _ in design.cells for claim in space.claims_at(levels, scale)]
-        needed = {d for cell in resolved if cell.picked and not request.dry_run for d in cell.data}
         sets = dict.fromkeys(data for cell in resolved for data in cell.data)
+        to_run = _with_optional_data([cell for cell in resolved if cell.picked], request)
+        needed = {data for cell in to_run for data in cell.data}
         data, missing = prepare_data(sets, request.data, needed=needed)
         builder = TrialBuilder(CodeHasher(snapshot), data, seeds, resolved[0].selection)
         cells: list[Cell] = []
         wanted: set[str] = set()
         for cell in resolved:
-            if not cell.picked and (absent := [d.name for d in cell.data if d in missing]):
-                left_out.append(LeftOutCell(cell.labels, f"they need {absent[0]}"))
+            absent = sorted((d for d in cell.data if d in missing), key=lambda d: not d.optional)
+            if absent and not (request.dry_run and cell.picked):
+                left_out.append(LeftOutCell(cell.labels, f"they need {absent[0].name}"))
                 continue
             added = builder.add_cell(
                 space.train, cell.config, cell.selection, cell.evaluations, cell.labels
@@ -119,6 +121,17 @@ def _resolve_cells(
     if not any(cell.picked for cell in resolved):
         raise Mistake(f"No cell is left to run at {scale} scale: {left_out[0].reason}.")
     return resolved, left_out
+
+
+def _with_optional_data(cells: list[_Resolved], request: Request) -> list[_Resolved]:
+    """The cells that will run, and whose data may therefore be fetched."""
+    if request.dry_run:
+        return []
+    sets = dict.fromkeys(data for cell in cells for data in cell.data if data.optional)
+    absent = {data: why for data in sets if (why := data.missing(request.data))}
+    if able := [cell for cell in cells if not absent.keys() & cell.data]:
+        return able
+    raise Mistake("\n".join(f"{data.name}: {why}" for data, why in absent.items()))
 
 
 def _config(space: Space, levels: Levels, scale: str) -> Any:

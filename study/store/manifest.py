@@ -103,12 +103,16 @@ class Manifest:
 MANIFEST_JSON = TypeAdapter(Manifest)
 
 
-def cell_name(labels: Mapping[str, Label]) -> str:
-    return " ".join(f"{factor}={label}" for factor, label in labels.items())
+def cell_name(labels: Mapping[str, Any]) -> str:
+    return " ".join(f"{f}={','.join(map(str, _listed(label)))}" for f, label in labels.items())
 
 
-def has_levels(cell: Mapping[str, Label], wanted: Mapping[str, Label]) -> bool:
-    return all(cell.get(factor) == label for factor, label in wanted.items())
+def has_levels(cell: Mapping[str, Label], wanted: Mapping[str, Any]) -> bool:
+    return all(cell.get(factor) in _listed(label) for factor, label in wanted.items())
+
+
+def _listed(label: Label | list[Label]) -> list[Label]:
+    return label if isinstance(label, list) else [label]
 
 
 def write_manifest(files: Files, manifest: Manifest) -> None:

@@ -24,7 +24,10 @@ LEVELS_SHOWN = 12
 def show_plan(plan: Plan, work: Work, request: Request) -> None:
     manifest = plan.manifest
     item("Study", f"{manifest.study}, at {manifest.scale} scale")
-    item("Data", *(f"{data.name}: {ready.summary}" for data, ready in plan.data.items()))
+    item(
+        "Data",
+        *(f"{ready.name or data.name}: {ready.summary}" for data, ready in plan.data.items()),
+    )
     item("Missing", *(f"{data.name}: {why}" for data, why in plan.missing.items()), style="yellow")
     item(
         "Factors",

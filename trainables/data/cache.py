@@ -8,15 +8,23 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from filelock import FileLock
 
 
+class Images(Protocol):
+    """A uint8 array shaped (count, channels, height, width), or files that act as one."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: np.ndarray, /) -> np.ndarray: ...
+
+
 class Split(NamedTuple):
-    images: np.ndarray
-    """uint8, shaped (count, channels, height, width)."""
+    images: Images
     labels: np.ndarray
 
 
@@ -25,10 +33,16 @@ class Decoded:
     splits: dict[str, Split]
     unreadable: int = 0
 
+    @property
+    def summary(self) -> str:
+        counts = " and ".join(f"{len(s.labels):,} {name}" for name, s in self.splits.items())
+        skipped = f"; {self.unreadable:,} unreadable, skipped" if self.unreadable else ""
+        return f"{counts} images{skipped}"
+
 
 def decoded_once(stamp: str, decode: Callable[[], Decoded]) -> tuple[str, Decoded]:
     """The fingerprint and the arrays. `stamp` changes whenever the files behind them may have."""
-    folder = _folder()
+    folder = cache_folder() / "decoded"
     folder.mkdir(parents=True, exist_ok=True)
     note = folder / f"{stamp}.json"
     with FileLock(folder / f"{stamp}.lock"):
@@ -55,7 +69,7 @@ def decoded_once(stamp: str, decode: Callable[[], Decoded]) -> tuple[str, Decode
 
 @functools.cache
 def mapped(digest: str) -> dict[str, Split]:
-    folder = _folder() / digest
+    folder = cache_folder() / "decoded" / digest
     return {
         name: Split(*(np.load(folder / f"{name}.{part}.npy", "r") for part in Split._fields))
         for name in json.loads((folder / "splits.json").read_text())
@@ -71,11 +85,11 @@ def fingerprint(splits: dict[str, Split]) -> str:
     return digest.hexdigest()[:16]
 
 
-def _folder() -> Path:
+def cache_folder() -> Path:
     # Not under --data, which is often read-only. Imported here: a bare training machine lacks it.
     import platformdirs
 
-    return platformdirs.user_cache_path("shapestudy") / "decoded"
+    return platformdirs.user_cache_path("shapestudy")
 
 
 @contextmanager

@@ -8,9 +8,9 @@ import numpy as np
 
 from study import Mistake, Prepared, PreparedData
 from trainables.data.source import Source
-from trainables.operations import Negative, Operation
+from trainables.operations.base import Negative, Operation
 
-Side = Literal["train", "validation", "test"]
+Side = Literal["train", "validation", "all", "test"]
 VALIDATION_EVERY = 5
 
 
@@ -50,6 +50,8 @@ class Part:
         name, splits = self.source.name, self.source.open(data)
         if side == "test" and "test" not in splits:
             raise Mistake(f"{name} has no test images. Probe its 'train' or 'validation' side.")
+        if split_of(side) not in splits:
+            raise Mistake(f"{name} has only test images.")
         self._check_numbers()
         labels = splits[split_of(side)].labels
         # Test sets are fixed, so that seeds differ in their training alone.
@@ -69,7 +71,7 @@ class Part:
                 f"has {len(places):,}{which}."
             )
         places = places[: self.count]
-        if side != "test":
+        if side in ("train", "validation"):
             held_out = places % VALIDATION_EVERY == VALIDATION_EVERY - 1
             places = places[held_out == (side == "validation")]
         return order[places]

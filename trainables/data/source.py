@@ -8,6 +8,7 @@ from pathlib import Path
 
 from study import Data, Mistake, Prepared, PreparedData
 from trainables.data.cache import Decoded, Split, decoded_once, mapped
+from trainables.data.categories import Category
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,15 @@ class Source(Data):
     @property
     def classes(self) -> int:
         return 10
+
+    @property
+    def categories(self) -> tuple[Category, ...]:
+        """Each class's name and groups, if the set has them."""
+        return ()
+
+    def image_shape(self, data: PreparedData) -> tuple[int, int, int]:
+        _, channels, height, width = next(iter(self.open(data).values())).images.shape
+        return channels, height, width
 
     def files(self, root: Path) -> list[Path]:
         """The files that `decode` reads. It runs again when their sizes or times change."""
@@ -34,9 +44,7 @@ class Source(Data):
         if self.missing(root):
             self.fetch(root)
         fingerprint, decoded = decoded_once(self._stamp(root), lambda: self.decode(root))
-        counts = " and ".join(f"{len(s.labels):,} {name}" for name, s in decoded.splits.items())
-        skipped = f"; {decoded.unreadable:,} unreadable, skipped" if decoded.unreadable else ""
-        return Prepared(fingerprint, f"{counts} images{skipped}", details=root)
+        return Prepared(fingerprint, decoded.summary, details=root)
 
     def open(self, data: PreparedData) -> dict[str, Split]:
         prepared = data[self]

@@ -9,14 +9,8 @@ from analysis.charts.dots import Dot, dot_plot, dots_evidence
 from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import heading, themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence
-from analysis.papers.hosseini.panels import (
-    PHOTOGRAPHS,
-    TABLE_KEY,
-    accuracy_figure,
-    data_sets,
-    recipe_panel,
-    table_entry,
-)
+from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
+from analysis.papers.hosseini.panels import PHOTOGRAPHS, data_sets, recipe_panel
 from analysis.results import Levels, Results
 
 NETWORK = ("data", "model", "batch_norm", "recipe")
@@ -74,7 +68,7 @@ def _figure_4(results: Results, digits: str) -> Iterator[Figure]:
                 "Input" if row["channel"] is None else f"Channel {row['channel']}",
                 row,
             )
-            for row in results.pictures("feature_maps", "agreement", {**cell, "held_out": 9})
+            for row in results.attached("feature_maps", "agreement", {**cell, "held_out": 9})
         ]
         if tiles:
             grid = image_grid(tiles, list(dict.fromkeys(t.column for t in tiles)), None, side=74)

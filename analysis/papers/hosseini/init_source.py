@@ -9,7 +9,7 @@ from analysis.charts.curves import curve_panel, curves_evidence
 from analysis.charts.dots import Dot
 from analysis.charts.theme import FAINT_INK, drawing, heading, themed
 from analysis.exhibits import Exhibit, Figure
-from analysis.papers.hosseini.panels import accuracy_figure
+from analysis.papers.accuracies import accuracy_figure
 from analysis.results import Results
 from study.store.manifest import Label
 

@@ -2,7 +2,8 @@
 
 from analysis.charts.dots import Dot
 from analysis.exhibits import Exhibit
-from analysis.papers.hosseini.panels import accuracy_figure, recipe_panel
+from analysis.papers.accuracies import accuracy_figure
+from analysis.papers.hosseini.panels import recipe_panel
 from analysis.results import Results
 
 TESTS = {

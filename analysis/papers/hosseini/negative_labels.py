@@ -7,15 +7,8 @@ from analysis.charts.dots import Dot
 from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence
-from analysis.papers.hosseini.panels import (
-    PHOTOGRAPHS,
-    TABLE_KEY,
-    accuracy_figure,
-    data_sets,
-    kind_of,
-    recipe_panel,
-    table_entry,
-)
+from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
+from analysis.papers.hosseini.panels import PHOTOGRAPHS, data_sets, kind_of, recipe_panel
 from analysis.results import Results
 
 EXPERIMENTS = {
@@ -57,7 +50,7 @@ def _figure_1(results: Results, sets: list[str]) -> list[Figure]:
         sample
         for data in sets
         for evaluation in ("trained_on", "letters")
-        for sample in results.pictures("samples", evaluation, {"data": data, "training": "both"})
+        for sample in results.attached("samples", evaluation, {"data": data, "training": "both"})
     ]
     if not samples:
         return []

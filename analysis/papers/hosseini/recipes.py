@@ -2,7 +2,7 @@
 
 from analysis.charts.dots import Dot
 from analysis.exhibits import Exhibit
-from analysis.papers.hosseini.panels import accuracy_figure
+from analysis.papers.accuracies import accuracy_figure
 from analysis.results import Results
 
 RECIPE = ("rate", "decay", "schedule")

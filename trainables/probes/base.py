@@ -1,4 +1,4 @@
-"""Named measurements of a network: followed at every epoch, or evaluated on kept weights."""
+"""Probes of one number: followed at every epoch, or evaluated on kept weights."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from study import Mistake, Plannable, PreparedData, Trial
+from trainables.data.loading import Batches, load_side
 from trainables.data.mix import View
-from trainables.data.resident import ImageSet, load_side
-from trainables.network import logits_on, network_from_kept
+from trainables.models.network import logits_on, network_of
 
 
 class Scorer:
@@ -18,10 +18,10 @@ class Scorer:
 
     def __init__(self, network: nn.Module, trial: Trial) -> None:
         self.network, self.trial = network, trial
-        self._images: dict[View, ImageSet] = {}
+        self._images: dict[View, Batches] = {}
         self._logits: dict[View, Tensor] = {}
 
-    def images(self, view: View) -> ImageSet:
+    def images(self, view: View) -> Batches:
         if view not in self._images:
             self._images[view] = load_side([view.part], view.side, self.trial)
         return self._images[view]
@@ -48,8 +48,7 @@ class Probe(Plannable, ABC):
             raise Mistake(f"{type(self).__name__} has no {self.view.side} images of {source}.")
 
     def __call__(self, config: Any, trial: Trial) -> float:
-        network = network_from_kept(config.model, trial.start_weights(), trial.device)
-        return self.measure(Scorer(network, trial))
+        return self.measure(Scorer(network_of(config, trial), trial))
 
 
 @dataclass(frozen=True)

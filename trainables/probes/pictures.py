@@ -10,9 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from study import Mistake, Plannable, PreparedData, Trial
+from trainables.data.categories import CATEGORIES
+from trainables.data.loading import load_side
 from trainables.data.mix import View, split_of
-from trainables.data.resident import load_side
-from trainables.network import SCORING_BATCH, network_from_kept
+from trainables.models.network import SCORING_BATCH, network_of
 
 MAPS_KEPT = 5
 
@@ -33,20 +34,22 @@ class Samples:
             part = view.part
             drawn = part.draw(view.side, trial.seed, trial.data)
             classes = part.source.open(trial.data)[split_of(view.side)].labels[drawn]
+            firsts = np.unique(classes, return_index=True)[1]
             images = load_side([part], view.side, trial)
+            shown = images.batches(1, torch.from_numpy(firsts).to(trial.device))
             rows += [
                 {
                     "view": number,
                     "source": part.source.name,
                     "side": view.side,
-                    "operations": " ".join(type(step).__name__ for step in part.operations),
+                    "operations": " ".join(map(str, part.operations)),
                     "class": int(classes[first]),
-                    "label": int(images.labels[first]),
-                    **_stored(images.images[first]),
+                    "label": int(label),
+                    **stored_image(pixels[0]),
                 }
-                for first in np.unique(classes, return_index=True)[1]
+                for first, (pixels, label) in zip(firsts, shown, strict=True)
             ]
-        trial.attach("samples", _columns(rows))
+        trial.attach("samples", as_columns(rows))
         return {}
 
 
@@ -71,7 +74,7 @@ class FeatureAgreement(Plannable):
 
     @torch.no_grad()
     def __call__(self, config: Any, trial: Trial) -> float:
-        network = network_from_kept(config.model, trial.start_weights(), trial.device)
+        network = network_of(config, trial)
         size, view = SCORING_BATCH[torch.device(trial.device).type], self.view
         sides = (load_side([v.part], v.side, trial).batches(size) for v in (view, view.negated()))
         moments: list[Tensor] = []
@@ -81,7 +84,7 @@ class FeatureAgreement(Plannable):
                 network(pair.flatten(0, 1))
                 maps = outputs.pop().unflatten(0, pair.shape[:2])
                 if not moments:
-                    trial.attach("feature_maps", _columns(_map_rows(pair[:, 0], maps[:, 0])))
+                    trial.attach("feature_maps", as_columns(_map_rows(pair[:, 0], maps[:, 0])))
                 x, y = maps.double()
                 products = torch.stack([torch.ones_like(x), x, y, x * x, y * y, x * y])
                 moments.append(products.sum((1, 3, 4)))
@@ -96,6 +99,14 @@ class FeatureAgreement(Plannable):
             raise Mistake(f"The model has {len(places)} convolutions, not {self.convolution}.")
         layer, *rest = layers[places[self.convolution - 1] :]
         return rest[0] if rest and isinstance(rest[0], nn.BatchNorm2d) else layer
+
+
+def class_table(config: Any, trial: Trial) -> Mapping[str, float]:
+    """Attaches `classes`: the source's classes, among the others of the set that they are from."""
+    used = config.data[0].source.categories
+    every = CATEGORIES if set(used) <= set(CATEGORIES) else used
+    trial.attach("classes", as_columns([{**own._asdict(), "used": own in used} for own in every]))
+    return {}
 
 
 @contextmanager
@@ -123,18 +134,19 @@ def _map_rows(pair: Tensor, maps: Tensor) -> list[dict[str, Any]]:
         {
             "negative": negative,
             "channel": channel,
-            **_stored((image * 255).round().to(torch.uint8).permute(1, 2, 0)),
+            **stored_image(image),
         }
         for channel, both in shown
         for negative, image in zip((False, True), both, strict=True)
     ]
 
 
-def _stored(image: Tensor) -> dict[str, Any]:
+def stored_image(image: Tensor) -> dict[str, Any]:
     """`pixels` is the bytes of a uint8 array shaped (height, width, channels)."""
-    height, width, _ = image.shape
-    return {"height": height, "width": width, "pixels": image.cpu().numpy().tobytes()}
+    _, height, width = image.shape
+    pixels = (image * 255).round().to(torch.uint8).permute(1, 2, 0).cpu().numpy()
+    return {"height": height, "width": width, "pixels": pixels.tobytes()}
 
 
-def _columns(rows: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
+def as_columns(rows: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
     return {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}

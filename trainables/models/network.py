@@ -5,8 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from trainables.data.resident import ImageSet
-from trainables.models import Model, Shape
+from study import Trial
+from trainables.data.loading import Batches
+from trainables.models.base import Model, Shape, last_linear
 
 # On a CPU, small batches stay in the cache. On a GPU, large ones save kernel launches.
 SCORING_BATCH = {"cpu": 64, "cuda": 1024}
@@ -27,17 +28,22 @@ def network_from_kept(model: Model, kept: dict[str, Any], device: str) -> nn.Mod
     return network.eval()
 
 
+def network_of(config: Any, trial: Trial) -> nn.Module:
+    """The network that an evaluation is to score."""
+    return network_from_kept(config.model, trial.start_weights(), trial.device)
+
+
 def start_from_kept(network: nn.Module, outputs: int, kept: dict[str, Any]) -> None:
     """Load a stage's weights. With another number of labels, the last layer starts afresh."""
     state = kept["state"]
     if kept["outputs"] != outputs:
-        name, head = [(n, m) for n, m in network.named_modules() if isinstance(m, nn.Linear)][-1]
+        name, head = last_linear(network)
         state = {**state, **head.state_dict(prefix=f"{name}.")}
     network.load_state_dict(state)
 
 
 @torch.no_grad()
-def logits_on(network: nn.Module, images: ImageSet) -> Tensor:
+def logits_on(network: nn.Module, images: Batches) -> Tensor:
     """With batch normalisation's running statistics, so that no image affects another."""
     network.eval()
     size = SCORING_BATCH[images.labels.device.type]

@@ -1,15 +1,15 @@
 """A finished trial's model, for a notebook."""
 
 import dataclasses
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from torch import nn
 
 from study import Mistake
 from study.inputs import VALUE_BEFORE_ADDED
-from trainables.models import Model
-from trainables.network import network_from_kept
+from trainables.models.base import Model
+from trainables.models.network import network_from_kept
 
 
 def load_model(
@@ -25,7 +25,7 @@ def load_model(
     return network_from_kept(model or _stored_model(record.config.get("model")), kept, device)
 
 
-def _stored_model(described: dict[str, object] | None) -> Model:
+def _stored_model(described: dict[str, Any] | None) -> Model:
     """Only our own classes are built by name, so a stored record cannot make us run other code."""
     settings = dict(described or {})
     name = settings.pop("$type", None)
@@ -36,9 +36,10 @@ def _stored_model(described: dict[str, object] | None) -> Model:
                 for field in dataclasses.fields(kind)
                 if VALUE_BEFORE_ADDED in field.metadata
             }
-            return kind(**{**before, **settings})
+            inner = {k: _stored_model(v) for k, v in settings.items() if isinstance(v, dict)}
+            return kind(**{**before, **settings, **inner})
     raise Mistake(f"The trial's model is {name}, not one of ours. Pass it as model=...")
 
 
-def _bundled_models() -> Iterator[type[Model]]:
-    return (kind for kind in Model.__subclasses__() if kind.__module__.startswith("trainables."))
+def _bundled_models() -> list[type[Model]]:
+    return [kind for kind in Model.__subclasses__() if kind.__module__.startswith("trainables.")]

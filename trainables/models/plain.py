@@ -1,28 +1,20 @@
-"""The first paper's models. Each is a config that builds a network ending in a linear layer."""
+"""The first paper's models."""
 
 import math
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from torch import nn
 
 from study import Mistake, added
-
-Shape = tuple[int, int, int]
-
-
-@dataclass(frozen=True)
-class Model(ABC):
-    @abstractmethod
-    def build(self, shape: Shape, outputs: int) -> nn.Module:
-        """A network from images of this (channels, height, width), in [0, 1], to logits."""
+from trainables.models.base import Model, Shape
 
 
 @dataclass(frozen=True)
 class SVGG(Model):
     """Footnote 1 of Hosseini et al. 2018. The padding of 1 and the initial weights are ours."""
 
+    small: ClassVar[bool] = True
     batch_norm: bool = True
     dropout: float = 0.0
     weights: Literal["default", "glorot"] = "default"
@@ -55,6 +47,7 @@ class SVGG(Model):
 
 @dataclass(frozen=True)
 class MLP(Model):
+    small: ClassVar[bool] = True
     layers: int = 1
     width: int = 1000
     batch_norm: bool = True
@@ -71,6 +64,8 @@ class MLP(Model):
 
 @dataclass(frozen=True)
 class Softmax(Model):
+    small: ClassVar[bool] = True
+
     def build(self, shape: Shape, outputs: int) -> nn.Module:
         return nn.Sequential(nn.Flatten(), nn.Linear(math.prod(shape), outputs))
 

@@ -1,0 +1,21 @@
+"""Section 2.2. The supplement gives no values for it."""
+
+from analysis.charts.dots import Dot
+from analysis.exhibits import Exhibit
+from analysis.papers.accuracies import accuracy_figure
+from analysis.papers.qiu.methods import method_name
+from analysis.results import Results, finite
+
+
+def exhibits(results: Results) -> list[Exhibit]:
+    dots = [
+        Dot(
+            method_name(cell.levels),
+            f"From {str(cell.levels['data']).removeprefix('Office-Home ')} (%)",
+            finite(results.values(cell, "shifted/mean")),
+        )
+        for cell in results.manifest.cells
+    ]
+    title = "Section 2.2. Accuracy on the other domains, or on the shifted set"
+    width = 150 * max(3, len({dot.axis for dot in dots}))
+    return [accuracy_figure("shift", title, results, dots, width=width)]

@@ -1,0 +1,80 @@
+"""Figure 3 and Table 6."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from analysis.charts.dots import Dot
+from analysis.charts.images import Tile, image_grid
+from analysis.charts.theme import heading
+from analysis.exhibits import Exhibit, Figure, Table, evidence
+from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
+from analysis.results import Results, finite
+from study.store.manifest import Cell
+
+TESTS = {"bias": "Clean", "corrupted_bias": "Corrupted"}
+GROUPS = ("animals", "artifacts")
+# Animals and artifacts when clean, then when corrupted, after training on all classes.
+PAPER = {
+    "AlexNet": ((0.759, 0.590), (0.758, 0.610)),
+    "VGG": ((0.785, 0.669), (0.740, 0.620)),
+    "ViT": ((0.925, 0.780), (0.846, 0.665)),
+}
+UNDEFINED = "A bias is undefined if any seed has fewer usable answers than guessing would give."
+
+
+def exhibits(results: Results) -> list[Exhibit]:
+    return [_figure_3(results), _table_6(results)]
+
+
+def _figure_3(results: Results) -> Figure:
+    dots = [
+        Dot(f"{_name(cell)}: {group}", f"Texture bias, {images.lower()} (%)", values, paper)
+        for cell, group, images, metric, paper in _entries(results)
+        for own in [results.values(cell, metric)]
+        for values in [own if finite(own) == own else {}]
+    ]
+    shown = results.attached("conflicts", "stimuli", {"architecture": "ResNet", "classes": "all"})
+    tiles = [Tile(f"{row['pair']}; answer: {row['answer']}", row["role"], row) for row in shown]
+    panels = []
+    if tiles:
+        grid = image_grid(tiles, list(dict.fromkeys(tile.column for tile in tiles)), None, side=88)
+        panels.append(grid.properties(title=heading("Two stimuli, with a ResNet's answers")))
+    title = "Figure 3. How often an answer follows the texture, when cues conflict"
+    note = f"{UNDEFINED} The pictures are CC0 photographs, and the answers are those of seed 0."
+    return accuracy_figure("figure3", title, results, dots, panels, note)
+
+
+def _table_6(results: Results) -> Table:
+    rows, counts = [], []
+    for cell, group, images, metric, paper in _entries(results):
+        values, usable = results.values(cell, metric), results.values(cell, f"{metric}_usable")
+        rows.append(
+            {
+                "Model": _name(cell),
+                "Stimuli": group,
+                "Images": images,
+                "Texture bias": table_entry(values, paper),
+                "Usable share": table_entry(results.values(cell, f"{metric}_usable_share"), None),
+                "Usable answers, by seed": ", ".join(f"{count:.0f}" for count in usable.values()),
+            }
+        )
+        counts.append(len(values))
+    notes = [results.origin, evidence(counts), TABLE_KEY, UNDEFINED]
+    return Table("table6", "Table 6. Texture bias", pl.DataFrame(rows), notes)
+
+
+def _entries(results: Results) -> Iterator[tuple[Cell, str, str, str, float | None]]:
+    for cell in results.manifest.cells:
+        trained = cell.levels["classes"]
+        papers = PAPER.get(str(cell.levels["architecture"])) if trained == "all" else None
+        for across, group in enumerate(GROUPS):
+            for down, (metric, images) in enumerate(
+                TESTS.items() if trained in (group, "all") else ()
+            ):
+                paper = papers[down][across] if papers else None
+                yield cell, group, images, f"{metric}/{group}", paper
+
+
+def _name(cell: Cell) -> str:
+    return f"{cell.levels['architecture']} trained on {cell.levels['classes']}"

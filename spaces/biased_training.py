@@ -1,0 +1,37 @@
+"""Qiu et al. 2024, Section 2.1: which corruptions does a bias to shape or to texture help against?
+
+    python -m study.launch spaces/biased_training.py
+
+A ResNet trains on originals, alone or together with each one's shape cues, texture cues or both,
+and is scored under 15 corruptions at 5 severities. An epoch has every cue of every image, so the
+cells differ in compute too: 1, 3, 4 and 6 times the images.
+"""
+
+from spaces.claims import qiu
+from study import Levels, Space, grid
+from trainables import Training, train
+from trainables.operations.cues import SHAPE_CUES, TEXTURE_CUES
+from trainables.photographs import PHOTOS, SCALES, SEEDS
+
+CUES = {
+    "none": (),
+    "shape": SHAPE_CUES,
+    "texture": TEXTURE_CUES,
+    "both": (*SHAPE_CUES, *TEXTURE_CUES),
+}
+
+
+def config(levels: Levels, scale: str) -> Training:
+    setup = PHOTOS[scale]
+    return setup.training(setup.images(), *(setup.images("all", c) for c in CUES[levels["cues"]]))
+
+
+space = Space(
+    train,
+    config,
+    grid(cues=list(CUES)),
+    seeds=SEEDS,
+    scales=SCALES,
+    evaluations=lambda levels, scale: {"corrupted": PHOTOS[scale].corruption_error},
+    claims=qiu.biased_training,
+)

@@ -1,0 +1,64 @@
+"""Qiu et al. 2024, Section 2.2: do the methods help when the style or the data set changes?
+
+    python -m study.launch spaces/domain_shift.py --scale laptop --data DIR
+
+A pretrained ResNet-18 is tuned on one domain of Office-Home and scored on the other three. Another
+network trains on CIFAR-10 and is scored on the user's `cifar10-shifted`. Cells whose folder is
+absent are left out. The supplement gives the recipes, and no results.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from spaces.claims import qiu
+from study import Levels, Space, grid
+from trainables import (
+    CIFAR10,
+    MeanAccuracy,
+    OfficeHome,
+    Part,
+    Pretrained,
+    ShiftedCIFAR10,
+    Training,
+    View,
+    train,
+)
+from trainables.data.domains import DOMAINS
+from trainables.photographs import PHOTOS, method_cells, with_method
+
+WEIGHTS = Pretrained("timm/resnet18.a1_in1k")
+TUNING: dict[str, Any] = {"laptop": {"epochs": 3, "learning_rate": 0.025}, "paper": {}}
+PAPER_DROPS = {"drops": (0.3, 0.4, 0.8, 0.95), "drop_factor": 0.2}
+CIFAR: dict[str, Any] = {"laptop": {}, "paper": {"epochs": 200, "batch_size": 128, **PAPER_DROPS}}
+CIFAR_IMAGES = {"laptop": 10_000, "paper": None}
+
+
+def config(levels: Levels, scale: str) -> Training:
+    source = levels["data"]
+    if isinstance(source, OfficeHome):
+        plain = replace(PHOTOS[scale].training(Part(source)), **TUNING[scale])
+        return with_method(replace(plain, model=WEIGHTS.architecture, start=WEIGHTS), levels)
+    plain = PHOTOS[scale].training(Part(source, CIFAR_IMAGES[scale]))
+    return with_method(replace(plain, weight_decay=5e-4, **CIFAR[scale]), levels, cifar=True)
+
+
+def evaluations(levels: Levels, scale: str) -> dict[str, MeanAccuracy]:
+    if not isinstance(source := levels["data"], OfficeHome):
+        return {"shifted": MeanAccuracy({"pictures": View(Part(ShiftedCIFAR10()))})}
+    others = (replace(source, domain=domain) for domain in DOMAINS if domain != source.domain)
+    return {"shifted": MeanAccuracy({own.domain: View(Part(own), "all") for own in others})}
+
+
+space = Space(
+    train,
+    config,
+    grid={
+        scale: grid(data=[*(OfficeHome(d, PHOTOS[scale].side) for d in DOMAINS), CIFAR10()])
+        * method_cells()
+        for scale in TUNING
+    },
+    seeds=3,
+    scales=tuple(TUNING),
+    evaluations=evaluations,
+    claims=qiu.domain_shift,
+)

@@ -1,0 +1,87 @@
+"""Sets for testing across domains, which the user supplies."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from study import Mistake
+from study.errors import unknown
+from trainables.data.cifar_jpeg import CLASSES
+from trainables.data.folders import FolderSource, Listing
+from trainables.data.pictures import pictures_in
+
+OFFICE_HOME = "OfficeHomeDataset_10072016"
+Domain = Literal["Art", "Clipart", "Product", "Real World"]
+DOMAINS: tuple[Domain, ...] = ("Art", "Clipart", "Product", "Real World")
+
+
+@dataclass(frozen=True)
+class OfficeHome(FolderSource):
+    """One domain (Venkateswara et al. 2017). It has no test split: probe another's side `all`."""
+
+    optional: ClassVar[bool] = True
+    domain: Domain
+    side: int = 224
+
+    @property
+    def name(self) -> str:
+        return f"Office-Home {self.domain}"
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        return self.side, self.side * 8 // 7
+
+    @property
+    def classes(self) -> int:
+        return 65
+
+    def missing(self, root: Path) -> str | None:
+        folder = root / OFFICE_HOME / self.domain
+        return None if folder.is_dir() else f"it needs a manual download. Unpack it as {folder}."
+
+    def listing(self, root: Path) -> Listing:
+        # From all domains, so that a class that one lacks does not shift its labels.
+        every = (own for domain in DOMAINS for own in _class_folders(root / OFFICE_HOME / domain))
+        names = sorted({own.name.lower() for own in every})
+        if len(names) > self.classes:
+            raise Mistake(f"{root / OFFICE_HOME} has {len(names)} classes, not {self.classes}.")
+        return {"train": _by_name(root / OFFICE_HOME / self.domain, names)}
+
+
+@dataclass(frozen=True)
+class ShiftedCIFAR10(FolderSource):
+    """Test pictures of any size from elsewhere, in folders named for CIFAR-10's classes."""
+
+    optional: ClassVar[bool] = True
+    folder: str = "cifar10-shifted"
+
+    @property
+    def name(self) -> str:
+        return self.folder
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        return 32, 32
+
+    def missing(self, root: Path) -> str | None:
+        folder = root / self.folder
+        return None if folder.is_dir() else f"put pictures of your own in {folder}/<class name>/."
+
+    def listing(self, root: Path) -> Listing:
+        return {"test": _by_name(root / self.folder, list(CLASSES))}
+
+
+def _class_folders(folder: Path) -> list[Path]:
+    found = (path for path in folder.glob("*") if not path.name.startswith((".", "__MACOSX")))
+    return sorted(path for path in found if path.is_dir())
+
+
+def _by_name(folder: Path, names: list[str]) -> list[tuple[Path, int]]:
+    listed = []
+    for own in _class_folders(folder):
+        if own.name.lower() not in names:
+            raise Mistake(f"in {folder}: {unknown('class', own.name, names)}")
+        listed += [(path, names.index(own.name.lower())) for path in pictures_in(own)]
+    if not listed:
+        raise Mistake(f"{folder} has no pictures in class folders.")
+    return listed

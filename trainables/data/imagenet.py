@@ -1,0 +1,139 @@
+"""Category-Balanced ImageNet, as a view of the user's ImageNet or Tiny ImageNet folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from study import Mistake
+from trainables.data.categories import CATEGORIES, Category
+from trainables.data.folders import FolderSource, Listing
+from trainables.data.pictures import pictures_in
+
+# 11 animals and 11 artifacts that Tiny ImageNet also has.
+SMALL_SET = (
+    "n01629819 n01742172 n01774384 n01774750 n01984695 n02123394 n02132136 n02165456 n02279972 "
+    "n02403003 n02481823 n02823428 n02927161 n03085013 n03599486 n03804744 n03930313 n04070727 "
+    "n04118538 n04259630 n04285008 n04398044"
+)
+TINY = "tiny-imagenet-200"
+TINY_LABELS = "val_annotations.txt"
+
+
+@dataclass(frozen=True)
+class CategoryBalancedImageNet(FolderSource):
+    """`<folder>/{train,val}/<wnid>/`, or `<folder>/<wnid>/` with no test images."""
+
+    folder: str = "imagenet"
+
+    @property
+    def name(self) -> str:
+        return "Category-Balanced ImageNet" if self.folder == "imagenet" else self.folder
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        return 224, 256
+
+    @property
+    def categories(self) -> tuple[Category, ...]:
+        return CATEGORIES
+
+    @property
+    def classes(self) -> int:
+        return len(self.categories)
+
+    def missing(self, root: Path) -> str | None:
+        folder = self._folder(root)
+        if folder.is_dir():
+            return None
+        return f"it has no download. Put or link it at {folder}, as train/<wnid>/ and val/<wnid>/."
+
+    def listing(self, root: Path) -> Listing:
+        folder = self._folder(root)
+        splits = {"train": folder / "train", "test": folder / "val"}
+        present = {name: path for name, path in splits.items() if path.is_dir()}
+        if "train" not in present:
+            present["train"] = folder
+        return {name: by_category(path, self.categories) for name, path in present.items()}
+
+    def _folder(self, root: Path) -> Path:
+        return root / Path(self.folder).expanduser()
+
+
+@dataclass(frozen=True)
+class ImageNet64(CategoryBalancedImageNet):
+    """22 of the classes at 64 px: a folder in ImageNet's layout, or else Tiny ImageNet's own."""
+
+    folder: str = "imagenet-64px"
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        return 64, 64
+
+    @property
+    def categories(self) -> tuple[Category, ...]:
+        return tuple(category for category in CATEGORIES if category.wnid in SMALL_SET)
+
+    def missing(self, root: Path) -> str | None:
+        absent = super().missing(root)
+        return absent and f"{absent} Or unpack Tiny ImageNet as {root / TINY}."
+
+    def _folder(self, root: Path) -> Path:
+        own = super()._folder(root)
+        return root / TINY if not own.is_dir() and (root / TINY).is_dir() else own
+
+
+@dataclass(frozen=True)
+class Stylized(FolderSource):
+    """The user's Stylized-ImageNet, which is cropped already: `stylized-<folder>/train`."""
+
+    optional: ClassVar[bool] = True
+    of: CategoryBalancedImageNet
+
+    @property
+    def name(self) -> str:
+        return f"stylized-{Path(self.of.folder).name}"
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        return self.of.sides[0], self.of.sides[0]
+
+    @property
+    def classes(self) -> int:
+        return self.of.classes
+
+    def missing(self, root: Path) -> str | None:
+        folder = root / self.name / "train"
+        return None if folder.is_dir() else f"it has no download. Put it in {folder}/<wnid>/."
+
+    def listing(self, root: Path) -> Listing:
+        return {"train": by_category(root / self.name / "train", self.of.categories)}
+
+
+def by_category(folder: Path, categories: tuple[Category, ...]) -> list[tuple[Path, int]]:
+    """Folders of other classes are left out."""
+    if (folder / TINY_LABELS).is_file() and (folder / "images").is_dir():
+        found = _annotated(folder)
+    else:
+        found = {category.wnid: pictures_in(folder / category.wnid) for category in categories}
+    if absent := [f"{c.wnid} ({c.name})" for c in categories if not found.get(c.wnid)]:
+        if len(absent) == len(categories):
+            raise Mistake(
+                f"{folder} must have a folder of pictures for each class, as {absent[0]}."
+            )
+        raise Mistake(f"{folder} lacks {len(absent)} of its classes: {', '.join(absent)}.")
+    return [(path, label) for label, c in enumerate(categories) for path in found[c.wnid]]
+
+
+def _annotated(folder: Path) -> dict[str, list[Path]]:
+    """Tiny ImageNet's validation pictures lie in one folder, and a file gives their ids."""
+    found: dict[str, list[Path]] = {}
+    lines = (folder / TINY_LABELS).read_text("utf-8-sig", errors="replace").splitlines()
+    for number, line in enumerate(lines, 1):
+        if fields := line.split():
+            if len(fields) < 2 or not (path := folder / "images" / fields[0]).is_file():
+                raise Mistake(
+                    f"{folder / TINY_LABELS}, line {number}, must give a file in images/ and its "
+                    f"class, apart by a tab, not {line[:60]!r}."
+                )
+            found.setdefault(fields[1], []).append(path)
+    return {wnid: sorted(set(paths)) for wnid, paths in found.items()}

@@ -1,0 +1,48 @@
+"""From parts to batches: held on the device if they fit, and otherwise streamed."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from study import Trial
+from trainables.data.mix import Part, Side, split_of
+from trainables.data.pieces import Piece
+from trainables.data.resident import ImageSet
+from trainables.data.streamed import StreamedSet
+from trainables.operations.base import Operation
+
+Batches = ImageSet | StreamedSet
+RESIDENT_BYTES = 2**30
+# Sets of larger images soon outgrow memory, and take longer to train on than to decode.
+RESIDENT_SIDE = 128
+READ_AT_ONCE = 4096
+
+
+def load_side(
+    parts: Sequence[Part], side: Side, trial: Trial, cues: Sequence[Operation] = ()
+) -> Batches:
+    pieces = []
+    for part in parts:
+        name, rows = split_of(side), part.draw(side, trial.seed, trial.data)
+        split = part.source.open(trial.data)[name]
+        labels = part.relabel(np.asarray(split.labels[rows], np.int64))
+        key = f"{trial.data[part.source].fingerprint} {name}"
+        pieces.append(Piece(split.images, key, rows, labels, part.operations))
+    return load_pieces(pieces, trial.device, cues)
+
+
+def load_pieces(pieces: Sequence[Piece], device: str, cues: Sequence[Operation] = ()) -> Batches:
+    _, channels, height, width = pieces[0].images.shape
+    shape = (sum(len(piece.rows) for piece in pieces), height, width, channels * (1 + len(cues)))
+    if math.prod(shape) > RESIDENT_BYTES or min(height, width) > RESIDENT_SIDE:
+        return StreamedSet(pieces, cues, device)
+    images, filled = torch.empty(shape, dtype=torch.uint8, device=device), 0
+    for piece in pieces:
+        for start in range(0, len(piece.rows), READ_AT_ONCE):
+            block = piece.read(slice(start, start + READ_AT_ONCE), cues, device)
+            images[filled : filled + len(block)] = block
+            filled += len(block)
+    labels = np.concatenate([piece.labels for piece in pieces])
+    return ImageSet(images, torch.from_numpy(labels).to(device))

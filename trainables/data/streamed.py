@@ -1,0 +1,54 @@
+"""A data set that is read from disk batch by batch."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from trainables.data.pieces import Piece
+from trainables.data.resident import as_pixels
+from trainables.operations.base import Operation
+
+BATCHES_AHEAD = 2
+
+
+class StreamedSet:
+    """Gives the very batches that an `ImageSet` of the same pieces would."""
+
+    def __init__(self, pieces: Sequence[Piece], cues: Sequence[Operation], device: str) -> None:
+        self._pieces, self._cues = pieces, cues
+        self._starts = np.cumsum([0, *(len(piece.rows) for piece in pieces)])
+        self._labels = torch.from_numpy(np.concatenate([piece.labels for piece in pieces]))
+        self.labels = self._labels.to(device)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def batches(self, size: int, order: Tensor | None = None) -> Iterator[tuple[Tensor, Tensor]]:
+        places = np.arange(len(self)) if order is None else order.cpu().numpy()
+        threads = (torch.get_num_threads(),)
+        with ThreadPoolExecutor(BATCHES_AHEAD, "reader", torch.set_num_threads, threads) as pool:
+            ahead: deque[Future[tuple[Tensor, Tensor]]] = deque()
+            for start in range(0, len(places), size):
+                ahead.append(pool.submit(self._read, places[start : start + size]))
+                if len(ahead) > BATCHES_AHEAD:
+                    yield self._on_device(*ahead.popleft().result())
+            while ahead:
+                yield self._on_device(*ahead.popleft().result())
+
+    def _read(self, places: np.ndarray) -> tuple[Tensor, Tensor]:
+        owners = np.searchsorted(self._starts, places, side="right") - 1
+        by_piece = [
+            self._pieces[n].read(places[owners == n] - self._starts[n], self._cues, "cpu")
+            for n in np.unique(owners)
+        ]
+        as_asked = np.argsort(np.argsort(owners, kind="stable"))
+        batch = torch.cat(by_piece)[as_asked], self._labels[places]
+        return (batch[0].pin_memory(), batch[1].pin_memory()) if self.labels.is_cuda else batch
+
+    def _on_device(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        images, labels = (t.to(self.labels.device, non_blocking=True) for t in (images, labels))
+        return as_pixels(images), labels

@@ -1,0 +1,88 @@
+"""STAR's two stages, as we reconstruct them from Qiu et al.'s abstract and supplement."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from study import Mistake
+from trainables.methods.base import Method
+from trainables.models.base import Model
+from trainables.models.heads import GatedHeads, ThreeHeads
+from trainables.operations.base import Operation
+from trainables.operations.cues import SHAPE_CUES, TEXTURE_CUES
+
+Targets = tuple[Any, Tensor]
+"""The base method's, and the plain labels."""
+
+
+@dataclass(frozen=True)
+class Star(Method):
+    """Each image comes as an original under `base`, as one shape cue and as one texture cue.
+
+    The shape head learns from originals and shape cues, the texture head from originals and
+    texture cues, and the debiased head from all. With `identical`, every head learns from all.
+    """
+
+    base: Method = field(default_factory=Method)
+    identical: bool = False
+
+    @property
+    def passes(self) -> float:
+        return self.base.passes + 2
+
+    @property
+    def cues(self) -> tuple[Operation, ...]:
+        return (*SHAPE_CUES, *TEXTURE_CUES)
+
+    def check(self, model: Model) -> None:
+        if not isinstance(model, ThreeHeads):
+            raise Mistake(f"{type(self).__name__} trains ThreeHeads({model}), not the model alone.")
+
+    def augment(self, pixels: Tensor, labels: Tensor, classes: int) -> tuple[Tensor, Targets]:
+        views, count = pixels.unflatten(1, (1 + len(self.cues), -1)), len(labels)
+        shape = 1 + torch.randint(len(SHAPE_CUES), (count,))
+        texture = 1 + len(SHAPE_CUES) + torch.randint(len(TEXTURE_CUES), (count,))
+        originals, targets = self.base.augment(views[:, 0], labels, classes)
+        chosen = (views[torch.arange(count), cue] for cue in (shape, texture))
+        inputs = torch.cat([originals, *chosen]).contiguous(memory_format=torch.channels_last)
+        return inputs, (targets, labels)
+
+    def loss(self, network: GatedHeads, inputs: Tensor, targets: Targets) -> tuple[Tensor, Tensor]:
+        alone = network.alone(network.trunk(inputs))
+        seen = [(0, 1, 2)] * 3 if self.identical else [(0, 1), (0, 2), (0, 1, 2)]
+        losses = [
+            self._losses(logits, targets)[list(own)].mean()
+            for logits, own in zip(alone, seen, strict=True)
+        ]
+        return alone.softmax(2).mean(0), torch.stack(losses).mean()
+
+    def _losses(self, logits: Tensor, targets: Targets) -> Tensor:
+        """On the originals, the shape cues and the texture cues."""
+        of_base, labels = targets
+        count = len(labels)
+        originals, *cues = logits.split([len(logits) - 2 * count, count, count])
+        on_cues = (functional.cross_entropy(cue, labels) for cue in cues)
+        return torch.stack([self.base.criterion(originals, of_base), *on_cues])
+
+
+@dataclass(frozen=True)
+class StarGate(Star):
+    """The second stage, on the same images: the gate learns, and all else is frozen."""
+
+    @property
+    def passes(self) -> float:
+        # A pass with no gradient takes about a third of the time.
+        return super().passes / 3
+
+    def begin_epoch(self, network: nn.Module) -> None:
+        network.eval()
+
+    def loss(self, network: GatedHeads, inputs: Tensor, targets: Targets) -> tuple[Tensor, Tensor]:
+        with torch.no_grad():
+            features = network.trunk(inputs)
+            alone = network.alone(features)
+        logits = network.mixed(features, alone)
+        return logits, self._losses(logits, targets).mean()

@@ -1,0 +1,1 @@
+"""Models: each is a config that builds a network."""

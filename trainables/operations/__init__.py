@@ -1,0 +1,1 @@
+"""Image operations, which a part applies to its images."""

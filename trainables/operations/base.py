@@ -1,0 +1,64 @@
+"""What every operation is, and the negative."""
+
+import inspect
+import zlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from trainables.parallel import in_parallel
+
+
+@dataclass(frozen=True)
+class Operation(ABC):
+    """Its result for an image must depend on that image alone, and have the same shape."""
+
+    costly: ClassVar[bool] = False
+    """Worth keeping on disk, for all trials to share."""
+    grey: ClassVar[bool] = False
+    """All of its channels are equal, so one is kept."""
+
+    @abstractmethod
+    def __call__(self, images: Tensor) -> Tensor:
+        """Map a uint8 batch, shaped (count, channels, height, width), to another."""
+
+    def __str__(self) -> str:
+        return type(self).__name__
+
+    def version(self) -> str:
+        """Text that changes whenever the results may, so that kept ones are not reused."""
+        return f"{self!r} {inspect.getsource(inspect.getmodule(self) or Operation)}"
+
+
+@dataclass(frozen=True)
+class PerImage(Operation):
+    """Each image gets a generator seeded by its own pixels, so no batch or seed changes it."""
+
+    @abstractmethod
+    def apply(self, image: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Map floats in [0, 1], shaped (height, width, channels), to others. These are clipped."""
+
+    def __call__(self, images: Tensor) -> Tensor:
+        salt = zlib.crc32(repr(self).encode())
+
+        def one(image: np.ndarray) -> np.ndarray:
+            random = np.random.default_rng([salt, zlib.crc32(image.tobytes())])
+            result = self.apply(image / np.float32(255), random).clip(0, 1)
+            return np.broadcast_to((result * 255).round().astype(np.uint8), image.shape)
+
+        if len(images) == 0:
+            return images
+        results = np.stack(in_parallel(one, images.permute(0, 2, 3, 1).cpu().numpy()))
+        return torch.from_numpy(results).to(images.device).permute(0, 3, 1, 2)
+
+
+@dataclass(frozen=True)
+class Negative(Operation):
+    """1 - x on pixels in [0, 1]."""
+
+    def __call__(self, images: Tensor) -> Tensor:
+        return 255 - images

@@ -1,0 +1,133 @@
+"""Texture bias, on images that add one picture's shape cue to another's texture cue."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from study import Mistake, Plannable, PreparedData, Trial
+from trainables.data.loading import load_side
+from trainables.data.mix import Part
+from trainables.models.network import SCORING_BATCH, network_of
+from trainables.operations.base import Operation
+from trainables.operations.cues import Canny, Selfinfo, TileShuffle
+from trainables.probes.groups import Conditions, Groups
+from trainables.probes.pictures import as_columns, stored_image
+
+
+@dataclass(frozen=True)
+class CueConflict:
+    """The paper says only that the cues are added. Their weights, and the clipping, are ours."""
+
+    pairs: tuple[tuple[Operation, Operation], ...] = (
+        (Canny(), TileShuffle(4)),
+        (Selfinfo(), TileShuffle(16)),
+    )
+    shape_weight: float = 0.5
+    texture_weight: float = 1.0
+
+    def added(self, shape: Tensor, texture: Tensor) -> Tensor:
+        return (self.shape_weight * shape + self.texture_weight * texture).clamp(0, 1)
+
+
+@dataclass(frozen=True)
+class TextureBias(Plannable):
+    """For each group: texture answers / usable answers, where both pictures are of that group.
+
+    An answer is usable if it is the class of either picture. If fewer are usable than guessing
+    would give, the stimuli have broken the model, and the bias is NaN.
+    """
+
+    part: Part
+    groups: Groups
+    conditions: Conditions = field(default_factory=Conditions)
+    conflict: CueConflict = CueConflict()
+
+    def check(self, data: PreparedData) -> None:
+        self.conditions.check(self.part, self.groups, data)
+        if single := [name for name, labels in self.groups.items() if len(set(labels)) < 2]:
+            raise Mistake(f"A cue conflict needs two classes, and the group {single[0]!r} has one.")
+
+    @torch.no_grad()
+    def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
+        network, size = network_of(config, trial), SCORING_BATCH[torch.device(trial.device).type]
+        counts: dict[str, Counter[str]] = {name: Counter() for name in self.groups}
+        for pair in self.conflict.pairs:
+            parts = (replace(self.part, operations=(*self.part.operations, cue)) for cue in pair)
+            sets = (self.conditions.sets(part, trial) for part in parts)
+            for shapes, textures in zip(*sets, strict=True):
+                for name, labels in self.groups.items():
+                    own, other = partners(shapes.labels, labels)
+                    batches = shapes.batches(size, own), textures.batches(size, other)
+                    for (shape, by_shape), (texture, by_texture) in zip(*batches, strict=True):
+                        answers = network(self.conflict.added(shape, texture)).argmax(1)
+                        counts[name].update(
+                            shown=len(answers),
+                            shape=int((answers == by_shape).sum()),
+                            texture=int((answers == by_texture).sum()),
+                        )
+        guessing = 2 / _labels_trained(config)
+        return {
+            f"{name}{suffix}": value
+            for name, own in counts.items()
+            for suffix, value in bias_from(own, guessing).items()
+        }
+
+
+@dataclass(frozen=True)
+class ConflictSamples:
+    """Attaches `conflicts`: the part's first two classes as stimuli, with the model's answers."""
+
+    part: Part
+    conflict: CueConflict = CueConflict()
+
+    @torch.no_grad()
+    def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
+        network, rows = network_of(config, trial), []
+        categories = config.data[0].source.categories
+        for place, pair in enumerate(self.conflict.pairs):
+            images = {}
+            for role, cue, of_class in zip(
+                ("Shape", "Texture"), pair, (place % 2, 1 - place % 2), strict=True
+            ):
+                for kind, operations in (("from", ()), ("cue", (cue,))):
+                    part = replace(self.part, classes=(of_class,), operations=operations)
+                    images[f"{role} {kind}"] = next(load_side([part], "test", trial).batches(1))[0]
+            images["Sum"] = self.conflict.added(images["Shape cue"], images["Texture cue"])
+            answer = int(network(images["Sum"]).argmax())
+            about = {
+                "pair": " + ".join(map(str, pair)),
+                "answer": categories[answer].name if categories else str(answer),
+            }
+            rows += [
+                {**about, "role": role, **stored_image(own[0])} for role, own in images.items()
+            ]
+        trial.attach("conflicts", as_columns(rows))
+        return {}
+
+
+def partners(labels: Tensor, group: tuple[int, ...]) -> tuple[Tensor, Tensor]:
+    """The group's images, and for each one of another class. The same for every model and seed."""
+    classes, random = labels.cpu().numpy(), np.random.default_rng(0)
+    own = np.flatnonzero(np.isin(classes, group))
+    other = np.empty_like(own)
+    for label in np.unique(classes[own]):
+        same = classes[own] == label
+        other[same] = random.choice(own[~same], same.sum())
+    return torch.from_numpy(own).to(labels.device), torch.from_numpy(other).to(labels.device)
+
+
+def bias_from(counts: Counter[str], guessing: float) -> dict[str, float]:
+    usable = counts["shape"] + counts["texture"]
+    share = usable / counts["shown"]
+    bias = counts["texture"] / usable if usable and share >= guessing else math.nan
+    return {"": bias, "_usable": usable, "_usable_share": share}
+
+
+def _labels_trained(config: Any) -> int:
+    labels = (p.relabel(np.array(p.classes or range(p.source.classes))) for p in config.data)
+    return len(set().union(*labels))

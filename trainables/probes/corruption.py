@@ -1,0 +1,72 @@
+"""Error under each corruption. For STAR, also each head's error and the gate's weights."""
+
+import statistics
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import nn
+
+from study import Mistake, Plannable, PreparedData, Trial
+from trainables.data.loading import Batches
+from trainables.data.mix import Part
+from trainables.models.heads import HEADS, GatedHeads
+from trainables.models.network import SCORING_BATCH, network_of
+from trainables.operations.severities import CORRUPTIONS
+from trainables.probes.groups import Conditions
+from trainables.probes.pictures import as_columns
+
+MEANS = {
+    "mean": CORRUPTIONS,
+    "blurs": ("defocus_blur", "glass_blur", "motion_blur", "zoom_blur", "elastic_transform"),
+}
+
+
+@dataclass(frozen=True)
+class CorruptionError(Plannable):
+    """`<corruption>_error`, averaged over severities; `clean`, `mean` and `blurs` likewise.
+
+    Attaches `severities`, with each severity's own numbers.
+    """
+
+    part: Part
+    conditions: Conditions
+
+    def check(self, data: PreparedData) -> None:
+        if self.conditions.corruptions is None:
+            raise Mistake("CorruptionError needs Conditions(Corruptions(source)).")
+        self.conditions.check(self.part, {}, data)
+
+    def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
+        network, rows = network_of(config, trial), []
+        by_kind: dict[str, list[dict[str, float]]] = defaultdict(list)
+        by_kind["clean"].append(_measured(network, next(Conditions().sets(self.part, trial))))
+        sets = self.conditions.sets(self.part, trial)
+        for corruption, images in zip(self.conditions.each, sets, strict=True):
+            by_kind[corruption.kind].append(numbers := _measured(network, images))
+            rows.append({"corruption": corruption.kind, "severity": corruption.severity, **numbers})
+        trial.attach("severities", as_columns(rows))
+        for name, kinds in MEANS.items():
+            by_kind[name] = [numbers for kind in kinds for numbers in by_kind[kind]]
+        return {
+            f"{kind}_{measure}": statistics.fmean(numbers[measure] for numbers in own)
+            for kind, own in by_kind.items()
+            for measure in own[0]
+        }
+
+
+@torch.no_grad()
+def _measured(network: nn.Module, images: Batches) -> dict[str, float]:
+    by_image = defaultdict(list)
+    for pixels, labels in images.batches(SCORING_BATCH[images.labels.device.type]):
+        if not isinstance(network, GatedHeads):
+            by_image["error"].append(network(pixels).argmax(1) != labels)
+            continue
+        features = network.trunk(pixels)
+        alone, weights = network.alone(features), network.gate(features).softmax(1)
+        by_image["error"].append(network.mixed(features, alone).argmax(1) != labels)
+        for head, logits, weight in zip(HEADS, alone, weights.T, strict=True):
+            by_image[f"{head}_head_error"].append(logits.argmax(1) != labels)
+            by_image[f"{head}_head_weight"].append(weight)
+    return {name: torch.cat(own).double().mean().item() for name, own in by_image.items()}

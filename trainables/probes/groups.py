@@ -1,0 +1,84 @@
+"""Accuracy on groups of classes, clean or corrupted, and on several sets."""
+
+import statistics
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from study import Mistake, Plannable, PreparedData, Trial
+from trainables.data.corrupted import Corruptions
+from trainables.data.loading import Batches, load_side
+from trainables.data.mix import Part, View
+from trainables.models.network import logits_on, network_of
+from trainables.operations.corruption import Corruption
+from trainables.operations.severities import CORRUPTIONS
+from trainables.probes.base import Accuracy, Scorer
+
+Groups = Mapping[str, tuple[int, ...]]
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """The 15 corruptions at these severities. With no `corruptions`, the clean test images."""
+
+    corruptions: Corruptions | None = None
+    severities: tuple[int, ...] = (1, 2, 3, 4, 5)
+
+    @property
+    def each(self) -> list[Corruption]:
+        return [Corruption(kind, level) for kind in CORRUPTIONS for level in self.severities]
+
+    def sets(self, part: Part, trial: Trial) -> Iterator[Batches]:
+        if self.corruptions is None:
+            yield load_side([part], "test", trial)
+        else:
+            yield from (self.corruptions.load(corruption, part, trial) for corruption in self.each)
+
+    def check(self, part: Part, groups: Groups, data: PreparedData) -> None:
+        if self.corruptions and (self.corruptions.source != part.source or not self.each):
+            raise Mistake(f"Give the corruptions of {part.source.name}, at one severity or more.")
+        rows = part.draw("test", 0, data)
+        present = set(part.relabel(part.source.open(data)["test"].labels[rows]).tolist())
+        if empty := [name for name, labels in groups.items() if not present & set(labels)]:
+            raise Mistake(f"The group {empty[0]!r} has no test images of {part.source.name}.")
+
+
+@dataclass(frozen=True)
+class GroupAccuracy(Plannable):
+    """For each group of labels, the mean accuracy over the parts and conditions."""
+
+    parts: tuple[Part, ...]
+    groups: Groups
+    conditions: Conditions = Conditions()
+
+    def check(self, data: PreparedData) -> None:
+        for part in self.parts:
+            self.conditions.check(part, self.groups, data)
+
+    def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
+        network = network_of(config, trial)
+        shares: dict[str, list[float]] = {name: [] for name in self.groups}
+        for images in (own for part in self.parts for own in self.conditions.sets(part, trial)):
+            right = (logits_on(network, images).argmax(1) == images.labels).cpu()
+            for name, labels in self.groups.items():
+                inside = torch.isin(images.labels.cpu(), torch.tensor(labels))
+                shares[name].append(right[inside].double().mean().item())
+        return {name: statistics.fmean(own) for name, own in shares.items()}
+
+
+@dataclass(frozen=True)
+class MeanAccuracy(Plannable):
+    """The accuracy on each named view, and their `mean`."""
+
+    views: Mapping[str, View]
+
+    def check(self, data: PreparedData) -> None:
+        for view in self.views.values():
+            Accuracy(view).check(data)
+
+    def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
+        scorer = Scorer(network_of(config, trial), trial)
+        each = {name: Accuracy(view).measure(scorer) for name, view in self.views.items()}
+        return {**each, "mean": statistics.fmean(each.values())}
