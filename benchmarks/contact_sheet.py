@@ -1,4 +1,4 @@
-"""python -m benchmarks.contact_sheet FOLDER: every cue, corruption and augmentation, as pictures."""
+"""python -m benchmarks.contact_sheet FOLDER: pictures of each cue, corruption and method."""
 
 import random
 import sys

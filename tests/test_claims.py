@@ -70,6 +70,10 @@ def judged(lab, rule, *, flags=None, **parts):
         ("[x(10) > 0], learnt={'fat': 0.1}", "inconclusive"),
         ("[x(10) / x(-3) > 1]", "inconclusive"),
         ("[x(0, 'flat') > 0]", "inconclusive"),
+        ("[x([0, 10], 'flat').within(0.1, of=5)]", "supported"),
+        ("[x(10, 'both', averages=['flat', 'loss']).within(0.1, of=5)]", "supported"),
+        ("[x(10, 'flat', relative_to={'mean': 2.5}).within(0.1, of=4)]", "supported"),
+        ("[x(10, 'flat', relative_to={'mean': 0}) > 0]", "inconclusive"),
     ],
 )
 def test_verdict_rules(lab, rule, expected):

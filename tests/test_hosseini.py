@@ -4,7 +4,7 @@ from pathlib import Path
 
 import analysis
 from analysis.folder import Folder
-from analysis.papers import BUNDLED_SPACES, bundled_space
+from analysis.papers import bundled_space, hosseini
 from analysis.sections import make_section
 from analysis.writing.files import write_exhibits
 from trainables.data.mix import VALIDATION_EVERY
@@ -25,7 +25,7 @@ def images_trained(config):
 
 def test_the_paper_scale_plans_without_data_at_the_sizes_in_the_docs(lab):
     every = {}
-    for name, space in BUNDLED_SPACES.items():
+    for name, space in hosseini.SPACES.items():
         plan = lab.plan(name, scale="paper", dry_run=True)
         planned = configs(plan)
         every |= planned
@@ -43,7 +43,7 @@ def test_the_paper_scale_plans_without_data_at_the_sizes_in_the_docs(lab):
 
 
 def test_the_demo_needs_no_download_and_spaces_share_their_common_cells(lab):
-    plans = {name: lab.plan(name) for name in BUNDLED_SPACES}
+    plans = {name: lab.plan(name) for name in hosseini.SPACES}
     left_out = {name for name, plan in plans.items() if plan.manifest.left_out}
     assert left_out == {"negative_labels", "batch_norm"}
     assert not (lab.folder / "data").exists()

@@ -1,7 +1,7 @@
 """What the second paper's spaces share, so that their common cells are the same trials.
 
 `paper` follows section 2.2 of the supplement. The smaller scales' settings are ours, and were
-chosen by validation accuracy on original images alone.
+checked against validation accuracy on original images alone.
 """
 
 from collections.abc import Mapping

@@ -129,7 +129,7 @@ def _annotated(folder: Path) -> dict[str, list[Path]]:
     found: dict[str, list[Path]] = {}
     lines = (folder / TINY_LABELS).read_text("utf-8-sig", errors="replace").splitlines()
     for number, line in enumerate(lines, 1):
-        if fields := line.split():
+        if fields := line.replace('"', "").split():
             if len(fields) < 2 or not (path := folder / "images" / fields[0]).is_file():
                 raise Mistake(
                     f"{folder / TINY_LABELS}, line {number}, must give a file in images/ and its "

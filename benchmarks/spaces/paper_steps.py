@@ -1,0 +1,10 @@
+"""The second paper's recipe, for one epoch on a folder with one photograph of each class."""
+
+from dataclasses import replace
+
+from study import Space, grid
+from trainables import CategoryBalancedImageNet, Part, train
+from trainables.photographs import PHOTOS
+
+images = Part(CategoryBalancedImageNet("imagenet-one-per-class"))
+space = Space(train, replace(PHOTOS["paper"].training(images), epochs=1), grid())
