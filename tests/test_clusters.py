@@ -14,7 +14,9 @@ from tests.lab import WIDTHS, finish, wait_until
 
 @pytest.fixture(scope="module")
 def cluster():
-    with local_cluster(num_cpus=1, include_dashboard=True, dashboard_port=None) as started:
+    # Free ports, because another Ray on this machine holds the default ones.
+    ports = {"dashboard_port": None, "dashboard_agent_listen_port": 0}
+    with local_cluster(num_cpus=1, include_dashboard=True, **ports) as started:
         yield started
 
 

@@ -173,7 +173,9 @@ def test_decoding_happens_once_until_the_files_or_the_cache_change(tmp_path, mon
     first = source.prepare(tmp_path)
     assert isinstance(opened(source, tmp_path)["train"].images, np.memmap)
     assert len(decodes) == 1
-    (cache._folder() / first.fingerprint / "train.images.npy").write_bytes(b"damaged")
+    (cache.cache_folder() / "decoded" / first.fingerprint / "train.images.npy").write_bytes(
+        b"damaged"
+    )
     assert (source.prepare(tmp_path), len(decodes)) == (first, 2)
     Image.fromarray(PIXELS[1]).save(tmp_path / "notMNIST_small/A/font.png")
     assert source.prepare(tmp_path).fingerprint != first.fingerprint

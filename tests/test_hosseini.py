@@ -19,7 +19,10 @@ def configs(plan):
 
 def images_trained(config):
     """A part of some classes counts their share of the ten."""
-    counts = (part.count or part.among * len(part.classes) // 10 for part in config.data)
+    counts = (
+        part.count or (part.among * len(part.classes) // 10 if part.among else part.source.count)
+        for part in config.data
+    )
     return config.epochs * sum(counts) * (1 - 1 / VALIDATION_EVERY)
 
 
