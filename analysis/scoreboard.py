@@ -55,7 +55,7 @@ def claims_table(verdicts: Sequence[Verdict]) -> Table:
             verdict.word,
             verdict.text,
             *(
-                "; ".join(texts) if any(texts) else ""
+                "; ".join(text or "n/a" for text in texts) if any(texts) else ""
                 for name in CLAIM_COLUMNS[3:]
                 for texts in [[getattr(line, name) for line in lines(verdict)]]
             ),

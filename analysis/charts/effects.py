@@ -79,9 +79,9 @@ def _interaction(effect: Effect, metric: str) -> alt.LayerChart:
     legend = alt.Legend(title=None, columns=1, offset=4, symbolType="stroke", symbolSize=400)
     shared = (
         alt.X("level:N", title=across, axis=alt.Axis(labelAngle=0, labelLimit=85)).scale(
-            domain=levels
+            domain=levels, type="point", padding=0.5
         ),
-        alt.XOffset("line:N").scale(domain=lines, range=[36, 50]),
+        alt.XOffset("line:N").scale(domain=lines, type="point", range=[-4, 4]),
         alt.Color("line:N", legend=legend).scale(domain=lines, range=PALETTE[:2]),
     )
     dash = alt.StrokeDash("line:N", legend=legend).scale(domain=lines, range=DASHES[:2])

@@ -65,11 +65,15 @@ def comparisons(manifest: Manifest, factors: tuple[str, ...]) -> Iterator[Compar
 
 
 def _references(target: Places, cells: dict[Places, list[Cell]]) -> Iterator[Places]:
-    def earlier(axis: int) -> list[int]:
-        moved = ((*target[:axis], place, *target[axis + 1 :]) for place in range(target[axis]))
-        return [key[axis] for key in moved if key in cells]
+    """Lazily: the first nearly always serves, and a factor may have thousands of levels."""
 
-    return product(*map(earlier, range(len(target))))
+    def earlier(axis: int) -> Iterator[int]:
+        moved = ((*target[:axis], place, *target[axis + 1 :]) for place in range(target[axis]))
+        return (key[axis] for key in moved if key in cells)
+
+    if len(target) == 1:
+        return ((first,) for first in earlier(0))
+    return ((first, second) for first in earlier(0) for second in earlier(1))
 
 
 def _matches(corners: list[list[Cell]], factors: Sequence[str]) -> list[Match]:

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -107,7 +107,7 @@ def judge(claim: Claim, own: Results, studies: Studies) -> Verdict:
     elif verdict.word == "not run" and not notes:
         notes.append("No seed has finished in all of the cells that the rule compares.")
     notes += _cautions(verdict, claim, manifest, [home.manifest for _, home in stored])
-    return replace(verdict, notes=_distinct(iter(notes)))
+    return replace(verdict, notes=_distinct(notes))
 
 
 def _measure(contrast: Contrast, by_seed: Callable[[Score], BySeed], in_rule: int) -> Finding:
@@ -230,5 +230,5 @@ def _data_names(score: Score, home: Results) -> Iterator[str]:
             yield from (name for r in (*own, *home.stage_records(cell, seed)) for name in r.data)
 
 
-def _distinct(texts: Iterator[str]) -> list[str]:
+def _distinct(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(texts))

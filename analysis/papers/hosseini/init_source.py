@@ -68,15 +68,17 @@ def _figure_8(results: Results, rate: Label) -> Any:
         )
         for init, rows in phases.items()
     )
-    nats = alt.Y("value:Q", title="KL(P(x) ‖ P(1 - x)), in nats").scale(type="log")
+    nats = alt.Y("value:Q", title="KL divergence (nats)").scale(type="log")
     lines = [init.capitalize() for init in STAGES]
-    panels.append(panel(divergences, lines, nats.axis(tickCount=4), "(c) Digits against negatives"))
+    panels.append(panel(divergences, lines, nats.axis(grid=False), "(c) Digits against negatives"))
     return themed(
         alt.hconcat(*panels).resolve_scale(color="independent", strokeDash="independent"),
         f"Figure 8. Training on letters, then on regular digits at rate {rate}",
         results.origin,
         f"{curves_evidence(divergences)} Digits take over at the dotted line: until then, accuracy "
         "on them is against the letters' labels.",
+        "The curves are on a fixed part of the test digits. On negatives, the paper ends at 95.4% "
+        "in (a) and about 30% in (b).",
     )
 
 

@@ -12,9 +12,9 @@ from analysis.papers.hosseini.panels import PHOTOGRAPHS, data_sets, kind_of, rec
 from analysis.results import Results
 
 EXPERIMENTS = {
-    "regular": "1: regular images",
-    "both": "2: and their negatives",
-    "shifted": "3: and negatives, labels shifted",
+    "regular": "1: regular only",
+    "both": "2: with negatives",
+    "shifted": "3: with shifted negatives",
 }
 TESTS = {
     "regular_accuracy": "Regular",
@@ -76,7 +76,7 @@ def _other_models(results: Results, digits: str) -> Figure:
         dot
         for training, name in EXPERIMENTS.items()
         for model in results.manifest.factors["model"]
-        for dot in _dots(results, f"{model}, {name}", digits, str(model), training)
+        for dot in _dots(results, f"{name}, {model}", digits, str(model), training)
     ]
     title = "Section 4. Test accuracy on digits, by model and experiment"
     return accuracy_figure("models", title, results, dots, width=510)

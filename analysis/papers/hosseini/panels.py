@@ -27,5 +27,5 @@ def recipe_panel(results: Results, levels: Levels, title: str, side: int = 34) -
             labels.add(sample["label"])
     if not tiles:
         return []
-    grid = image_grid(tiles, [str(label) for label in range(max(labels) + 1)], None, side)
-    return [grid.properties(title=heading(f"{title}: an image of each class, under its label"))]
+    grid = image_grid(tiles, [str(label) for label in range(max(labels) + 1)], "Label", side)
+    return [grid.properties(title=heading(title))]
