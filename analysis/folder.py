@@ -32,15 +32,18 @@ class Folder:
         launched = {(m.space, m.scale) for m in manifests if bundled_space(m)}
         judged = {(m.space, m.scale) for m in manifests if m.claims}
         return [
-            Verdict(claim, "", name, scale, "not run", [f"{space.needs} Run: {command}".lstrip()])
+            Verdict(claim, "", name, scale, "not run", [self._how_to_run(name, scale)])
             for paper in PAPERS
             for scale in {scale for name, scale in launched if name in paper}
             for name, space in paper.items()
             if (name, scale) not in judged
-            for offered in [scale if scale in space.scales else space.scales[0]]
-            for command in [self._command(name, offered, None)]
             for claim in space.claims
         ]
+
+    def _how_to_run(self, name: str, scale: str) -> str:
+        space = BUNDLED_SPACES[name]
+        offered = scale if scale in space.scales else space.scales[0]
+        return f"{space.needs} Run: {self._command(name, offered, None)}".lstrip()
 
     def _results(self, manifest: Manifest) -> Results:
         key = manifest.study, manifest.scale

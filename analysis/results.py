@@ -44,8 +44,7 @@ class Results:
     @cached_property
     def metrics(self) -> list[str]:
         """Those with a value at a selected epoch, the evaluations first."""
-        scored = {name for cell in self.manifest.cells for name in cell.evaluations}
-        return sorted(self._selected, key=lambda name: not {name, name.rpartition("/")[0]} & scored)
+        return self.manifest.evaluations_first(self._selected)
 
     def cells(self, levels: Levels) -> list[Cell]:
         return [cell for cell in self.manifest.cells if has_levels(cell.levels, levels)]

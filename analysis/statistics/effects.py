@@ -12,7 +12,7 @@ from analysis.results import BySeed, Results, finite
 from analysis.statistics.comparisons import Comparison, Match, comparisons, terms
 from analysis.statistics.interval import Interval, signed_sum, t_interval
 from study.errors import Mistake, unknown
-from study.store.manifest import Manifest, cell_name
+from study.store.manifest import Manifest
 from study.terminal.output import count, some
 
 NAMED = 4
@@ -175,7 +175,7 @@ def _absences(results: Results, metric: str) -> Iterator[str]:
         for seed in range(len(cell.trials)):
             if seed not in present:
                 why = results.why_absent(cell, seed, metric)
-                absent[why].append(f"{cell_name(cell.levels)} seed={seed}".lstrip())
+                absent[why].append(cell.trial_name(seed))
     for why, labels in absent.items():
         yield f"Left out, {count(len(labels), 'trial')} {why}: {some(labels, NAMED, '; ')}."
 

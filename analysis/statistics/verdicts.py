@@ -146,7 +146,7 @@ def _faults(claim: Claim, score: Score, home: Results) -> Iterator[str]:
     for cell in home.cells(score.levels):
         values = home.values(cell, score.metric, score.stage)
         for seed, trial in enumerate(cell.trials):
-            label = f"{cell_name(cell.levels)} seed={seed}".lstrip()
+            label = cell.trial_name(seed)
             if _diverged(home, cell, seed, trial):
                 yield f"{label} diverged"
             elif seed in values and seed not in finite(values):

@@ -1,7 +1,7 @@
 """A study's manifest: all that readers of the results know of a space."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,6 +37,9 @@ class Cell:
     """Evaluation ids, by metric name."""
     selection: Selection | None = None
     """Where it differs from the study's."""
+
+    def trial_name(self, seed: int) -> str:
+        return f"{cell_name(self.levels)} seed={seed}".lstrip()
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,10 @@ class Manifest:
         for stage in (stage for cell in self.cells for stage in cell.stages):
             rules.update(dict.fromkeys(stage.trials, stage.selection))
         return rules
+
+    def evaluations_first(self, metrics: Iterable[str]) -> list[str]:
+        scored = {name for cell in self.cells for name in cell.evaluations}
+        return sorted(metrics, key=lambda name: not {name, name.rpartition("/")[0]} & scored)
 
     def rule(self, cell: Cell) -> Selection:
         return cell.selection or self.selection

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from study.store.catalog import Catalog
-from study.store.manifest import Manifest, cell_name
+from study.store.manifest import Manifest
 
 State = Literal["done", "diverged", "running", "failed", "waiting"]
 
@@ -50,6 +50,6 @@ def standings(manifest: Manifest, catalog: Catalog, running: list[str]) -> dict[
                 key = stage.trials[seed]
                 found.setdefault(key, standing(key, f"stage {stage.name} seed={seed}", before))
                 before = (stage.name, found[key])
-            label = f"{cell_name(cell.levels)} seed={seed}".lstrip()
+            label = cell.trial_name(seed)
             found.setdefault(trial, standing(trial, label, before))
     return found

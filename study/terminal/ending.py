@@ -56,10 +56,7 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
     if summary.is_empty():
         return
     every = summary["metric"].unique(maintain_order=True).to_list()
-    scored = {name for cell in manifest.cells for name in cell.evaluations}
-    metrics = sorted(every, key=lambda name: not {name, name.rpartition("/")[0]} & scored)[
-        :METRICS_SHOWN
-    ]
+    metrics = manifest.evaluations_first(every)[:METRICS_SHOWN]
     found: dict[tuple[Any, ...], dict[str, tuple[Any, ...]]] = {}
     for *levels, metric, seeds, estimate, low, high in summary.iter_rows():
         found.setdefault(tuple(levels), {})[metric] = (seeds, estimate, low, high)
