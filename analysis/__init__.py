@@ -4,17 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from analysis.findings import factor_effects, verdicts
+    from analysis.findings import factor_effects, figures, tables, verdicts
     from analysis.loading import load, load_attachments
     from study.summary import summarise
 
-__all__ = ["factor_effects", "load", "load_attachments", "summarise", "verdicts"]
+__all__ = [
+    "factor_effects",
+    "figures",
+    "load",
+    "load_attachments",
+    "summarise",
+    "tables",
+    "verdicts",
+]
 
 _HOMES = {
-    "factor_effects": "analysis.findings",
-    "verdicts": "analysis.findings",
-    "load": "analysis.loading",
-    "load_attachments": "analysis.loading",
+    **dict.fromkeys(["factor_effects", "figures", "tables", "verdicts"], "analysis.findings"),
+    **dict.fromkeys(["load", "load_attachments"], "analysis.loading"),
     "summarise": "study.summary",
 }
 

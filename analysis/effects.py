@@ -28,7 +28,7 @@ def main(
     from analysis.loading import open_study
     from analysis.statistics.effects import effects_of
 
-    stored = open_study(study, results, scale, option="--scale.")
+    stored = open_study(study, results, scale, option="--scale.").confirmed
     effects = effects_of(stored, metric)
     if as_json:
         print(json.dumps(effects.frame.to_dicts(), indent=1))

@@ -1,13 +1,16 @@
-"""Effects and verdicts as Polars frames."""
+"""Effects, verdicts, tables and figures for a notebook."""
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from analysis.exhibits import Figure, Table
 from analysis.folder import Folder
 from analysis.loading import open_study
 from analysis.scoreboard import claims_table
+from analysis.sections import make_section
 from analysis.statistics.effects import effects_of
 
 
@@ -15,7 +18,7 @@ def factor_effects(
     study: str, metric: str, results: str | Path = "results", scale: str | None = None
 ) -> pl.DataFrame:
     """Each main effect and two-way interaction. What had to be left out comes as a warning."""
-    effects = effects_of(open_study(study, results, scale), metric)
+    effects = effects_of(open_study(study, results, scale).confirmed, metric)
     if effects.notes:
         warnings.warn(" ".join(effects.notes), stacklevel=2)
     return effects.frame
@@ -26,3 +29,19 @@ def verdicts(
 ) -> pl.DataFrame:
     """One row for each claim of the study, or of every study."""
     return claims_table(Folder(results).verdicts([] if study is None else [study], scale)).frame
+
+
+def figures(
+    study: str, results: str | Path = "results", scale: str | None = None
+) -> dict[str, Any]:
+    """The report's figures as Altair charts, by the names of their files."""
+    exhibits = make_section(open_study(study, results, scale)).exhibits
+    return {found.name: found.chart for found in exhibits if isinstance(found, Figure)}
+
+
+def tables(
+    study: str, results: str | Path = "results", scale: str | None = None
+) -> dict[str, pl.DataFrame]:
+    """The report's tables, by the names of their files."""
+    exhibits = make_section(open_study(study, results, scale)).exhibits
+    return {found.name: found.frame for found in exhibits if isinstance(found, Table)}

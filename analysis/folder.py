@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from analysis.papers import BUNDLED_SPACES, PAPERS, bundled_space
-from analysis.results import Results
+from analysis.results import Results, read_results
 from analysis.statistics.verdicts import Studies, Verdict, judge
 from study.space import SCALES
 from study.store.layout import open_results
@@ -23,7 +23,9 @@ class Folder:
     def verdicts(self, names: list[str], scale: str | None) -> list[Verdict]:
         """With no study named, a paper that has been begun also lists its claims still to run."""
         chosen, studies = self.studies(names, scale), Studies(self._find, self._command)
-        found = [judge(claim, own, studies) for own in chosen for claim in own.manifest.claims]
+        found = [
+            judge(claim, own.confirmed, studies) for own in chosen for claim in own.manifest.claims
+        ]
         if not names:
             found += self._still_to_run([results.manifest for results in chosen])
         return sorted(found, key=lambda v: (SCALES.index(v.scale), _natural(v.id), v.study))
@@ -48,13 +50,13 @@ class Folder:
     def _results(self, manifest: Manifest) -> Results:
         key = manifest.study, manifest.scale
         if key not in self._read:
-            self._read[key] = Results(self.files, manifest)
+            self._read[key] = read_results(self.files, manifest)
         return self._read[key]
 
     def _find(self, study: str, scale: str) -> Results | None:
         if scale not in list_studies(self.files).get(study, ()):
             return None
-        return self._results(read_manifest(self.files, study, scale))
+        return self._results(read_manifest(self.files, study, scale)).confirmed
 
     def _command(self, study: str, scale: str, last: Manifest | None) -> str:
         space = last.space if last else study
@@ -63,8 +65,12 @@ class Folder:
             flags += [] if study == space else ["--name", study]
             flags += [word for name in last.stand_ins for word in ("--stand-in", name)]
             flags += [w for name, to in last.overrides.items() for w in ("--set", f"{name}={to}")]
-            flags += ["--seeds", str(last.seeds)]
-        file = space if space in BUNDLED_SPACES else f"{space}.py"
+            flags += (
+                ["--budget", str(last.search.budget)]
+                if last.search
+                else ["--seeds", str(last.seeds)]
+            )
+        file = (last and last.launched_as) or (space if space in BUNDLED_SPACES else f"{space}.py")
         return command_line("study.launch", file, *flags, results=self._given)
 
 

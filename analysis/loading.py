@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from analysis.results import Results
+from analysis.results import Results, read_results
 from study.errors import Mistake, unknown
 from study.store.layout import open_results
 from study.store.manifest import find_manifests
@@ -26,7 +26,7 @@ def load_attachments(
     found = {}
     names: set[str] = set()
     for cell in stored.manifest.cells:
-        for seed, trial in enumerate(cell.trials):
+        for seed, trial in zip(cell.seeds, cell.trials, strict=True):
             for evaluation, record in stored.records(cell, seed):
                 names.update(key.partition(".")[0] for key in record.checksums if "." in key)
                 if (frame := stored.attachment(record, name)) is not None:
@@ -45,7 +45,7 @@ def open_study(
     if len(manifests) > 1:
         scales = " and ".join(manifest.scale for manifest in manifests)
         raise Mistake(f"{study!r} has results at {scales} scale. Choose one with {option}")
-    return Results(files, manifests[0])
+    return read_results(files, manifests[0])
 
 
 def _warn_of_damage(stored: Results) -> None:

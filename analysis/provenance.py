@@ -8,7 +8,7 @@ import polars as pl
 from analysis.exhibits import Table
 from analysis.results import Results
 from study.store.records import Record
-from study.terminal.output import count, duration, some
+from study.wording import count, duration, some
 
 LISTED = 6
 
@@ -18,7 +18,7 @@ def provenance(results: Results) -> Table:
     trained: dict[str, Record] = {}
     scored: dict[str, Record] = {}
     for cell in manifest.cells:
-        for seed in range(len(cell.trials)):
+        for seed in cell.seeds:
             trained |= {record.key: record for record in results.stage_records(cell, seed)}
             for evaluation, record in results.records(cell, seed):
                 (scored if evaluation else trained)[record.key] = record
@@ -32,7 +32,7 @@ def provenance(results: Results) -> Table:
     rows = {
         "Space": manifest.space,
         "Scale": manifest.scale,
-        "Design": f"{count(len(manifest.cells), 'cell')} × {count(manifest.seeds, 'seed')}",
+        "Design": manifest.design,
         "Trials": standing(results),
         "Selected epoch": manifest.rules,
         "Set": "; ".join(f"{name}={value}" for name, value in manifest.overrides.items()),

@@ -28,6 +28,7 @@ def main(
     from analysis.writing.files import report_folder, write_exhibits
     from analysis.writing.page import write_page
     from study.terminal import output
+    from study.wording import some
 
     folder, sections = Folder(results), []
     verdicts = folder.verdicts(studies or [], scale)
@@ -40,7 +41,7 @@ def main(
             output.item("Trials", standing(stored), style="" if section.complete else "yellow")
             output.item("Note", *stored.manifest.caveats, style="yellow")
             if damaged := stored.catalog.damaged:
-                output.item("Damaged", output.some(list(damaged.values()), 3), style="yellow")
+                output.item("Damaged", some(list(damaged.values()), 3), style="yellow")
             output.item("Figures", *(f"{target / section.folder / name}.png" for name in figures))
         write_exhibits([claims_table(verdicts), contrasts_table(verdicts)], target)
         for at_scale, own in groupby(verdicts, lambda verdict: verdict.scale):

@@ -10,7 +10,9 @@ from typing import Any
 import polars as pl
 
 from study.claims import Score
+from study.searching.confirmed import confirmed
 from study.selection import History
+from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
 from study.store.manifest import Cell, Label, Manifest, has_levels
@@ -23,9 +25,14 @@ Levels = Mapping[str, Any]
 
 
 class Results:
-    def __init__(self, files: Files, manifest: Manifest) -> None:
-        stored = StudyTable(files, manifest)
-        self.manifest, self.catalog, self.table = manifest, stored.catalog, stored.load()
+    def __init__(self, manifest: Manifest, catalog: Catalog, table: pl.DataFrame) -> None:
+        self.manifest, self.catalog, self.table = manifest, catalog, table
+
+    @cached_property
+    def confirmed(self) -> "Results":
+        """What claims and effects read: of a search, only the winners on their fresh seeds."""
+        manifest, table = confirmed(self.manifest, self.table)
+        return self if manifest is self.manifest else Results(manifest, self.catalog, table)
 
     @property
     def origin(self) -> str:
@@ -83,20 +90,22 @@ class Results:
     def why_absent(self, cell: Cell, seed: int, metric: str) -> str:
         if seed in self.values(cell, metric):
             return "NaN or infinite"
-        state = self.standings[cell.trials[seed]].state
+        state = self.standings[cell.trial(seed)].state
         return f"without {metric}" if state == "done" else state
 
     def records(self, cell: Cell, seed: int) -> Iterator[tuple[str | None, Record]]:
         """The trial's record under None, then each of its evaluations' by name."""
         rule = self.manifest.rule(cell)
-        if trained := self.catalog.result(cell.trials[seed], rule):
+        if trained := self.catalog.shown(cell.trial(seed), rule, cell.stopped):
             yield None, trained
             for name, evaluation in cell.evaluations.items():
                 if score := self.catalog.score(trained, evaluation, rule):
                     yield name, score
 
     def stage_records(self, cell: Cell, seed: int) -> list[Record]:
-        found = (self.catalog.result(stage.trials[seed], stage.selection) for stage in cell.stages)
+        found = (
+            self.catalog.result(cell.trial(seed, stage), stage.selection) for stage in cell.stages
+        )
         return [record for record in found if record]
 
     def attachment(self, record: Record, name: str) -> pl.DataFrame | None:
@@ -104,10 +113,10 @@ class Results:
         stored = self.catalog.read(record, suffix) if suffix in record.checksums else None
         return pl.read_parquet(stored) if stored else None
 
-    def attached(self, name: str, evaluation: str, levels: Levels) -> list[dict[str, Any]]:
-        """An attachment's rows. Always of seed 0, so that no picture is picked for its looks."""
+    def attached(self, name: str, evaluation: str | None, levels: Levels) -> list[dict[str, Any]]:
+        """An attachment's rows. Of the first seed, so that no picture is picked for its looks."""
         for cell in self.cells(levels):
-            record = dict(self.records(cell, 0)).get(evaluation)
+            record = dict(self.records(cell, cell.first_seed)).get(evaluation)
             if record and (frame := self.attachment(record, name)) is not None:
                 return frame.to_dicts()
         return []
@@ -132,6 +141,11 @@ class Results:
             for seed, history in histories.items():
                 if (picked := stage.selection.pick(history)) is not None:
                     yield seed, picked, history
+
+
+def read_results(files: Files, manifest: Manifest) -> Results:
+    stored = StudyTable(files, manifest)
+    return Results(manifest, stored.catalog, stored.load())
 
 
 def finite(values: BySeed) -> BySeed:

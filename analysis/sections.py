@@ -35,18 +35,23 @@ class Section:
 
     @property
     def complete(self) -> bool:
-        return all(trial.state == "done" for trial in self.results.standings.values())
+        return all(trial.state in ("done", "stopped") for trial in self.results.standings.values())
 
 
-def make_section(results: Results) -> Section:
-    space = bundled_space(results.manifest)
+def make_section(whole: Results) -> Section:
+    results, space = whole.confirmed, bundled_space(whole.manifest)
     if space and space.metric in results.metrics:
         findings, metrics = space.exhibits(results), [space.metric]
     else:
         findings, metrics = [*cell_figures(results)], _main_metrics(results)
+    if whole.manifest.search:
+        # Imported here, so that other reports do not wait for Optuna.
+        from analysis.charts.search import search_exhibits
+
+        findings = [*search_exhibits(whole), *findings]
     effects = [found for m in metrics for found in effect_exhibits(results, effects_of(results, m))]
-    details: list[Exhibit] = [_cells(results), provenance(results)]
-    return Section(results, findings, [*curve_figures(results)], effects, details)
+    details: list[Exhibit] = [_cells(results), provenance(whole)]
+    return Section(whole, findings, [*curve_figures(results)], effects, details)
 
 
 def _main_metrics(results: Results) -> list[str]:

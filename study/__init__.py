@@ -4,6 +4,7 @@ from study.claims import Claim, Score
 from study.errors import Mistake
 from study.grids import Grid, Levels, grid
 from study.inputs import Cost, Data, Plannable, Prepared, PreparedData, Rehearsal, added
+from study.search import EarlyStopping, Range, Search
 from study.selection import Selection
 from study.space import LeftOut, Space, Stage
 from study.trial import Trial
@@ -13,6 +14,7 @@ __all__ = [
     "Claim",
     "Cost",
     "Data",
+    "EarlyStopping",
     "Grid",
     "LeftOut",
     "Levels",
@@ -20,8 +22,10 @@ __all__ = [
     "Plannable",
     "Prepared",
     "PreparedData",
+    "Range",
     "Rehearsal",
     "Score",
+    "Search",
     "Selection",
     "Space",
     "Stage",

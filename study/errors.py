@@ -15,6 +15,21 @@ def require(holds: bool, subject: str, expected: str, given: object) -> None:
         raise Mistake(f"{subject} must be {expected}, not {given!r}.")
 
 
+def require_count(subject: str, given: object, least: int = 1) -> None:
+    counted = type(given) is int and given >= least
+    require(counted, subject, f"a whole number, {least} or more", given)
+
+
+def require_hashable(value: object) -> None:
+    try:
+        hash(value)
+    except TypeError as error:
+        raise Mistake(
+            f"{type(value).__name__} is looked up by its value, so it must be a frozen dataclass, "
+            f"with tuples in place of lists and dicts ({error})."
+        ) from None
+
+
 def unknown(kind: str, name: object, valid: Iterable[object]) -> Mistake:
     """The mistake of naming a `kind` of thing that does not exist, with the nearest that does."""
     choices = [str(choice) for choice in valid]

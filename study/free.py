@@ -20,10 +20,11 @@ def main(
     from study.store.layout import open_results
     from study.store.weights import free_weights
     from study.terminal import output
+    from study.wording import count
 
     freed, shared = free_weights(open_results(results), studies, scale, dry_run=dry_run)
     verb = "Would free" if dry_run else "Freed"
-    output.say(f"{verb} {output.size(sum(freed))} in {output.count(len(freed), 'weights file')}.")
+    output.say(f"{verb} {output.size(sum(freed))} in {count(len(freed), 'weights file')}.")
     if shared:
         output.say(
             f"Kept the weights that {', '.join(shared)} also uses. Name it too to free them."

@@ -83,6 +83,10 @@ class Plannable:
     def check(self, data: PreparedData) -> None:
         """Raise `Mistake` if this cannot run on the prepared data."""
 
+    def reads_test_data(self, metric: str) -> bool:
+        """If so, neither a selection rule nor a search may read the metric."""
+        return False
+
     def cost(self, data: PreparedData) -> Cost:
         return Cost()
 

@@ -30,12 +30,17 @@ def main(
         str | None, typer.Option(metavar="STUDY", help="The study's name, if not the file's.")
     ] = None,
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Use seeds 0 to N-1.")] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="N", help="A search's points in all.")
+    ] = None,
     only: Annotated[
         list[str] | None, typer.Option(metavar="FACTOR=A,B", help="Run only these levels now.")
     ] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="FIELD=VALUE", help="Set a config field in every cell."),
+        typer.Option(
+            "--set", metavar="FIELD=VALUE", help="Set a config field, or the space's argument."
+        ),
     ] = None,
     stand_ins: Annotated[
         list[str] | None,
@@ -80,6 +85,7 @@ def main(
         data=(data or platformdirs.user_cache_path("shapestudy") / "data").expanduser().absolute(),
         name=name,
         seeds=seeds,
+        budget=budget,
         only=tuple(only or ()),
         settings=tuple(settings or ()),
         stand_ins=tuple(stand_ins or ()),

@@ -9,6 +9,23 @@ from study.errors import Mistake
 
 History = dict[int, dict[str, float]]
 """A trial's metrics, by epoch."""
+Curve = list[tuple[int, float]]
+"""One metric, with its epochs."""
+
+
+def refuse_test_metric(user: str, metric: str, known_to_be: bool = False) -> None:
+    if known_to_be or "test" in re.findall(
+        r"[a-z]+", re.sub(r"(?=[A-Z][a-z])", " ", metric).lower()
+    ):
+        raise Mistake(
+            f"{user} reads {metric!r}, a test metric. Select on training or validation metrics."
+        )
+
+
+def curve_of(history: History, metric: str) -> Curve:
+    return [
+        (epoch, history[epoch][metric]) for epoch in sorted(history) if metric in history[epoch]
+    ]
 
 
 @dataclass(frozen=True)
@@ -26,11 +43,7 @@ class Selection:
         if self.maximize and self.minimize:
             raise Mistake("A selection rule can maximize or minimize a metric, not both.")
         for metric in self.metrics:
-            if "test" in re.split(r"[^a-z]+", metric.lower()):
-                raise Mistake(
-                    f"The selection rule reads {metric!r}, a test metric. "
-                    "Select on training or validation metrics."
-                )
+            refuse_test_metric("The selection rule", metric)
 
     @property
     def metrics(self) -> list[str]:

@@ -5,8 +5,9 @@ from dataclasses import KW_ONLY, dataclass, field, is_dataclass
 from typing import Any
 
 from study.claims import Claim
-from study.errors import require, unknown
+from study.errors import require, require_count, unknown
 from study.grids import Grid, Levels
+from study.search import Search
 from study.selection import Selection
 from study.trial import Trial
 
@@ -58,6 +59,7 @@ class Space:
     selection: Selection | Callable[[Levels, str], Selection] = field(default_factory=Selection)
     evaluations: Evaluations | Callable[[Levels, str], Evaluations] = field(default_factory=dict)
     claims: Sequence[Claim] | Callable[[Levels, str], Sequence[Claim]] = ()
+    search: Search | None = None
 
     def __post_init__(self) -> None:
         require(callable(self.train), "The trainable", "a function", self.train)
@@ -69,6 +71,7 @@ class Space:
         )
         ruled = isinstance(self.selection, Selection) or callable(self.selection)
         require(ruled, "selection", "a Selection", self.selection)
+        require(isinstance(self.search, Search | None), "search", "a Search", self.search)
         listed = isinstance(self.scales, list | tuple) and len(self.scales) > 0
         require(listed, "scales", "a list of scale names", self.scales)
         for scale in self.scales:
@@ -76,14 +79,13 @@ class Space:
                 raise unknown("scale", scale, SCALES)
             cells, seeds = self.grid_at(scale), self.seeds_at(scale)
             require(isinstance(cells, Grid), f"The grid at {scale} scale", "a grid(...)", cells)
-            counted = type(seeds) is int and seeds >= 1
-            require(counted, f"seeds at {scale} scale", "a whole number, 1 or more", seeds)
+            require_count(f"seeds at {scale} scale", seeds)
 
     def grid_at(self, scale: str) -> Grid:
-        return _at_scale(self.grid, scale)
+        return at_scale(self.grid, scale)
 
     def seeds_at(self, scale: str) -> int:
-        return _at_scale(self.seeds, scale)
+        return at_scale(self.seeds, scale)
 
     def selection_at(self, levels: Levels, scale: str) -> Selection:
         rule = _for_cell(self.selection, levels, scale)
@@ -113,5 +115,5 @@ def _for_cell(value: Any, levels: Levels, scale: str) -> Any:
     return value(levels, scale) if callable(value) else value
 
 
-def _at_scale(value: Any, scale: str) -> Any:
+def at_scale(value: Any, scale: str) -> Any:
     return value.get(scale) if isinstance(value, Mapping) else value

@@ -4,7 +4,7 @@ import math
 import operator
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -19,6 +19,10 @@ WORK_PER_CHECKPOINT = 50
 
 class Diverged(BaseException):
     """Ends a trial whose loss is not finite. It passes a trainable's `except Exception`."""
+
+
+class Stopped(BaseException):
+    """Ends a trial that a search's scheduler has given up."""
 
 
 @dataclass
@@ -53,6 +57,7 @@ class Trial:
         selection: Selection | None = None,
         start: bytes | None = None,
         journal: Journal | None = None,
+        goes_on: Callable[[History], bool] | None = None,
     ) -> None:
         self.seed = seed
         self.device = device
@@ -61,6 +66,7 @@ class Trial:
         self._selection = selection or Selection()
         self._start = start
         self._journal = journal
+        self._goes_on = goes_on
         self._checkpoint_due: float | None = None
 
     def report(self, epoch: int, metrics: Mapping[str, Any], *, weights: Any = None) -> None:
@@ -74,6 +80,8 @@ class Trial:
             raise Diverged
         if weights is not None:
             self._keep_if_best(epoch, weights)
+        if self._goes_on and not self._goes_on(self.output.history):
+            raise Stopped
 
     def start_weights(self) -> Any:
         """The weights of the config's stage, or None. In an evaluation, the weights to score."""

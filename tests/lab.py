@@ -1,11 +1,11 @@
 """A user's folder, with space files in it and the commands run from it."""
 
+import itertools
 import os
 import subprocess
 import sys
 import textwrap
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -15,10 +15,10 @@ from study.planning.history import manifest_to_store
 from study.planning.plan import make_plan
 from study.planning.request import Request
 from study.planning.work import find_work, remember_rerun
+from study.running.growth import jobs_after
 from study.running.queue import Queue
 from study.running.worker import Worker
 from study.store.layout import make_writable, open_results
-from study.store.manifest import write_manifest
 from study.store.table import StudyTable
 from study.terminal import output
 from study.terminal.plan import show_plan
@@ -137,26 +137,33 @@ class Lab:
         path = self.folder / space
         return make_plan(str(path) if path.suffix else space, self.request(**flags))
 
+    def work(self, space):
+        return find_work(self.plan(space), open_results(self.results), self.request())
+
     def run(self, space, most_jobs=None, **flags):
         """A launch's steps in this process, where Ray has no part. Returns the plan's text."""
         request, plan = self.request(**flags), self.plan(space, **flags)
         files = open_results(request.results)
         make_writable(files)
         work = find_work(plan, files, request)
-        plan = replace(plan, manifest=manifest_to_store(plan, work.catalog))
+        plan.manifest = manifest_to_store(plan, work.catalog)
         with output.console.capture() as printed:
             show_plan(plan, work, request)
-        write_manifest(files, plan.manifest)
+        plan.store(files)
         if request.rerun:
             remember_rerun(files, plan, work)
         self.needs = dict(work.needs)
-        queue = Queue(work, lambda trial, need: self.needs.update({trial.id: need}))
+
+        def on_end(trial, need):
+            self.needs[trial.id] = need
+            queue.add(jobs_after(trial, need, plan, files, queue.unfinished))
+
+        queue = Queue(work, on_end)
         self.warnings = []
-        for _ in work.jobs[:most_jobs]:
-            if job := queue.take():
-                outcome = Worker(files, "cpu", 1, None).run(job)
-                self.warnings += outcome.warnings
-                queue.finish(job.trial.id, outcome)
+        for job in itertools.islice(iter(queue.take, None), most_jobs):
+            outcome = Worker(files, "cpu", 1, None).run(job)
+            self.warnings += outcome.warnings
+            queue.finish(job.trial.id, outcome)
         StudyTable(files, plan.manifest).update()
         return printed.get()
 

@@ -1,10 +1,10 @@
 """The papers' own figures and tables, for the studies of the bundled spaces."""
 
-from analysis.papers import hosseini, qiu
+from analysis.papers import geirhos, hosseini, qiu
 from analysis.papers.space import BundledSpace
 from study.store.manifest import Manifest
 
-PAPERS = [hosseini.SPACES, qiu.SPACES]
+PAPERS = [hosseini.SPACES, qiu.SPACES, geirhos.SPACES]
 BUNDLED_SPACES = {name: space for paper in PAPERS for name, space in paper.items()}
 
 

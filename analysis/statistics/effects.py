@@ -13,7 +13,7 @@ from analysis.statistics.comparisons import Comparison, Match, comparisons, term
 from analysis.statistics.interval import Interval, signed_sum, t_interval
 from study.errors import Mistake, unknown
 from study.store.manifest import Manifest
-from study.terminal.output import count, some
+from study.wording import count, some
 
 NAMED = 4
 COLUMNS = {
@@ -64,7 +64,8 @@ class Effects:
 def effects_of(results: Results, metric: str) -> Effects:
     manifest = results.manifest
     if not results.metrics:
-        raise Mistake(f"No trial of {manifest.study} has finished yet.")
+        what = "winner's confirmation" if manifest.search else "trial"
+        raise Mistake(f"No {what} of {manifest.study} has finished yet.")
     if metric not in results.metrics:
         raise unknown("metric", metric, results.metrics)
     found, notes, unmatched, unmeasured = [], list(_absences(results, metric)), [], []
@@ -108,7 +109,7 @@ def estimate(results: Results, metric: str, comparison: Comparison) -> Effect | 
     notes = list(_scope(results.manifest, kept))
     if lacking := len(complete) - len(used):
         notes.append(f"Without {lacking} of {len(complete)} sets of cells, which lack results.")
-    if dropped := [str(seed) for seed in range(results.manifest.seeds) if seed not in seeds]:
+    if dropped := [str(seed) for seed in comparison.matches[0][0].seeds if seed not in seeds]:
         notes.append(f"Without seed {some(dropped, 10)}, which some cell lacks.")
     if interval.has_no_width:
         notes.append("Every seed gives the same value, so there is no p.")
@@ -172,7 +173,7 @@ def _absences(results: Results, metric: str) -> Iterator[str]:
     absent = defaultdict(list)
     for cell in results.manifest.cells:
         present = finite(results.values(cell, metric))
-        for seed in range(len(cell.trials)):
+        for seed in cell.seeds:
             if seed not in present:
                 why = results.why_absent(cell, seed, metric)
                 absent[why].append(cell.trial_name(seed))

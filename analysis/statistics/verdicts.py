@@ -12,7 +12,7 @@ from study.claims import Claim, Contrast, Score
 from study.errors import unknown
 from study.store.manifest import Cell, Manifest, cell_name, has_levels
 from study.summary import CONFIDENCE
-from study.terminal.output import some
+from study.wording import some
 
 Word = Literal["supported", "contradicted", "inconclusive", "not run"]
 WORDS: tuple[Word, ...] = ("supported", "contradicted", "inconclusive", "not run")
@@ -145,7 +145,7 @@ def _faults(claim: Claim, score: Score, home: Results) -> Iterator[str]:
     floors = claim.learnt if score.learnt is None else score.learnt
     for cell in home.cells(score.levels):
         values = home.values(cell, score.metric, score.stage)
-        for seed, trial in enumerate(cell.trials):
+        for seed, trial in zip(cell.seeds, cell.trials, strict=True):
             label = cell.trial_name(seed)
             if _diverged(home, cell, seed, trial):
                 yield f"{label} diverged"
@@ -160,7 +160,7 @@ def _faults(claim: Claim, score: Score, home: Results) -> Iterator[str]:
 
 
 def _diverged(home: Results, cell: Cell, seed: int, trial: str) -> bool:
-    chain = [trial, *(stage.trials[seed] for stage in cell.stages)]
+    chain = [trial, *(cell.trial(seed, stage) for stage in cell.stages)]
     return any(home.standings[key].state == "diverged" for key in chain)
 
 
@@ -174,7 +174,7 @@ def _gaps(score: Score, home: Results, studies: Studies) -> Iterator[str]:
         yield f"{manifest.study} has no cell with {cell_name(score.levels)}."
     for cell in cells:
         values = home.values(cell, score.metric, score.stage)
-        for seed, trial in enumerate(cell.trials):
+        for seed, trial in zip(cell.seeds, cell.trials, strict=True):
             if seed in values or _diverged(home, cell, seed, trial):
                 continue
             state = home.standings[trial].state
@@ -212,6 +212,8 @@ def _cautions(verdict: Verdict, claim: Claim, own: Manifest, used: list[Manifest
                 f"Seeds were {change} after {manifest.study} had results "
                 f"({manifest.first_seeds}, now {manifest.seeds})."
             )
+        if manifest.first_search not in (None, manifest.search):
+            yield f"The search of {manifest.study} was changed after a winner had been confirmed."
         for name, value in manifest.overrides.items():
             yield f"{manifest.study} ran with {name} set to {value}."
         for name, other in manifest.stand_ins.items():
@@ -224,7 +226,7 @@ def _cautions(verdict: Verdict, claim: Claim, own: Manifest, used: list[Manifest
 
 def _data_names(score: Score, home: Results) -> Iterator[str]:
     for cell in home.cells(score.levels):
-        for seed in range(len(cell.trials)):
+        for seed in cell.seeds:
             wanted = (None, score.metric, score.metric.rpartition("/")[0])
             own = [record for name, record in home.records(cell, seed) if name in wanted]
             yield from (name for r in (*own, *home.stage_records(cell, seed)) for name in r.data)

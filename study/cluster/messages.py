@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from study.planning.tasks import Contest
+
 
 @dataclass(frozen=True)
 class Node:
@@ -73,6 +75,7 @@ class Assignment:
     trial: str
     label: str
     job: bytes
+    contest: Contest | None
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 import functools
 import os
 import pickle
-import signal
+from collections.abc import Callable
 from pathlib import Path
 
 from study import torch_state
 from study.cluster.messages import Finding, Node, Setting
 from study.errors import Mistake
 from study.running.worker import Worker
+from study.selection import History
 from study.store.files import Files
 from study.store.layout import FORMAT_FILE, reason
 
@@ -27,11 +28,12 @@ def enter(setting: Setting) -> Files:
     return _files(setting.results)
 
 
-def run_job(setting: Setting, job: bytes, device: str) -> tuple[bytes, bool]:
+def run_job(
+    setting: Setting, job: bytes, device: str, goes_on: Callable[[History], bool] | None = None
+) -> tuple[bytes, bool]:
     """The pickled outcome, and whether this process is still fit for another job."""
-    # Ray turns SIGTERM into SystemExit, which would pass a pre-emption off as the trial's error.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    outcome = Worker(enter(setting), device, setting.threads, setting.git).run(pickle.loads(job))
+    worker = Worker(enter(setting), device, setting.threads, setting.git, goes_on)
+    outcome = worker.run(pickle.loads(job))
     # After a fault, a CUDA context may be broken or hold memory, and only a new process is clean.
     return pickle.dumps(outcome), not (outcome.failures and torch_state.cuda_in_use())
 
@@ -49,8 +51,6 @@ def inspect_node(node: Node, setting: Setting, root: Path, data: bytes, probe: s
         problems.append(str(mistake))
     for source, expected in pickle.loads(data).items():
         try:
-            if absent := source.missing(root):
-                raise Mistake(absent)
             if source.prepare(root).fingerprint != expected.fingerprint:
                 raise Mistake("its copy differs from the launcher's.")
         except (Mistake, OSError) as error:

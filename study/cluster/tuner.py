@@ -1,6 +1,8 @@
 """One Tuner over the jobs that the launcher hands out."""
 
+import functools
 import os
+import signal
 from collections import deque
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -14,22 +16,42 @@ from ray.tune.search import Searcher
 
 from study.cluster.messages import Ended, Lost, NoMoreJobs, Run, Setting, Started, Wanted
 from study.cluster.remote import run_job
+from study.cluster.stopping import PausingJob, Referee
+from study.selection import curve_of
 
 
 class StudyTrial(tune.Trainable):
-    """Each Tune trial is one job, done in one step. Its numbers go straight to the store."""
+    """One job, done in one step, or in a step an epoch if it may be stopped early.
+
+    Its numbers go straight to the store.
+    """
 
     def setup(self, config: dict[str, Any], setting: Setting | None = None) -> None:
         assert setting is not None
         self._setting = setting
         self._fit_for_reuse = True
+        self._pausing: PausingJob[tuple[bytes, bool]] | None = None
 
     def step(self) -> dict[str, Any]:
         if not self._fit_for_reuse:
             raise RuntimeError("This worker is replaced after a fault on its GPU.")
+        # Ray turns SIGTERM into SystemExit, so a pre-emption would pass for the trial's error.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         device = "cuda" if ray.get_gpu_ids() else "cpu"
-        outcome, self._fit_for_reuse = run_job(self._setting, self.config["job"], device)
+        run = functools.partial(run_job, self._setting, self.config["job"], device)
+        if contest := self.config["contest"]:
+            self._pausing = self._pausing or PausingJob(run)
+            if isinstance(news := self._pausing.advance(), dict):
+                return {"curve": curve_of(news, contest.metric)}
+            self._pausing = None
+            outcome, self._fit_for_reuse = news.result()
+        else:
+            outcome, self._fit_for_reuse = run()
         return {"outcome": outcome, "done": self._fit_for_reuse}
+
+    def halt(self) -> None:
+        assert self._pausing
+        self._pausing.halted = True
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         return True
@@ -62,9 +84,20 @@ class OldestFirst(FIFOScheduler):
     def __init__(self) -> None:
         super().__init__()
         self._added: deque[Trial] = deque()
+        self._referee = Referee()
 
     def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
         self._added.append(trial)
+
+    def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
+        """A stopped trial is told so and takes one more step, in which it commits its record."""
+        config = trial.config
+        actor: Any = trial.temporary_state.ray_actor
+        if "curve" in result and self._referee.stops(
+            config["trial"], result["curve"], config["contest"]
+        ):
+            actor.halt.remote()
+        return self.CONTINUE
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
         while self._added and self._added[0].status != Trial.PENDING:
@@ -100,7 +133,7 @@ class Relay(tune.Callback):
             else:
                 self._connection.send(Lost(trial.config["trial"], str(trial.get_error())))
             # Tune holds on to every trial until the end.
-            trial.config.pop("job")
+            del trial.config["job"], trial.config["contest"]
             kept = trial.run_metadata
             for statistics in (kept.last_result, kept.metric_analysis, kept.metric_n_steps):
                 statistics.clear()

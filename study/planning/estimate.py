@@ -51,13 +51,15 @@ def estimate(plan: Plan, work: Work, slots: int, threads: int) -> Estimate | Non
         listed = live.get(job.trial.id, [])
         epoch = last_epoch(listed) if checkpoints(listed, job.trial.checkpoint_tag) else None
         times.append(_seconds(job, forecast, epoch))
+    if plan.trials_to_come:
+        times += [statistics.fmean(times)] * plan.trials_to_come
+        basis.add("the first points of the search, as if none were stopped")
     cores = [0.0] * slots
     for seconds in sorted(times, reverse=True):
         heapq.heapreplace(cores, cores[0] + seconds)
     disk = sum(RECORD_BYTES + sizes.get(task.cost.kind, 0) for job in jobs for task in job.tasks)
-    return Estimate(
-        START_SECONDS + max(cores) + SCHEDULING_SECONDS * len(jobs), disk, sorted(basis)
-    )
+    seconds = START_SECONDS + max(cores) + SCHEDULING_SECONDS * len(times)
+    return Estimate(seconds, disk * len(times) // len(jobs), sorted(basis))
 
 
 def _seconds(job: Job, forecast: Forecast, resumed_at: int | None) -> float:

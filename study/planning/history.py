@@ -23,8 +23,14 @@ def manifest_to_store(plan: Plan, catalog: Catalog) -> Manifest:
     return replace(
         now,
         first_seeds=last.first_seeds or last.seeds,
+        first_search=last.first_search or (last.search if _confirming(last, catalog) else None),
         late_claims=[claim.id for claim in now.claims if known.get(claim.id) != _rule(claim)],
     )
+
+
+def _confirming(last: Manifest, catalog: Catalog) -> bool:
+    """Until then a search has shown no test result, and changing it biases nothing."""
+    return any(cell.first_seed and cell.trials[0] in catalog.attempts for cell in last.cells)
 
 
 def _refuse_to_shrink(plan: Plan, last: Manifest) -> None:

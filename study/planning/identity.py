@@ -17,8 +17,10 @@ from study.inputs import VALUE_BEFORE_ADDED, Data, PreparedData
 from study.planning.code_hash import short_hash
 from study.planning.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
 from study.planning.tasks import StageReference
+from study.search import Search
 from study.selection import Selection
 from study.space import Stage, is_config
+from study.store.manifest import Cell
 
 
 def trial_id(function: str, config: Any, seed: int, start: StageReference | None) -> str:
@@ -30,6 +32,15 @@ def trial_id(function: str, config: Any, seed: int, start: StageReference | None
 def evaluation_id(evaluation: Any, selection: Selection) -> str:
     """`evaluation` is described. The id is used under a trial's, so it leaves the trial out."""
     return _hash({"evaluation": evaluation, "selection": describe(selection, {})})
+
+
+def search_id(
+    search: Search, seeds: int, labels: Mapping[str, Any], corners: list[Cell], rule: Selection
+) -> str:
+    """All that decides which point is best. The budget does not, so a larger one goes on."""
+    asked = [search.ranges, list(search.objectives.items()), search.early_stopping, rule, labels]
+    tried = [[cell.trials, cell.evaluations] for cell in corners]
+    return _hash({"search": describe(asked, {}), "seeds": seeds, "corners": tried})
 
 
 def qualified_name(definition: Any) -> str:
@@ -49,7 +60,13 @@ def qualified_name(definition: Any) -> str:
 
 
 def describe_fields(config: Any, data: PreparedData) -> dict[str, Any]:
-    described = {}
+    described, kind = {}, type(config)
+    # Such a class inherits its parent's fields alone, and all its instances would be one trial.
+    if "__dataclass_fields__" not in vars(kind) and "__init__" in vars(kind):
+        raise Mistake(
+            f"Put @dataclass(frozen=True) on {kind.__name__}, and declare its settings as fields "
+            "in place of __init__."
+        )
     for field in dataclasses.fields(config):
         value = getattr(config, field.name)
         if VALUE_BEFORE_ADDED in field.metadata and value == field.metadata[VALUE_BEFORE_ADDED]:

@@ -2,13 +2,16 @@
 
 import dataclasses
 import importlib
+import inspect
 import re
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from study.errors import Mistake, unknown
+from study.planning.settings import arguments_for
 from study.planning.snapshot import BUNDLED_TRAINABLES, INSTALLED_AT, Snapshot
 from study.space import Space
 
@@ -28,20 +31,25 @@ def find_space(given: str) -> Path:
     raise Mistake(f"There is no space file {given}. {unknown('space', given, [*beside, *bundled])}")
 
 
-def load_space(path: Path) -> tuple[Space, Snapshot]:
+def load_space(path: Path, settings: Mapping[str, str]) -> tuple[Space, Snapshot, dict[str, Any]]:
+    """With the values of its arguments, if `space` is a function that --set gives them to."""
     try:
         snapshot = Snapshot(path)
     except OSError as error:
         raise Mistake(f"Cannot read {error.filename}: {error.strerror}.") from None
     snapshot.install()
     with blamed_on(snapshot):
-        module = importlib.import_module(snapshot.space_module)
-    space = getattr(module, "space", None)
+        space = getattr(importlib.import_module(snapshot.space_module), "space", None)
+        arguments = arguments_for(space, settings) if inspect.isfunction(space) else {}
+        made = space(**arguments) if inspect.isfunction(space) else space
     if space is None:
         raise Mistake(f"{path} defines no `space`. End it with: space = Space(train, config, grid)")
-    if not isinstance(space, Space):
-        raise Mistake(f"`space` in {path} must be a study.Space, not {type(space).__name__}.")
-    return space, snapshot
+    if not isinstance(made, Space):
+        raise Mistake(
+            f"`space` in {path} must be a study.Space, or a function that returns one, "
+            f"not {type(made).__name__}."
+        )
+    return made, snapshot, arguments
 
 
 @contextmanager

@@ -11,6 +11,7 @@ class Request:
     data: Path
     name: str | None = None
     seeds: int | None = None
+    budget: int | None = None
     only: tuple[str, ...] = ()
     settings: tuple[str, ...] = ()
     stand_ins: tuple[str, ...] = ()

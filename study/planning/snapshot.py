@@ -15,6 +15,7 @@ from importlib.machinery import ModuleSpec
 from importlib.util import decode_source, find_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 INSTALLED_AT = Path(__file__).parents[2]
 BUNDLED_TRAINABLES = "trainables"
@@ -27,6 +28,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         self.space_module = SPACE_PREFIX + space_file.stem.replace(".", "_")
         self.paths: dict[str, str] = {}
         self.sources: dict[str, bytes] = {}
+        self._set_aside: dict[str, ModuleType] = {}
         self._add(self.space_module, space_file)
         self._add_package(INSTALLED_AT / BUNDLED_TRAINABLES)
         for path in space_file.parent.glob("*.py"):
@@ -34,6 +36,9 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
                 with suppress(OSError):
                     self._add(path.stem, path)
         self._add_imported_packages(space_file.parent)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_set_aside": {}}
 
     def install(self) -> None:
         """Serve this snapshot's modules from now on, in place of any other snapshot's."""
@@ -45,7 +50,9 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
             for name in snapshot.paths:
                 loaded_from_it = getattr(sys.modules.get(name), "__loader__", None) is snapshot
                 if loaded_from_it and name.partition(".")[0] != BUNDLED_TRAINABLES:
-                    del sys.modules[name]
+                    snapshot._set_aside[name] = sys.modules.pop(name)
+        # The very modules that it served before, or their objects could no longer be pickled.
+        sys.modules.update(self._set_aside)
         sys.meta_path.insert(0, self)
 
     def source_of(self, module: str) -> bytes:

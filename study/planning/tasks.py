@@ -5,7 +5,8 @@ from typing import Any
 
 from study.inputs import Cost
 from study.planning.code_hash import short_hash
-from study.selection import Selection
+from study.search import EarlyStopping
+from study.selection import Curve, Selection
 from study.store.manifest import Label
 
 
@@ -52,6 +53,18 @@ class PlannedTrial:
     def checkpoint_tag(self) -> str:
         """A checkpoint resumes only under the code and the selection rule that made it."""
         return short_hash(f"{self.training.code} {self.selection}")
+
+
+@dataclass(frozen=True)
+class Contest:
+    """What a trial that may be stopped early is judged by."""
+
+    search: str
+    metric: str
+    sign: int
+    rule: EarlyStopping
+    rivals: dict[str, Curve]
+    """The search's ended trials, by id."""
 
 
 @dataclass(frozen=True)

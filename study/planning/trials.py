@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from study.errors import Mistake
+from study.errors import Mistake, require_hashable
 from study.inputs import Cost, Data, Plannable, PreparedData
 from study.planning.cells import Labels
 from study.planning.code_hash import CodeHasher, short_hash
@@ -38,6 +38,7 @@ def checked_data_sets(value: Any) -> Iterator[Data]:
     check_types(value)
     for held in values_in(value):
         if isinstance(held, Data):
+            require_hashable(held)
             yield held
         elif isinstance(held, Stage):
             yield from checked_data_sets(held.config)
@@ -46,10 +47,9 @@ def checked_data_sets(value: Any) -> Iterator[Data]:
 class TrialBuilder:
     """Collects a study's distinct trials, each stage before the trials that start from it."""
 
-    def __init__(self, hasher: CodeHasher, data: PreparedData, seeds: int, rule: Selection) -> None:
+    def __init__(self, hasher: CodeHasher, data: PreparedData) -> None:
         self.trials: dict[str, PlannedTrial] = {}
-        self._hasher, self._data, self._seeds = hasher, data, seeds
-        self._study_rule = rule
+        self._hasher, self._data = hasher, data
 
     def add_cell(
         self,
@@ -58,31 +58,39 @@ class TrialBuilder:
         selection: Selection,
         evaluations: Evaluations,
         labels: Labels,
+        seeds: range,
     ) -> Cell:
-        trials, stages = self._add(train, config, selection, cell_name(labels), labels)
+        trials, stages = self._add(train, config, selection, cell_name(labels), labels, seeds)
         ids = {}
         for name, evaluation in evaluations.items():
             task = self._evaluation(name, evaluation, config, trials[0].training)
             ids[name] = evaluation_id(task.config, selection)
             for trial in trials:
                 trial.evaluations[ids[name]] = task
-        own_rule = None if selection == self._study_rule else selection
-        return Cell(labels, [trial.id for trial in trials], stages, ids, own_rule)
+        return Cell(labels, [trial.id for trial in trials], stages, ids, selection, seeds.start)
 
     def _add(
-        self, train: Trainable, config: Any, selection: Selection, name: str, labels: Labels
+        self,
+        train: Trainable,
+        config: Any,
+        selection: Selection,
+        name: str,
+        labels: Labels,
+        seeds: range,
     ) -> tuple[list[PlannedTrial], list[StageTrials]]:
         task = self._training(train, config)
-        starts: list[StageReference | None] = [None] * self._seeds
+        starts: list[StageReference | None] = [None] * len(seeds)
         stages: list[StageTrials] = []
         if stage := stage_of(config):
             rule = stage.selection
-            parents, stages = self._add(stage.train, stage.config, rule, f"stage {stage.name}", {})
+            parents, stages = self._add(
+                stage.train, stage.config, rule, f"stage {stage.name}", {}, seeds
+            )
             starts = [StageReference(stage.name, parent.id, rule) for parent in parents]
             stages = [StageTrials(stage.name, rule, [parent.id for parent in parents]), *stages]
             task = replace(task, code=short_hash(task.code + parents[0].training.code))
         trials = []
-        for seed, start in enumerate(starts):
+        for seed, start in zip(seeds, starts, strict=True):
             key = trial_id(task.function, task.config, seed, start)
             label = f"{name} seed={seed}".lstrip()
             planned = PlannedTrial(key, seed, label, labels, task, selection, start)

@@ -2,7 +2,6 @@
 
 import pickle
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 from study.cluster.allocation import Allocation, allocate
@@ -10,9 +9,10 @@ from study.cluster.messages import Ready, Setting
 from study.cluster.process import RayEnded, RayProcess
 from study.errors import Mistake, unknown
 from study.planning.history import manifest_to_store
+from study.planning.needs import Need
 from study.planning.plan import Plan, make_plan
 from study.planning.request import Request
-from study.planning.work import Need, Work, find_work, remember_rerun
+from study.planning.work import Work, find_work, remember_rerun
 from study.running.provenance import git_commit
 from study.running.signals import Interrupted, signals_deferred
 from study.running.study_run import StudyRun
@@ -20,7 +20,6 @@ from study.store.cleaning import clear_finished_leftovers
 from study.store.files import Files
 from study.store.layout import make_writable, open_results, reason
 from study.store.locks import study_lock
-from study.store.manifest import write_manifest
 from study.store.table import StudyTable
 from study.terminal import output
 from study.terminal.ending import show_ending
@@ -42,6 +41,8 @@ def launch(spaces: list[str], request: Request) -> int:
     offered = [name for plan in plans for name in plan.stand_ins_offered]
     if foreign := [name for name in request.stand_ins if name not in offered]:
         raise unknown("stand-in", foreign[0], dict.fromkeys(offered))
+    if request.budget is not None and not any(plan.search for plan in plans):
+        raise Mistake(f"--budget is for a search, and {names[0]} has none.")
     if request.dry_run:
         for plan in plans:
             work = find_work(plan, files, request)
@@ -72,17 +73,17 @@ class Launcher:
     def run(self, plan: Plan, *, last: bool) -> int:
         files, request = self._files, self._request
         work = find_work(plan, files, request)
-        plan = replace(plan, manifest=manifest_to_store(plan, work.catalog))
+        plan.manifest = manifest_to_store(plan, work.catalog)
         show_plan(plan, work, request)
         needs, progress = dict(work.needs), Progress()
         try:
             allocation = self._allocate(plan) if work.jobs else None
         except Interrupted:
-            write_manifest(files, plan.manifest)
+            plan.store(files)
             self._close(plan, work, stop_ray=True)
             raise
         clear_finished_leftovers(files, {key: need.record for key, need in needs.items()})
-        write_manifest(files, plan.manifest)
+        plan.store(files)
         try:
             if allocation:
                 if request.rerun:
@@ -124,6 +125,13 @@ class Launcher:
             self._ready = self._ray.wait_until_ready()
         return self._ray, self._ready
 
+    def _start_ray_again(self) -> tuple[RayProcess, Ready]:
+        """An address that stops answering in the middle of a run is no mistake in the call."""
+        try:
+            return self._start_ray()
+        except Mistake as mistake:
+            raise RayEnded(str(mistake).rstrip(".")) from None
+
     def _allocate(self, plan: Plan) -> Allocation:
         address = self._request.address
         try:
@@ -144,15 +152,15 @@ class Launcher:
         try:
             while True:
                 try:
-                    ray, ready = self._start_ray()
+                    ray, ready = self._start_ray_again()
                     run.feed(ray, self._setting(plan, ray), ready.dashboard)
                     break
-                except (RayEnded, Mistake) as error:
+                except RayEnded as error:
                     self.stop_ray()
                     run.forget_running()
                     restarts = 1 if len(run.tracker.ended) > ended_before else restarts + 1
                     ended_before = len(run.tracker.ended)
-                    if isinstance(error, Mistake) or restarts > RAY_RESTARTS_WITHOUT_PROGRESS:
+                    if restarts > RAY_RESTARTS_WITHOUT_PROGRESS:
                         progress.note(f"Ray is gone, so the launch ends here: {error}")
                         break
                     progress.note(f"Ray ended ({error}). Starting again from the checkpoints.")

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from study.planning.needs import Need, assess, stage_failure
 from study.planning.tasks import Job, PlannedTrial
-from study.planning.work import Need, Work, assess, stage_failure
+from study.planning.work import Work
 from study.running.failures import failure_from_loss
 from study.running.worker import Outcome, blank_record
 from study.store.catalog import Catalog
@@ -29,6 +30,7 @@ class Queue:
 
     def __init__(self, work: Work, on_end: Callable[[PlannedTrial, Need], None]) -> None:
         self.active: dict[str, Job] = {}
+        self.unfinished: dict[str, Job] = {}
         self._files, self._dismissed, self._on_end = work.catalog.files, work.dismissed, on_end
         self._locks = TrialLocks(self._files)
         self._ready: list[tuple[bool, float, int, int, Job]] = []
@@ -41,13 +43,16 @@ class Queue:
         self._failed_levels: Counter[tuple[str, object]] = Counter()
         self._failures = 0
         self._any_succeeded = False
+        self._stages: set[str] = set()
+        self.add(work.jobs)
 
-        jobs = work.jobs
-        self._stages = {job.trial.start.trial for job in jobs if job.train and job.trial.start}
-        training = {job.trial.id for job in jobs if job.train}
+    def add(self, jobs: list[Job]) -> None:
+        self.unfinished |= {job.trial.id: job for job in jobs}
+        self._stages |= {job.trial.start.trial for job in jobs if job.train and job.trial.start}
         for job in jobs:
-            if job.train and job.trial.start and job.trial.start.trial in training:
-                self._waiting[job.trial.start.trial].append(job)
+            stage = self.unfinished.get(job.trial.start.trial) if job.trial.start else None
+            if job.train and stage and stage.train:
+                self._waiting[stage.trial.id].append(job)
             else:
                 self._push(job)
 
@@ -127,8 +132,10 @@ class Queue:
 
     def _end(self, trial: PlannedTrial, need: Need) -> None:
         self._locks.release(trial.id)
+        del self.unfinished[trial.id]
+        dependants = self._waiting.pop(trial.id, ())
         self._on_end(trial, need)
-        for dependant in self._waiting.pop(trial.id, ()):
+        for dependant in dependants:
             assert dependant.trial.start
             if need.diverged or None in need.failures:
                 failure = stage_failure(dependant.trial.start, need.diverged)

@@ -14,6 +14,7 @@ from study.store.catalog import Catalog
 from study.store.layout import open_results
 from study.terminal import output
 from study.trial import Diverged
+from study.wording import count
 
 
 def replay(spaces: list[str], trial_id: str, request: Request) -> int:
@@ -26,7 +27,7 @@ def replay(spaces: list[str], trial_id: str, request: Request) -> int:
     threads = stored.threads if stored else request.threads
     worker = Worker(files, device, threads, None)
 
-    output.say(f"Replaying {planned.label} on {device} with {output.count(threads, 'thread')}.")
+    output.say(f"Replaying {planned.label} on {device} with {count(threads, 'thread')}.")
     trial, train = worker.call(planned, None, _stage_weights(planned, worker))
     with suppress(Diverged):
         train()

@@ -17,9 +17,11 @@ from study.cluster.messages import (
 )
 from study.cluster.process import RayProcess
 from study.planning.forecast import forecast_from_store
+from study.planning.needs import Need
 from study.planning.plan import Plan
-from study.planning.tasks import PlannedTrial
-from study.planning.work import Need, Work
+from study.planning.tasks import Job, PlannedTrial
+from study.planning.work import Work
+from study.running.growth import jobs_after
 from study.running.queue import Queue
 from study.running.tracker import Tracker
 from study.store.heartbeat import Heartbeat, write_heartbeat
@@ -33,6 +35,7 @@ class StudyRun:
         self._plan, self._allocation, self._progress = plan, allocation, progress
         self._files = work.catalog.files
         self.tracker = Tracker(self._files, work.jobs, forecast_from_store(work), allocation.slots)
+        self.tracker.to_come = plan.trials_to_come
         self.queue = Queue(work, self._on_end)
 
     def feed(self, ray: RayProcess, setting: Setting, dashboard: str) -> None:
@@ -47,7 +50,7 @@ class StudyRun:
                     if job is None and self.queue.over:
                         ray.send(NoMoreJobs())
                         return
-                    ray.send(job and Assignment(job.trial.id, job.trial.label, pickle.dumps(job)))
+                    ray.send(job and self._assignment(job))
                 case Started(trial):
                     self.tracker.start(trial)
                     refresh_at = min(refresh_at, time.monotonic() + 0.1)
@@ -85,6 +88,15 @@ class StudyRun:
     def _on_end(self, trial: PlannedTrial, need: Need) -> None:
         self.tracker.end(trial, need)
         self._progress.ended(trial, need)
+        jobs = jobs_after(trial, need, self._plan, self._files, self.queue.unfinished)
+        self.queue.add(jobs)
+        self.tracker.add(jobs)
+        self.tracker.to_come = self._plan.trials_to_come
+
+    def _assignment(self, job: Job) -> Assignment:
+        trial, search = job.trial, self._plan.search
+        contest = search.contest(trial.id) if search else None
+        return Assignment(trial.id, trial.label, pickle.dumps(job), contest)
 
     def _label(self, trial: str) -> str:
         return self._plan.trials[trial].label

@@ -1,13 +1,14 @@
 """How far a run has come, and how long the rest will take."""
 
+import statistics
 import time
 from collections import defaultdict
 from dataclasses import dataclass
 
 from study.inputs import Cost
 from study.planning.forecast import SCHEDULING_SECONDS, Forecast
+from study.planning.needs import Need
 from study.planning.tasks import Job, PlannedTrial
-from study.planning.work import Need
 from study.store.files import Files
 from study.store.live import last_epoch, list_live
 
@@ -27,17 +28,27 @@ class Running:
 
 class Tracker:
     def __init__(self, files: Files, jobs: list[Job], forecast: Forecast, slots: int) -> None:
-        self.total = len(jobs)
+        self.to_come = 0
+        """Trials that a search has yet to plan."""
         self.ended: dict[str, Need] = {}
         self.failed = 0
         self.running: dict[str, Running] = {}
         self.forecast = forecast
         self._files, self._slots = files, slots
-        self._jobs = {job.trial.id: job for job in jobs}
+        self._jobs: dict[str, Job] = {}
         self._began = time.monotonic()
         self._units_left: dict[tuple[str, bool], float] = defaultdict(float)
+        self.add(jobs)
+
+    def add(self, jobs: list[Job]) -> None:
         for job in jobs:
+            self._jobs[job.trial.id] = job
+            self.ended.pop(job.trial.id, None)
             self._count(job, 1)
+
+    @property
+    def total(self) -> int:
+        return len(self._jobs) + self.to_come
 
     @property
     def elapsed(self) -> float:
@@ -75,6 +86,10 @@ class Tracker:
                 if seconds is None:
                     return None
             work += seconds or 0.0
+        if self.to_come:
+            work += self.to_come * statistics.fmean(
+                map(self.forecast.job_seconds, self._jobs.values())
+            )
         longest = 0.0
         for running in self.running.values():
             whole = self.forecast.job_seconds(running.job)

@@ -1,5 +1,7 @@
 """Running one job in this process, and committing what it produces."""
 
+import functools
+import math
 import pickle
 import time
 from collections.abc import Callable, Mapping
@@ -13,7 +15,7 @@ from study.planning.tasks import Job, PlannedTrial
 from study.running.failures import StorageError, failure_from
 from study.running.printed import Printed
 from study.running.provenance import library_versions
-from study.selection import Selection
+from study.selection import History, Selection
 from study.store.catalog import Catalog
 from study.store.cleaning import clear_after_commit, clear_after_failure
 from study.store.files import Files
@@ -28,7 +30,7 @@ from study.store.records import (
     commit,
     next_attempt,
 )
-from study.trial import Diverged, Output, Trial, as_numbers
+from study.trial import Diverged, Output, Stopped, Trial, as_numbers
 
 
 @dataclass
@@ -48,6 +50,8 @@ class Worker:
     device: str
     threads: int
     git: str | None
+    goes_on: Callable[[History], bool] | None = None
+    """Asked after each epoch but the last, in a trial that may be stopped early."""
 
     def run(self, job: Job) -> Outcome:
         outcome = Outcome()
@@ -76,8 +80,13 @@ class Worker:
             selection=planned.selection,
             start=start,
             journal=journal,
+            goes_on=None if step else functools.partial(self._goes_on, planned),
         )
         return trial, lambda: function(config, trial)
+
+    def _goes_on(self, planned: PlannedTrial, history: History) -> bool:
+        last = planned.training.cost.epochs or math.inf
+        return self.goes_on is None or max(history) >= last or self.goes_on(history)
 
     def _attempt(self, job: Job, step: str | None, warn: Callable[[str], None]) -> Record:
         planned = job.trial
@@ -137,6 +146,8 @@ class Worker:
             train()
         except Diverged:
             record = replace(record, status="diverged")
+        except Stopped:
+            record = replace(record, status="stopped")
         return replace(
             record,
             start=start,

@@ -74,10 +74,18 @@ class Catalog:
             record = self.record(key, attempt)
             if record is None:
                 return None
-            if record.status == "failed" or (record.for_weights and record.selection != selection):
+            for_another_rule = record.for_weights and record.selection != selection
+            if record.status in ("failed", "stopped") or for_another_rule:
                 continue
             return record if self._stored_metrics(record) is not None else None
         return None
+
+    def shown(self, key: str, selection: Selection, stopped: bool) -> Record | None:
+        """What a study's table shows: the result, or for a stopped point the attempt cut short."""
+        if not stopped:
+            return self.result(key, selection)
+        records = (self.record(key, attempt) for attempt in self.attempts.get(key, ()))
+        return next((r for r in records if r and r.status == "stopped" and self.metrics(r)), None)
 
     def score(self, trained: Record, evaluation: str, selection: Selection) -> Record | None:
         """An evaluation's result, if it scored the very weights that `trained` kept."""
@@ -119,6 +127,20 @@ class Catalog:
         if record.selection == selection:
             return record.selected_epoch
         return selection.pick(self.history(record))
+
+    def scores(
+        self, trained: Record, evaluations: Mapping[str, str], selection: Selection
+    ) -> dict[str, float]:
+        """The evaluations' numbers, by the names that they have in a table."""
+        if not evaluations or (epoch := self.selected_epoch(trained, selection)) is None:
+            return {}
+        reported, scores = self.history(trained)[epoch], {}
+        for name, evaluation in evaluations.items():
+            record = self.score(trained, evaluation, selection)
+            for part, value in (self.history(record) if record else {}).get(epoch, {}).items():
+                metric = f"{name}/{part}" if part else name
+                scores[f"{metric} (evaluation)" if metric in reported else metric] = value
+        return scores
 
     def weights(self, record: Record, selection: Selection) -> bytes | None:
         """The weights of the epoch that the rule picks, if those are the ones that were kept."""

@@ -9,10 +9,12 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from study.claims import Claim
 from study.errors import Mistake, unknown
+from study.search import PHASE, POINT, Search
 from study.selection import Selection
 from study.space import SCALES
 from study.store.files import Files
 from study.store.layout import FORMAT, STUDIES, study_folder
+from study.wording import count
 
 MANIFEST = "manifest.json"
 TABLE_COLUMNS = ("trial", "seed", "epoch", "stage", "metric", "value", "selected")
@@ -37,6 +39,16 @@ class Cell:
     """Evaluation ids, by metric name."""
     selection: Selection | None = None
     """Where it differs from the study's."""
+    first_seed: int = 0
+    stopped: bool = False
+    """A search's point that was stopped early."""
+
+    @property
+    def seeds(self) -> range:
+        return range(self.first_seed, self.first_seed + len(self.trials))
+
+    def trial(self, seed: int, stage: StageTrials | None = None) -> str:
+        return (stage or self).trials[seed - self.first_seed]
 
     def trial_name(self, seed: int) -> str:
         return f"{cell_name(self.levels)} seed={seed}".lstrip()
@@ -70,6 +82,10 @@ class Manifest:
     """The seed count when the study first had results, once it has been launched again."""
     late_claims: list[str] = field(default_factory=list)
     """The ids of claims whose rule was written or changed after the study had results."""
+    search: Search | None = None
+    first_search: Search | None = None
+    """The search as it was when a winner was first confirmed."""
+    launched_as: str = ""
 
     @property
     def folder(self) -> str:
@@ -87,6 +103,15 @@ class Manifest:
         scored = {name for cell in self.cells for name in cell.evaluations}
         return sorted(metrics, key=lambda name: not {name, name.rpartition("/")[0]} & scored)
 
+    @property
+    def searched(self) -> list[str]:
+        """The factors that a search adds to the grid's."""
+        return [PHASE, POINT, *self.search.ranges] if self.search else []
+
+    def grid_levels(self, cell: Cell) -> dict[str, Label]:
+        searched = self.searched
+        return {factor: level for factor, level in cell.levels.items() if factor not in searched}
+
     def rule(self, cell: Cell) -> Selection:
         return cell.selection or self.selection
 
@@ -98,10 +123,20 @@ class Manifest:
         return "; ".join([str(self.selection), *own])
 
     @property
+    def design(self) -> str:
+        seeds = count(self.seeds, "seed")
+        if self.search is None:
+            return f"{count(len(self.cells), 'cell')} × {seeds}"
+        fresh = count(self.search.confirm, "fresh seed")
+        return f"{self.search.budget:,} points × {seeds}, then each cell's winner × {fresh}"
+
+    @property
     def caveats(self) -> list[str]:
         """What every output must say of cells that are absent and of data that stands in."""
         notes = [f"{own} stands in for {other}." for own, other in self.stand_ins.items()]
-        total = len(self.cells) + len(self.left_out)
+        if self.search and PHASE not in self.factors:
+            notes.append("Each cell is its search's winner, on seeds that the search never saw.")
+        total = len({cell_name(self.grid_levels(cell)) for cell in self.cells}) + len(self.left_out)
         for reason, number in Counter(cell.reason for cell in self.left_out).items():
             notes.append(f"{number:,} of {total:,} cells are left out: {reason.rstrip('.')}.")
         return notes

@@ -53,7 +53,7 @@ class Record:
     key: str
     """A trial's id, or `<trial>/<evaluation>`."""
     attempt: str
-    status: Literal["done", "diverged", "failed"]
+    status: Literal["done", "diverged", "stopped", "failed"]
     format: int = FORMAT
     function: str = ""
     config: Any = None

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from study.store.catalog import Catalog
-from study.store.manifest import Manifest
+from study.store.manifest import Cell, Manifest
 
-State = Literal["done", "diverged", "running", "failed", "waiting"]
+State = Literal["done", "diverged", "stopped", "running", "failed", "waiting"]
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,19 @@ def standings(manifest: Manifest, catalog: Catalog, running: list[str]) -> dict[
 
     found: dict[str, Standing] = {}
     for cell in manifest.cells:
-        for seed, trial in enumerate(cell.trials):
+        for seed, trial in zip(cell.seeds, cell.trials, strict=True):
             before = None
             for stage in reversed(cell.stages):
-                key = stage.trials[seed]
+                key = cell.trial(seed, stage)
                 found.setdefault(key, standing(key, f"stage {stage.name} seed={seed}", before))
                 before = (stage.name, found[key])
             label = cell.trial_name(seed)
-            found.setdefault(trial, standing(trial, label, before))
+            own = Standing(label, "stopped") if cell.stopped else standing(trial, label, before)
+            found.setdefault(trial, own)
     return found
+
+
+def point_state(cell: Cell, trials: dict[str, Standing]) -> State:
+    """A search's point is done only if all its seeds are."""
+    worst_first: list[State] = ["stopped", "failed", "diverged", "running", "waiting", "done"]
+    return min((trials[trial].state for trial in cell.trials), key=worst_first.index)

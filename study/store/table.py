@@ -76,12 +76,12 @@ class StudyTable:
         runs = [
             (cell, seed, rows)
             for cell in manifest.cells
-            for seed in range(len(cell.trials))
+            for seed in cell.seeds
             for rows in self._rows_of(cell, seed)
         ]
         heads = pl.DataFrame(
             [
-                pl.Series("trial", [cell.trials[seed] for cell, seed, _ in runs], pl.String),
+                pl.Series("trial", [cell.trial(seed) for cell, seed, _ in runs], pl.String),
                 *(
                     pl.Series(name, [cell.levels.get(name) for cell, _, _ in runs], _dtype(levels))
                     for name, levels in manifest.factors.items()
@@ -102,8 +102,8 @@ class StudyTable:
         return pl.DataFrame([*leading, epoch, stage, metric, value, selected])
 
     def _rows_of(self, cell: Cell, seed: int) -> Iterator[_Rows]:
-        catalog, selection, trial = self.catalog, self.manifest.rule(cell), cell.trials[seed]
-        record = catalog.result(trial, selection)
+        catalog, selection, trial = self.catalog, self.manifest.rule(cell), cell.trial(seed)
+        record = catalog.shown(trial, selection, cell.stopped)
         if record is None:
             if trial in self._live:
                 yield from self._stage_rows(cell, seed, None)
@@ -112,33 +112,22 @@ class StudyTable:
         yield from self._stage_rows(cell, seed, record)
         epoch = catalog.selected_epoch(record, selection)
         yield _Rows(catalog.metrics(record), None, epoch)
-        if cell.evaluations and epoch is not None:
-            yield _Rows(history_to_table({epoch: self._scores(cell, record, epoch)}), None, epoch)
+        if epoch is not None and (scores := catalog.scores(record, cell.evaluations, selection)):
+            yield _Rows(history_to_table({epoch: scores}), None, epoch)
 
     def _stage_rows(self, cell: Cell, seed: int, record: Record | None) -> list[_Rows]:
         """The history of the very attempts that the trial started from, the earliest first."""
         rows = []
         for stage in cell.stages:
             if record and record.start:
-                record = self.catalog.record(stage.trials[seed], record.start.attempt)
+                record = self.catalog.record(cell.trial(seed, stage), record.start.attempt)
             else:
                 record = None
             if record is None or self.catalog.metrics(record) is None:
-                record = self.catalog.result(stage.trials[seed], stage.selection)
+                record = self.catalog.result(cell.trial(seed, stage), stage.selection)
             if record:
                 rows.append(_Rows(self.catalog.metrics(record), stage.name))
         return rows[::-1]
-
-    def _scores(self, cell: Cell, trained: Record, epoch: int) -> dict[str, float]:
-        reported = self.catalog.history(trained)[epoch]
-        scores = {}
-        for name, evaluation in cell.evaluations.items():
-            record = self.catalog.score(trained, evaluation, self.manifest.rule(cell))
-            history = self.catalog.history(record) if record else {}
-            for part, value in history.get(epoch, {}).items():
-                metric = f"{name}/{part}" if part else name
-                scores[f"{metric} (evaluation)" if metric in reported else metric] = value
-        return scores
 
 
 def _dtype(levels: list[Label]) -> type[pl.DataType]:

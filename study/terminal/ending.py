@@ -5,15 +5,19 @@ from typing import Any
 
 import polars as pl
 
+from study.planning.needs import Need
 from study.planning.plan import Plan
 from study.planning.request import Request
-from study.planning.work import Need
+from study.searching.confirmed import confirmed
 from study.store.manifest import Manifest
+from study.store.standing import standings
 from study.store.table import TABLE, StudyTable
 from study.summary import summarise
 from study.terminal import output
 from study.terminal.command import command_line
 from study.terminal.failures import FailureLog
+from study.terminal.search import show_winners
+from study.wording import count, some
 
 CELLS_SHOWN = 40
 METRICS_SHOWN = 3
@@ -25,12 +29,15 @@ def show_ending(
     """Returns whether every trial has a result."""
     manifest, frame = plan.manifest, table.load()
     output.say()
-    _show_cells(manifest, frame)
+    if manifest.search:
+        show_winners(manifest, standings(manifest, table.catalog, []))
+        output.say()
+    _show_cells(*confirmed(manifest, frame))
     if diverged := [plan.trials[key].label for key, need in needs.items() if need.diverged]:
         output.item(
             "Diverged",
-            f"{output.count(len(diverged), 'trial')}, left out of the means because the loss "
-            f"became NaN or infinite: {output.some(diverged, 4, '; ')}",
+            f"{count(len(diverged), 'trial')}, left out of the means because the loss "
+            f"became NaN or infinite: {some(diverged, 4, '; ')}",
             style="yellow",
         )
     read = dict.fromkeys(name for cell in manifest.cells for name in manifest.rule(cell).metrics)
@@ -42,13 +49,15 @@ def show_ending(
         failures.add(plan.trials[key], need)
     failures.summarise()
     if left := sum(need.job is not None for need in needs.values()):
-        output.problem(f"{output.count(left, 'trial')} did not run. The same command goes on.")
+        output.problem(f"{count(left, 'trial')} did not run. The same command goes on.")
+    if unconfirmed := bool(plan.search and not plan.search.complete):
+        output.problem("The search has not ended with a winner in every cell.")
     output.item("Table", f"{table.files.location}/{manifest.folder}/{TABLE}")
     if frame["selected"].any():
         scale = [] if manifest.scale == "demo" else ["--scale", manifest.scale]
         report = command_line("analysis.report", manifest.study, *scale, results=request.results)
         output.item("Next", report)
-    return not left and not any(need.failures for need in needs.values())
+    return not left and not unconfirmed and not any(need.failures for need in needs.values())
 
 
 def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
@@ -74,8 +83,10 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
         )
     output.table([*manifest.factors, *metrics, "n"], rows)
     hidden = {"cell": len(manifest.cells) - len(rows), "metric": len(every) - len(metrics)}
-    more = " and ".join(output.count(n, f"more {noun}") for noun, n in hidden.items() if n)
+    more = " and ".join(count(n, f"more {noun}") for noun, n in hidden.items() if n)
     note = "Mean ± half of the 95% t interval over n seeds, at the selected epoch."
+    if manifest.search:
+        note += " These are the winners, on fresh seeds."
     output.say(f"{note} The table has {more}." if more else note, style="dim")
     output.say()
 

@@ -3,12 +3,13 @@
 import sys
 import textwrap
 
+from study.planning.needs import Need
 from study.planning.tasks import PlannedTrial
-from study.planning.work import Need
 from study.running.failures import group_of
 from study.store.records import Failure
 from study.terminal import output
 from study.terminal.command import command_line
+from study.wording import some
 
 NAMES_SHOWN = 4
 
@@ -30,7 +31,7 @@ class FailureLog:
     def summarise(self) -> None:
         for failure, trials in self._groups.values():
             output.problem(f"{len(trials):,} failed: {failure.summary}")
-            output.problem(f"  {output.some(list(trials), NAMES_SHOWN, '; ')}")
+            output.problem(f"  {some(list(trials), NAMES_SHOWN, '; ')}")
         own_faults = [
             trials for failure, trials in self._groups.values() if failure.waits_for_retry
         ]

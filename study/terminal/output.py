@@ -1,4 +1,4 @@
-"""Printing that keeps users' text as text, and spells quantities alike everywhere."""
+"""Printing that keeps users' text as text."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -48,23 +48,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in rows:
         shown.add_row(*map(Text, row))
     console.print(shown)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def some(names: Sequence[str], most: int, separator: str = ", ") -> str:
-    more = [f"and {len(names) - most:,} more"] if len(names) > most else []
-    return separator.join([*names[:most], *more])
-
-
-def duration(seconds: float) -> str:
-    minutes, seconds = divmod(round(seconds), 60)
-    hours, minutes = divmod(minutes, 60)
-    if hours:
-        return f"{hours} h {minutes} min"
-    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
 
 
 def size(in_bytes: int) -> str:

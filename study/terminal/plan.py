@@ -16,7 +16,9 @@ from study.planning.request import Request
 from study.planning.work import Work
 from study.store.live import checkpoints, list_live
 from study.store.manifest import Manifest, read_manifest
-from study.terminal.output import count, duration, item, say, size, some
+from study.terminal.output import item, say, size
+from study.terminal.search import show_search
+from study.wording import count, duration, some
 
 LEVELS_SHOWN = 12
 
@@ -34,8 +36,11 @@ def show_plan(plan: Plan, work: Work, request: Request) -> None:
         *(
             f"{factor}: {some(list(map(str, levels)), LEVELS_SHOWN)}"
             for factor, levels in manifest.factors.items()
+            if factor not in manifest.searched
         ),
     )
+    if manifest.search:
+        show_search(manifest)
     if fixed := _fixed_settings(plan):
         item("Fixed", fixed)
     item("Selection", manifest.rules)
@@ -86,7 +91,7 @@ def _fixed_settings(plan: Plan) -> str:
     configs = [trial.training.config for trial in plan.trials.values() if trial.id in own]
     return ", ".join(
         f"{name}={text}"
-        for name, value in configs[0].items()
+        for name, value in next(iter(configs), {}).items()
         if name not in plan.manifest.factors
         and (text := _plain(value))
         and all(config.get(name) == value for config in configs)
@@ -101,8 +106,9 @@ def _plain(value: Any) -> str | None:
 
 
 def _design(plan: Plan, request: Request) -> str:
-    manifest = plan.manifest
-    text = f"{count(len(manifest.cells), 'cell')} × {count(manifest.seeds, 'seed')}"
+    manifest, text = plan.manifest, plan.manifest.design
+    if manifest.search:
+        return f"{text}; {len(plan.trials):,} are planned so far"
     own = {trial for cell in manifest.cells for trial in cell.trials}
     if shared := len(manifest.cells) * manifest.seeds - len(own):
         text += f", less {shared:,} that repeat another cell's config"
@@ -123,6 +129,8 @@ def _notices(plan: Plan, work: Work, request: Request) -> Iterator[str]:
     yield from plan.manifest.caveats
     with suppress(FileNotFoundError, NotADirectoryError, Mistake):
         yield from _changes(read_manifest(files, plan.manifest.study, request.scale), plan)
+    if plan.search and plan.search.damaged:
+        yield "The record of the search's points is damaged, so they are proposed again."
     if work.by_other_code:
         yield (
             f"Reusing {count(len(work.by_other_code), 'trial')} made by other code: it has "

@@ -8,11 +8,12 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from study.planning.needs import Need
 from study.planning.tasks import PlannedTrial
-from study.planning.work import Need
 from study.running.tracker import Running, Tracker
 from study.terminal import output
 from study.terminal.failures import FailureLog
+from study.wording import duration
 
 RUNNING_SHOWN = 8
 BAR_WIDTH = 24
@@ -88,8 +89,8 @@ def _phase(trial: Running) -> str:
 
 def _times(tracker: Tracker) -> str:
     parts = [f"{tracker.failed:,} failed"] if tracker.failed else []
-    parts.append(f"{output.duration(tracker.elapsed)} spent")
+    parts.append(f"{duration(tracker.elapsed)} spent")
     if len(tracker.ended) < tracker.total:
         left = tracker.seconds_left()
-        parts.append("time left not yet known" if left is None else f"{output.duration(left)} left")
+        parts.append("time left not yet known" if left is None else f"{duration(left)} left")
     return ", ".join(parts)

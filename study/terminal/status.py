@@ -12,6 +12,8 @@ from study.store.manifest import Manifest
 from study.store.records import WEIGHTS
 from study.store.standing import standings
 from study.terminal import output
+from study.terminal.search import show_winners
+from study.wording import duration, some
 
 TRIALS_SHOWN = 10
 
@@ -22,34 +24,31 @@ def show_status(files: Files, manifests: list[Manifest]) -> None:
         heartbeat = read_heartbeat(files, manifest)
         trials = standings(manifest, catalog, heartbeat.running if heartbeat else [])
         counts: Counter[str] = Counter(trial.state for trial in trials.values())
-        states = [
-            "done",
-            "running",
-            "failed",
-            "waiting",
-            *(["diverged"] * bool(counts["diverged"])),
-        ]
+        states = ["done", "running", "failed", "waiting"]
+        states += [state for state in ("diverged", "stopped") if counts[state]]
         output.item("Study", f"{manifest.study}, at {manifest.scale} scale")
         output.item("Trials", ", ".join(f"{counts[state]:,} {state}" for state in states))
 
+        if manifest.search:
+            show_winners(manifest, trials)
         running = [
             trial.label + (f", epoch {epoch}" if (epoch := last_epoch(live.get(key, ()))) else "")
             for key, trial in trials.items()
             if trial.state == "running"
         ]
-        output.item("Running", output.some(running, TRIALS_SHOWN, "\n"))
+        output.item("Running", some(running, TRIALS_SHOWN, "\n"))
         failed = defaultdict(list)
         for trial in trials.values():
             if trial.state == "failed":
                 failed[trial.why].append(trial.label)
-        reasons = [f"{output.some(labels, 3, '; ')}: {why}" for why, labels in failed.items()]
-        output.item("Failed", output.some(reasons, TRIALS_SHOWN, "\n"), style="red")
+        reasons = [f"{some(labels, 3, '; ')}: {why}" for why, labels in failed.items()]
+        output.item("Failed", some(reasons, TRIALS_SHOWN, "\n"), style="red")
         damaged = [path for key, path in catalog.damaged.items() if key.split("/")[0] in trials]
-        output.item("Damaged", output.some(damaged, TRIALS_SHOWN, "\n"), style="red")
+        output.item("Damaged", some(damaged, TRIALS_SHOWN, "\n"), style="red")
 
         if heartbeat and heartbeat.seconds_left is not None:
             left = max(0.0, heartbeat.seconds_left - (time.time() - heartbeat.written))
-            output.item("Time left", output.duration(left))
+            output.item("Time left", duration(left))
         elif heartbeat:
             output.item("Time left", "not yet known")
         elif counts["waiting"]:

@@ -1,0 +1,90 @@
+"""Geirhos et al. 2019: shape and texture answers, category by category."""
+
+import altair as alt
+import polars as pl
+
+from analysis.charts.theme import FAINT_INK, PALETTE, Row, drawing, themed
+from analysis.exhibits import Exhibit, Figure, Table
+from analysis.papers.space import BundledSpace
+from analysis.results import Results
+
+PEOPLE = "People"
+SHAPES = ["circle", "square", "triangle-up", "triangle-down", "cross", "triangle-left", "diamond"]
+METHOD = (
+    "Shape bias is shape answers / (shape + texture answers), on the stimuli whose cues conflict. "
+    "The models and stimuli are fixed, so there are no seeds and no intervals."
+)
+
+
+def exhibits(results: Results) -> list[Exhibit]:
+    counts = _counts(results)
+    return [_by_category(results, counts), _table(results, counts)]
+
+
+def _counts(results: Results) -> pl.DataFrame:
+    rows: dict[tuple[str, str], Row] = {}
+    for cell in results.manifest.cells:
+        for row in results.attached("categories", None, cell.levels):
+            observer = PEOPLE if row["by"] == "people" else str(cell.levels["model"])
+            rows[observer, row["category"]] = {**row, "observer": observer}
+    return pl.DataFrame(list(rows.values()))
+
+
+def _with_bias(counts: pl.DataFrame, *by: str) -> pl.DataFrame:
+    sums = counts.group_by(by, maintain_order=True).agg(pl.col("shape", "texture").sum())
+    bias = pl.col("shape") / (pl.col("shape") + pl.col("texture"))
+    return sums.with_columns(bias=bias.fill_nan(None))
+
+
+def _by_category(results: Results, counts: pl.DataFrame) -> Figure:
+    each, pooled = _with_bias(counts, "observer", "category"), _with_bias(counts, "observer")
+    models = [name for name in pooled["observer"] if name != PEOPLE]
+    drawn = models[: len(SHAPES) - 1]
+    looks = dict(zip(drawn, zip(PALETTE[:1] + PALETTE[2:], SHAPES, strict=False), strict=False))
+    looks |= {PEOPLE: (PALETTE[1], SHAPES[-1])} if PEOPLE in pooled["observer"] else {}
+    colours, shapes = map(list, zip(*looks.values(), strict=True))
+    order = each.filter(observer=list(looks)[-1]).sort("bias", descending=True, nulls_last=True)
+    legend = alt.Legend(title=None, columns=3)
+    colour = alt.Color("observer:N", legend=legend).scale(domain=list(looks), range=colours)
+    x = alt.X("bias:Q", title="Share of answers that follow the shape, and not the texture").scale(
+        domain=[1, 0], padding=10, nice=False
+    )
+
+    def layer(frame: pl.DataFrame) -> alt.Chart:
+        shown = frame.filter(pl.col("observer").is_in(list(looks))).drop_nulls("bias")
+        tips = [alt.Tooltip(f"{name}:N") for name in shown.columns[:-1]]
+        tips.append(alt.Tooltip("bias:Q", format=".3f"))
+        return drawing(shown.to_dicts()).encode(x.axis(grid=False), colour, tooltip=tips)
+
+    points = layer(each).mark_point(filled=True, size=90, opacity=0.9)
+    rows = alt.Axis(grid=True, ticks=False, titleColor=FAINT_INK)
+    chart = layer(pooled).mark_rule(strokeWidth=1.5) + points.encode(
+        alt.Y("category:N", title="Shape", axis=rows).scale(domain=order["category"].to_list()),
+        alt.Shape("observer:N", legend=legend).scale(domain=list(looks), range=shapes),
+    )
+    notes = [results.origin, f"{METHOD} Upright lines pool all categories."]
+    if len(models) > len(drawn):
+        notes.append(f"The first {len(drawn)} of {len(models)} models.")
+    sized = chart.properties(width=520, height=alt.Step(24))
+    return Figure("shape-bias", themed(sized, "Shape bias, by the shape's category", *notes))
+
+
+def _table(results: Results, counts: pl.DataFrame) -> Table:
+    def consistency(observer: str) -> float | None:
+        if observer == PEOPLE:
+            cells, metric = results.manifest.cells, "people_error_consistency"
+        else:
+            cells, metric = results.cells({"model": observer}), "error_consistency"
+        return next((own[0] for cell in cells if (own := results.values(cell, metric))), None)
+
+    rows = [(*row, consistency(row[0])) for row in _with_bias(counts, "observer").iter_rows()]
+    headings = ["Observer", "Shape answers", "Texture answers", "Shape bias", "Error consistency"]
+    key = (
+        "Error consistency is Cohen's kappa on right or wrong, the shape being right, averaged "
+        "over people; for people, over their pairs."
+    )
+    frame = pl.DataFrame(rows, headings, orient="row")
+    return Table("shape-bias-table", "Shape bias", frame, [results.origin, METHOD, key])
+
+
+SPACES = {"cue_conflict": BundledSpace({"model": str}, "shape_bias", exhibits, scales=("laptop",))}

@@ -1,0 +1,133 @@
+"""From a cell's levels to its config, its data and its trials."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from study.errors import Mistake
+from study.grids import Levels
+from study.inputs import Data, Plannable, Prepared
+from study.planning.cells import Labels
+from study.planning.code_hash import CodeHasher
+from study.planning.data import prepare_data
+from study.planning.loading import blamed_on
+from study.planning.request import Request
+from study.planning.settings import parse_setting, with_values
+from study.planning.snapshot import Snapshot
+from study.planning.tasks import PlannedTrial
+from study.planning.trials import TrialBuilder, checked_data_sets
+from study.selection import Selection, refuse_test_metric
+from study.space import Evaluations, LeftOut, Space, is_config
+from study.store.manifest import Cell, cell_name
+
+
+@dataclass(frozen=True)
+class Resolved:
+    config: Any
+    overrides: dict[str, Any]
+    selection: Selection
+    evaluations: Evaluations
+    data: list[Data]
+
+    def scored_only_on(self, metrics: Collection[str]) -> "Resolved":
+        """A search's points take no evaluation but their objectives, and so see no test data."""
+        needed = {name for metric in metrics for name in self.evaluations_behind(metric)}
+        return replace(self, evaluations={name: self.evaluations[name] for name in sorted(needed)})
+
+    def evaluations_behind(self, metric: str) -> list[str]:
+        return [name for name in self.evaluations if f"{metric}/".startswith(f"{name}/")]
+
+
+@dataclass(frozen=True)
+class GridCell:
+    levels: Levels
+    labels: Labels
+    picked: bool
+    resolved: list[Resolved]
+    """One, or in a search one for each corner of the ranges."""
+
+    @property
+    def data(self) -> list[Data]:
+        return [data for own in self.resolved for data in own.data]
+
+
+class CellPlanner:
+    def __init__(
+        self, space: Space, snapshot: Snapshot, request: Request, settings: Mapping[str, str]
+    ) -> None:
+        self.data: dict[Data, Prepared] = {}
+        self.missing: dict[Data, str] = {}
+        self._space, self._snapshot, self._request = space, snapshot, request
+        self._settings = settings
+        self._builder = TrialBuilder(CodeHasher(snapshot), self.data)
+
+    @property
+    def trials(self) -> dict[str, PlannedTrial]:
+        return self._builder.trials
+
+    def resolve(self, levels: Levels) -> Resolved | LeftOut:
+        space, scale = self._space, self._request.scale
+        # A search goes on planning after another space of the launch has been loaded.
+        self._snapshot.install()
+        with blamed_on(self._snapshot):
+            if isinstance(config := self._config(levels), LeftOut):
+                return config
+            overrides = {f: parse_setting(config, f, text) for f, text in self._settings.items()}
+            config = with_values(config, overrides, "field")
+            evaluations = space.evaluations_at(levels, scale)
+            data = [*checked_data_sets(config), *checked_data_sets(evaluations)]
+            rule = space.selection_at(levels, scale)
+            resolved = Resolved(config, overrides, rule, evaluations, data)
+            self._refuse_test_data(resolved)
+            return resolved
+
+    def resolve_point(self, levels: Levels) -> Resolved:
+        if isinstance(resolved := self.resolve(levels), LeftOut):
+            raise Mistake(
+                f"A search can leave out a whole cell, but not the one point {cell_name(levels)}: "
+                f"{resolved.reason}."
+            )
+        self.prepare(resolved.data, needed=() if self._request.dry_run else resolved.data)
+        return resolved
+
+    def prepare(self, sets: Collection[Data], *, needed: Collection[Data]) -> None:
+        seen = {*self.data, *self.missing}
+        unseen = [data for data in dict.fromkeys(sets) if data not in seen]
+        with blamed_on(self._snapshot):
+            ready, missing = prepare_data(unseen, self._request.data, needed=needed)
+        self.data |= ready
+        self.missing |= missing
+
+    def add(self, cell: Resolved, labels: Labels, seeds: range) -> Cell:
+        with blamed_on(self._snapshot):
+            return self._builder.add_cell(
+                self._space.train, cell.config, cell.selection, cell.evaluations, labels, seeds
+            )
+
+    def trials_of(self, cells: Collection[Cell]) -> dict[str, PlannedTrial]:
+        """Each stage before the trials that start from it."""
+        wanted = {key for cell in cells for key in cell.trials}
+        wanted |= {key for cell in cells for stage in cell.stages for key in stage.trials}
+        return {key: trial for key, trial in self.trials.items() if key in wanted}
+
+    def _config(self, levels: Levels) -> Any:
+        if is_config(self._space.config):
+            return with_values(self._space.config, levels, "factor")
+        if not is_config(config := self._space.config(levels, self._request.scale)):
+            raise Mistake(f"The config function must return a dataclass instance, not {config!r}.")
+        return config
+
+    def _refuse_test_data(self, cell: Resolved) -> None:
+        """A metric's name need not say that it is measured on test data."""
+        objectives = self._space.search.objectives if self._space.search else ()
+        for user, metrics in (
+            ("The selection rule", cell.selection.metrics),
+            ("The search", objectives),
+        ):
+            for metric in metrics:
+                makers = [
+                    cell.config,
+                    *(cell.evaluations[n] for n in cell.evaluations_behind(metric)),
+                ]
+                known = any(isinstance(m, Plannable) and m.reads_test_data(metric) for m in makers)
+                refuse_test_metric(user, metric, known)

@@ -1,0 +1,37 @@
+"""The points that a study's searches have proposed, each recorded before it runs."""
+
+from dataclasses import dataclass, field
+
+from pydantic import TypeAdapter, ValidationError
+
+from study.store.files import Files
+from study.store.manifest import Label
+
+SEARCHES = "searches.json"
+
+Values = dict[str, Label]
+"""A level for each of a search's ranges."""
+
+
+@dataclass
+class Proposed:
+    points: list[Values] = field(default_factory=list)
+    stopped: list[str] = field(default_factory=list)
+    """The trials that this search stopped early."""
+
+
+SEARCHES_JSON = TypeAdapter(dict[str, Proposed])
+
+
+def read_searches(files: Files, folder: str) -> dict[str, Proposed] | None:
+    """By the search's id. None if the file is damaged."""
+    try:
+        return SEARCHES_JSON.validate_json(files.read(f"{folder}/{SEARCHES}"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except ValidationError:
+        return None
+
+
+def write_searches(files: Files, folder: str, searches: dict[str, Proposed]) -> None:
+    files.write(f"{folder}/{SEARCHES}", SEARCHES_JSON.dump_json(searches))
