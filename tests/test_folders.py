@@ -83,7 +83,9 @@ def test_foreign_and_hidden_files_are_left_out_and_unreadable_ones_named(root):
     (train / WNIDS[0] / "._a.JPEG").touch()
     (train / WNIDS[1] / "cut.jpg").write_bytes(b"\xff\xd8")
     ready = SMALL.prepare(root)
-    assert ready.summary == "66 train and 22 test images; 1 unreadable, skipped (cut.jpg)"
+    assert ready.summary.startswith(
+        f"66 train and 22 test images\nSkipped 1 as unreadable: {train / WNIDS[1] / 'cut.jpg'} ("
+    )
     assert ready.fingerprint == clean.fingerprint
     picture(next((train / WNIDS[2]).iterdir()), colour=9)
     assert SMALL.prepare(root).fingerprint != clean.fingerprint

@@ -73,7 +73,7 @@ def test_pretrained_weights_fill_all_but_the_last_layer(data, tmp_path):
     assert torch.equal(kept["inner.layer4.0.conv1.weight"], published["layer4.0.conv1.weight"])
     assert len(kept["inner.fc.bias"]) == 8
     gated = ThreeHeads(weights.architecture).build((3, 32, 32), 8)
-    weights.load_into(gated, data)
+    weights.load_into(gated, (3, 32, 32), 8, data)
     assert torch.equal(gated.trunk.inner.conv1[0].weight, published["conv1.0.weight"])
     with pytest.raises(Mistake, match="fits Architecture"):
         replace(config, model=SmallResNet()).check(data)

@@ -8,6 +8,7 @@ from trainables.data.domains import OfficeHome, ShiftedCIFAR10
 from trainables.data.imagenet import CategoryBalancedImageNet, ImageNet64, Stylized
 from trainables.data.mix import Part, View
 from trainables.data.notmnist import NotMNIST
+from trainables.data.own.sources import OwnDataset, OwnImages
 from trainables.data.public import PublicPhotographs
 from trainables.data.shapes import TexturedShapes
 from trainables.data.source import Source
@@ -19,20 +20,22 @@ from trainables.methods.patches import Cutout, PatchGaussian
 from trainables.methods.policies import APR, AugMix, AutoAugment
 from trainables.methods.star import Star, StarGate
 from trainables.models.base import Model
-from trainables.models.families import Architecture, SmallAlexNet, SmallResNet, SmallVGG, SmallViT
+from trainables.models.families import SmallAlexNet, SmallResNet, SmallVGG, SmallViT
 from trainables.models.heads import ThreeHeads
 from trainables.models.kept import load_model
+from trainables.models.libraries import Architecture
 from trainables.models.plain import MLP, SVGG, Softmax
 from trainables.models.pretrained import Pretrained
 from trainables.operations.base import Negative, Operation, PerImage
 from trainables.operations.corruption import Corruption
 from trainables.operations.cues import Canny, Selfinfo, TileShuffle
 from trainables.probes.attacks import FGSM, PGD
-from trainables.probes.base import Accuracy, NegativeKL, Probe
+from trainables.probes.base import AboveChance, Accuracy, NegativeKL, Probe, Scorer
 from trainables.probes.conflict import ConflictSamples, CueConflict, TextureBias
 from trainables.probes.corruption import CorruptionError
 from trainables.probes.groups import Conditions, GroupAccuracy, MeanAccuracy
 from trainables.probes.pictures import FeatureAgreement, Samples, class_table
+from trainables.shape_bias import ShapeBiasTest, measure_shape_bias
 
 __all__ = [
     "APR",
@@ -42,6 +45,7 @@ __all__ = [
     "MNIST",
     "PGD",
     "SVGG",
+    "AboveChance",
     "Accuracy",
     "Architecture",
     "AugMix",
@@ -71,6 +75,8 @@ __all__ = [
     "NotMNIST",
     "OfficeHome",
     "Operation",
+    "OwnDataset",
+    "OwnImages",
     "Part",
     "PatchGaussian",
     "PerImage",
@@ -79,7 +85,9 @@ __all__ = [
     "PublicPhotographs",
     "RandomImages",
     "Samples",
+    "Scorer",
     "Selfinfo",
+    "ShapeBiasTest",
     "ShiftedCIFAR10",
     "SmallAlexNet",
     "SmallResNet",
@@ -98,5 +106,6 @@ __all__ = [
     "View",
     "class_table",
     "load_model",
+    "measure_shape_bias",
     "train",
 ]

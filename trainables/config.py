@@ -41,9 +41,8 @@ class Training(Plannable):
     """The shares of training after which the rate is multiplied by `drop_factor`."""
     drop_factor: float = added(0.1, was=0.1)
 
-    @property
-    def outputs(self) -> int:
-        return max((part.outputs for part in self.data), default=0)
+    def outputs(self, data: PreparedData) -> int:
+        return max(part.outputs(data) for part in self.data)
 
     def shape(self, data: PreparedData) -> Shape:
         return self.data[0].source.image_shape(data)
@@ -77,6 +76,9 @@ class Training(Plannable):
         self.method.check(self.model)
         self._check_start()
 
+    def reads_test_data(self, metric: str) -> bool:
+        return metric in self.follow and self.follow[metric].reads_test_data(metric)
+
     def cost(self, data: PreparedData) -> Cost:
         views = {probe.view for probe in self.follow.values()}
         scored = self._count("validation", data)
@@ -98,8 +100,7 @@ class Training(Plannable):
     def _check_start(self) -> None:
         if isinstance(self.start, Pretrained):
             trunk = self.model.trunk if isinstance(self.model, ThreeHeads) else self.model
-            if trunk != self.start.architecture:
-                raise Mistake(f"{self.start.name} fits {self.start.architecture}, not {trunk}.")
+            self.start.check(trunk)
         stage = self.start.config if isinstance(self.start, Stage) else None
         if isinstance(stage, Training) and type(stage.model) is not type(self.model):
             raise Mistake(f"{self.model} cannot start from a stage that trains {stage.model}.")

@@ -22,13 +22,13 @@ def train(config: Training, trial: Trial) -> None:
     validation = load_side(config.data, "validation", trial)
     for seed_generator in (torch.manual_seed, np.random.seed, random.seed):
         seed_generator(trial.seed)
-    shape = config.shape(trial.data)
-    network = build_network(config.model, shape, config.outputs, trial.device)
+    shape, outputs = config.shape(trial.data), config.outputs(trial.data)
+    network = build_network(config.model, shape, outputs, trial.device)
     if isinstance(config.start, Stage):
-        start_from_kept(network, config.outputs, trial.start_weights())
+        start_from_kept(network, outputs, trial.start_weights())
     elif config.start:
-        config.start.load_into(network, trial.data)
-    step, scorer = Stepper(network, config, trial.device), Scorer(network, trial)
+        config.start.load_into(network, shape, outputs, trial.data)
+    step, scorer = Stepper(network, config, outputs, trial.device), Scorer(network, trial)
 
     finished = 0
     if state := trial.restore():
@@ -48,7 +48,7 @@ def train(config: Training, trial: Trial) -> None:
             "val_accuracy": accuracy(logits_on(network, validation), validation.labels),
             **{name: probe.measure(scorer) for name, probe in config.follow.items()},
         }
-        trial.report(epoch, metrics, weights=weights_to_keep(network, shape, config.outputs))
+        trial.report(epoch, metrics, weights=weights_to_keep(network, shape, outputs))
         if epoch < config.epochs:
             trial.checkpoint(
                 {"epoch": epoch, "network": network.state_dict(), "velocities": step.velocities}

@@ -22,8 +22,9 @@ from trainables.methods.patches import Cutout, PatchGaussian
 from trainables.methods.policies import APR, AugMix, AutoAugment
 from trainables.methods.star import Star, StarGate
 from trainables.models.base import Model
-from trainables.models.families import Architecture, SmallAlexNet, SmallResNet, SmallVGG, SmallViT
+from trainables.models.families import SmallAlexNet, SmallResNet, SmallVGG, SmallViT
 from trainables.models.heads import ThreeHeads
+from trainables.models.libraries import Architecture
 from trainables.operations.base import Operation
 from trainables.probes.corruption import CorruptionError
 from trainables.probes.groups import Conditions

@@ -18,13 +18,13 @@ TIMED_STEPS = 10
 
 def rehearse(config: Training, data: PreparedData) -> Rehearsal:
     keep_freed_memory()
-    shape = config.shape(data)
-    network = build_network(config.model, shape, config.outputs, "cpu")
-    step = Stepper(network, replace(config, compiled=False), "cpu")
+    shape, outputs = config.shape(data), config.outputs(data)
+    network = build_network(config.model, shape, outputs, "cpu")
+    step = Stepper(network, replace(config, compiled=False), outputs, "cpu")
     config.method.begin_epoch(network)
     pixels = torch.rand(config.batch_size, *shape).repeat(1, 1 + len(config.method.cues), 1, 1)
     pixels = pixels.to(memory_format=torch.channels_last)
-    labels = torch.randint(config.outputs, (config.batch_size,))
+    labels = torch.randint(outputs, (config.batch_size,))
     times = []
     for _ in range(WARM_UP_STEPS + TIMED_STEPS):
         began = time.perf_counter()

@@ -13,9 +13,8 @@ from trainables.config import Training
 class Stepper:
     """Trains on a batch. The sums stay on the device, so that a step never waits for the host."""
 
-    def __init__(self, network: nn.Module, config: Training, device: str) -> None:
-        self.network, self._config = network, config
-        self._classes = config.outputs
+    def __init__(self, network: nn.Module, config: Training, classes: int, device: str) -> None:
+        self.network, self._config, self._classes = network, config, classes
         self._parameters = [p for p in network.parameters() if p.requires_grad]
         self.velocities = [torch.zeros_like(parameter) for parameter in self._parameters]
         self._loss = torch.zeros((), device=device)

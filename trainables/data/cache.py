@@ -4,14 +4,18 @@ import functools
 import hashlib
 import json
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from filelock import FileLock
+
+from study.wording import printable, some
+
+NAMED = 10
 
 
 class Images(Protocol):
@@ -31,40 +35,66 @@ class Split(NamedTuple):
 @dataclass(frozen=True)
 class Decoded:
     splits: dict[str, Split]
-    unreadable: int = 0
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    """Why, by the name of the file or row."""
+    classes: tuple[str, ...] = ()
+    """Where only the files can tell."""
+    notes: tuple[str, ...] = ()
 
     @property
-    def summary(self) -> str:
-        counts = " and ".join(f"{len(s.labels):,} {name}" for name, s in self.splits.items())
-        skipped = f"; {self.unreadable:,} unreadable, skipped" if self.unreadable else ""
-        return f"{counts} images{skipped}"
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for name, (images, labels) in sorted(self.splits.items()):
+            digest.update(f"{name} {images.shape}".encode())
+            digest.update(np.ascontiguousarray(images).data)
+            digest.update(labels.astype("<i8").tobytes())
+        digest.update(printable("\0".join(self.classes)).encode())
+        return digest.hexdigest()[:16]
+
+    def summary(self, stamp: str) -> str:
+        *others, last = (f"{len(own.labels):,} {name}" for name, own in self.splits.items())
+        text = " and ".join(filter(None, [", ".join(others), last])) + " images"
+        if self.classes:
+            text += f", in {len(self.classes):,} classes: {some(self.classes, NAMED)}"
+        lines = [text, *self.notes]
+        if skipped := [f"{name} ({why})" for name, why in self.skipped.items()]:
+            lines.append(f"Skipped {len(skipped):,} as unreadable: {some(skipped, NAMED, '; ')}.")
+        if len(skipped) > NAMED:
+            lines.append(f"All are listed in {note_of(stamp)}.")
+        return printable("\n".join(lines))
 
 
-def decoded_once(stamp: str, decode: Callable[[], Decoded]) -> tuple[str, Decoded]:
+def decoded_once(stamp: str, decode: Callable[[], Decoded], anew: bool) -> tuple[str, Decoded]:
     """The fingerprint and the arrays. `stamp` changes whenever the files behind them may have."""
-    folder = cache_folder() / "decoded"
-    folder.mkdir(parents=True, exist_ok=True)
-    note = folder / f"{stamp}.json"
-    with FileLock(folder / f"{stamp}.lock"):
-        try:
+    note = note_of(stamp)
+    with FileLock(note.with_suffix(".lock")):
+        # Absent or damaged: either way it is decoded again.
+        with suppress(OSError, ValueError, EOFError, KeyError):
             known = json.loads(note.read_text())
             splits = mapped.__wrapped__(known["fingerprint"])
-            if fingerprint(splits) == known["fingerprint"]:
-                return known["fingerprint"], Decoded(splits, known["unreadable"])
-        except (OSError, ValueError, EOFError):
-            pass  # Absent or damaged: either way it is decoded again.
+            kept = Decoded(splits, known["skipped"], tuple(known["classes"]), tuple(known["notes"]))
+            if not anew and kept.fingerprint == known["fingerprint"]:
+                return known["fingerprint"], kept
         decoded = decode()
-        digest = fingerprint(decoded.splits)
-        (folder / digest).mkdir(exist_ok=True)
+        folder = note.parent / decoded.fingerprint
+        folder.mkdir(exist_ok=True)
         for name, split in decoded.splits.items():
             for part, array in split._asdict().items():
-                with _replacing(folder / digest / f"{name}.{part}.npy") as partial:
+                with _replacing(folder / f"{name}.{part}.npy") as partial:
                     np.save(partial, array)
-        with _replacing(folder / digest / "splits.json") as partial:
+        with _replacing(folder / "splits.json") as partial:
             partial.write_text(json.dumps(list(decoded.splits)))
-        note.write_text(json.dumps({"fingerprint": digest, "unreadable": decoded.unreadable}))
+        facts = {name: getattr(decoded, name) for name in ("skipped", "classes", "notes")}
+        note.write_text(json.dumps({"fingerprint": folder.name, **facts}, indent=1))
         mapped.cache_clear()
-        return digest, decoded
+        return folder.name, decoded
+
+
+def note_of(stamp: str) -> Path:
+    """The file that says what was found in a set's files."""
+    folder = cache_folder() / "decoded"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"{stamp}.json"
 
 
 @functools.cache
@@ -74,15 +104,6 @@ def mapped(digest: str) -> dict[str, Split]:
         name: Split(*(np.load(folder / f"{name}.{part}.npy", "r") for part in Split._fields))
         for name in json.loads((folder / "splits.json").read_text())
     }
-
-
-def fingerprint(splits: dict[str, Split]) -> str:
-    digest = hashlib.sha256()
-    for name, (images, labels) in sorted(splits.items()):
-        digest.update(f"{name} {images.shape}".encode())
-        digest.update(np.ascontiguousarray(images).data)
-        digest.update(labels.astype("<i8").tobytes())
-    return digest.hexdigest()[:16]
 
 
 def cache_folder() -> Path:

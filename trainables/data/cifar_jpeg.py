@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from study import Mistake
 from trainables.data.cache import Decoded, Split
+from trainables.data.pictures import Unreadable, pictures_in, read_unresized
 from trainables.data.source import Source
 
 CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
@@ -29,31 +29,21 @@ class CIFAR10Jpeg(Source):
         return None
 
     def files(self, root: Path) -> list[Path]:
-        return [
-            path
-            for split in SPLITS
-            for name in CLASSES
-            for path in sorted((root / self.name / split / name).iterdir())
-            if path.suffix.lower() in (".jpg", ".jpeg") and not path.name.startswith(".")
-        ]
+        folders = (root / self.name / split / name for split in SPLITS for name in CLASSES)
+        return [path for folder in folders for path in pictures_in(folder)]
 
     def decode(self, root: Path) -> Decoded:
-        files = self.files(root)
-        read = [(path, pixels) for path in files if (pixels := _pixels(path)) is not None]
-        splits = {}
+        splits, skipped = {}, {}
         for split in SPLITS:
-            own = [(path, pixels) for path, pixels in read if path.parts[-3] == split]
-            labels = [CLASSES.index(path.parent.name) for path, _ in own]
-            if absent := [name for label, name in enumerate(CLASSES) if label not in labels]:
-                raise Mistake(f"{root / self.name / split / absent[0]} has no readable JPEG.")
-            splits[split] = Split(np.stack([pixels for _, pixels in own]), np.array(labels))
-        return Decoded(splits, unreadable=len(files) - len(read))
-
-
-def _pixels(path: Path) -> np.ndarray | None:
-    try:
-        with Image.open(path) as image:
-            fits = image.size == (SIDE, SIDE)
-            return np.asarray(image.convert("RGB")).transpose(2, 0, 1) if fits else None
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-        return None
+            images, labels = [], []
+            for label, name in enumerate(CLASSES):
+                for path in pictures_in(root / self.name / split / name):
+                    try:
+                        images.append(read_unresized(path, SIDE).transpose(2, 0, 1))
+                        labels.append(label)
+                    except Unreadable as why:
+                        skipped[str(path.relative_to(root))] = str(why)
+                if label not in labels:
+                    raise Mistake(f"{root / self.name / split / name} has no readable JPEG.")
+            splits[split] = Split(np.stack(images), np.array(labels))
+        return Decoded(splits, skipped)

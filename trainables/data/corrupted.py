@@ -46,11 +46,12 @@ class Corruptions(Data):
             corrupted = replace(part, operations=(corruption, *part.operations))
             return load_side([corrupted], "test", trial)
         images, labels = released.open({released: ready})[str(corruption)]
-        rows = np.random.default_rng(0).permutation(len(labels))[: part.among]
-        if part.classes is not None:
-            rows = rows[np.isin(labels[rows], part.classes)]
-        rows, key = rows[: part.count], f"{ready.fingerprint} {corruption}"
-        piece = Piece(images, key, rows, part.relabel(labels[rows]), part.operations)
+        order = np.random.default_rng(0).permutation(len(labels))
+        rows = order[part.take(labels[order], "test", trial.data)]
+        key = f"{ready.fingerprint} {corruption}"
+        piece = Piece(
+            images, key, rows, part.relabel(labels[rows], trial.data), tuple(part.operations)
+        )
         return load_pieces([piece], trial.device)
 
     def _released(self) -> Source | None:

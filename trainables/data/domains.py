@@ -8,7 +8,7 @@ from study import Mistake
 from study.errors import unknown
 from trainables.data.cifar_jpeg import CLASSES
 from trainables.data.folders import FolderSource, Listing
-from trainables.data.pictures import pictures_in
+from trainables.data.pictures import folders_in, pictures_in
 
 OFFICE_HOME = "OfficeHomeDataset_10072016"
 Domain = Literal["Art", "Clipart", "Product", "Real World"]
@@ -41,7 +41,7 @@ class OfficeHome(FolderSource):
 
     def listing(self, root: Path) -> Listing:
         # From all domains, so that a class that one lacks does not shift its labels.
-        every = (own for domain in DOMAINS for own in _class_folders(root / OFFICE_HOME / domain))
+        every = (own for domain in DOMAINS for own in folders_in(root / OFFICE_HOME / domain))
         names = sorted({own.name.lower() for own in every})
         if len(names) > self.classes:
             raise Mistake(f"{root / OFFICE_HOME} has {len(names)} classes, not {self.classes}.")
@@ -71,14 +71,9 @@ class ShiftedCIFAR10(FolderSource):
         return {"test": _by_name(root / self.folder, list(CLASSES))}
 
 
-def _class_folders(folder: Path) -> list[Path]:
-    found = (path for path in folder.glob("*") if not path.name.startswith((".", "__MACOSX")))
-    return sorted(path for path in found if path.is_dir())
-
-
 def _by_name(folder: Path, names: list[str]) -> list[tuple[Path, int]]:
     listed = []
-    for own in _class_folders(folder):
+    for own in folders_in(folder):
         if own.name.lower() not in names:
             raise Mistake(f"in {folder}: {unknown('class', own.name, names)}")
         listed += [(path, names.index(own.name.lower())) for path in pictures_in(own)]

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import json
 from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,21 +13,20 @@ import numpy as np
 from filelock import FileLock
 
 from study import Mistake, Prepared, PreparedData
-from trainables.data.cache import Decoded, Split, cache_folder
-from trainables.data.pictures import PictureFiles, read_picture
+from trainables.data.cache import Decoded, Split, note_of
+from trainables.data.pictures import PictureFiles, Unreadable, read_picture
 from trainables.data.source import Source
 from trainables.parallel import in_parallel
 
 Listing = dict[str, list[tuple[Path, int]]]
 """Each split's files, with their labels."""
 CHECKED_AT_ONCE = 1024
-NAMED = 3
 
 
 @dataclass(frozen=True)
 class Found:
     root: Path
-    unreadable: frozenset[Path]
+    skipped: frozenset[str]
     listed: str
     """A hash of the files' names, by which a worker knows that it sees the launch's."""
 
@@ -42,69 +41,68 @@ class FolderSource(Source):
     @abstractmethod
     def listing(self, root: Path) -> Listing: ...
 
-    def files(self, root: Path) -> list[Path]:
-        return [path for listed in self.listing(root).values() for path, _ in listed]
-
-    def decode(self, root: Path, without: Collection[Path] = ()) -> Decoded:
-        splits = {}
-        for name, listed in self.listing(root).items():
-            usable = [(path, label) for path, label in listed if path not in without]
-            images = PictureFiles([path for path, _ in usable], *self.sides)
-            splits[name] = Split(images, np.array([label for _, label in usable], np.int64))
-        return Decoded(splits, len(without))
+    def decode(self, root: Path) -> Decoded:
+        return self._without(self.listing(root), {})
 
     def prepare(self, root: Path) -> Prepared:
         if self.missing(root):
             self.fetch(root)
-        fingerprint, unreadable = self._checked_once(root)
-        decoded, listing = self.decode(root, set(unreadable)), self.listing(root)
+        listing = self.listing(root)
+        stamp = self._stamp(root, (path for listed in listing.values() for path, _ in listed))
+        fingerprint, skipped = self._checked_once(listing, note_of(stamp))
+        decoded = self._without(listing, skipped)
         for name, split in decoded.splits.items():
             kept = set(split.labels.tolist())
             if lost := [path for path, label in listing[name] if label not in kept]:
                 raise Mistake(f"no picture of the class of {lost[0]} can be read.")
-        names = ", ".join(path.name for path in unreadable[:NAMED])
-        more = ", ..." if len(unreadable) > NAMED else ""
-        summary = f"{decoded.summary} ({names}{more})" if unreadable else decoded.summary
-        return Prepared(fingerprint, summary, Found(root, frozenset(unreadable), _names(decoded)))
+        found = Found(root, frozenset(skipped), _names(decoded))
+        return Prepared(fingerprint, decoded.summary(stamp), found)
 
     def open(self, data: PreparedData) -> dict[str, Split]:
-        return _opened(self, data[self])
+        return _opened(self, data[self].details)
 
-    def _checked_once(self, root: Path) -> tuple[str, list[Path]]:
+    def _without(self, listing: Listing, skipped: Mapping[str, str]) -> Decoded:
+        splits = {}
+        for name, listed in listing.items():
+            usable = [(path, label) for path, label in listed if str(path) not in skipped]
+            images = PictureFiles([path for path, _ in usable], *self.sides)
+            splits[name] = Split(images, np.array([label for _, label in usable], np.int64))
+        return Decoded(splits, skipped)
+
+    def _checked_once(self, listing: Listing, note: Path) -> tuple[str, dict[str, str]]:
         """Every file is decoded once, for the fingerprint, and again only if some file changes."""
-        note = cache_folder() / "decoded" / f"{self._stamp(root)}.json"
-        note.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(note.with_suffix(".lock")):
             with suppress(OSError, ValueError):
-                fingerprint, names = json.loads(note.read_text())
-                return fingerprint, list(map(Path, names))
-            fingerprint, unreadable = self._check(root)
-            note.write_text(json.dumps([fingerprint, list(map(str, unreadable))]))
-            return fingerprint, unreadable
+                fingerprint, skipped = json.loads(note.read_text())
+                return fingerprint, skipped
+            checked = self._check(listing)
+            note.write_text(json.dumps(checked, indent=1))
+            return checked
 
-    def _check(self, root: Path) -> tuple[str, list[Path]]:
-        def hashed(entry: tuple[Path, int]) -> bytes | None:
-            pixels = read_picture(entry[0], *self.sides)
-            return None if pixels is None else hashlib.sha256(pixels.tobytes()).digest()
+    def _check(self, listing: Listing) -> tuple[str, dict[str, str]]:
+        def hashed(entry: tuple[Path, int]) -> bytes | Unreadable:
+            try:
+                return hashlib.sha256(read_picture(entry[0], *self.sides).tobytes()).digest()
+            except Unreadable as why:
+                return why
 
-        digest, unreadable = hashlib.sha256(), []
-        for name, listed in sorted(self.listing(root).items()):
+        digest, skipped = hashlib.sha256(), {}
+        for name, listed in sorted(listing.items()):
             for start in range(0, len(listed), CHECKED_AT_ONCE):
                 block = listed[start : start + CHECKED_AT_ONCE]
                 for (path, label), own in zip(block, in_parallel(hashed, block), strict=True):
-                    if own is None:
-                        unreadable.append(path)
+                    if isinstance(own, Unreadable):
+                        skipped[str(path)] = str(own)
                     else:
                         digest.update(f"{name} {label} ".encode() + own)
-        return digest.hexdigest()[:16], unreadable
+        return digest.hexdigest()[:16], skipped
 
 
 @functools.cache
-def _opened(source: FolderSource, prepared: Prepared) -> dict[str, Split]:
-    found = prepared.details
+def _opened(source: FolderSource, found: Found) -> dict[str, Split]:
     if absent := source.missing(found.root):
         raise Mistake(f"{source.name}: {absent}")
-    decoded = source.decode(found.root, found.unreadable)
+    decoded = source._without(source.listing(found.root), dict.fromkeys(found.skipped, ""))
     if _names(decoded) != found.listed:
         raise Mistake(f"The files of {source.name} here differ from the launch's.")
     return decoded.splits

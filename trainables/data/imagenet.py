@@ -8,6 +8,7 @@ from study import Mistake
 from trainables.data.categories import CATEGORIES, Category
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.pictures import pictures_in
+from trainables.data.text import read_text
 
 # 11 animals and 11 artifacts that Tiny ImageNet also has.
 SMALL_SET = (
@@ -127,7 +128,7 @@ def by_category(folder: Path, categories: tuple[Category, ...]) -> list[tuple[Pa
 def _annotated(folder: Path) -> dict[str, list[Path]]:
     """Tiny ImageNet's validation pictures lie in one folder, and a file gives their ids."""
     found: dict[str, list[Path]] = {}
-    lines = (folder / TINY_LABELS).read_text("utf-8-sig", errors="replace").splitlines()
+    lines = read_text(folder / TINY_LABELS).splitlines()
     for number, line in enumerate(lines, 1):
         if fields := line.replace('"', "").split():
             if len(fields) < 2 or not (path := folder / "images" / fields[0]).is_file():

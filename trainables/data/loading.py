@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from study import Trial
-from trainables.data.mix import Part, Side, split_of
+from trainables.data.mix import Part, Side
 from trainables.data.pieces import Piece
 from trainables.data.resident import ImageSet
 from trainables.data.streamed import StreamedSet
@@ -25,11 +25,11 @@ def load_side(
 ) -> Batches:
     pieces = []
     for part in parts:
-        name, rows = split_of(side), part.draw(side, trial.seed, trial.data)
+        name, rows = part.split(side, trial.data), part.draw(side, trial.seed, trial.data)
         split = part.source.open(trial.data)[name]
-        labels = part.relabel(np.asarray(split.labels[rows], np.int64))
+        labels = part.relabel(np.asarray(split.labels[rows], np.int64), trial.data)
         key = f"{trial.data[part.source].fingerprint} {name}"
-        pieces.append(Piece(split.images, key, rows, labels, part.operations))
+        pieces.append(Piece(split.images, key, rows, labels, tuple(part.operations)))
     return load_pieces(pieces, trial.device, cues)
 
 

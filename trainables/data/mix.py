@@ -1,13 +1,17 @@
 """Parts of sources: which images a seed draws, and on which side of the validation split."""
 
 import functools
+import math
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from study import Mistake, Prepared, PreparedData
+from study import Mistake, Prepared, PreparedData, added
+from study.errors import require, require_hashable, unknown
 from trainables.data.source import Source
+from trainables.data.text import tidy
 from trainables.operations.base import Negative, Operation
 
 Side = Literal["train", "validation", "all", "test"]
@@ -21,72 +25,116 @@ class Part:
     The seed shuffles each source once. A part takes, from the first `among` images of that
     order, the first `count` of its `classes`. Every fifth place in the order is validation, so
     an image is on the same side in every part, and a smaller count is a subset of a larger.
-    Class `c` gets the label `(c + label_shift) % source.classes + label_offset`.
+    Class `c` gets the label `(c + label_shift) % classes + label_offset`.
     """
 
     source: Source
     count: int | None = None
     _: KW_ONLY
-    classes: tuple[int, ...] | None = None
+    classes: Sequence[int | str] | None = None
+    """Labels, or the classes' names."""
     among: int | None = None
-    operations: tuple[Operation, ...] = ()
+    operations: Sequence[Operation] = ()
     label_shift: int = 0
     label_offset: int = 0
+    at_most: int | None = added(None, was=None)
+    """Like `count`, but a smaller source gives all that it has."""
+    share: float = added(1.0, was=1.0)
+    """Of the images that it would otherwise take, the first of this share."""
+
+    def __post_init__(self) -> None:
+        for name in ("classes", "operations"):
+            if isinstance(getattr(self, name), list | range):
+                object.__setattr__(self, name, tuple(getattr(self, name)))
+        for held in self.operations if isinstance(self.operations, tuple) else ():
+            require_hashable(held)
 
     def negated(self, label_shift: int = 0) -> "Part":
         """The negatives of the same images."""
         operations = (*self.operations, Negative())
         return replace(self, operations=operations, label_shift=self.label_shift + label_shift)
 
-    @property
-    def outputs(self) -> int:
-        return self.label_offset + self.source.classes
+    def outputs(self, data: PreparedData) -> int:
+        return self.label_offset + len(self.source.class_names(data))
 
-    def relabel(self, labels: np.ndarray) -> np.ndarray:
-        return (labels + self.label_shift) % self.source.classes + self.label_offset
+    def relabel(self, labels: np.ndarray, data: PreparedData) -> np.ndarray:
+        return (labels + self.label_shift) % len(self.source.class_names(data)) + self.label_offset
+
+    def class_numbers(self, data: PreparedData) -> list[int]:
+        """The source's own labels of the classes that it takes."""
+        names = self.source.class_names(data)
+        for own in self.classes or ():
+            if isinstance(own, str) and tidy(own) not in names:
+                raise unknown(f"class of {self.source.name}", own, names)
+            if isinstance(own, int) and not 0 <= own < len(names):
+                raise Mistake(f"{self.source.name} has classes 0 to {len(names) - 1}, not {own}.")
+        wanted = range(len(names)) if self.classes is None else self.classes
+        return [names.index(tidy(own)) if isinstance(own, str) else own for own in wanted]
+
+    def split(self, side: Side, data: PreparedData) -> str:
+        """The source's split that holds this side."""
+        splits = self.source.open(data)
+        if side == "test" and "test" not in splits:
+            name = self.source.name
+            raise Mistake(f"{name} has no test images. Probe its 'train' or 'validation' side.")
+        if side != "test" and "train" not in splits:
+            raise Mistake(f"{self.source.name} has only test images.")
+        return side if side in splits else "train"
 
     def draw(self, side: Side, seed: int, data: PreparedData) -> np.ndarray:
-        """Indices into the source's test split, or for the other sides its train split."""
-        name, splits = self.source.name, self.source.open(data)
-        if side == "test" and "test" not in splits:
-            raise Mistake(f"{name} has no test images. Probe its 'train' or 'validation' side.")
-        if split_of(side) not in splits:
-            raise Mistake(f"{name} has only test images.")
+        """Indices into the split that holds this side."""
         self._check_numbers()
-        labels = splits[split_of(side)].labels
-        # Test sets are fixed, so that seeds differ in their training alone.
-        entropy = [int(data[self.source].fingerprint, 16), *([] if side == "test" else [seed + 1])]
-        order = np.random.default_rng(entropy).permutation(len(labels))
-        if self.among is not None and self.among > len(order):
-            raise Mistake(
-                f"{self.among:,} images of {name} are asked for, and it has {len(order):,}."
-            )
-        places = np.arange(len(order))[: self.among]
-        if self.classes is not None:
-            places = places[np.isin(labels[order[places]], self.classes)]
-        if self.count is not None and self.count > len(places):
-            which = "" if self.classes is None else f" in classes {self.classes}"
-            raise Mistake(
-                f"{self.count:,} images of {name} are asked for, and its {split_of(side)} split "
-                f"has {len(places):,}{which}."
-            )
-        places = places[: self.count]
-        if side in ("train", "validation"):
+        split, splits = self.split(side, data), self.source.open(data)
+        if split == "validation":
+            return self._draw_own_validation(seed, data)
+        order = self._order(split, seed, data)
+        places = self.take(splits[split].labels[order], split, data)
+        if side in ("train", "validation") and "validation" not in splits:
             held_out = places % VALIDATION_EVERY == VALIDATION_EVERY - 1
             places = places[held_out == (side == "validation")]
         return order[places]
+
+    def take(self, labels: np.ndarray, split: str, data: PreparedData) -> np.ndarray:
+        """The places that it takes among images with these labels, in this order."""
+        name = self.source.name
+        if self.among is not None and self.among > len(labels):
+            raise Mistake(
+                f"{self.among:,} images of {name} are asked for, and it has {len(labels):,}."
+            )
+        places = np.flatnonzero(np.isin(labels[: self.among], self.class_numbers(data)))
+        if self.count is not None and self.count > len(places):
+            which = "" if self.classes is None else f" in classes {self.classes}"
+            raise Mistake(
+                f"{self.count:,} images of {name} are asked for, and its {split} split "
+                f"has {len(places):,}{which}."
+            )
+        places = places[: self.count][: self.at_most]
+        return places[: round(self.share * len(places))]
 
     def size(self, side: Side, data: PreparedData) -> int:
         """How many images the first seed draws."""
         return _size(self, side, data[self.source])
 
+    def _order(self, split: str, seed: int, data: PreparedData) -> np.ndarray:
+        # Only training images are drawn by the seed, so that seeds differ in their training alone.
+        entropy = [int(data[self.source].fingerprint, 16), *[seed + 1] * (split == "train")]
+        count = len(self.source.open(data)[split].labels)
+        return np.random.default_rng(entropy).permutation(count)
+
+    def _draw_own_validation(self, seed: int, data: PreparedData) -> np.ndarray:
+        """The share of it that the part has of training, so that it holds the same mix."""
+        splits, classes = self.source.open(data), self.class_numbers(data)
+        available = np.isin(splits["train"].labels, classes).sum()
+        share = len(self.draw("train", seed, data)) / max(available, 1)
+        order = self._order("validation", seed, data)
+        rows = order[np.isin(splits["validation"].labels[order], classes)]
+        return rows[: math.ceil(share * len(rows))]
+
     def _check_numbers(self) -> None:
-        for field in ("count", "among", "label_offset"):
+        for field in ("count", "among", "at_most", "label_offset"):
             if (getattr(self, field) or 0) < 0:
                 raise Mistake(f"A part's {field} cannot be negative: {getattr(self, field)}.")
-        if foreign := [c for c in self.classes or () if not 0 <= c < self.source.classes]:
-            last = self.source.classes - 1
-            raise Mistake(f"{self.source.name} has classes 0 to {last}, not {foreign[0]}.")
+        require(0 <= self.share <= 1, "A part's share", "from 0 to 1", self.share)
 
 
 @dataclass(frozen=True)
@@ -104,7 +152,3 @@ class View:
 def _size(part: Part, side: Side, prepared: Prepared) -> int:
     """Cached, because a plan asks this for the same few parts in each of its cells."""
     return len(part.draw(side, 0, {part.source: prepared}))
-
-
-def split_of(side: Side) -> str:
-    return "test" if side == "test" else "train"

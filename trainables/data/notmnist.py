@@ -1,6 +1,5 @@
 """notMNIST (Yaroslav Bulatov), from its official archives or their unpacked folders."""
 
-import io
 import sys
 import tarfile
 import zlib
@@ -10,11 +9,11 @@ from pathlib import Path, PurePath
 from typing import Literal
 
 import numpy as np
-from PIL import Image
 
 from study import Mistake
 from trainables.data.cache import Decoded, Split
 from trainables.data.downloads import Download, download_all, to_download
+from trainables.data.pictures import Unreadable, is_litter, read_unresized
 from trainables.data.source import Source
 
 SITE = "http://yaroslavvb.com/upload/notMNIST/"
@@ -44,14 +43,19 @@ class NotMNIST(Source):
     def decode(self, root: Path) -> Decoded:
         if sys.stderr.isatty():
             print(f"Decoding {self.name}, once.", file=sys.stderr)
-        read = {path.parts[-2:]: _pixels(content) for path, content in self._contents(root)}
+        read, skipped = {}, {}
+        for path, content in self._contents(root):
+            try:
+                read[path.parts[-2:]] = read_unresized(content, SIDE)[..., 0].copy()
+            except Unreadable as why:
+                skipped["/".join(path.parts[-2:])] = str(why)
         # Sorted by name, so that an archive and its unpacked folder are the same data.
-        images = {name: pixels for name in sorted(read) if (pixels := read[name]) is not None}
+        images = {name: read[name] for name in sorted(read)}
         if absent := sorted(set(LETTERS) - {letter for letter, _ in images}):
             raise Mistake(f"{root / self.name} has no readable image of {', '.join(absent)}.")
         labels = np.array([LETTERS.index(letter) for letter, _ in images])
         split = Split(np.stack(list(images.values()))[:, None], labels)
-        return Decoded({"train": split}, unreadable=len(read) - len(images))
+        return Decoded({"train": split}, dict(sorted(skipped.items())))
 
     def _contents(self, root: Path) -> Iterator[tuple[PurePath, bytes]]:
         files, archive = self.files(root), self._archive(root)
@@ -85,13 +89,5 @@ class NotMNIST(Source):
 
 
 def _is_letter(path: PurePath) -> bool:
-    """Hidden files, such as those that macOS leaves beside images, are not part of the set."""
-    return path.parent.name in LETTERS and path.suffix.lower() == ".png" and path.name[0] != "."
-
-
-def _pixels(content: bytes) -> np.ndarray | None:
-    try:
-        with Image.open(io.BytesIO(content)) as image:
-            return np.asarray(image.convert("L")) if image.size == (SIDE, SIDE) else None
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-        return None
+    is_png = path.suffix.lower() == ".png" and not is_litter(path.name)
+    return is_png and path.parent.name in LETTERS

@@ -3,26 +3,41 @@
 import hashlib
 import inspect
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar, NamedTuple
 
 from study import Data, Mistake, Prepared, PreparedData
+from trainables.data import pictures
 from trainables.data.cache import Decoded, Split, decoded_once, mapped
 from trainables.data.categories import Category
+
+
+class Located(NamedTuple):
+    root: Path
+    classes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Source(Data):
     """Subclasses give `name` and `decode`, and if they read files, `files`."""
 
+    read_at_every_launch: ClassVar[bool] = False
+
     @property
     def classes(self) -> int:
+        """For a space, which has no data yet. A trial counts the `class_names`."""
         return 10
 
     @property
     def categories(self) -> tuple[Category, ...]:
         """Each class's name and groups, if the set has them."""
         return ()
+
+    def class_names(self, data: PreparedData) -> tuple[str, ...]:
+        """In the order of their labels."""
+        return tuple(own.name for own in self.categories) or tuple(map(str, range(self.classes)))
 
     def image_shape(self, data: PreparedData) -> tuple[int, int, int]:
         _, channels, height, width = next(iter(self.open(data).values())).images.shape
@@ -43,8 +58,9 @@ class Source(Data):
     def prepare(self, root: Path) -> Prepared:
         if self.missing(root):
             self.fetch(root)
-        fingerprint, decoded = decoded_once(self._stamp(root), lambda: self.decode(root))
-        return Prepared(fingerprint, decoded.summary, details=root)
+        stamp, anew = self._stamp(root, self.files(root)), self.read_at_every_launch
+        fingerprint, decoded = decoded_once(stamp, lambda: self.decode(root), anew)
+        return Prepared(fingerprint, decoded.summary(stamp), Located(root, decoded.classes))
 
     def open(self, data: PreparedData) -> dict[str, Split]:
         prepared = data[self]
@@ -52,15 +68,19 @@ class Source(Data):
             return mapped(prepared.fingerprint)
         except FileNotFoundError:
             # The cache is absent on a node that joined late, or after someone has cleared it.
-            if self.prepare(prepared.details).fingerprint != prepared.fingerprint:
+            if self.prepare(prepared.details.root).fingerprint != prepared.fingerprint:
                 raise Mistake(f"{self.name} here differs from the launch's.") from None
             return mapped(prepared.fingerprint)
 
-    def _stamp(self, root: Path) -> str:
-        stamp = hashlib.sha256(
-            f"{self!r} {inspect.getsource(inspect.getmodule(self) or Source)}".encode()
-        )
-        for path in self.files(root):
-            status = path.stat()
+    def version(self, root: Path) -> str:
+        """Text that changes whenever the same files may decode to something else."""
+        modules = (inspect.getmodule(self) or Source, pictures)
+        return "".join([repr(self), *map(inspect.getsource, modules)])
+
+    def _stamp(self, root: Path, files: Iterable[Path]) -> str:
+        stamp = hashlib.sha256(self.version(root).encode())
+        for path in files:
+            # A broken link is stamped as it is, and skipped as unreadable later.
+            status = path.stat() if path.exists() else path.lstat()
             stamp.update(bytes(path) + f" {status.st_size} {status.st_mtime_ns}\n".encode())
         return stamp.hexdigest()[:32]

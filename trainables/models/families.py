@@ -1,70 +1,15 @@
-"""The second paper's architectures, and members of their families that a laptop can train.
+"""Members of the second paper's four families that a laptop can train.
 
-torchvision and timm take seconds to import, so only building and checking do that.
+torchvision and timm take seconds to import, so only building does that.
 """
 
 from dataclasses import dataclass
 from typing import ClassVar
 
-import torch
-from torch import Tensor, nn
+from torch import nn
 
-from study import Mistake
-from study.errors import unknown
 from trainables.models.base import Model, Shape
-
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_STD = (0.229, 0.224, 0.225)
-
-
-class Normalised(nn.Module):
-    """Normalises inside the network, so that cues, corruptions and attacks all work in [0, 1]."""
-
-    mean: Tensor
-    std: Tensor
-
-    def __init__(self, inner: nn.Module) -> None:
-        super().__init__()
-        self.inner = inner
-        for name, values in (("mean", IMAGENET_MEAN), ("std", IMAGENET_STD)):
-            self.register_buffer(name, torch.tensor(values).view(3, 1, 1), persistent=False)
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        return self.inner((pixels - self.mean) / self.std)
-
-
-@dataclass(frozen=True)
-class Architecture(Model):
-    """A library's network with random weights, as `torchvision/vgg16` or `timm/resnet18`."""
-
-    name: str
-
-    def build(self, shape: Shape, outputs: int) -> nn.Module:
-        library, _, name = self.name.partition("/")
-        if library == "torchvision":
-            from torchvision.models import get_model
-
-            return Normalised(get_model(name, num_classes=outputs))
-        import timm
-
-        fixed = getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False)
-        size = {"img_size": shape[1:]} if fixed else {}
-        return Normalised(timm.create_model(name, num_classes=outputs, **size))  # type: ignore[arg-type]
-
-    def check(self, shape: Shape) -> None:
-        library, _, name = self.name.partition("/")
-        if library == "torchvision":
-            from torchvision import models
-
-            names = models.list_models(models)
-        elif library == "timm":
-            import timm
-
-            names = timm.list_models()
-        else:
-            raise Mistake(f"{self.name!r} must start with torchvision/ or timm/.")
-        if name not in names:
-            raise unknown(f"{library} architecture", name, names)
+from trainables.models.libraries import Normalised
 
 
 @dataclass(frozen=True)

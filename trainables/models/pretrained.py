@@ -8,8 +8,8 @@ from pathlib import Path
 from torch import nn
 
 from study import Data, Mistake, Prepared, PreparedData
-from trainables.models.base import last_linear
-from trainables.models.families import Architecture, Normalised
+from trainables.models.base import Model, Shape
+from trainables.models.libraries import Architecture, Normalised, build_timm, timm_settings
 
 FILE = "model.safetensors"
 
@@ -30,16 +30,28 @@ class Pretrained(Data):
 
     @property
     def architecture(self) -> Architecture:
-        return Architecture(self.weights.partition(".")[0])
+        return Architecture(self.weights)
 
     def missing(self, root: Path) -> str | None:
         return None if self._at_hand(root) else "a launch downloads these weights."
 
     def prepare(self, root: Path) -> Prepared:
+        timm_settings(self.weights.removeprefix("timm/"))  # Names the nearest, before a download.
         path = self._at_hand(root) or self._download(root)
         return Prepared(_fingerprint(path), "pretrained weights", root)
 
-    def load_into(self, network: nn.Module, data: PreparedData) -> None:
+    def check(self, model: Model) -> None:
+        """timm's weights for one architecture can differ in how they want pixels normalised."""
+
+        def traits(name: str) -> object:
+            settings = timm_settings(name.removeprefix("timm/"))
+            return name.partition(".")[0], settings.mean, settings.std
+
+        name = model.name if isinstance(model, Architecture) else ""
+        if not name.startswith("timm/") or traits(name) != traits(self.weights):
+            raise Mistake(f"{self.name} fits {self.architecture}, not {model}.")
+
+    def network(self, shape: Shape, outputs: int, data: PreparedData) -> Normalised:
         """The last layer starts afresh, unless it has the published number of outputs."""
         from safetensors.torch import load_file
 
@@ -47,13 +59,12 @@ class Pretrained(Data):
         path = self._at_hand(root) or self._download(root)
         if _fingerprint(path) != data[self].fingerprint:
             raise Mistake(f"{self.name} here differs from the launch's.")
-        inner = next(part.inner for part in network.modules() if isinstance(part, Normalised))
-        published, own = load_file(path), inner.state_dict()
-        fitting = {k: v for k, v in published.items() if k in own and v.shape == own[k].shape}
-        head = f"{last_linear(inner)[0]}." if own.keys() - fitting.keys() else ""
-        if unfilled := [key for key in own if key not in fitting and not key.startswith(head)]:
-            raise Mistake(f"{self.name} has no weights that fit the model's {unfilled[0]}.")
-        inner.load_state_dict(fitting, strict=False)
+        return build_timm(self.weights.removeprefix("timm/"), shape, outputs, load_file(path))
+
+    def load_into(self, network: nn.Module, shape: Shape, outputs: int, data: PreparedData) -> None:
+        trunk = next(part for part in network.modules() if isinstance(part, Normalised))
+        # Not strict, because a trunk under other heads has no last layer.
+        trunk.load_state_dict(self.network(shape, outputs, data).state_dict(), strict=False)
 
     def _at_hand(self, root: Path) -> Path | None:
         from huggingface_hub import try_to_load_from_cache

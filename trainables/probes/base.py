@@ -36,16 +36,27 @@ class Scorer:
 
 
 @dataclass(frozen=True)
-class Probe(Plannable, ABC):
+class OnView(Plannable):
     view: View
 
-    @abstractmethod
-    def measure(self, scorer: Scorer) -> float: ...
+    def reads_test_data(self, metric: str) -> bool:
+        return self.view.side == "test"
 
     def check(self, data: PreparedData) -> None:
         if self.view.part.size(self.view.side, data) == 0:
             source = self.view.part.source.name
             raise Mistake(f"{type(self).__name__} has no {self.view.side} images of {source}.")
+
+
+class OnTestImages(Plannable):
+    def reads_test_data(self, metric: str) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Probe(OnView, ABC):
+    @abstractmethod
+    def measure(self, scorer: Scorer) -> float: ...
 
     def __call__(self, config: Any, trial: Trial) -> float:
         return self.measure(Scorer(network_of(config, trial), trial))
@@ -68,6 +79,17 @@ class Accuracy(Probe):
             }
             trial.attach("predictions", columns)
         return accuracy(logits, labels)
+
+
+@dataclass(frozen=True)
+class AboveChance(Probe):
+    """Accuracy less that of always naming the commonest class: a floor that suits any data."""
+
+    def measure(self, scorer: Scorer) -> float:
+        labels = scorer.images(self.view).labels
+        return accuracy(scorer.logits(self.view), labels) - int(labels.bincount().max()) / len(
+            labels
+        )
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from study import Mistake, Plannable, PreparedData, Trial
+from study import Mistake, PreparedData, Trial
 from trainables.data.loading import load_side
 from trainables.data.mix import Part
 from trainables.models.network import SCORING_BATCH, network_of
 from trainables.operations.base import Operation
 from trainables.operations.cues import Canny, Selfinfo, TileShuffle
+from trainables.probes.base import OnTestImages
 from trainables.probes.groups import Conditions, Groups
 from trainables.probes.pictures import as_columns, stored_image
 
@@ -35,7 +36,7 @@ class CueConflict:
 
 
 @dataclass(frozen=True)
-class TextureBias(Plannable):
+class TextureBias(OnTestImages):
     """For each group: texture answers / usable answers, where both pictures are of that group.
 
     An answer is usable if it is the class of either picture. If fewer are usable than guessing
@@ -70,7 +71,7 @@ class TextureBias(Plannable):
                             shape=int((answers == by_shape).sum()),
                             texture=int((answers == by_texture).sum()),
                         )
-        guessing = 2 / _labels_trained(config)
+        guessing = 2 / _labels_trained(config, trial.data)
         return {
             f"{name}{suffix}": value
             for name, own in counts.items()
@@ -88,7 +89,7 @@ class ConflictSamples:
     @torch.no_grad()
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         network, rows = network_of(config, trial), []
-        categories = config.data[0].source.categories
+        names = config.data[0].source.class_names(trial.data)
         for place, pair in enumerate(self.conflict.pairs):
             images = {}
             for role, cue, of_class in zip(
@@ -101,7 +102,7 @@ class ConflictSamples:
             answer = int(network(images["Sum"]).argmax())
             about = {
                 "pair": " + ".join(map(str, pair)),
-                "answer": categories[answer].name if categories else str(answer),
+                "answer": names[answer] if answer < len(names) else str(answer),
             }
             rows += [
                 {**about, "role": role, **stored_image(own[0])} for role, own in images.items()
@@ -128,6 +129,6 @@ def bias_from(counts: Counter[str], guessing: float) -> dict[str, float]:
     return {"": bias, "_usable": usable, "_usable_share": share}
 
 
-def _labels_trained(config: Any) -> int:
-    labels = (p.relabel(np.array(p.classes or range(p.source.classes))) for p in config.data)
+def _labels_trained(config: Any, data: PreparedData) -> int:
+    labels = (part.relabel(np.array(part.class_numbers(data)), data) for part in config.data)
     return len(set().union(*labels))

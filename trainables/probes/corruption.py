@@ -8,12 +8,13 @@ from typing import Any
 import torch
 from torch import nn
 
-from study import Mistake, Plannable, PreparedData, Trial
+from study import Mistake, PreparedData, Trial
 from trainables.data.loading import Batches
 from trainables.data.mix import Part
 from trainables.models.heads import HEADS, GatedHeads
 from trainables.models.network import SCORING_BATCH, network_of
 from trainables.operations.severities import CORRUPTIONS
+from trainables.probes.base import OnTestImages
 from trainables.probes.groups import Conditions
 from trainables.probes.pictures import as_columns
 
@@ -24,7 +25,7 @@ MEANS = {
 
 
 @dataclass(frozen=True)
-class CorruptionError(Plannable):
+class CorruptionError(OnTestImages):
     """`<corruption>_error`, averaged over severities; `clean`, `mean` and `blurs` likewise.
 
     Attaches `severities`, with each severity's own numbers.

@@ -14,7 +14,7 @@ from trainables.data.mix import Part, View
 from trainables.models.network import logits_on, network_of
 from trainables.operations.corruption import Corruption
 from trainables.operations.severities import CORRUPTIONS
-from trainables.probes.base import Accuracy, Scorer
+from trainables.probes.base import Accuracy, OnTestImages, Scorer
 
 Groups = Mapping[str, tuple[int, ...]]
 
@@ -40,13 +40,13 @@ class Conditions:
         if self.corruptions and (self.corruptions.source != part.source or not self.each):
             raise Mistake(f"Give the corruptions of {part.source.name}, at one severity or more.")
         rows = part.draw("test", 0, data)
-        present = set(part.relabel(part.source.open(data)["test"].labels[rows]).tolist())
+        present = set(part.relabel(part.source.open(data)["test"].labels[rows], data).tolist())
         if empty := [name for name, labels in groups.items() if not present & set(labels)]:
             raise Mistake(f"The group {empty[0]!r} has no test images of {part.source.name}.")
 
 
 @dataclass(frozen=True)
-class GroupAccuracy(Plannable):
+class GroupAccuracy(OnTestImages):
     """For each group of labels, the mean accuracy over the parts and conditions."""
 
     parts: tuple[Part, ...]
@@ -77,6 +77,9 @@ class MeanAccuracy(Plannable):
     def check(self, data: PreparedData) -> None:
         for view in self.views.values():
             Accuracy(view).check(data)
+
+    def reads_test_data(self, metric: str) -> bool:
+        return any(view.side == "test" for view in self.views.values())
 
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         scorer = Scorer(network_of(config, trial), trial)

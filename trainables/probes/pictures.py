@@ -9,11 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from study import Mistake, Plannable, PreparedData, Trial
-from trainables.data.categories import CATEGORIES
+from study import Mistake, Trial
+from trainables.data.categories import CATEGORIES, Category
 from trainables.data.loading import load_side
-from trainables.data.mix import View, split_of
+from trainables.data.mix import View
 from trainables.models.network import SCORING_BATCH, network_of
+from trainables.probes.base import OnView
 
 MAPS_KEPT = 5
 
@@ -33,7 +34,7 @@ class Samples:
         for number, view in enumerate(views):
             part = view.part
             drawn = part.draw(view.side, trial.seed, trial.data)
-            classes = part.source.open(trial.data)[split_of(view.side)].labels[drawn]
+            classes = part.source.open(trial.data)[part.split(view.side, trial.data)].labels[drawn]
             firsts = np.unique(classes, return_index=True)[1]
             images = load_side([part], view.side, trial)
             shown = images.batches(1, torch.from_numpy(firsts).to(trial.device))
@@ -54,7 +55,7 @@ class Samples:
 
 
 @dataclass(frozen=True)
-class FeatureAgreement(Plannable):
+class FeatureAgreement(OnView):
     """How alike a convolution's outputs are on images and on their negatives, from -1 to 1.
 
     The outputs are taken after normalisation and ReLU, and before pooling. Each channel's Pearson
@@ -64,13 +65,7 @@ class FeatureAgreement(Plannable):
     Attaches `feature_maps`: the first image, its negative, and their most active channels.
     """
 
-    view: View
     convolution: int = 2
-
-    def check(self, data: PreparedData) -> None:
-        if self.view.part.size(self.view.side, data) == 0:
-            source = self.view.part.source.name
-            raise Mistake(f"FeatureAgreement has no {self.view.side} images of {source}.")
 
     @torch.no_grad()
     def __call__(self, config: Any, trial: Trial) -> float:
@@ -103,7 +98,8 @@ class FeatureAgreement(Plannable):
 
 def class_table(config: Any, trial: Trial) -> Mapping[str, float]:
     """Attaches `classes`: the source's classes, among the others of the set that they are from."""
-    used = config.data[0].source.categories
+    source = config.data[0].source
+    used = source.categories or [Category("", "", "", n) for n in source.class_names(trial.data)]
     every = CATEGORIES if set(used) <= set(CATEGORIES) else used
     trial.attach("classes", as_columns([{**own._asdict(), "used": own in used} for own in every]))
     return {}

@@ -1,0 +1,125 @@
+"""From a listing to arrays on disk, with one numbering of the classes for all splits."""
+
+import hashlib
+import itertools
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+
+import numpy as np
+from PIL import Image
+
+from study import Mistake
+from study.wording import some
+from trainables.data.cache import Decoded, Split, cache_folder
+from trainables.data.own.listing import Listing, Picture
+from trainables.data.pictures import Unreadable, read_picture
+from trainables.parallel import in_parallel
+
+TEST_EVERY = 5
+DECODED_AT_ONCE = 64
+NAMED = 12
+
+
+class _Spool:
+    """One split's pictures in a temporary file, so that a set need not fit in memory."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
+        self.labels: list[str] = []
+        self.hashes: list[bytes] = []
+
+    def add(self, pixels: np.ndarray, label: str) -> None:
+        self._file.write(content := pixels.tobytes())
+        self._shape = pixels.shape
+        self.labels.append(label)
+        self.hashes.append(hashlib.sha256(content).digest()[:8])
+
+    def split(self, classes: Sequence[str]) -> Split:
+        self._file.flush()
+        numbers = {name: number for number, name in enumerate(classes)}
+        images = np.memmap(self._file, np.uint8, "r", shape=(len(self.labels), *self._shape))
+        return Split(images, np.array([numbers[label] for label in self.labels], np.int64))
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def decode_listing(listing: Listing, side: int, grey: bool) -> Decoded:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    spools: dict[str, _Spool] = {}
+    with ExitStack() as stack:
+        for split, label, pixels in _with_a_test_split(listing, _read(listing, side, grey)):
+            if split not in spools:
+                spools[split] = stack.enter_context(closing(_Spool()))
+            spools[split].add(pixels, label)
+        if not spools:
+            first = next((f": {name} is {why}" for name, why in listing.skipped.items()), "")
+            raise Mistake(f"none of its pictures can be used{first}.")
+        found = {label for spool in spools.values() for label in spool.labels}
+        classes = (*listing.classes, *sorted(found - set(listing.classes), key=_by_number))
+        order: list[str] = [name for name in ("train", "validation", "test") if name in spools]
+        splits = {name: spools[name].split(classes) for name in order}
+    notes = (*listing.notes, *_origin_of_tests(listing), *_warnings(spools, classes))
+    return Decoded(splits, listing.skipped, classes, notes)
+
+
+def _read(listing: Listing, side: int, grey: bool) -> Iterator[tuple[Picture, np.ndarray]]:
+    def read(picture: Picture) -> np.ndarray | Unreadable:
+        try:
+            pixels = read_picture(picture.stored, side, side)
+        except Unreadable as why:
+            return why
+        if grey:
+            return np.asarray(Image.fromarray(pixels).convert("L"))[None]
+        return pixels.transpose(2, 0, 1)
+
+    pictures = iter(listing.pictures)
+    while block := list(itertools.islice(pictures, DECODED_AT_ONCE)):
+        for picture, pixels in zip(block, in_parallel(read, block), strict=True):
+            if isinstance(pixels, Unreadable):
+                listing.skipped[picture.name] = str(pixels)
+            else:
+                yield picture, pixels
+
+
+def _with_a_test_split(
+    listing: Listing, read: Iterator[tuple[Picture, np.ndarray]]
+) -> Iterator[tuple[str, str, np.ndarray]]:
+    seen: Counter[str] = Counter()
+    for picture, pixels in read:
+        seen[picture.label] += 1
+        if listing.splits == {"train"}:
+            is_test = seen[picture.label] % TEST_EVERY == 0
+        else:
+            is_test = picture.split == "validation" and "test" not in listing.splits
+        yield "test" if is_test else picture.split, picture.label, pixels
+
+
+def _origin_of_tests(listing: Listing) -> Iterator[str]:
+    if listing.splits == {"train"}:
+        yield "It has no test split, so every fifth picture of each class is a test image."
+    elif "test" not in listing.splits:
+        yield "It has no test split, so its validation pictures are the test images."
+
+
+def _warnings(spools: dict[str, _Spool], classes: Sequence[str]) -> Iterator[str]:
+    for split, spool in spools.items():
+        present = set(spool.labels)
+        if absent := [name for name in classes if name not in present]:
+            yield f"No {split} image of: {some(absent, NAMED)}."
+    alike = defaultdict(list)
+    for name in classes:
+        alike[name.casefold()].append(name)
+    if twins := [" and ".join(names) for names in alike.values() if len(names) > 1]:
+        yield f"Separate classes, though only their letter case differs: {some(twins, NAMED)}."
+    trained = set(spools["train"].hashes) if "train" in spools else set()
+    for split, spool in spools.items():
+        if split != "train" and (leaked := sum(own in trained for own in spool.hashes)):
+            yield f"{leaked:,} of the {split} images are also training images, pixel for pixel."
+
+
+def _by_number(name: str) -> tuple[bool, int, str]:
+    """So that the class 2 comes before the class 10."""
+    return not name.isdecimal(), int(name) if name.isdecimal() else 0, name

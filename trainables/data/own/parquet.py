@@ -1,0 +1,120 @@
+"""Parquet files with an image and a label column, as Hugging Face stores them."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from study import Mistake
+from study.errors import unknown
+from trainables.data.own.listing import (
+    SPLIT_COLUMNS,
+    SPLITS,
+    UNLABELLED,
+    Listing,
+    Picture,
+    class_named,
+    declared_classes,
+    split_named,
+)
+from trainables.data.pictures import is_litter
+from trainables.data.text import find_column
+
+ROWS_AT_ONCE = 256
+
+
+def parquet_files(path: Path) -> list[Path]:
+    found = [file for file in [path, *path.rglob("*")] if file.suffix.lower() == ".parquet"]
+    kept = (file for file in found if not any(map(is_litter, file.relative_to(path).parts)))
+    return sorted(file for file in kept if file.is_file())
+
+
+def list_parquet(top: Path, images: Sequence[str], labels: Sequence[str]) -> Listing:
+    every = parquet_files(top)
+    splits = _splits_by_name(top, every)
+    shards = [_Shard(file, split, images, labels) for file, split in splits.items()]
+    if len({tuple(shard.classes) for shard in shards}) > 1:
+        raise Mistake(f"The files in {top} declare different classes. Give one set's folder.")
+    skipped: dict[str, str] = {}
+    others = [file.name for file in every if file not in splits]
+    return Listing(
+        (picture for shard in shards for picture in shard.pictures(skipped)),
+        {split for shard in shards for split, label in shard.rows if label},
+        files=every,
+        classes=shards[0].classes,
+        skipped=skipped,
+        notes=[f"Left out, because they name no split: {', '.join(others)}."] * bool(others),
+    )
+
+
+def _splits_by_name(top: Path, files: list[Path]) -> dict[Path, str]:
+    """As in `data/train-00000-of-00002.parquet` and `default/train/0000.parquet`."""
+    splits, homes = {}, set()
+    for file in files:
+        words = re.split(r"[^a-zA-Z]+", file.relative_to(top).as_posix())
+        if split := next(filter(None, map(split_named, reversed(words))), None):
+            splits[file] = split
+            homes.add((split, file.parent))
+    if len(homes) > len(set(splits.values())):
+        folders = sorted({str(folder.relative_to(top)) for _, folder in homes})
+        raise Mistake(f"{top} holds several data sets: {', '.join(folders)}. Give one's folder.")
+    return splits or dict.fromkeys(files, "train")
+
+
+class _Shard:
+    """One file. Its labels are read at once, and its pictures a few at a time."""
+
+    def __init__(self, path: Path, split: str, images: Sequence[str], labels: Sequence[str]):
+        self._path = path
+        with self._opened() as file:
+            names, metadata = file.schema_arrow.names, file.schema_arrow.metadata or {}
+            self._image, label = (self._column(names, wanted) for wanted in (images, labels))
+            given = file.read([label])[0].to_pylist()
+            place = find_column(names, SPLIT_COLUMNS)
+            own = (
+                [split] * len(given) if place is None else file.read([names[place]])[0].to_pylist()
+            )
+        features = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features")
+        feature = (features or {}).get(label)
+        self.classes = declared_classes(feature.get("names", ()) if type(feature) is dict else ())
+        if any(isinstance(value, list | dict) for value in given):
+            raise Mistake(f"In {path}, {label!r} must hold one label for each picture.")
+        if foreign := [name for name in dict.fromkeys(own) if not split_named(name)]:
+            raise Mistake(f"{path}: {unknown('split', foreign[0], SPLITS)}")
+        self.rows = [
+            (str(split_named(name)), class_named(value, self.classes))
+            for name, value in zip(own, given, strict=True)
+        ]
+
+    def pictures(self, skipped: dict[str, str]) -> Iterator[Picture]:
+        with self._opened() as file:
+            batches = file.iter_batches(ROWS_AT_ONCE, columns=[self._image])
+            cells = (cell for batch in batches for cell in batch[0].to_pylist())
+            for row, (cell, (split, label)) in enumerate(zip(cells, self.rows, strict=True)):
+                name = f"{self._path.parent.name}/{self._path.name} row {row}"
+                content = cell.get("bytes") if isinstance(cell, dict) else cell
+                if label and isinstance(content, bytes):
+                    yield Picture(name, split, label, content)
+                else:
+                    skipped[name] = "without a picture's bytes" if label else UNLABELLED
+
+    def _column(self, names: list[str], wanted: Sequence[str]) -> str:
+        if (place := find_column(names, wanted)) is None:
+            raise Mistake(
+                f"{self._path} has no column {wanted[0]!r}, only {', '.join(names)}. "
+                "Name yours with image_column= or label_column=."
+            )
+        return names[place]
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        try:
+            with pq.ParquetFile(self._path, pre_buffer=False) as file:
+                yield file
+        except (pa.ArrowException, OSError) as error:
+            raise Mistake(f"{self._path} cannot be read as Parquet: {error}") from None

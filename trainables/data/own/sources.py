@@ -1,0 +1,121 @@
+"""The user's own pictures as sources."""
+
+import inspect
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from study import Mistake, PreparedData
+from study.errors import require, unknown
+from study.wording import printable
+from trainables.data import text
+from trainables.data.cache import Decoded
+from trainables.data.own import class_folders, dataset, decoding, listing, parquet, table
+from trainables.data.own.listing import IMAGE_COLUMNS, LABEL_COLUMNS, Listing
+from trainables.data.pictures import folders_in, pictures_in
+from trainables.data.source import Source
+
+LARGEST_SIDE = 2048
+READERS = (class_folders, dataset, decoding, listing, parquet, table, text)
+
+
+@dataclass(frozen=True)
+class _Own(Source):
+    _: KW_ONLY
+    side: int = 64
+    grey: bool = False
+    test_set_for: Source | None = None
+    """All pictures are then test images, and take their labels from that source's classes."""
+
+    def __post_init__(self) -> None:
+        fits = type(self.side) is int and 1 <= self.side <= LARGEST_SIDE
+        require(fits, "side", f"a whole number from 1 to {LARGEST_SIDE}", self.side)
+
+    @abstractmethod
+    def listing(self, root: Path) -> Listing: ...
+
+    @property
+    def classes(self) -> int:
+        raise Mistake(f"The classes of {self.name} are not known until a launch has read it.")
+
+    def class_names(self, data: PreparedData) -> tuple[str, ...]:
+        return data[self].details.classes
+
+    def version(self, root: Path) -> str:
+        readers = map(inspect.getsource, READERS)
+        return "".join([super().version(root), *readers, str(self._borrowed_classes(root))])
+
+    def decode(self, root: Path) -> Decoded:
+        listed, borrowed = self.listing(root), self._borrowed_classes(root)
+        if borrowed:
+            pictures = (picture._replace(split="test") for picture in listed.pictures)
+            listed = replace(listed, pictures=pictures, splits={"test"}, classes=borrowed)
+        decoded = decoding.decode_listing(listed, self.side, self.grey)
+        if borrowed and decoded.classes != borrowed:
+            raise unknown("class", decoded.classes[len(borrowed)], borrowed)
+        if not borrowed and "train" not in decoded.splits:
+            raise Mistake("it has no training pictures. To test on it alone, give test_set_for=.")
+        if len(decoded.classes) < 2:
+            raise Mistake(f"it needs two classes or more, and has only {decoded.classes[0]!r}.")
+        return decoded
+
+    def _borrowed_classes(self, root: Path) -> tuple[str, ...]:
+        other = self.test_set_for
+        return other.class_names({other: other.prepare(root)}) if other else ()
+
+
+@dataclass(frozen=True)
+class OwnImages(_Own):
+    """A folder of class folders, a CSV file of paths and labels, or Parquet files."""
+
+    path: Path | str
+    image_column: str | None = field(default=None, kw_only=True)
+    label_column: str | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # Made absolute now, because workers have other current folders.
+        path = Path(self.path).expanduser()
+        object.__setattr__(self, "path", path.resolve() if path.exists() else path)
+
+    @property
+    def name(self) -> str:
+        return printable(Path(self.path).name)
+
+    def missing(self, root: Path) -> str | None:
+        places = dict.fromkeys(map(str, [Path(self.path).absolute(), root / self.path]))
+        return None if (root / self.path).exists() else f"there is no {' and no '.join(places)}."
+
+    def files(self, root: Path) -> list[Path]:
+        return self.listing(root).files
+
+    def listing(self, root: Path) -> Listing:
+        path = root / self.path
+        images = (self.image_column,) if self.image_column else IMAGE_COLUMNS
+        labels = (self.label_column,) if self.label_column else LABEL_COLUMNS
+        if path.is_file() and path.suffix.lower() in table.SUFFIXES:
+            return table.list_table(path, images, labels)
+        # A folder from Hugging Face may have an illustration, and class folders a stray table.
+        if parquet.parquet_files(path) and sum(bool(pictures_in(f)) for f in folders_in(path)) < 2:
+            return parquet.list_parquet(path, images, labels)
+        if path.is_file():
+            raise Mistake(f"{path} must be a folder, a .csv file or a .parquet file.")
+        return class_folders.list_class_folders(path)
+
+
+@dataclass(frozen=True)
+class OwnDataset(_Own):
+    """`make(root)` returns a torchvision-style Dataset, or a mapping of them by split."""
+
+    # Nothing says which files a Dataset reads, so only reading it again shows a change.
+    read_at_every_launch: ClassVar[bool] = True
+    make: Callable[[Path], Any]
+
+    @property
+    def name(self) -> str:
+        return self.make.__name__
+
+    def listing(self, root: Path) -> Listing:
+        return dataset.list_datasets(self.make(root))
