@@ -10,6 +10,7 @@ import pytest
 from benchmarks.faults import FaultRun
 from benchmarks.local_cluster import local_cluster
 from tests.lab import WIDTHS, finish, wait_until
+from tests.test_docs import examples
 
 
 @pytest.fixture(scope="module")
@@ -70,8 +71,8 @@ def test_a_node_that_lacks_the_store_or_the_data_is_named_before_any_trial(lab, 
     assert lab.calls() == []
 
 
-def test_ray_job_submit_runs_a_study_on_the_cluster(lab, cluster):
-    lab.write("code/a.py", WIDTHS)
+def test_ray_job_submit_runs_the_users_own_data_and_code_on_the_cluster(lab, cluster):
+    lab.write("code/a.py", *examples("own.md"), header="")
     submit = [
         Path(sys.executable).parent / "ray",
         "job",
@@ -84,7 +85,7 @@ def test_ray_job_submit_runs_a_study_on_the_cluster(lab, cluster):
     job = subprocess.run([*submit, *launch], capture_output=True, text=True, timeout=240)
     assert job.returncode == 0, job.stdout + job.stderr
     assert "on this machine" not in job.stdout
-    assert len(lab.selected("a", "score")) == 4
+    assert len({value for _, value in lab.selected("a", "confidence")}) == 2
 
 
 def test_real_training_ends_the_same_after_losing_a_launcher_a_worker_and_a_node(

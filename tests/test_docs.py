@@ -1,4 +1,7 @@
+import contextlib
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,22 +9,52 @@ import pytest
 import analysis
 import study
 import trainables
+from tests.test_own_data import lay_out
 
 ROOT = Path(__file__).parents[1]
-MANUAL = "\n".join(
-    path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-)
-SPACES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+MANUAL = "\n".join(path.read_text() for path in PAGES.values())
+COMMANDS = ["study.launch", "study.status", "study.free", "analysis.report", "analysis.effects"]
 
 
-@pytest.mark.parametrize("number", range(len(SPACES)))
-def test_each_example_space_runs(lab, number):
-    lab.write("example.py", SPACES[number], header="")
-    lab.run("example.py")
-    assert {need.state for need in lab.needs.values()} == {"done"}
-    assert lab.table("example")["selected"].any()
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", PAGES[page].read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", filter(examples, PAGES))
+def test_a_pages_examples_run_in_order(lab, page):
+    lay_out(lab.folder / "pictures", ["train", "val"])
+    name = next(iter(re.findall(r"Save this as\s+`(\w+)\.py`", PAGES[page].read_text())), "example")
+    with contextlib.chdir(lab.folder):
+        for example in examples(page):
+            if not re.search(r"^(def )?space\b", example, re.MULTILINE):
+                exec(example, {})
+                continue
+            lab.write(f"{name}.py", example, header="")
+            lab.run(f"{name}.py")
+            assert {need.state for need in lab.needs.values()} == {"done"}
+            assert lab.table(name)["selected"].any()
 
 
 def test_the_manual_names_the_whole_public_surface():
     names = [*study.__all__, *trainables.__all__, *analysis.__all__]
     assert [name for name in names if not re.search(rf"[`.]{name}\b", MANUAL)] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_manual_gives_a_command_the_flags_that_it_has(command):
+    usage = subprocess.check_output([sys.executable, "-m", command, "--help"], text=True)
+    flags = set(re.findall(r"--[a-z-]+", usage)) - {"--help"}
+    lines = re.findall(rf"-m {command}\b([^\n`]*)", MANUAL)
+    assert set(re.findall(r"--[a-z-]+", " ".join(lines))) <= flags
+    assert {flag for flag in flags if flag not in PAGES["running.md"].read_text()} == set()
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page].read_text()):
+        path = PAGES[page].parent / target if target else PAGES[page]
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]

@@ -17,6 +17,8 @@ Results = Annotated[
 
 
 def run_command(function: Callable[..., None], name: str, when_stopped: str = "Stopped.") -> None:
+    # A name that the terminal cannot encode is no reason to end a launch.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.command()(function)
     try:

@@ -119,7 +119,7 @@ def read_answers(table: Path) -> Answers:
     answers = {}
     for line, row in read_rows(table, {"file": ["imagename"], "answer": ["object_response"]}):
         stimulus = Path(row["file"]).stem.rpartition("_")[2].lower()
-        where, answer = f"{table}, line {line}", row["answer"].lower() or NO_ANSWER
+        where, answer = f"{table}, line {line}", row["answer"].lower()
         cues_of(stimulus, where)
         if answer not in (*CATEGORIES, NO_ANSWER):
             raise Mistake(f"{where}: {unknown('category', answer, CATEGORIES)}")
