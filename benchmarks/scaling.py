@@ -68,7 +68,8 @@ def _lengthen(results: Path) -> None:
 
 
 def help_times(folder: Path) -> None:
-    for command in ("study.launch", "study.status", "study.free", "analysis.report"):
+    commands = ("study.launch", "study.status", "study.free", "analysis.report", "analysis.effects")
+    for command in commands:
         seconds = [timed("-m", command, "--help").seconds for _ in range(5)]
         print(f"{command} --help: {spread(seconds, 2)} s")
 

@@ -64,7 +64,7 @@ class Search:
     confirm: int = 3
     early_stopping: EarlyStopping | None = None
     parallel: int = 4
-    """How many points of one cell may run at once, unaware of each other's results."""
+    """How many points of a cell may run at once, after the first, random ones."""
 
     def __post_init__(self) -> None:
         named = isinstance(self.ranges, Mapping) and len(self.ranges) > 0

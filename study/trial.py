@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from study import torch_state
 from study.inputs import PreparedData
@@ -17,12 +17,8 @@ LOSS_METRICS = ("loss", "train_loss")
 WORK_PER_CHECKPOINT = 50
 
 
-class Diverged(BaseException):
-    """Ends a trial whose loss is not finite. It passes a trainable's `except Exception`."""
-
-
-class Stopped(BaseException):
-    """Ends a trial that a search's scheduler has given up."""
+class CutShort(BaseException):
+    """Ends a trial that diverged or was stopped. It passes a trainable's `except Exception`."""
 
 
 @dataclass
@@ -63,6 +59,8 @@ class Trial:
         self.device = device
         self.data = data or {}
         self.output = Output()
+        self.status: Literal["done", "diverged", "stopped"] = "done"
+        """Kept here too, in case a bare `except` swallows `CutShort`."""
         self._selection = selection or Selection()
         self._start = start
         self._journal = journal
@@ -71,17 +69,21 @@ class Trial:
 
     def report(self, epoch: int, metrics: Mapping[str, Any], *, weights: Any = None) -> None:
         """Record an epoch's numbers. `weights`, a state dict, is kept if the epoch is selected."""
+        if self.status != "done":
+            raise CutShort
         epoch = operator.index(epoch)
         numbers = as_numbers(metrics)
         self.output.history.setdefault(epoch, {}).update(numbers)
         if self._journal:
             self._journal.append({epoch: numbers})
         if not all(math.isfinite(numbers.get(name, 0.0)) for name in LOSS_METRICS):
-            raise Diverged
+            self.status = "diverged"
+            raise CutShort
         if weights is not None:
             self._keep_if_best(epoch, weights)
         if self._goes_on and not self._goes_on(self.output.history):
-            raise Stopped
+            self.status = "stopped"
+            raise CutShort
 
     def start_weights(self) -> Any:
         """The weights of the config's stage, or None. In an evaluation, the weights to score."""

@@ -1,5 +1,6 @@
 """A user's folder, with space files in it and the commands run from it."""
 
+import functools
 import itertools
 import os
 import subprocess
@@ -18,6 +19,7 @@ from study.planning.work import find_work, remember_rerun
 from study.running.growth import jobs_after
 from study.running.queue import Queue
 from study.running.worker import Worker
+from study.selection import curve_of
 from study.store.layout import make_writable, open_results
 from study.store.table import StudyTable
 from study.terminal import output
@@ -156,16 +158,23 @@ class Lab:
 
         def on_end(trial, need):
             self.needs[trial.id] = need
-            queue.add(jobs_after(trial, need, plan, files, queue.unfinished))
+            queue.add(jobs_after(trial, need, plan, work, queue.unfinished))
 
         queue = Queue(work, on_end)
         self.warnings = []
         for job in itertools.islice(iter(queue.take, None), most_jobs):
-            outcome = Worker(files, "cpu", 1, None).run(job)
+            contest = plan.search and plan.search.contest(job.trial.id)
+            goes_on = contest and functools.partial(self._goes_on, job.trial.id, contest)
+            outcome = Worker(files, "cpu", 1, None, goes_on).run(job)
             self.warnings += outcome.warnings
             queue.finish(job.trial.id, outcome)
         StudyTable(files, plan.manifest).update()
         return printed.get()
+
+    def _goes_on(self, trial, contest, history):
+        from study.cluster.stopping import Referee
+
+        return not Referee().stops(trial, curve_of(history, contest.metric), contest)
 
     @property
     def failures(self):

@@ -10,6 +10,7 @@ import analysis
 from study import EarlyStopping, Mistake, Range, Search
 from study.cluster.stopping import Referee
 from study.planning.tasks import Contest
+from study.running.queue import Queue
 from study.searching.proposals import propose
 from tests.lab import finish, wait_until
 
@@ -42,6 +43,7 @@ space = Space(
     claims=[Claim("C", "Farther", [far > near])],
 )
 """
+ONE_SEED = BOWL.replace("seeds=2", "seeds=1")
 
 
 def points(lab, study="a"):
@@ -98,7 +100,7 @@ def test_the_recorded_points_are_kept_whatever_optuna_would_propose_now(lab):
 
 
 def test_optuna_finds_the_optimum_and_the_range_that_matters(lab):
-    lab.write("a.py", BOWL.replace("seeds=2", "seeds=1"))
+    lab.write("a.py", ONE_SEED)
     lab.run("a.py", budget=60, only=("centre=0.7",))
     misses = [abs(rate - 0.7) for _, _, rate, _ in points(lab)]
     assert len(misses) == 30
@@ -150,6 +152,82 @@ def test_a_search_starts_from_stages_and_outlasts_the_loading_of_another_space(l
     assert lab.table("a").filter(phase="confirmation", stage="s")["seed"].n_unique() == 3
 
 
+def winner(lab):
+    rows = lab.table("a").filter("selected", phase="confirmation", metric="val_merit", centre=0.3)
+    return rows["rate"][0], rows["value"][0]
+
+
+def test_a_retry_or_a_rerun_confirms_the_winner_of_the_new_results(lab):
+    lab.write("a.py", ONE_SEED)
+    lab.run("a.py", results=str(lab.folder / "scout"))
+    best = analysis.load("a", lab.folder / "scout").filter(phase="confirmation")["rate"][0]
+    fault = f"    assert (config.centre, config.rate) != (0.3, {best})\n    for epoch"
+    lab.write("a.py", ONE_SEED.replace("    for epoch", fault))
+    lab.run("a.py")
+    second, merit = winner(lab)
+    lab.write("a.py", ONE_SEED)
+    lab.run("a.py", retry_failed=True)
+    assert second != winner(lab)[0] == best
+    lab.edit("a.py", "merit = epoch", f"merit = 1000 * (config.rate == {second}) + epoch")
+    lab.calls()
+    lab.run("a.py", rerun=True)
+    assert winner(lab) == (second, pytest.approx(1000 + merit))
+    assert len(lab.calls()) == 8 + 2 * 3
+
+
+def test_a_cell_that_only_holds_back_keeps_a_claim_from_being_judged(lab):
+    lab.write("a.py", BOWL.replace("far > near", "Score('held_out') > 0"))
+    lab.run("a.py", only=("centre=0.3",))
+    (verdict,) = analysis.verdicts("a", lab.results).rows(named=True)
+    assert (verdict["verdict"], "has not begun" in verdict["note"]) == ("not run", True)
+    lab.run("a.py")
+    assert "changed" not in analysis.verdicts("a", lab.results)["note"][0]
+    lab.run("a.py", seeds=1)
+    assert "changed after a winner" in analysis.verdicts("a", lab.results)["note"][0]
+
+
+def test_a_point_that_always_crashes_its_worker_counts_as_ended(lab):
+    lab.write("a.py", ONE_SEED)
+    lab.run("a.py", most_jobs=7)
+    queue = Queue(lab.work("a.py"), lambda *_: None)
+    while queue.lose(queue.take().trial.id, "crash"):
+        pass
+    assert lab.plan("a.py").search.complete
+
+
+def test_an_infinite_level_is_stored_and_read_back(lab):
+    lab.write("a.py", BOWL.replace("Range(0, 1)", "[0.5, float('inf')]"))
+    lab.run("a.py")
+    assert "22 done" in lab.run("a.py")
+
+
+def test_a_broken_stage_leaves_the_budget_for_after_its_repair(lab):
+    staged = BOWL.replace("    epochs: int", "    start: Stage | None = None\n    epochs: int")
+    staged = staged.replace("    Config(),", "    Config(start=Stage('s', train, Config())),")
+    lab.write("a.py", staged.replace("    for epoch", "    assert config.start\n    for epoch"))
+    lab.run("a.py", budget=40)
+    assert len(lab.plan("a.py", budget=40).manifest.cells) == 2 * 8
+
+
+def test_a_trainable_that_swallows_every_exception_is_still_stopped(lab):
+    deaf = """        try:
+            trial.report(epoch, {"val_merit": merit})
+        except BaseException:
+            pass
+        continue
+        trial.report("""
+    stopping = '"val_merit", early_stopping=EarlyStopping())'
+    lab.write(
+        "a.py",
+        BOWL.replace('"val_merit")', stopping)
+        .replace("        trial.report(", deaf)
+        .replace('    evaluations={"held_out": held_out},', ""),
+    )
+    lab.run("a.py")
+    assert "stopped" in {need.state for need in lab.needs.values()}
+    assert set(lab.table("a").filter("selected")["epoch"]) == {4}
+
+
 @settings(max_examples=10)
 @given(st.integers(2, 4), st.integers(2, 3), st.randoms())
 def test_every_point_of_a_small_space_is_proposed_once(most, choices, random):
@@ -175,6 +253,12 @@ def test_every_point_of_a_small_space_is_proposed_once(most, choices, random):
         ('{"rate":', '{"epochs":', "'epochs' takes int"),
         ('{"rate":', '{"centre":', "in the grid and in the search"),
         ("}, 8,", "}, 1,", "at least 2"),
+        ('"val_merit")', '"held_out", early_stopping=EarlyStopping())', "an evaluation comes last"),
+        (
+            "    Config(),",
+            "    lambda at, _: LeftOut('no') if at['rate'] else Config(),",
+            "one point",
+        ),
         ("8, max", "8, minimize='cost', early_stopping=EarlyStopping(), max", "one objective"),
     ],
 )

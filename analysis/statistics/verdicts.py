@@ -212,7 +212,7 @@ def _cautions(verdict: Verdict, claim: Claim, own: Manifest, used: list[Manifest
                 f"Seeds were {change} after {manifest.study} had results "
                 f"({manifest.first_seeds}, now {manifest.seeds})."
             )
-        if manifest.first_search not in (None, manifest.search):
+        if manifest.search_changed:
             yield f"The search of {manifest.study} was changed after a winner had been confirmed."
         for name, value in manifest.overrides.items():
             yield f"{manifest.study} ran with {name} set to {value}."

@@ -1,6 +1,5 @@
 """What each trial asks of the cluster, and the check that its nodes can give it."""
 
-import secrets
 from dataclasses import dataclass
 
 from study.cluster.messages import Finding, Node, Setting, Survey
@@ -9,7 +8,7 @@ from study.errors import Mistake
 from study.planning.plan import Plan
 from study.planning.request import Request
 from study.store.files import Files
-from study.store.layout import LIVE
+from study.store.layout import probe_path
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def _slots(node: Node, cpus: float, gpus: float) -> int:
 def _survey(
     ray: RayProcess, nodes: list[Node], plan: Plan, setting: Setting, files: Files, request: Request
 ) -> list[Finding]:
-    probe = f"{LIVE}/{secrets.token_hex(8)}.probe"
+    probe = probe_path()
     ray.send(Survey(nodes, setting, request.data, plan.pickled_data, probe))
     findings: list[Finding] = ray.receive(None)
     for finding in findings:

@@ -84,25 +84,29 @@ class OldestFirst(FIFOScheduler):
     def __init__(self) -> None:
         super().__init__()
         self._added: deque[Trial] = deque()
-        self._referee = Referee()
 
     def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
         self._added.append(trial)
-
-    def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
-        """A stopped trial is told so and takes one more step, in which it commits its record."""
-        config = trial.config
-        actor: Any = trial.temporary_state.ray_actor
-        if "curve" in result and self._referee.stops(
-            config["trial"], result["curve"], config["contest"]
-        ):
-            actor.halt.remote()
-        return self.CONTINUE
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
         while self._added and self._added[0].status != Trial.PENDING:
             self._added.popleft()
         return self._added[0] if self._added else None
+
+
+class StoppingEarly(OldestFirst):
+    """A trial that ASHA stops is told so, and takes one more step to commit its record."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._referee = Referee()
+
+    def on_trial_result(self, tune_controller: Any, trial: Trial, result: dict[str, Any]) -> str:
+        key, contest = trial.config["trial"], trial.config["contest"]
+        if "curve" in result and self._referee.stops(key, result["curve"], contest):
+            actor: Any = trial.temporary_state.ray_actor
+            actor.halt.remote()
+        return self.CONTINUE
 
 
 class Relay(tune.Callback):
@@ -147,7 +151,7 @@ def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
         tune.with_resources(trainable, {"cpu": run.cpus, "gpu": run.gpus}),
         tune_config=tune.TuneConfig(
             search_alg=LauncherSearcher(connection),
-            scheduler=OldestFirst(),
+            scheduler=StoppingEarly(),
             num_samples=-1,
             reuse_actors=True,
             trial_name_creator=lambda trial: trial.config["trial"],

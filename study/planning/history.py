@@ -23,14 +23,17 @@ def manifest_to_store(plan: Plan, catalog: Catalog) -> Manifest:
     return replace(
         now,
         first_seeds=last.first_seeds or last.seeds,
-        first_search=last.first_search or (last.search if _confirming(last, catalog) else None),
+        search_changed=last.search_changed or _search_changed(last, now, catalog),
         late_claims=[claim.id for claim in now.claims if known.get(claim.id) != _rule(claim)],
     )
 
 
-def _confirming(last: Manifest, catalog: Catalog) -> bool:
-    """Until then a search has shown no test result, and changing it biases nothing."""
-    return any(cell.first_seed and cell.trials[0] in catalog.attempts for cell in last.cells)
+def _search_changed(last: Manifest, now: Manifest, catalog: Catalog) -> bool:
+    """Until a confirmation, a search has shown no test result, and a change biases nothing."""
+    if not any(cell.first_seed and cell.trials[0] in catalog.attempts for cell in last.cells):
+        return False
+    sizes = {(own.search.budget, own.search.confirm) for own in (last, now) if own.search}
+    return len(sizes) > 1 or not {*last.search_ids} <= {*now.search_ids}
 
 
 def _refuse_to_shrink(plan: Plan, last: Manifest) -> None:

@@ -34,12 +34,10 @@ def evaluation_id(evaluation: Any, selection: Selection) -> str:
     return _hash({"evaluation": evaluation, "selection": describe(selection, {})})
 
 
-def search_id(
-    search: Search, seeds: int, labels: Mapping[str, Any], corners: list[Cell], rule: Selection
-) -> str:
+def search_id(search: Search, seeds: int, labels: Mapping[str, Any], corners: list[Cell]) -> str:
     """All that decides which point is best. The budget does not, so a larger one goes on."""
-    asked = [search.ranges, list(search.objectives.items()), search.early_stopping, rule, labels]
-    tried = [[cell.trials, cell.evaluations] for cell in corners]
+    asked = [search.ranges, list(search.objectives.items()), search.early_stopping, labels]
+    tried = [[cell.trials, cell.evaluations, describe(cell.selection, {})] for cell in corners]
     return _hash({"search": describe(asked, {}), "seeds": seeds, "corners": tried})
 
 

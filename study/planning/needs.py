@@ -65,5 +65,9 @@ def assess(trial: PlannedTrial, catalog: Catalog, dismissed: Attempts, starts_ot
     return Need(Job(trial, False, to_score) if to_score else None, record, failures)
 
 
-def stage_failure(stage: StageReference, diverged: bool) -> Failure:
-    return Failure("stage", f"its stage {stage.name!r} {'diverged' if diverged else 'failed'}")
+def after_stage(stage: StageReference, its: Need) -> Need | None:
+    """The failure of a trial whose stage has left it nothing to start from."""
+    if not its.diverged and None not in its.failures:
+        return None
+    summary = f"its stage {stage.name!r} {'diverged' if its.diverged else 'failed'}"
+    return Need(failures={None: Failure("stage", summary)})

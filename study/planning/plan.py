@@ -2,28 +2,30 @@
 
 import pickle
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from study.errors import Mistake, unknown
-from study.grids import Levels
 from study.inputs import Data, Prepared
-from study.planning.cells import Design, enumerate_cells, pick_cells, split_assignment
+from study.planning.cells import Design, enumerate_cells, split_assignment
 from study.planning.claims import labelled_claims
 from study.planning.data import fingerprints, offered_stand_ins, with_stand_ins
+from study.planning.grid_cells import GridCell, resolve_grid
 from study.planning.identity import describe
 from study.planning.loading import blamed_on, find_space, load_space
-from study.planning.planner import CellPlanner, GridCell
+from study.planning.planner import CellPlanner
 from study.planning.request import Request
 from study.planning.snapshot import Snapshot
 from study.planning.tasks import PlannedTrial
 from study.searching.ranges import Ranges
-from study.space import SCALES, LeftOut, Space
+from study.space import SCALES, Space
 from study.store.files import Files
 from study.store.layout import open_results
-from study.store.manifest import Cell, LeftOutCell, Manifest, write_manifest
+from study.store.manifest import Cell, Manifest, write_manifest
 
 if TYPE_CHECKING:
     from study.searching.study_search import StudySearch
@@ -41,7 +43,7 @@ class Plan:
     pickled_data: bytes
     """Pickled while the space's modules are loaded: the next space replaces them."""
     stand_ins_offered: list[str]
-    search: "StudySearch | None"
+    search: "StudySearch | None" = None
 
     @property
     def data(self) -> dict[Data, Prepared]:
@@ -55,24 +57,39 @@ class Plan:
     def trials_to_come(self) -> int:
         return self.search.trials_to_come if self.search else 0
 
+    def add_grid(self, cells: list[GridCell]) -> None:
+        seeds = range(self.manifest.seeds)
+        added = [self.planner.add(cell.resolved[0], cell.labels, seeds) for cell in cells]
+        self.trials = self.planner.trials_of([*compress(added, (cell.picked for cell in cells))])
+        self._list(added)
+
+    def add_search(self, cells: list[GridCell], ranges: Ranges, files: Files) -> None:
+        # Imported here, so that a grid does not wait for Optuna.
+        from study.searching.study_search import StudySearch
+
+        self.search = StudySearch(self.planner, ranges, files, self.manifest, cells)
+        self.advance_search()
+
     def advance_search(self, busy: Container[str] = ()) -> list[PlannedTrial]:
         """The trials that the search's results so far add, with the stages that they need."""
         assert self.search
         cells = self.search.advance(busy)
         added = self.planner.trials_of([c for c in cells if {*c.trials} - self.trials.keys()])
-        self.trials |= added
-        self.manifest = replace(
-            self.manifest,
-            cells=[_under(self.manifest, cell) for cell in self.search.cells],
-            factors=self.manifest.factors | self.search.factors,
-            data=fingerprints(self.data),
-        )
+        self.trials = self.planner.trials_of(cells)
+        self.manifest = replace(self.search.described(self.manifest), data=fingerprints(self.data))
+        self._list(self.search.cells)
         return list(added.values())
 
     def store(self, files: Files) -> None:
         if self.search:
             self.search.store()
         write_manifest(files, self.manifest)
+
+    def _list(self, cells: list[Cell]) -> None:
+        """A cell names its selection rule only where that is not the study's."""
+        rule = self.manifest.selection
+        own = [replace(cell, selection=None) if cell.selection == rule else cell for cell in cells]
+        self.manifest = replace(self.manifest, cells=own)
 
 
 def make_plan(space_given: str, request: Request) -> Plan:
@@ -86,29 +103,13 @@ def make_plan(space_given: str, request: Request) -> Plan:
     swaps = dict(offered[name] for name in request.stand_ins if name in offered)
     design = enumerate_cells(with_stand_ins(space.grid_at(scale), swaps), seeds)
     ranges = space.search and Ranges(space.search, list(design.factors), scale, request.budget)
-    fields = {field: text for field, text in settings.items() if field not in arguments}
-    if varied := [
-        f for f in fields if f in design.factors or (ranges and f in ranges.search.ranges)
-    ]:
-        advice = f" Use --only {varied[0]}=..." if varied[0] in design.factors else ""
-        raise Mistake(f"{varied[0]!r} is a factor, so --set cannot fix it.{advice}")
-
-    planner = CellPlanner(space, snapshot, request, fields)
-    try:
-        grid_cells, left_out = _resolve(
-            planner, design, ranges.corners if ranges else [{}], request
-        )
-        to_run = _with_optional_data([cell for cell in grid_cells if cell.picked], request)
-        sets = [data for cell in grid_cells for data in cell.data]
-        planner.prepare(sets, needed={data for cell in to_run for data in cell.data})
-    except Mistake as mistake:
-        if not arguments:
-            raise
-        raise Mistake(f"{mistake}\nThis space takes --set {', '.join(arguments)}.") from None
+    planner = CellPlanner(space, snapshot, request, _fields(settings, arguments, space, design))
+    with _offering(arguments):
+        cells, left_out = resolve_grid(planner, design, ranges.corners if ranges else [{}], request)
     with blamed_on(snapshot):
         claims = [claim for levels, _ in design.cells for claim in space.claims_at(levels, scale)]
 
-    first = grid_cells[0].resolved[0]
+    first, given = cells[0].resolved[0], {n: arguments[n] for n in arguments if n in settings}
     manifest = Manifest(
         study=study,
         space=path.stem,
@@ -116,75 +117,42 @@ def make_plan(space_given: str, request: Request) -> Plan:
         seeds=seeds,
         factors=design.factors,
         data=fingerprints(planner.data),
-        overrides=describe(
-            {f: v for f, v in arguments.items() if f in settings} | first.overrides, planner.data
-        ),
+        overrides=describe(given | first.overrides, planner.data),
         selection=first.selection,
         cells=[],
         left_out=left_out,
         stand_ins={other.name: replaced.name for replaced, other in swaps.items()},
         claims=labelled_claims(claims, design, study),
-        search=ranges.search if ranges else None,
         launched_as=path.name if Path(space_given).is_absolute() else space_given,
     )
-    search = None
+    plan = Plan(manifest, {}, planner, snapshot, pickle.dumps(planner.data), list(offered))
     if ranges:
-        # Imported here, so that a grid does not wait for Optuna.
-        from study.searching.study_search import StudySearch
-
-        search = StudySearch(planner, ranges, open_results(request.results), manifest.folder)
-    picked = []
-    for place, cell in enumerate(grid_cells):
-        absent = sorted(
-            (d for d in cell.data if d in planner.missing), key=lambda d: not d.optional
-        )
-        if absent and not (request.dry_run and cell.picked):
-            left_out.append(LeftOutCell(cell.labels, f"they need {absent[0].name}"))
-        elif search:
-            search.add_cell(cell, seeds, place, len(grid_cells))
-        else:
-            manifest.cells.append(
-                _under(manifest, planner.add(cell.resolved[0], cell.labels, range(seeds)))
-            )
-            picked += manifest.cells[-1:] * cell.picked
-    data = pickle.dumps(planner.data)
-    plan = Plan(manifest, planner.trials_of(picked), planner, snapshot, data, list(offered), search)
-    if search:
-        plan.advance_search()
+        plan.add_search(cells, ranges, open_results(request.results))
+    else:
+        plan.add_grid(cells)
     return plan
 
 
-def _under(manifest: Manifest, cell: Cell) -> Cell:
-    """A cell names its selection rule only where that is not the study's."""
-    return replace(cell, selection=None) if cell.selection == manifest.selection else cell
+def _fields(
+    settings: dict[str, str], arguments: dict[str, Any], space: Space, design: Design
+) -> dict[str, str]:
+    """The settings that are meant for the configs."""
+    fields = {field: text for field, text in settings.items() if field not in arguments}
+    for field in fields:
+        if field in design.factors:
+            raise Mistake(f"{field!r} is a factor, so --set cannot fix it. Use --only {field}=...")
+        if space.search and field in space.search.ranges:
+            raise Mistake(f"{field!r} is searched for, so --set cannot fix it.")
+    return fields
 
 
-def _resolve(
-    planner: CellPlanner, design: Design, corners: list[dict[str, Any]], request: Request
-) -> tuple[list[GridCell], list[LeftOutCell]]:
-    cells, left_out = [], []
-    for (levels, labels), picked in zip(
-        design.cells, pick_cells(design, request.only), strict=True
-    ):
-        found = [planner.resolve(Levels(levels | corner)) for corner in corners]
-        if resolved := [own for own in found if not isinstance(own, LeftOut)]:
-            cells.append(GridCell(levels, labels, picked, resolved))
-        elif isinstance(found[0], LeftOut):
-            left_out.append(LeftOutCell(labels, str(found[0].reason)))
-    if not any(cell.picked for cell in cells):
-        raise Mistake(f"No cell is left to run at {request.scale} scale: {left_out[0].reason}.")
-    return cells, left_out
-
-
-def _with_optional_data(cells: list[GridCell], request: Request) -> list[GridCell]:
-    """The cells that will run, and whose data may therefore be fetched."""
-    if request.dry_run:
-        return []
-    sets = dict.fromkeys(data for cell in cells for data in cell.data if data.optional)
-    absent = {data: why for data in sets if (why := data.missing(request.data))}
-    if able := [cell for cell in cells if not absent.keys() & cell.data]:
-        return able
-    raise Mistake("\n".join(f"{data.name}: {why}" for data, why in absent.items()))
+@contextmanager
+def _offering(arguments: dict[str, Any]) -> Iterator[None]:
+    try:
+        yield
+    except Mistake as mistake:
+        offer = f"\nThis space takes --set {', '.join(arguments)}." if arguments else ""
+        raise Mistake(f"{mistake}{offer}") from None
 
 
 def _checked_scale(scale: str, space: Space, study: str) -> str:

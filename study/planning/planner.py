@@ -34,21 +34,12 @@ class Resolved:
         needed = {name for metric in metrics for name in self.evaluations_behind(metric)}
         return replace(self, evaluations={name: self.evaluations[name] for name in sorted(needed)})
 
+    def reads_test_data(self, metric: str) -> bool:
+        makers = [self.config, *map(self.evaluations.get, self.evaluations_behind(metric))]
+        return any(isinstance(own, Plannable) and own.reads_test_data(metric) for own in makers)
+
     def evaluations_behind(self, metric: str) -> list[str]:
         return [name for name in self.evaluations if f"{metric}/".startswith(f"{name}/")]
-
-
-@dataclass(frozen=True)
-class GridCell:
-    levels: Levels
-    labels: Labels
-    picked: bool
-    resolved: list[Resolved]
-    """One, or in a search one for each corner of the ranges."""
-
-    @property
-    def data(self) -> list[Data]:
-        return [data for own in self.resolved for data in own.data]
 
 
 class CellPlanner:
@@ -59,7 +50,8 @@ class CellPlanner:
         self.missing: dict[Data, str] = {}
         self._space, self._snapshot, self._request = space, snapshot, request
         self._settings = settings
-        self._builder = TrialBuilder(CodeHasher(snapshot), self.data)
+        self._hasher = CodeHasher(snapshot)
+        self._builder = TrialBuilder(self._hasher, self.data)
 
     @property
     def trials(self) -> dict[str, PlannedTrial]:
@@ -78,7 +70,7 @@ class CellPlanner:
             data = [*checked_data_sets(config), *checked_data_sets(evaluations)]
             rule = space.selection_at(levels, scale)
             resolved = Resolved(config, overrides, rule, evaluations, data)
-            self._refuse_test_data(resolved)
+            self._check_what_selects(resolved)
             return resolved
 
     def resolve_point(self, levels: Levels) -> Resolved:
@@ -87,8 +79,16 @@ class CellPlanner:
                 f"A search can leave out a whole cell, but not the one point {cell_name(levels)}: "
                 f"{resolved.reason}."
             )
-        self.prepare(resolved.data, needed=() if self._request.dry_run else resolved.data)
         return resolved
+
+    def add_point(self, cell: Resolved, labels: Labels, seeds: range) -> Cell:
+        """A level between a range's ends may name data that no corner does."""
+        self.prepare(cell.data, needed=() if self._request.dry_run else cell.data)
+        return self.add(cell, labels, seeds)
+
+    def identify(self, cell: Resolved) -> Cell:
+        """The ids of its first seed, which is not planned."""
+        return self._add_to(TrialBuilder(self._hasher, self.data), cell, {}, range(1))
 
     def prepare(self, sets: Collection[Data], *, needed: Collection[Data]) -> None:
         seen = {*self.data, *self.missing}
@@ -99,8 +99,11 @@ class CellPlanner:
         self.missing |= missing
 
     def add(self, cell: Resolved, labels: Labels, seeds: range) -> Cell:
+        return self._add_to(self._builder, cell, labels, seeds)
+
+    def _add_to(self, builder: TrialBuilder, cell: Resolved, labels: Labels, seeds: range) -> Cell:
         with blamed_on(self._snapshot):
-            return self._builder.add_cell(
+            return builder.add_cell(
                 self._space.train, cell.config, cell.selection, cell.evaluations, labels, seeds
             )
 
@@ -117,17 +120,13 @@ class CellPlanner:
             raise Mistake(f"The config function must return a dataclass instance, not {config!r}.")
         return config
 
-    def _refuse_test_data(self, cell: Resolved) -> None:
-        """A metric's name need not say that it is measured on test data."""
-        objectives = self._space.search.objectives if self._space.search else ()
-        for user, metrics in (
-            ("The selection rule", cell.selection.metrics),
-            ("The search", objectives),
-        ):
-            for metric in metrics:
-                makers = [
-                    cell.config,
-                    *(cell.evaluations[n] for n in cell.evaluations_behind(metric)),
-                ]
-                known = any(isinstance(m, Plannable) and m.reads_test_data(metric) for m in makers)
-                refuse_test_metric(user, metric, known)
+    def _check_what_selects(self, cell: Resolved) -> None:
+        search = self._space.search
+        for metric in cell.selection.metrics:
+            refuse_test_metric("The selection rule", metric, cell.reads_test_data(metric))
+        for metric in search.objectives if search else ():
+            refuse_test_metric("The search", metric, cell.reads_test_data(metric))
+            if search and search.early_stopping and cell.evaluations_behind(metric):
+                raise Mistake(
+                    f"Early stopping needs {metric!r} at each epoch, and an evaluation comes last."
+                )

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from study.planning.needs import Attempts, Need, assess, stage_failure
+from study.planning.needs import Attempts, Need, after_stage, assess
 from study.planning.plan import Plan
 from study.planning.request import Request
 from study.planning.tasks import Job, PlannedTrial
@@ -23,6 +23,7 @@ class Work:
     """The results that --rerun replaces, and the failures that are to be retried."""
     by_other_code: set[str]
     """Trials with a result that is reused although the code has changed since."""
+    rerun: bool
 
     @property
     def jobs(self) -> list[Job]:
@@ -30,6 +31,8 @@ class Work:
 
 
 def find_work(plan: Plan, files: Files, request: Request) -> Work:
+    if plan.search:
+        plan.advance_search()  # An earlier space of the launch may have run some of its trials.
     catalog = Catalog(files)
     catalog.prefetch({key: trial.selection for key, trial in plan.trials.items()})
     results = [item for trial in plan.trials.values() for item in _results(trial, catalog)]
@@ -54,11 +57,22 @@ def find_work(plan: Plan, files: Files, request: Request) -> Work:
     for trial in plan.trials.values():
         job = needs[trial.id].job
         if trial.start and job and job.train:
-            stage = needs[trial.start.trial]
-            if stage.diverged or None in stage.failures:
-                needs[trial.id] = Need(failures={None: stage_failure(trial.start, stage.diverged)})
+            needs[trial.id] = after_stage(trial.start, needs[trial.start.trial]) or needs[trial.id]
+    if plan.search:
+        # A winner is not confirmed while any of its rivals is to run again.
+        plan.advance_search(busy={key for key, need in needs.items() if need.job})
     by_other_code = {key.partition("/")[0] for key, _ in outdated - dismissed}
-    return Work(catalog, {key: needs[key] for key in plan.trials}, dismissed, by_other_code)
+    return Work(
+        catalog, {key: needs[key] for key in plan.trials}, dismissed, by_other_code, request.rerun
+    )
+
+
+def dismiss_outdated(work: Work, trial: PlannedTrial) -> None:
+    """For a trial that a search adds in the middle of a --rerun."""
+    if work.rerun:
+        for record, code in _results(trial, Catalog(work.catalog.files, trial.id)):
+            if record.code != code:
+                work.dismissed.add((record.key, record.attempt))
 
 
 def remember_rerun(files: Files, plan: Plan, work: Work) -> None:

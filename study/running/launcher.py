@@ -94,8 +94,9 @@ class Launcher:
             self._close(plan, work, stop_ray=True)
             raise
         table, stored = self._close(plan, work, stop_ray=last)
-        complete = show_ending(plan, needs, table, request, progress.failures)
-        return 0 if complete and stored else 1
+        show_ending(plan, needs, table, request, progress.failures)
+        complete = not any(need.job or need.failures for need in needs.values())
+        return 0 if complete and stored and (not plan.search or plan.search.complete) else 1
 
     def stop_ray(self) -> None:
         with signals_deferred():

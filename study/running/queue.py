@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from study.planning.needs import Need, assess, stage_failure
+from study.planning.needs import Need, after_stage, assess
 from study.planning.tasks import Job, PlannedTrial
 from study.planning.work import Work
 from study.running.failures import failure_from_loss
@@ -137,9 +137,8 @@ class Queue:
         self._on_end(trial, need)
         for dependant in dependants:
             assert dependant.trial.start
-            if need.diverged or None in need.failures:
-                failure = stage_failure(dependant.trial.start, need.diverged)
-                self._end(dependant.trial, Need(failures={None: failure}))
+            if failed := after_stage(dependant.trial.start, need):
+                self._end(dependant.trial, failed)
             else:
                 self._push(dependant)
 

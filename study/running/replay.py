@@ -13,7 +13,7 @@ from study.selection import History
 from study.store.catalog import Catalog
 from study.store.layout import open_results
 from study.terminal import output
-from study.trial import Diverged
+from study.trial import CutShort
 from study.wording import count
 
 
@@ -29,7 +29,7 @@ def replay(spaces: list[str], trial_id: str, request: Request) -> int:
 
     output.say(f"Replaying {planned.label} on {device} with {count(threads, 'thread')}.")
     trial, train = worker.call(planned, None, _stage_weights(planned, worker))
-    with suppress(Diverged):
+    with suppress(CutShort):
         train()
     for epoch, metrics in trial.output.history.items():
         output.say(f"epoch {epoch}: " + "  ".join(f"{k} {v:.6g}" for k, v in metrics.items()))
@@ -57,7 +57,7 @@ def _find(spaces: list[str], trial_id: str, request: Request) -> PlannedTrial:
     """The trial whose id starts so. Its space is left loaded."""
     known: list[str] = []
     for space in spaces:
-        trials = make_plan(space, request).trials
+        trials = make_plan(space, request).planner.trials
         matches = [trial for key, trial in trials.items() if key.startswith(trial_id)]
         if len(matches) == 1:
             return matches[0]

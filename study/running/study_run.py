@@ -33,7 +33,7 @@ REFRESH_SECONDS = 0.5
 class StudyRun:
     def __init__(self, plan: Plan, work: Work, allocation: Allocation, progress: Progress) -> None:
         self._plan, self._allocation, self._progress = plan, allocation, progress
-        self._files = work.catalog.files
+        self._work, self._files = work, work.catalog.files
         self.tracker = Tracker(self._files, work.jobs, forecast_from_store(work), allocation.slots)
         self.tracker.to_come = plan.trials_to_come
         self.queue = Queue(work, self._on_end)
@@ -88,7 +88,7 @@ class StudyRun:
     def _on_end(self, trial: PlannedTrial, need: Need) -> None:
         self.tracker.end(trial, need)
         self._progress.ended(trial, need)
-        jobs = jobs_after(trial, need, self._plan, self._files, self.queue.unfinished)
+        jobs = jobs_after(trial, need, self._plan, self._work, self.queue.unfinished)
         self.queue.add(jobs)
         self.tracker.add(jobs)
         self.tracker.to_come = self._plan.trials_to_come
@@ -99,4 +99,4 @@ class StudyRun:
         return Assignment(trial.id, trial.label, pickle.dumps(job), contest)
 
     def _label(self, trial: str) -> str:
-        return self._plan.trials[trial].label
+        return self._plan.planner.trials[trial].label

@@ -31,7 +31,6 @@ class Tracker:
         self.to_come = 0
         """Trials that a search has yet to plan."""
         self.ended: dict[str, Need] = {}
-        self.failed = 0
         self.running: dict[str, Running] = {}
         self.forecast = forecast
         self._files, self._slots = files, slots
@@ -51,6 +50,10 @@ class Tracker:
         return len(self._jobs) + self.to_come
 
     @property
+    def failed(self) -> int:
+        return sum(bool(need.failures) for need in self.ended.values())
+
+    @property
     def elapsed(self) -> float:
         return time.monotonic() - self._began
 
@@ -60,7 +63,6 @@ class Tracker:
     def end(self, trial: PlannedTrial, need: Need) -> None:
         self.running.pop(trial.id, None)
         self.ended[trial.id] = need
-        self.failed += bool(need.failures)
         self._count(self._jobs[trial.id], -1)
 
     def refresh(self) -> None:

@@ -30,7 +30,7 @@ from study.store.records import (
     commit,
     next_attempt,
 )
-from study.trial import Diverged, Output, Stopped, Trial, as_numbers
+from study.trial import CutShort, Output, Trial, as_numbers
 
 
 @dataclass
@@ -142,14 +142,11 @@ class Worker:
         )
         trial, train = self.call(planned, None, weights, journal)
         journal.start_clock()
-        try:
+        with suppress(CutShort):
             train()
-        except Diverged:
-            record = replace(record, status="diverged")
-        except Stopped:
-            record = replace(record, status="stopped")
         return replace(
             record,
+            status=trial.status,
             start=start,
             for_weights=job.for_weights,
             seconds=journal.seconds,

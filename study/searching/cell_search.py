@@ -4,7 +4,8 @@ from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 from study.grids import Levels
-from study.planning.planner import CellPlanner, GridCell
+from study.planning.grid_cells import GridCell
+from study.planning.planner import CellPlanner
 from study.search import CONFIRMING, PHASE, POINT, SEARCHING
 from study.searching.outcomes import PointOutcome, read_outcome
 from study.searching.proposals import propose, results_needed
@@ -67,11 +68,17 @@ class CellSearch:
             self._update(self.points[-1], busy)
         self.confirmation = self._confirmation() if self.ended else None
 
+    @property
+    def _only_failing(self) -> bool:
+        """The rest of the budget is then kept for when the fault has been mended."""
+        ended = [point.outcome for point in self.points if point.outcome]
+        return any(own.failed for own in ended) and not any(own.objectives for own in ended)
+
     def _next_values(self) -> Values | None:
         number, recorded = len(self.points), self.proposed.points
         if number == len(recorded):
             known = [point.outcome for point in self.points[: results_needed(self.search, number)]]
-            if not self.cell.picked or None in known:
+            if not self.cell.picked or None in known or (known and self._only_failing):
                 return None
             recorded.append(
                 propose(self.search, recorded, [own.objectives for own in known if own])
@@ -111,4 +118,4 @@ class CellSearch:
         resolved = self.planner.resolve_point(Levels(self.cell.levels | self.ranges.levels(values)))
         if phase == SEARCHING:
             resolved = resolved.scored_only_on(self.search.objectives)
-        return self.planner.add(resolved, labels, seeds)
+        return self.planner.add_point(resolved, labels, seeds)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from study.errors import Mistake, unknown
-from study.planning.needs import assess
+from study.planning.needs import Need, after_stage, assess
 from study.planning.tasks import PlannedTrial
 from study.search import Search
 from study.searching.proposals import Objectives
@@ -22,6 +22,7 @@ class PointOutcome:
     """Each one's mean over the seeds."""
     curve: Curve
     """The first objective at each epoch of the first seed."""
+    failed: bool = False
 
 
 def read_outcome(
@@ -33,8 +34,11 @@ def read_outcome(
     curve = curve_of(first.history(record), next(iter(search.objectives))) if record else []
     if cell.stopped:
         return PointOutcome(None, curve)
-    if any(_left_to_run(files, trials[key], trials) for key in cell.trials):
+    needs = [_need(files, trials[key], trials) for key in cell.trials]
+    if any(need.job for need in needs):
         return None
+    if any(need.state != "done" for need in needs):
+        return PointOutcome(None, curve, failed=any(need.failures for need in needs))
     by_seed = [_objectives(files, search, cell, trials[key]) for key in cell.trials]
     if None in by_seed:
         return PointOutcome(None, curve)
@@ -42,26 +46,26 @@ def read_outcome(
     return PointOutcome(means, curve)
 
 
-def _left_to_run(files: Files, trial: PlannedTrial, trials: Mapping[str, PlannedTrial]) -> bool:
-    """A trial whose stage failed or diverged will never run."""
-    if (job := assess(trial, Catalog(files, trial.id), set(), False).job) is None:
-        return False
-    while job.train and trial.start:
-        trial = trials[trial.start.trial]
-        stage = assess(trial, Catalog(files, trial.id), set(), False)
-        if stage.diverged or None in stage.failures:
-            return False
-    return True
+def _need(files: Files, trial: PlannedTrial, trials: Mapping[str, PlannedTrial]) -> Need:
+    catalog = Catalog(files, trial.id)
+    if (need := assess(trial, catalog, set(), False)).job is None:
+        return need
+    # Every launch tries a lost trial again, but one that always crashes must not hold all up.
+    for step in (None, *trial.evaluations):
+        if (failure := catalog.failure(trial.key(step))) and failure.kind == "lost":
+            return Need(failures={step: failure})
+    if need.job.train and trial.start:
+        return after_stage(trial.start, _need(files, trials[trial.start.trial], trials)) or need
+    return need
 
 
 def _objectives(files: Files, search: Search, cell: Cell, trial: PlannedTrial) -> Objectives:
     catalog = Catalog(files, trial.id)
-    need = assess(trial, catalog, set(), False)
-    if need.record is None or need.state != "done":
-        return None
-    epoch = catalog.selected_epoch(need.record, trial.selection)
-    metrics = {} if epoch is None else catalog.history(need.record)[epoch]
-    metrics |= catalog.scores(need.record, cell.evaluations, trial.selection)
+    record = catalog.result(trial.id, trial.selection)
+    assert record
+    epoch = catalog.selected_epoch(record, trial.selection)
+    metrics = {} if epoch is None else catalog.history(record)[epoch]
+    metrics |= catalog.scores(record, cell.evaluations, trial.selection)
     for name in search.objectives:
         if name not in metrics:
             raise Mistake(

@@ -16,6 +16,7 @@ class Ranges:
     def __init__(self, given: Search, fixed: list[str], scale: str, budget: int | None) -> None:
         self._levels: dict[str, dict[Label, Any]] = {}
         for factor, own in given.ranges.items():
+            # A range stands in as one level, so that its name gets a factor's checks too.
             cells = enumerate_cells(grid({factor: own if isinstance(own, list) else [0]}), 1).cells
             if isinstance(own, list):
                 self._levels[factor] = {labels[factor]: levels[factor] for levels, labels in cells}

@@ -38,9 +38,13 @@ def open_results(location: str | Path) -> Files:
     return files
 
 
+def probe_path() -> str:
+    return f"{LIVE}/{secrets.token_hex(8)}.probe"
+
+
 def make_writable(files: Files) -> None:
     """Create the results folder if need be, and prove that it takes writes."""
-    probe = f"{LIVE}/{secrets.token_hex(8)}.probe"
+    probe = probe_path()
     try:
         files.write(probe, b"probe")
         files.delete(probe)
@@ -59,7 +63,7 @@ def reason(error: OSError) -> str:
 
 
 def _stored_format(files: Files) -> int | None:
-    """None for a new folder, and for a damaged marker: each record names its format too."""
+    """None for a new folder, and for a damaged marker, which a launch writes anew."""
     try:
         return int(json.loads(files.read(FORMAT_FILE))["format"])
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):

@@ -83,8 +83,9 @@ class Manifest:
     late_claims: list[str] = field(default_factory=list)
     """The ids of claims whose rule was written or changed after the study had results."""
     search: Search | None = None
-    first_search: Search | None = None
-    """The search as it was when a winner was first confirmed."""
+    search_ids: list[str] = field(default_factory=list)
+    search_changed: bool = False
+    """After a winner had been confirmed."""
     launched_as: str = ""
 
     @property

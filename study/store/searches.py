@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from study.store.files import Files
 from study.store.manifest import Label
@@ -20,7 +20,7 @@ class Proposed:
     """The trials that this search stopped early."""
 
 
-SEARCHES_JSON = TypeAdapter(dict[str, Proposed])
+SEARCHES_JSON = TypeAdapter(dict[str, Proposed], config=ConfigDict(ser_json_inf_nan="constants"))
 
 
 def read_searches(files: Files, folder: str) -> dict[str, Proposed] | None:

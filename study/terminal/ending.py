@@ -25,15 +25,14 @@ METRICS_SHOWN = 3
 
 def show_ending(
     plan: Plan, needs: dict[str, Need], table: StudyTable, request: Request, failures: FailureLog
-) -> bool:
-    """Returns whether every trial has a result."""
+) -> None:
     manifest, frame = plan.manifest, table.load()
     output.say()
     if manifest.search:
         show_winners(manifest, standings(manifest, table.catalog, []))
         output.say()
     _show_cells(*confirmed(manifest, frame))
-    if diverged := [plan.trials[key].label for key, need in needs.items() if need.diverged]:
+    if diverged := [plan.planner.trials[key].label for key, need in needs.items() if need.diverged]:
         output.item(
             "Diverged",
             f"{count(len(diverged), 'trial')}, left out of the means because the loss "
@@ -46,18 +45,20 @@ def show_ending(
         text = f"The selection rule reads {absent[0]!r}, which no trial reports: last epochs stand."
         output.item("Note", text, style="yellow")
     for key, need in needs.items():
-        failures.add(plan.trials[key], need)
+        failures.add(plan.planner.trials[key], need)
     failures.summarise()
     if left := sum(need.job is not None for need in needs.values()):
         output.problem(f"{count(left, 'trial')} did not run. The same command goes on.")
-    if unconfirmed := bool(plan.search and not plan.search.complete):
-        output.problem("The search has not ended with a winner in every cell.")
+    if plan.search and not plan.search.complete:
+        output.problem(
+            "Some cell has no winner. It takes the whole budget, and one point whose seeds all "
+            "end with finite objectives."
+        )
     output.item("Table", f"{table.files.location}/{manifest.folder}/{TABLE}")
     if frame["selected"].any():
         scale = [] if manifest.scale == "demo" else ["--scale", manifest.scale]
         report = command_line("analysis.report", manifest.study, *scale, results=request.results)
         output.item("Next", report)
-    return not left and not unconfirmed and not any(need.failures for need in needs.values())
 
 
 def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
@@ -67,8 +68,8 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
     every = summary["metric"].unique(maintain_order=True).to_list()
     metrics = manifest.evaluations_first(every)[:METRICS_SHOWN]
     found: dict[tuple[Any, ...], dict[str, tuple[Any, ...]]] = {}
-    for *levels, metric, seeds, estimate, low, high in summary.iter_rows():
-        found.setdefault(tuple(levels), {})[metric] = (seeds, estimate, low, high)
+    for *levels, metric, seeds, estimate, _, high in summary.iter_rows():
+        found.setdefault(tuple(levels), {})[metric] = (seeds, estimate, high)
 
     rows = []
     for cell in manifest.cells[:CELLS_SHOWN]:
@@ -91,7 +92,7 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
     output.say()
 
 
-def _mean(most: int, seeds: int, estimate: float, low: float | None, high: float | None) -> str:
+def _mean(most: int, seeds: int, estimate: float, high: float | None) -> str:
     margin = math.nan if high is None else high - estimate
     text = f"{estimate:.4g}" if math.isnan(margin) else f"{estimate:.4g} ± {margin:.3g}"
     return text if seeds == most else f"{text} (n={seeds})"

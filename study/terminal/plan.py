@@ -17,10 +17,8 @@ from study.planning.work import Work
 from study.store.live import checkpoints, list_live
 from study.store.manifest import Manifest, read_manifest
 from study.terminal.output import item, say, size
-from study.terminal.search import show_search
+from study.terminal.search import LEVELS_SHOWN, show_search
 from study.wording import count, duration, some
-
-LEVELS_SHOWN = 12
 
 
 def show_plan(plan: Plan, work: Work, request: Request) -> None:
