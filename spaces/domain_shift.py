@@ -16,9 +16,9 @@ from trainables import (
     CIFAR10,
     MeanAccuracy,
     OfficeHome,
+    OwnImages,
     Part,
     Pretrained,
-    ShiftedCIFAR10,
     Training,
     View,
     train,
@@ -33,6 +33,10 @@ CIFAR: dict[str, Any] = {"laptop": {}, "paper": {"epochs": 200, "batch_size": 12
 CIFAR_IMAGES = {"laptop": 10_000, "paper": None}
 
 
+class Shifted(OwnImages):
+    optional = True
+
+
 def config(levels: Levels, scale: str) -> Training:
     source = levels["data"]
     if isinstance(source, OfficeHome):
@@ -44,7 +48,8 @@ def config(levels: Levels, scale: str) -> Training:
 
 def evaluations(levels: Levels, scale: str) -> dict[str, MeanAccuracy]:
     if not isinstance(source := levels["data"], OfficeHome):
-        return {"shifted": MeanAccuracy({"pictures": View(Part(ShiftedCIFAR10()))})}
+        shifted = Shifted("cifar10-shifted", side=32, test_set_for=source)
+        return {"shifted": MeanAccuracy({"pictures": View(Part(shifted))})}
     others = (replace(source, domain=domain) for domain in DOMAINS if domain != source.domain)
     return {"shifted": MeanAccuracy({own.domain: View(Part(own), "all") for own in others})}
 

@@ -83,6 +83,9 @@ class Plannable:
     def check(self, data: PreparedData) -> None:
         """Raise `Mistake` if this cannot run on the prepared data."""
 
+    def check_scored_on(self, held: list[Any], data: PreparedData) -> None:
+        """Raise `Mistake` if an evaluation that holds these values cannot score this config."""
+
     def reads_test_data(self, metric: str) -> bool:
         """If so, neither a selection rule nor a search may read the metric."""
         return False

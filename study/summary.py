@@ -1,11 +1,18 @@
 """Means and intervals over seeds, shared by the launcher and the analysis."""
 
+from typing import Any
+
 import polars as pl
 from scipy.special import stdtrit
 
 from study.store.manifest import TABLE_COLUMNS
 
 CONFIDENCE = 0.95
+
+
+def t_margin(seeds: Any, confidence: float = CONFIDENCE) -> Any:
+    """Half of Student's t interval, in standard deviations, for one count of seeds or an array."""
+    return stdtrit(seeds - 1, (1 + confidence) / 2) / seeds**0.5
 
 
 def summarise(table: pl.DataFrame) -> pl.DataFrame:
@@ -20,7 +27,5 @@ def summarise(table: pl.DataFrame) -> pl.DataFrame:
             ci_low=pl.col("value").std(),
         )
     )
-    seeds = cells["n_seeds"]
-    quantile = pl.Series(stdtrit(seeds.to_numpy() - 1, (1 + CONFIDENCE) / 2))
-    margin = quantile * cells["ci_low"] / seeds.sqrt()
+    margin = cells["ci_low"] * pl.Series(t_margin(cells["n_seeds"].to_numpy()))
     return cells.with_columns(ci_low=cells["estimate"] - margin, ci_high=cells["estimate"] + margin)

@@ -114,7 +114,7 @@ class Trial:
         torch_state.restore_generators(generators)
         return state
 
-    def attach(self, name: str, columns: Mapping[str, Any]) -> None:
+    def attach(self, name: str, table: Mapping[str, Any] | list[dict[str, Any]]) -> None:
         """Store a small table, such as per-image predictions, beside the trial's numbers."""
         import pyarrow as pa
 
@@ -122,7 +122,8 @@ class Trial:
 
         if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
             raise ValueError(f"An attachment's name takes letters, digits, _ and -, not {name!r}.")
-        self.output.attachments[name] = table_to_bytes(pa.table(dict(columns)))
+        arrow = pa.Table.from_pylist(table) if isinstance(table, list) else pa.table(dict(table))
+        self.output.attachments[name] = table_to_bytes(arrow)
 
     def _keep_if_best(self, epoch: int, weights: Any) -> None:
         output, rank = self.output, self._selection.rank

@@ -154,7 +154,7 @@ def test_notmnist_archive_and_folder_are_the_same_data(site, tmp_path, monkeypat
     pack(unpacked / "notMNIST_small", site.folder / "notMNIST_small.tar.gz")
     monkeypatch.setitem(notmnist.MD5, "small", md5(site.folder / "notMNIST_small.tar.gz"))
     downloaded = source.prepare(tmp_path)
-    assert downloaded.summary.startswith("10 train images\nSkipped 2 as unreadable: ")
+    assert downloaded.summary.startswith("10 train images\nSkipped 2: ")
     assert downloaded.fingerprint == source.prepare(unpacked).fingerprint
     assert (opened(source, tmp_path)["train"].images[:, 0] == PIXELS).all()
 

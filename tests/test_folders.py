@@ -22,7 +22,6 @@ from trainables import (
     OfficeHome,
     Operation,
     Part,
-    ShiftedCIFAR10,
     TileShuffle,
     Training,
 )
@@ -84,7 +83,7 @@ def test_foreign_and_hidden_files_are_left_out_and_unreadable_ones_named(root):
     (train / WNIDS[1] / "cut.jpg").write_bytes(b"\xff\xd8")
     ready = SMALL.prepare(root)
     assert ready.summary.startswith(
-        f"66 train and 22 test images\nSkipped 1 as unreadable: {train / WNIDS[1] / 'cut.jpg'} ("
+        f"66 train and 22 test images\nSkipped 1: {train / WNIDS[1] / 'cut.jpg'} ("
     )
     assert ready.fingerprint == clean.fingerprint
     picture(next((train / WNIDS[2]).iterdir()), colour=9)
@@ -209,8 +208,3 @@ def test_a_class_that_one_domain_lacks_shifts_no_label(tmp_path):
             picture(tmp_path / "OfficeHomeDataset_10072016" / domain / name / "1.jpg")
     labels = [OfficeHome(d).decode(tmp_path).splits["train"].labels for d in ("Art", "Real World")]
     assert np.array(labels).tolist() == [[1, 2], [0, 2]]
-    picture(tmp_path / "cifar10-shifted" / "Truck" / "a.png")
-    assert ShiftedCIFAR10().decode(tmp_path).splits["test"].labels.tolist() == [9]
-    picture(tmp_path / "cifar10-shifted" / "plane" / "a.png")
-    with pytest.raises(Mistake, match="Did you mean 'airplane'"):
-        ShiftedCIFAR10().prepare(tmp_path)

@@ -18,7 +18,7 @@ from PIL import Image
 
 import analysis
 from study import Mistake, Trial
-from trainables import OwnDataset, OwnImages, Part
+from trainables import OwnDataset, OwnImages, Part, Training
 from trainables.data.loading import load_side
 from trainables.data.pictures import TOO_LARGE, Unreadable, read_picture
 
@@ -70,6 +70,9 @@ def sizes(found):
             {"train": 30, "validation": 30, "test": 30},
             ": extra",
         ),
+        (["training_set", "test1"], {"train": 30, "test": 30}, "in 3 classes"),
+        (["train/train", "eval/eval"], {"train": 30, "test": 30}, "in 3 classes"),
+        (["train", "test", "test_noisy"], {"train": 30, "test": 30}, "splits: test_noisy"),
     ],
 )
 def test_class_folders_with_or_without_splits(tmp_path, folders, expected, note):
@@ -83,6 +86,34 @@ def test_a_vehicle_called_train_is_a_class(tmp_path):
     for name in ("bus", "train"):
         save(tmp_path / name / "red" / "a.png", 0)
     assert read(OwnImages(tmp_path), tmp_path)[1] == ("bus", "train")
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ("train/a.png test/a.png", "If a CSV file has their labels"),
+        ("train/ant/a.png train/cow/a.png val/images/a.png", "none of the training classes"),
+        ("train/ant/a.png test_a/ant/a.png test_b/ant/a.png", "several test sets"),
+        ("pets/ant/a.png pets/cow/a.png", "has only 'pets'"),
+    ],
+)
+def test_a_layout_that_would_be_misread_is_refused(tmp_path, files, message):
+    for name in files.split():
+        save(tmp_path / name, 0)
+    with pytest.raises(Mistake, match=message):
+        OwnImages(tmp_path).prepare(tmp_path)
+
+
+def test_links_are_followed_once_and_other_files_are_counted(tmp_path):
+    top = lay_out(tmp_path / "pets")
+    save(tmp_path / "elsewhere" / "a.png", 40)
+    (top / "ant" / "more").symlink_to(tmp_path / "elsewhere")
+    (top / "ant" / "loop").symlink_to(top)
+    (top / "cow" / "scan.dcm").touch()
+    (tmp_path / "link").symlink_to(top)
+    ready, _, found = read(source := OwnImages(tmp_path / "link"), tmp_path)
+    assert (sizes(found), source.name) == ({"train": 25, "test": 6}, "link")
+    assert ".dcm (1)" in ready.summary
 
 
 def test_litter_and_broken_files_change_nothing_and_the_broken_are_named(tmp_path):
@@ -104,7 +135,7 @@ def test_litter_and_broken_files_change_nothing_and_the_broken_are_named(tmp_pat
     save(top / "loose.png", 1)
     messy = OwnImages("messy").prepare(tmp_path)
     assert messy.fingerprint == clean.fingerprint
-    for text in ("Skipped 5 ", "ant/empty.jpg", "phone.HEIC", "gone.png", "cut.png", "loose.png"):
+    for text in ("Skipped 5: ", "ant/empty.jpg", "phone.HEIC", "gone.png", "cut.png", "loose.png"):
         assert text in messy.summary
     save(top / "cow" / "0 é.png", 7)
     assert OwnImages("messy").prepare(tmp_path).fingerprint != clean.fingerprint
@@ -152,6 +183,37 @@ def test_a_test_set_takes_the_labels_of_the_set_that_it_is_for(tmp_path):
     save(tmp_path / "sketches" / "ants" / "a.png", 40)
     with pytest.raises(Mistake, match="Did you mean 'ant'"):
         sketches.prepare(tmp_path)
+
+
+def test_two_sets_cannot_mean_different_classes_or_sizes(tmp_path):
+    photos = OwnImages(lay_out(tmp_path / "photos"), side=8)
+    shutil.rmtree(lay_out(tmp_path / "sketches") / "ant")
+    apart, aligned = (
+        OwnImages("sketches", side=8),
+        OwnImages("sketches", side=8, test_set_for=photos),
+    )
+    larger = OwnImages("sketches", test_set_for=photos)
+    data = {source: source.prepare(tmp_path) for source in (photos, apart, aligned, larger)}
+    config = Training((Part(photos),))
+    config.check_scored_on([Part(aligned), Part(photos).negated(1)], data)
+    Training((Part(photos), Part(apart, label_offset=3))).check(data)
+    with pytest.raises(Mistake, match="The label 0 is 'ant' in photos and 'bébé seal' in sketches"):
+        config.check_scored_on([Part(apart)], data)
+    with pytest.raises(Mistake, match="label_offset"):
+        Training((Part(photos), Part(apart))).check(data)
+    with pytest.raises(Mistake, match="different shapes"):
+        config.check_scored_on([Part(larger)], data)
+
+
+def test_numbers_as_labels_and_a_split_column_by_another_name(tmp_path):
+    rows = ["1,train", "1.0,train", "10,train", "2,Train", "-1,train", "NA,test", "2.0,test"]
+    lines = [f"{save(tmp_path / f'{n}.png', n).name},{row}" for n, row in enumerate(rows)]
+    (tmp_path / "a.csv").write_text("\n".join(["file,class,data set", *lines]))
+    ready, names, found = read(source := OwnImages(tmp_path / "a.csv"), tmp_path)
+    assert (names, sizes(found)) == (("1", "2", "10"), {"train": 4, "test": 1})
+    assert "Skipped 2: " in ready.summary
+    with pytest.raises(Mistake, match="Name the class that you mean, as '1'"):
+        Part(source, classes=[1]).class_numbers({source: ready})
 
 
 def stored(image, **options):
@@ -253,6 +315,7 @@ def test_parquet_as_hugging_face_stores_it(tmp_path):
     write("train-00001-of-00002.parquet", [2])
     write("validation-00000-of-00001.parquet", [2, 1])
     write("test-00000-of-00001.parquet", [-1])
+    write("train_noisy-00000-of-00001.parquet", [0])
     ready, found_names, found = read(OwnImages(tmp_path), tmp_path)
     assert (list(found_names), sizes(found)) == (names, {"train": 3, "test": 2})
     assert_labelled_rightly(found)
@@ -281,6 +344,20 @@ def test_a_dataset_is_read_anew_and_labelled_by_each_splits_own_names(tmp_path):
     assert source.prepare(tmp_path).fingerprint != ready.fingerprint
 
 
+def subsets(root):
+    whole = folders_by_torchvision(root)
+    items = [{"img": np.asarray(image), "label": np.array([n])} for image, n in whole["train"]]
+    unlabelled = [(image, -1) for image, _ in whole["test"]]
+    first = torch.utils.data.Subset(whole["train"], range(25))
+    return {"train": first, "val": items[25:], "test": unlabelled}
+
+
+def test_subsets_dicts_and_an_unlabelled_split_keep_the_classes(tmp_path):
+    _, names, found = read(OwnDataset(subsets, side=4), lay_out(tmp_path, ["train", "test"]))
+    assert (names, sizes(found)) == (tuple(SHADES), {"train": 25, "test": 5})
+    assert_labelled_rightly(found)
+
+
 class Noise(list):
     def __getitem__(self, index):
         return torch.rand(3, 4, 4), index
@@ -292,6 +369,8 @@ class Noise(list):
         (Noise([0, 1]), "Leave out random transforms"),
         ([(-torch.ones(3, 4, 4), 0)], "Leave out Normalize"),
         ([torch.ones(3, 4, 4)], "an image and its label"),
+        ([(np.ones((4, 4), np.int32), 0)], "must be uint8"),
+        ([(torch.ones(8, 8, 3), 0)], "channels first"),
         (iter([]), "needs a length"),
     ],
 )

@@ -1,3 +1,4 @@
+import itertools
 import statistics
 
 import pytest
@@ -11,6 +12,7 @@ from analysis.writing.files import write_exhibits
 from study import Mistake
 from tests.test_folders import lay_out, picture
 from trainables import Architecture
+from trainables.data.cifar_jpeg import CLASSES
 from trainables.data.domains import DOMAINS
 from trainables.operations.severities import CORRUPTIONS
 
@@ -86,3 +88,14 @@ def test_domain_shift_needs_its_folders_and_scores_the_other_domains(lab):
     assert list(findings(lab, "domain_shift")) == ["shift"]
     notes = dict(analysis.verdicts("domain_shift", lab.results).select("id", "note").rows())
     assert "they need cifar10-shifted" in notes["Q10-dataset"]
+
+    for split, name, number in itertools.product(["train", "test"], CLASSES, range(2)):
+        picture(data / "cifar10-jpeg" / split / name / f"{name}{number}.jpg", size=(32, 32))
+    picture(data / "cifar10-shifted" / "truck" / "a.png")
+    cell = {
+        "stand_ins": ("cifar10-jpeg",),
+        "scale": "paper",
+        "only": ("data=cifar10-jpeg", "method=Mixup"),
+    }
+    lab.run("domain_shift", **cell, seeds=1, settings=("epochs=1",))
+    assert "shifted/pictures" in analysis.load("domain_shift", lab.results, "paper")["metric"]

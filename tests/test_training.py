@@ -1,5 +1,5 @@
 import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pytest
 import torch
@@ -13,6 +13,7 @@ from trainables import (
     SVGG,
     Accuracy,
     MlxtendDigits,
+    Model,
     NegativeKL,
     Part,
     RandomImages,
@@ -24,6 +25,7 @@ from trainables import (
 )
 from trainables.data.loading import load_side
 from trainables.loop import epoch_order
+from trainables.models.network import build_network
 from trainables.probes.base import Scorer
 
 DIGITS = MlxtendDigits()
@@ -206,3 +208,21 @@ def test_a_kept_model_gives_its_stored_accuracy_and_predictions(lab, data):
     assert lab.selected("a", "test") == [(0, (predicted == labels).sum().item() / 100)]
     stored = analysis.load_attachments("a", "predictions", lab.results)[trial, "test"]
     assert stored["predicted"].to_list() == predicted.tolist()
+
+
+@dataclass(frozen=True)
+class StridedPointwise(Model):
+    def build(self, shape, outputs):
+        return nn.Sequential(nn.Conv2d(3, 4, 1, 2), nn.Conv2d(4, outputs, 1, 2))
+
+
+def test_a_narrow_strided_pointwise_convolution_gets_the_right_gradients():
+    ours, plain = (
+        build_network(StridedPointwise(), (3, 32, 32), 8, "cpu"),
+        StridedPointwise().build((), 8),
+    )
+    plain.load_state_dict(ours.state_dict())
+    pixels = torch.rand(24, 3, 32, 32)
+    ours(pixels.to(memory_format=torch.channels_last)).square().mean().backward()
+    plain(pixels).square().mean().backward()
+    torch.testing.assert_close(*([p.grad for p in own.parameters()] for own in (ours, plain)))

@@ -4,7 +4,7 @@ from trainables.config import Training
 from trainables.data.builtin import FontLetters, MlxtendDigits, RandomImages
 from trainables.data.cifar_jpeg import CIFAR10Jpeg
 from trainables.data.corrupted import Corruptions
-from trainables.data.domains import OfficeHome, ShiftedCIFAR10
+from trainables.data.domains import OfficeHome
 from trainables.data.imagenet import CategoryBalancedImageNet, ImageNet64, Stylized
 from trainables.data.mix import Part, View
 from trainables.data.notmnist import NotMNIST
@@ -88,7 +88,6 @@ __all__ = [
     "Scorer",
     "Selfinfo",
     "ShapeBiasTest",
-    "ShiftedCIFAR10",
     "SmallAlexNet",
     "SmallResNet",
     "SmallVGG",

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Stage, added
 from trainables.data.mix import Part, Side
+from trainables.data.own.labels import check_labels
 from trainables.methods.base import Method
 from trainables.models.base import Model, Shape
 from trainables.models.heads import ThreeHeads
@@ -66,15 +67,20 @@ class Training(Plannable):
             )
         for probe in self.follow.values():
             probe.check(data)
-        parts = [*self.data, *(probe.view.part for probe in self.follow.values())]
-        shapes = {part.source.name: part.source.image_shape(data) for part in parts}
-        if len(set(shapes.values())) > 1:
-            raise Mistake(f"One network cannot take images of different shapes: {shapes}.")
+        self.check_scored_on([probe.view.part for probe in self.follow.values()], data)
         if not all(0 < share < 1 for share in self.drops):
             raise Mistake(f"drops are shares of training, between 0 and 1, not {self.drops}.")
         self.model.check(self.shape(data))
         self.method.check(self.model)
         self._check_start()
+
+    def check_scored_on(self, held: list[Any], data: PreparedData) -> None:
+        scored = [value for value in held if isinstance(value, Part)]
+        shapes = {part.source.image_shape(data): part.source.name for part in [*self.data, *scored]}
+        if len(shapes) > 1:
+            found = " and ".join(f"{shape} in {name}" for shape, name in shapes.items())
+            raise Mistake(f"One network cannot take images of different shapes: {found}.")
+        check_labels(self.data, scored, data)
 
     def reads_test_data(self, metric: str) -> bool:
         return metric in self.follow and self.follow[metric].reads_test_data(metric)

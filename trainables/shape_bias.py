@@ -26,7 +26,6 @@ from trainables.data.stimuli import (
 from trainables.models.libraries import timm_settings
 from trainables.models.network import logits_on
 from trainables.models.pretrained import Pretrained
-from trainables.probes.pictures import as_columns
 
 IMAGENET_OUTPUTS = 1000
 SHAPE = (3, SIDE, SIDE)
@@ -38,8 +37,9 @@ class ShapeBiasTest(Plannable):
     stimuli: ConflictStimuli = field(default_factory=ConflictStimuli)
     people: PeoplesAnswers = field(default_factory=PeoplesAnswers)
 
-    def check(self, data: PreparedData) -> None:
-        outputs = timm_settings(self.model.weights.removeprefix("timm/")).num_classes
+    def __post_init__(self) -> None:
+        """Here, and not in `check`, which would come after the download."""
+        outputs = timm_settings(self.model.timm_name).num_classes
         if outputs != IMAGENET_OUTPUTS:
             raise Mistake(
                 f"The test needs ImageNet's 1,000 outputs, and {self.model.name} has {outputs:,}."
@@ -62,7 +62,7 @@ def measure_shape_bias(config: ShapeBiasTest, trial: Trial) -> None:
         for by, own in decided.items()
         for category in CATEGORIES
     ]
-    trial.attach("categories", as_columns(rows))
+    trial.attach("categories", rows)
     metrics = {"shape_bias": shape_bias(decided["model"]), "usable": decided["model"].total()}
     if people:
         metrics["error_consistency"] = _mean_consistency((answers, own) for own in people)

@@ -5,9 +5,9 @@ import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from scipy import stats
+from scipy.special import stdtr
 
-from study.summary import CONFIDENCE
+from study.summary import CONFIDENCE, t_margin
 
 # Equal differences can differ by rounding, which must not pass for a very narrow interval.
 ROUNDING = 1e-12
@@ -40,9 +40,10 @@ def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Inter
         return Interval(mean, n)
     if max(sample) - min(sample) <= ROUNDING * abs(mean):
         return Interval(mean, n, mean, mean)
-    test = stats.ttest_1samp(sample, 0.0)
-    low, high = test.confidence_interval(confidence)
-    return Interval(mean, n, float(low), float(high), float(test.pvalue))
+    deviation = statistics.stdev(sample)
+    margin = deviation * float(t_margin(n, confidence))
+    p = 2 * stdtr(n - 1, -abs(mean) * math.sqrt(n) / deviation)
+    return Interval(mean, n, mean - margin, mean + margin, float(p))
 
 
 def signed_sum(terms: Iterable[tuple[float, float]]) -> float:

@@ -124,6 +124,8 @@ class TrialBuilder:
         data, complete = self._data_of([evaluation, config])
         if isinstance(evaluation, Plannable) and complete:
             evaluation.check(data)
+            if isinstance(config, Plannable):
+                config.check_scored_on(list(values_in(evaluation)), data)
         described = describe(evaluation, data)
         return Task(
             name=name,

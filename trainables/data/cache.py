@@ -58,7 +58,7 @@ class Decoded:
             text += f", in {len(self.classes):,} classes: {some(self.classes, NAMED)}"
         lines = [text, *self.notes]
         if skipped := [f"{name} ({why})" for name, why in self.skipped.items()]:
-            lines.append(f"Skipped {len(skipped):,} as unreadable: {some(skipped, NAMED, '; ')}.")
+            lines.append(f"Skipped {len(skipped):,}: {some(skipped, NAMED, '; ')}.")
         if len(skipped) > NAMED:
             lines.append(f"All are listed in {note_of(stamp)}.")
         return printable("\n".join(lines))

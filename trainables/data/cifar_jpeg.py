@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from study import Mistake
+from study import Mistake, PreparedData
 from trainables.data.cache import Decoded, Split
 from trainables.data.pictures import Unreadable, pictures_in, read_unresized
 from trainables.data.source import Source
@@ -20,6 +20,9 @@ class CIFAR10Jpeg(Source):
     @property
     def name(self) -> str:
         return "cifar10-jpeg"
+
+    def class_names(self, data: PreparedData) -> tuple[str, ...]:
+        return CLASSES
 
     def missing(self, root: Path) -> str | None:
         for split in SPLITS:

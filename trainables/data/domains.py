@@ -1,12 +1,10 @@
-"""Sets for testing across domains, which the user supplies."""
+"""Office-Home, for testing across domains. The user supplies it."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from study import Mistake
-from study.errors import unknown
-from trainables.data.cifar_jpeg import CLASSES
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.pictures import folders_in, pictures_in
 
@@ -45,38 +43,12 @@ class OfficeHome(FolderSource):
         names = sorted({own.name.lower() for own in every})
         if len(names) > self.classes:
             raise Mistake(f"{root / OFFICE_HOME} has {len(names)} classes, not {self.classes}.")
-        return {"train": _by_name(root / OFFICE_HOME / self.domain, names)}
-
-
-@dataclass(frozen=True)
-class ShiftedCIFAR10(FolderSource):
-    """Test pictures of any size from elsewhere, in folders named for CIFAR-10's classes."""
-
-    optional: ClassVar[bool] = True
-    folder: str = "cifar10-shifted"
-
-    @property
-    def name(self) -> str:
-        return self.folder
-
-    @property
-    def sides(self) -> tuple[int, int]:
-        return 32, 32
-
-    def missing(self, root: Path) -> str | None:
-        folder = root / self.folder
-        return None if folder.is_dir() else f"put pictures of your own in {folder}/<class name>/."
-
-    def listing(self, root: Path) -> Listing:
-        return {"test": _by_name(root / self.folder, list(CLASSES))}
-
-
-def _by_name(folder: Path, names: list[str]) -> list[tuple[Path, int]]:
-    listed = []
-    for own in folders_in(folder):
-        if own.name.lower() not in names:
-            raise Mistake(f"in {folder}: {unknown('class', own.name, names)}")
-        listed += [(path, names.index(own.name.lower())) for path in pictures_in(own)]
-    if not listed:
-        raise Mistake(f"{folder} has no pictures in class folders.")
-    return listed
+        folder = root / OFFICE_HOME / self.domain
+        listed = [
+            (path, names.index(own.name.lower()))
+            for own in folders_in(folder)
+            for path in pictures_in(own)
+        ]
+        if not listed:
+            raise Mistake(f"{folder} has no pictures in class folders.")
+        return {"train": listed}

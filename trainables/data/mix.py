@@ -68,6 +68,11 @@ class Part:
                 raise unknown(f"class of {self.source.name}", own, names)
             if isinstance(own, int) and not 0 <= own < len(names):
                 raise Mistake(f"{self.source.name} has classes 0 to {len(names) - 1}, not {own}.")
+            if isinstance(own, int) and str(own) in names and names[own] != str(own):
+                raise Mistake(
+                    f"In {self.source.name}, the label {own} is the class called {names[own]}. "
+                    f"Name the class that you mean, as '{own}'."
+                )
         wanted = range(len(names)) if self.classes is None else self.classes
         return [names.index(tidy(own)) if isinstance(own, str) else own for own in wanted]
 
@@ -79,6 +84,10 @@ class Part:
             raise Mistake(f"{name} has no test images. Probe its 'train' or 'validation' side.")
         if side != "test" and "train" not in splits:
             raise Mistake(f"{self.source.name} has only test images.")
+        if side == "all" and "validation" in splits:
+            raise Mistake(
+                f"{self.source.name} has a validation split. Probe it apart from 'train'."
+            )
         return side if side in splits else "train"
 
     def draw(self, side: Side, seed: int, data: PreparedData) -> np.ndarray:
@@ -110,6 +119,11 @@ class Part:
             )
         places = places[: self.count][: self.at_most]
         return places[: round(self.share * len(places))]
+
+    def classes_drawn(self, side: Side, data: PreparedData) -> np.ndarray:
+        """The source's own labels among the first seed's images, each once."""
+        labels = self.source.open(data)[self.split(side, data)].labels
+        return np.unique(labels[self.draw(side, 0, data)])
 
     def size(self, side: Side, data: PreparedData) -> int:
         """How many images the first seed draws."""

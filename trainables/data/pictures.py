@@ -1,6 +1,7 @@
 """Picture files as arrays of one size."""
 
 import io
+import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,8 +16,9 @@ from trainables.parallel import in_parallel
 # Pillow cannot read HEIC. It is listed so that such files are named, and not passed over.
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".bmp", ".webp", ".avif", ".heic"),
-    *(".tif", ".tiff", ".jp2", ".ppm", ".pgm", ".pbm"),
+    *(".heif", ".tif", ".tiff", ".jp2", ".ppm", ".pgm", ".pbm"),
 )
+LITTER = ("__MACOSX", "__pycache__", "@eaDir", "Thumbs.db", "desktop.ini")
 MOST_PIXELS = 80_000_000
 TOO_LARGE = f"over the limit of {MOST_PIXELS // 10**6} megapixels"
 WHITE_OF_16_BITS = 2**16 - 1
@@ -59,24 +61,33 @@ class PictureFiles:
 
 def is_litter(name: str) -> bool:
     """What systems and tools leave among pictures."""
-    return name.startswith(".") or name in ("__MACOSX", "__pycache__", "@eaDir")
+    return name.startswith(".") or name in LITTER
 
 
 def is_picture(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES and not is_litter(path.name) and not path.is_dir()
+    return path.suffix.lower() in SUFFIXES and not is_litter(path.name)
 
 
 def folders_in(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("*") if path.is_dir() and not is_litter(path.name))
 
 
+def files_in(folder: Path) -> list[Path]:
+    """At any depth and through links, by name, without litter."""
+    found, entered = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        # A link may lead back up.
+        if (real := os.path.realpath(parent)) in entered:
+            folders.clear()
+            continue
+        entered.add(real)
+        folders[:] = sorted(name for name in folders if not is_litter(name))
+        found += [Path(parent, name) for name in names if not is_litter(name)]
+    return sorted(found)
+
+
 def pictures_in(folder: Path) -> list[Path]:
-    """At any depth, by name."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if is_picture(path) and not any(map(is_litter, path.relative_to(folder).parts))
-    )
+    return list(filter(is_picture, files_in(folder)))
 
 
 def read_picture(stored: Stored, side: int, resize: int) -> np.ndarray:

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from study import Mistake
+from study import Mistake, PreparedData
 from trainables.data.cache import Decoded, Split
-from trainables.data.cifar_jpeg import CIFAR10Jpeg
+from trainables.data.cifar_jpeg import CLASSES, CIFAR10Jpeg
 from trainables.data.downloads import Download, download_all, to_download
 from trainables.data.source import Source
 
@@ -88,6 +88,9 @@ class CIFAR10(Source):
     @property
     def stand_ins(self) -> tuple[Source, ...]:
         return (CIFAR10Jpeg(),)
+
+    def class_names(self, data: PreparedData) -> tuple[str, ...]:
+        return CLASSES
 
     def files(self, root: Path) -> list[Path]:
         return sorted((root / CIFAR_FOLDER).glob("*batch*")) or [root / CIFAR_ARCHIVE]

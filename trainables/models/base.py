@@ -1,10 +1,14 @@
 """What every model is."""
 
+import functools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import torch
 from torch import nn
+
+from study import Mistake
 
 Shape = tuple[int, int, int]
 
@@ -20,6 +24,19 @@ class Model(ABC):
 
     def check(self, shape: Shape) -> None:  # noqa: B027
         """Raise `Mistake` if it cannot be built for such images."""
+
+
+@functools.cache
+def try_on(model: Model, shape: Shape) -> None:
+    """Many networks need a least size, and would otherwise fail in every trial."""
+    try:
+        with torch.no_grad():
+            model.build(shape, 2).eval()(torch.zeros(1, *shape))
+    except (AssertionError, IndexError, RuntimeError, TypeError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise Mistake(
+            f"{model} does not run on images of {shape[2]} × {shape[1]}: {cause}"
+        ) from None
 
 
 def last_linear(network: nn.Module) -> tuple[str, nn.Linear]:

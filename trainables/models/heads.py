@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from trainables.models.base import Model, Shape, last_linear
+from trainables.models.base import Model, Shape, last_linear, try_on
+from trainables.models.libraries import Architecture
 
 HEADS = ("shape", "texture", "debiased")
 
@@ -25,6 +26,8 @@ class ThreeHeads(Model):
 
     def check(self, shape: Shape) -> None:
         self.trunk.check(shape)
+        if isinstance(self.trunk, Architecture):
+            try_on(self, shape)
 
 
 class GatedHeads(nn.Module):

@@ -3,7 +3,6 @@
 Both take seconds to import, so only building and checking do that.
 """
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,7 @@ from torch import Tensor, nn
 
 from study import Mistake
 from study.errors import unknown
-from trainables.models.base import Model, Shape
+from trainables.models.base import Model, Shape, try_on
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -72,7 +71,7 @@ class Architecture(Model):
             timm_settings(name)
         else:
             raise Mistake(f"{self.name!r} must start with torchvision/ or timm/.")
-        _try_on(self, shape)
+        try_on(self, shape)
 
 
 def timm_settings(name: str) -> Any:
@@ -96,16 +95,3 @@ def build_timm(name: str, shape: Shape, outputs: int, weights: Any = None) -> No
         options |= {"pretrained": True, "pretrained_cfg_overlay": overlay}
     network = timm.create_model(name, num_classes=outputs, **options)
     return Normalised(network, settings.mean, settings.std)
-
-
-@functools.cache
-def _try_on(model: Architecture, shape: Shape) -> None:
-    """Many networks need a least size, and would otherwise fail in every trial."""
-    try:
-        with torch.no_grad():
-            model.build(shape, 2).eval()(torch.zeros(1, *shape))
-    except (AssertionError, RuntimeError, ValueError, TypeError) as error:
-        cause = str(error).partition("\n")[0]
-        raise Mistake(
-            f"{model.name} cannot take images of {shape[2]} × {shape[1]}: {cause}"
-        ) from None

@@ -11,11 +11,26 @@ from trainables.models.base import Model, Shape, last_linear
 
 # On a CPU, small batches stay in the cache. On a GPU, large ones save kernel launches.
 SCORING_BATCH = {"cpu": 64, "cuda": 1024}
+WIDEST_CHANNEL_BLOCK = 16
 
 
 def build_network(model: Model, shape: Shape, outputs: int, device: str) -> nn.Module:
-    network = model.build(shape, outputs).to(device)
-    return network.to(memory_format=torch.channels_last)
+    network = model.build(shape, outputs).to(device).to(memory_format=torch.channels_last)
+    for layer in network.modules() if device == "cpu" else ():
+        if isinstance(layer, nn.Conv2d) and _breaks_channels_last(layer):
+            layer.weight.data = layer.weight.data.clone(memory_format=torch.contiguous_format)
+            layer.register_forward_pre_hook(_in_plain_layout)
+    return network
+
+
+def _breaks_channels_last(layer: nn.Conv2d) -> bool:
+    """Its backward pass then crashes or is wrong: github.com/uxlfoundation/oneDNN/issues/6035."""
+    narrow = layer.in_channels // layer.groups < WIDEST_CHANNEL_BLOCK
+    return narrow and layer.kernel_size == (1, 1) and layer.stride != (1, 1)
+
+
+def _in_plain_layout(layer: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    return inputs[0].contiguous()
 
 
 def weights_to_keep(network: nn.Module, shape: Shape, outputs: int) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 from torch import nn
 
 from study import Mistake, added
+from study.errors import require
 from trainables.models.base import Model, Shape
 
 
@@ -38,6 +39,9 @@ class SVGG(Model):
         if self.weights == "glorot":
             network.apply(_glorot)
         return network
+
+    def check(self, shape: Shape) -> None:
+        require(min(shape[1:]) >= 8, "For sVGG's three poolings, each side", "8 or more", shape[1:])
 
     def _convolution(self, inputs: int, outputs: int) -> list[nn.Module]:
         # Batch normalisation would subtract a bias again.

@@ -29,6 +29,10 @@ class Pretrained(Data):
         return self.weights
 
     @property
+    def timm_name(self) -> str:
+        return self.weights.removeprefix("timm/")
+
+    @property
     def architecture(self) -> Architecture:
         return Architecture(self.weights)
 
@@ -36,8 +40,16 @@ class Pretrained(Data):
         return None if self._at_hand(root) else "a launch downloads these weights."
 
     def prepare(self, root: Path) -> Prepared:
-        timm_settings(self.weights.removeprefix("timm/"))  # Names the nearest, before a download.
+        from safetensors import SafetensorError, safe_open
+
+        timm_settings(self.timm_name)  # Names the nearest, before a download.
         path = self._at_hand(root) or self._download(root)
+        try:
+            safe_open(path, "pt")
+        except SafetensorError as error:
+            raise Mistake(
+                f"{path} cannot be read ({error}). Delete it, and a launch downloads it."
+            ) from None
         return Prepared(_fingerprint(path), "pretrained weights", root)
 
     def check(self, model: Model) -> None:
@@ -59,7 +71,7 @@ class Pretrained(Data):
         path = self._at_hand(root) or self._download(root)
         if _fingerprint(path) != data[self].fingerprint:
             raise Mistake(f"{self.name} here differs from the launch's.")
-        return build_timm(self.weights.removeprefix("timm/"), shape, outputs, load_file(path))
+        return build_timm(self.timm_name, shape, outputs, load_file(path))
 
     def load_into(self, network: nn.Module, shape: Shape, outputs: int, data: PreparedData) -> None:
         trunk = next(part for part in network.modules() if isinstance(part, Normalised))

@@ -17,7 +17,7 @@ from trainables.operations.base import Operation
 from trainables.operations.cues import Canny, Selfinfo, TileShuffle
 from trainables.probes.base import OnTestImages
 from trainables.probes.groups import Conditions, Groups
-from trainables.probes.pictures import as_columns, stored_image
+from trainables.probes.pictures import stored_image
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,11 @@ class TextureBias(OnTestImages):
 
     def check(self, data: PreparedData) -> None:
         self.conditions.check(self.part, self.groups, data)
-        if single := [name for name, labels in self.groups.items() if len(set(labels)) < 2]:
-            raise Mistake(f"A cue conflict needs two classes, and the group {single[0]!r} has one.")
+        tested = self.part.relabel(self.part.classes_drawn("test", data), data)
+        if single := [name for name, own in self.groups.items() if np.isin(tested, own).sum() < 2]:
+            raise Mistake(
+                f"A cue conflict needs test images of two classes, and {single[0]!r} has one."
+            )
 
     @torch.no_grad()
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
@@ -90,12 +93,19 @@ class ConflictSamples:
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         network, rows = network_of(config, trial), []
         names = config.data[0].source.class_names(trial.data)
+        own = self.part.source.class_names(trial.data)
+        two = [own[number] for number in self.part.classes_drawn("test", trial.data)[:2]]
+        if len(two) < 2:
+            raise Mistake(
+                f"A cue conflict needs test images of two classes of {self.part.source.name}."
+            )
         for place, pair in enumerate(self.conflict.pairs):
             images = {}
             for role, cue, of_class in zip(
-                ("Shape", "Texture"), pair, (place % 2, 1 - place % 2), strict=True
+                ("Shape", "Texture"), pair, two[::-1] if place % 2 else two, strict=True
             ):
-                for kind, operations in (("from", ()), ("cue", (cue,))):
+                for kind, added in (("from", ()), ("cue", (cue,))):
+                    operations = (*self.part.operations, *added)
                     part = replace(self.part, classes=(of_class,), operations=operations)
                     images[f"{role} {kind}"] = next(load_side([part], "test", trial).batches(1))[0]
             images["Sum"] = self.conflict.added(images["Shape cue"], images["Texture cue"])
@@ -105,9 +115,9 @@ class ConflictSamples:
                 "answer": names[answer] if answer < len(names) else str(answer),
             }
             rows += [
-                {**about, "role": role, **stored_image(own[0])} for role, own in images.items()
+                {**about, "role": role, **stored_image(shown[0])} for role, shown in images.items()
             ]
-        trial.attach("conflicts", as_columns(rows))
+        trial.attach("conflicts", rows)
         return {}
 
 

@@ -16,7 +16,6 @@ from trainables.models.network import SCORING_BATCH, network_of
 from trainables.operations.severities import CORRUPTIONS
 from trainables.probes.base import OnTestImages
 from trainables.probes.groups import Conditions
-from trainables.probes.pictures import as_columns
 
 MEANS = {
     "mean": CORRUPTIONS,
@@ -47,7 +46,7 @@ class CorruptionError(OnTestImages):
         for corruption, images in zip(self.conditions.each, sets, strict=True):
             by_kind[corruption.kind].append(numbers := _measured(network, images))
             rows.append({"corruption": corruption.kind, "severity": corruption.severity, **numbers})
-        trial.attach("severities", as_columns(rows))
+        trial.attach("severities", rows)
         for name, kinds in MEANS.items():
             by_kind[name] = [numbers for kind in kinds for numbers in by_kind[kind]]
         return {

@@ -39,8 +39,7 @@ class Conditions:
     def check(self, part: Part, groups: Groups, data: PreparedData) -> None:
         if self.corruptions and (self.corruptions.source != part.source or not self.each):
             raise Mistake(f"Give the corruptions of {part.source.name}, at one severity or more.")
-        rows = part.draw("test", 0, data)
-        present = set(part.relabel(part.source.open(data)["test"].labels[rows], data).tolist())
+        present = set(part.relabel(part.classes_drawn("test", data), data).tolist())
         if empty := [name for name, labels in groups.items() if not present & set(labels)]:
             raise Mistake(f"The group {empty[0]!r} has no test images of {part.source.name}.")
 

@@ -1,6 +1,6 @@
 """Evaluations that store small images, so that figures can show them without torch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -50,7 +50,7 @@ class Samples:
                 }
                 for first, (pixels, label) in zip(firsts, shown, strict=True)
             ]
-        trial.attach("samples", as_columns(rows))
+        trial.attach("samples", rows)
         return {}
 
 
@@ -79,7 +79,7 @@ class FeatureAgreement(OnView):
                 network(pair.flatten(0, 1))
                 maps = outputs.pop().unflatten(0, pair.shape[:2])
                 if not moments:
-                    trial.attach("feature_maps", as_columns(_map_rows(pair[:, 0], maps[:, 0])))
+                    trial.attach("feature_maps", _map_rows(pair[:, 0], maps[:, 0]))
                 x, y = maps.double()
                 products = torch.stack([torch.ones_like(x), x, y, x * x, y * y, x * y])
                 moments.append(products.sum((1, 3, 4)))
@@ -101,7 +101,7 @@ def class_table(config: Any, trial: Trial) -> Mapping[str, float]:
     source = config.data[0].source
     used = source.categories or [Category("", "", "", n) for n in source.class_names(trial.data)]
     every = CATEGORIES if set(used) <= set(CATEGORIES) else used
-    trial.attach("classes", as_columns([{**own._asdict(), "used": own in used} for own in every]))
+    trial.attach("classes", [{**own._asdict(), "used": own in used} for own in every])
     return {}
 
 
@@ -142,7 +142,3 @@ def stored_image(image: Tensor) -> dict[str, Any]:
     _, height, width = image.shape
     pixels = (image * 255).round().to(torch.uint8).permute(1, 2, 0).cpu().numpy()
     return {"height": height, "width": width, "pixels": pixels.tobytes()}
-
-
-def as_columns(rows: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
-    return {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}

@@ -1,39 +1,53 @@
 """A folder of class folders, or of split folders that hold them."""
 
+from collections import Counter
 from pathlib import Path
 
 from study import Mistake
-from trainables.data.own.listing import Listing, Picture, split_named
-from trainables.data.pictures import folders_in, is_picture, pictures_in
+from trainables.data.own.contents import Contents, Picture
+from trainables.data.own.splits import left_out, one_name_a_split, split_in
+from trainables.data.pictures import files_in, folders_in, is_picture
 from trainables.data.text import tidy
 
 
-def list_class_folders(top: Path) -> Listing:
-    splits = _split_folders(top)
-    pictures = [
-        Picture(path.relative_to(top).as_posix(), split, tidy(own.name), path)
-        for folder, split in splits.items()
-        for own in folders_in(folder)
-        for path in pictures_in(own)
-    ]
-    if not pictures:
-        raise Mistake(f"{top} has no pictures in class folders, such as {top / 'cat' / '1.jpg'}.")
-    loose = sorted(path for folder in splits for path in folder.glob("*") if is_picture(path))
-    others = [] if top in splits else [own.name for own in folders_in(top) if own not in splits]
-    return Listing(
-        pictures,
-        {picture.split for picture in pictures},
-        files=[*(top / picture.name for picture in pictures), *loose],
-        skipped={path.relative_to(top).as_posix(): "in no class folder" for path in loose},
-        notes=[f"Left out, because they name no split: {', '.join(others)}."] * bool(others),
-    )
+def read_class_folders(top: Path) -> Contents:
+    files = files_in(top)
+    paths = [path.relative_to(top) for path in files if is_picture(path)]
+    tops = {path.parts[0] for path in paths if len(path.parts) > 1}
+    splits = one_name_a_split(tops, str(top)) if _holds_splits(tops, paths) else {}
+    homes = {name: _class_home(top / name).relative_to(top) for name in splits}
+    pictures, skipped = [], {}
+    for path in (path for path in paths if not splits or path.parts[0] in splits):
+        label, *rest = path.relative_to(homes.get(path.parts[0], "")).parts
+        if rest:
+            split = splits.get(path.parts[0], "train")
+            pictures.append(Picture(path.as_posix(), split, tidy(label), top / path))
+        else:
+            skipped[path.as_posix()] = "in no class folder"
+    if all(map(split_in, {picture.label for picture in pictures})):
+        raise Mistake(
+            f"{top} has no pictures in class folders, such as cat/1.jpg or train/cat/1.jpg. "
+            "If a CSV file has their labels, give that file."
+        )
+    others = Counter(path.suffix.lower() or "no suffix" for path in files if not is_picture(path))
+    notes = left_out(sorted(tops - splits.keys()) if splits else [])
+    if others:
+        kinds = ", ".join(f"{kind} ({number:,})" for kind, number in others.most_common(5))
+        notes.append(f"Files that are not taken for pictures: {kinds}.")
+    return Contents(pictures, {one.split for one in pictures}, files, skipped=skipped, notes=notes)
 
 
-def _split_folders(top: Path) -> dict[Path, str]:
-    """Among vehicles, `train` is a class. As a split it has folders, and no class beside it."""
-    folders = folders_in(top)
-    named = {folder: split for folder in folders if (split := split_named(folder.name))}
-    has_classes = any(folders_in(folder) for folder in named)
-    if has_classes and (len(named) > 1 or not any(map(pictures_in, {*folders} - {*named}))):
-        return named
-    return {top: "train"}
+def _holds_splits(tops: set[str], paths: list[Path]) -> bool:
+    """Among vehicles, `train` is a class. As a split it holds classes, and few stand beside it."""
+    named = {name for name in tops if split_in(name)}
+    nested = {path.parts[0] for path in paths if len(path.parts) > 2}
+    if not named & nested:
+        return False
+    return 2 * len(named) >= len(tops) if len(named) > 1 else nested == named and len(tops) <= 2
+
+
+def _class_home(folder: Path) -> Path:
+    """An archive often unpacks as `train/train/<class>`."""
+    inner = folders_in(folder)
+    doubled = [own.name for own in inner] == [folder.name] and folders_in(inner[0])
+    return inner[0] if doubled and not any(map(is_picture, folder.iterdir())) else folder

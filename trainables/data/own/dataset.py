@@ -1,44 +1,52 @@
 """Datasets in torchvision's style, whose items are an image and a label."""
 
 from collections.abc import Iterator, Mapping, Sequence, Sized
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image
+from torch.utils.data import Subset
 
 from study import Mistake
-from study.errors import unknown
-from trainables.data.own.listing import (
-    SPLITS,
+from trainables.data.own.contents import (
+    IMAGE_COLUMNS,
+    LABEL_COLUMNS,
     UNLABELLED,
-    Listing,
+    Contents,
     Picture,
     class_named,
     declared_classes,
-    split_named,
 )
+from trainables.data.own.splits import split_called
+from trainables.data.text import find_column
 
 READ_TWICE = 16
 
 
-def list_datasets(given: Any) -> Listing:
+def read_datasets(given: Any) -> Contents:
     sets = {}
     for name, dataset in (given if isinstance(given, Mapping) else {"train": given}).items():
-        if (split := split_named(name)) is None:
-            raise unknown("split", name, SPLITS)
         if not isinstance(dataset, Sized) or not hasattr(dataset, "__getitem__"):
             raise Mistake(f"a Dataset needs a length and items by index, unlike {dataset!r}.")
-        sets[split] = dataset
+        sets[split_called(name, "in its mapping")] = dataset
     # Each by its own names: ImageFolder shifts the labels of a split that lacks a class.
-    names = {split: declared_classes(getattr(own, "classes", ())) for split, own in sets.items()}
+    declared = {split: _classes_of(dataset) for split, dataset in sets.items()}
+    classes = max(declared.values(), key=len, default=[])
     skipped: dict[str, str] = {}
-    return Listing(
-        (one for split in sets for one in _pictures(split, sets[split], names[split], skipped)),
-        {split for split, dataset in sets.items() if len(dataset)},
-        classes=max(names.values(), key=len, default=()),
-        skipped=skipped,
-    )
+    pictures = {s: _pictures(s, sets[s], declared[s] or classes, skipped) for s in sets}
+    firsts = {split: first for split, own in pictures.items() if (first := next(own, None))}
+    every = (one for split, first in firsts.items() for one in chain([first], pictures[split]))
+    return Contents(every, set(firsts), classes=classes, skipped=skipped)
+
+
+def _classes_of(dataset: Any) -> list[str]:
+    if isinstance(dataset, Subset):
+        return _classes_of(dataset.dataset)
+    if getattr(dataset, "target_transform", None):
+        return []  # Its labels are no longer places in its list of classes.
+    return declared_classes(getattr(dataset, "classes", ()))
 
 
 def _pictures(
@@ -63,27 +71,35 @@ def _pictures(
 
 
 def _item(item: Any, classes: Sequence[str]) -> tuple[Image.Image, str]:
-    if isinstance(item, Mapping) and {"image", "label"} <= item.keys():
-        item = (item["image"], item["label"])
+    if isinstance(item, Mapping):
+        places = (find_column(map(str, item), names) for names in (IMAGE_COLUMNS, LABEL_COLUMNS))
+        item = [[*item.values()][place] for place in places if place is not None]
     if not isinstance(item, tuple | list) or len(item) < 2:
-        raise Mistake(f"each item must be an image and its label, not {type(item).__name__}.")
+        raise Mistake("each item must be an image and its label, as a pair or a dict.")
     image, label = item[:2]
-    label = label.item() if getattr(label, "ndim", None) == 0 else label
+    if (
+        isinstance(label, torch.Tensor | np.ndarray | np.generic)
+        and np.size(np.asarray(label)) == 1
+    ):
+        label = label.item()
     if not isinstance(label, int | float | str | None):
         raise Mistake(f"a label must be one number or text, not {type(label).__name__}.")
     return _as_picture(image), class_named(label, classes)
 
 
 def _as_picture(image: Any) -> Image.Image:
-    from torchvision.transforms.v2.functional import to_pil_image
-
     if isinstance(image, Image.Image):
         return image.copy()
-    if not isinstance(image, torch.Tensor | np.ndarray):
-        raise Mistake(f"an image must be Pillow's, a tensor or an array, not {type(image)}.")
     values = np.asarray(image)
-    if values.dtype.kind == "f":
-        if not 0 <= values.min() <= values.max() <= 1:
-            raise Mistake("pixels must be uint8, or floats from 0 to 1. Leave out Normalize.")
+    if values.dtype.kind == "f" and 0 <= values.min() <= values.max() <= 1:
         values = (values * 255).round().astype(np.uint8)
-    return to_pil_image(torch.from_numpy(values) if torch.is_tensor(image) else values)
+    if values.dtype != np.uint8:
+        raise Mistake("pixels must be uint8, or floats from 0 to 1. Leave out Normalize.")
+    if values.ndim == 3 and torch.is_tensor(image):
+        values = values.transpose(1, 2, 0)
+    if values.ndim not in (2, 3) or np.atleast_3d(values).shape[2] > 4:
+        raise Mistake(
+            "a tensor must have its channels first, and an array last, but an image is shaped "
+            f"{tuple(image.shape)}."
+        )
+    return Image.fromarray(values[..., 0] if values.shape[2:] == (1,) else values)

@@ -1,4 +1,4 @@
-"""From a listing to arrays on disk, with one numbering of the classes for all splits."""
+"""From a set's contents to arrays on disk, with one numbering of the classes for all splits."""
 
 import hashlib
 import itertools
@@ -13,7 +13,7 @@ from PIL import Image
 from study import Mistake
 from study.wording import some
 from trainables.data.cache import Decoded, Split, cache_folder
-from trainables.data.own.listing import Listing, Picture
+from trainables.data.own.contents import Contents, Picture
 from trainables.data.pictures import Unreadable, read_picture
 from trainables.parallel import in_parallel
 
@@ -46,26 +46,27 @@ class _Spool:
         self._file.close()
 
 
-def decode_listing(listing: Listing, side: int, grey: bool) -> Decoded:
+def decode_contents(contents: Contents, side: int, grey: bool) -> Decoded:
     cache_folder().mkdir(parents=True, exist_ok=True)
     spools: dict[str, _Spool] = {}
     with ExitStack() as stack:
-        for split, label, pixels in _with_a_test_split(listing, _read(listing, side, grey)):
+        for split, label, pixels in _with_a_test_split(contents, _read(contents, side, grey)):
             if split not in spools:
                 spools[split] = stack.enter_context(closing(_Spool()))
             spools[split].add(pixels, label)
         if not spools:
-            first = next((f": {name} is {why}" for name, why in listing.skipped.items()), "")
+            first = next((f": {name} is {why}" for name, why in contents.skipped.items()), "")
             raise Mistake(f"none of its pictures can be used{first}.")
+        _require_common_classes(spools)
         found = {label for spool in spools.values() for label in spool.labels}
-        classes = (*listing.classes, *sorted(found - set(listing.classes), key=_by_number))
+        classes = (*contents.classes, *sorted(found - set(contents.classes), key=_by_number))
         order: list[str] = [name for name in ("train", "validation", "test") if name in spools]
         splits = {name: spools[name].split(classes) for name in order}
-    notes = (*listing.notes, *_origin_of_tests(listing), *_warnings(spools, classes))
-    return Decoded(splits, listing.skipped, classes, notes)
+    notes = (*contents.notes, *_origin_of_tests(contents), *_warnings(spools, classes))
+    return Decoded(splits, contents.skipped, classes, notes)
 
 
-def _read(listing: Listing, side: int, grey: bool) -> Iterator[tuple[Picture, np.ndarray]]:
+def _read(contents: Contents, side: int, grey: bool) -> Iterator[tuple[Picture, np.ndarray]]:
     def read(picture: Picture) -> np.ndarray | Unreadable:
         try:
             pixels = read_picture(picture.stored, side, side)
@@ -75,32 +76,43 @@ def _read(listing: Listing, side: int, grey: bool) -> Iterator[tuple[Picture, np
             return np.asarray(Image.fromarray(pixels).convert("L"))[None]
         return pixels.transpose(2, 0, 1)
 
-    pictures = iter(listing.pictures)
+    pictures = iter(contents.pictures)
     while block := list(itertools.islice(pictures, DECODED_AT_ONCE)):
         for picture, pixels in zip(block, in_parallel(read, block), strict=True):
             if isinstance(pixels, Unreadable):
-                listing.skipped[picture.name] = str(pixels)
+                contents.skipped[picture.name] = str(pixels)
             else:
                 yield picture, pixels
 
 
 def _with_a_test_split(
-    listing: Listing, read: Iterator[tuple[Picture, np.ndarray]]
+    contents: Contents, read: Iterator[tuple[Picture, np.ndarray]]
 ) -> Iterator[tuple[str, str, np.ndarray]]:
     seen: Counter[str] = Counter()
     for picture, pixels in read:
         seen[picture.label] += 1
-        if listing.splits == {"train"}:
+        if contents.splits == {"train"}:
             is_test = seen[picture.label] % TEST_EVERY == 0
         else:
-            is_test = picture.split == "validation" and "test" not in listing.splits
+            is_test = picture.split == "validation" and "test" not in contents.splits
         yield "test" if is_test else picture.split, picture.label, pixels
 
 
-def _origin_of_tests(listing: Listing) -> Iterator[str]:
-    if listing.splits == {"train"}:
+def _require_common_classes(spools: dict[str, _Spool]) -> None:
+    """Otherwise the layout was misread, and every accuracy would be 0."""
+    classes = {split: sorted(set(spool.labels)) for split, spool in spools.items()}
+    for split, own in classes.items():
+        if {*classes.get("train", own)}.isdisjoint(own):
+            raise Mistake(
+                f"its {split} split has none of the training classes: it has {some(own, 3)}, "
+                f"and training has {some(classes['train'], 3)}."
+            )
+
+
+def _origin_of_tests(contents: Contents) -> Iterator[str]:
+    if contents.splits == {"train"}:
         yield "It has no test split, so every fifth picture of each class is a test image."
-    elif "test" not in listing.splits:
+    elif "test" not in contents.splits:
         yield "It has no test split, so its validation pictures are the test images."
 
 

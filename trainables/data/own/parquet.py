@@ -8,30 +8,33 @@ from pathlib import Path
 from typing import Any
 
 from study import Mistake
-from study.errors import unknown
-from trainables.data.own.listing import (
-    SPLIT_COLUMNS,
-    SPLITS,
+from trainables.data.own.contents import (
     UNLABELLED,
-    Listing,
+    Contents,
     Picture,
     class_named,
     declared_classes,
-    split_named,
 )
-from trainables.data.pictures import is_litter
+from trainables.data.own.splits import (
+    SPLIT_COLUMNS,
+    left_out,
+    one_name_a_split,
+    split_called,
+    split_column,
+)
+from trainables.data.pictures import files_in
 from trainables.data.text import find_column
 
 ROWS_AT_ONCE = 256
+SHARD = re.compile(r"([-_/](part[-_]?)?\d+(-of-\d+(-[0-9a-f]+)?)?)?\.parquet$", re.IGNORECASE)
 
 
 def parquet_files(path: Path) -> list[Path]:
-    found = [file for file in [path, *path.rglob("*")] if file.suffix.lower() == ".parquet"]
-    kept = (file for file in found if not any(map(is_litter, file.relative_to(path).parts)))
-    return sorted(file for file in kept if file.is_file())
+    found = [path] if path.is_file() else files_in(path)
+    return [file for file in found if file.suffix.lower() == ".parquet"]
 
 
-def list_parquet(top: Path, images: Sequence[str], labels: Sequence[str]) -> Listing:
+def read_parquet(top: Path, images: Sequence[str], labels: Sequence[str]) -> Contents:
     every = parquet_files(top)
     splits = _splits_by_name(top, every)
     shards = [_Shard(file, split, images, labels) for file, split in splits.items()]
@@ -39,28 +42,22 @@ def list_parquet(top: Path, images: Sequence[str], labels: Sequence[str]) -> Lis
         raise Mistake(f"The files in {top} declare different classes. Give one set's folder.")
     skipped: dict[str, str] = {}
     others = [file.name for file in every if file not in splits]
-    return Listing(
+    return Contents(
         (picture for shard in shards for picture in shard.pictures(skipped)),
         {split for shard in shards for split, label in shard.rows if label},
         files=every,
         classes=shards[0].classes,
         skipped=skipped,
-        notes=[f"Left out, because they name no split: {', '.join(others)}."] * bool(others),
+        notes=left_out(others),
     )
 
 
 def _splits_by_name(top: Path, files: list[Path]) -> dict[Path, str]:
     """As in `data/train-00000-of-00002.parquet` and `default/train/0000.parquet`."""
-    splits, homes = {}, set()
-    for file in files:
-        words = re.split(r"[^a-zA-Z]+", file.relative_to(top).as_posix())
-        if split := next(filter(None, map(split_named, reversed(words))), None):
-            splits[file] = split
-            homes.add((split, file.parent))
-    if len(homes) > len(set(splits.values())):
-        folders = sorted({str(folder.relative_to(top)) for _, folder in homes})
-        raise Mistake(f"{top} holds several data sets: {', '.join(folders)}. Give one's folder.")
-    return splits or dict.fromkeys(files, "train")
+    sets = {file: SHARD.sub("", file.relative_to(top).as_posix()) for file in files}
+    splits = one_name_a_split(sets.values(), str(top))
+    named = {file: splits[name] for file, name in sets.items() if name in splits}
+    return named or dict.fromkeys(files, "train")
 
 
 class _Shard:
@@ -72,20 +69,17 @@ class _Shard:
             names, metadata = file.schema_arrow.names, file.schema_arrow.metadata or {}
             self._image, label = (self._column(names, wanted) for wanted in (images, labels))
             given = file.read([label])[0].to_pylist()
-            place = find_column(names, SPLIT_COLUMNS)
-            own = (
-                [split] * len(given) if place is None else file.read([names[place]])[0].to_pylist()
-            )
+            places = {heading: find_column(names, [heading]) for heading in SPLIT_COLUMNS}
+            likely = {h: file.read([names[n]])[0] for h, n in places.items() if n is not None}
+        own = split_column({h: list(map(str, column.to_pylist())) for h, column in likely.items()})
         features = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features")
         feature = (features or {}).get(label)
         self.classes = declared_classes(feature.get("names", ()) if type(feature) is dict else ())
         if any(isinstance(value, list | dict) for value in given):
             raise Mistake(f"In {path}, {label!r} must hold one label for each picture.")
-        if foreign := [name for name in dict.fromkeys(own) if not split_named(name)]:
-            raise Mistake(f"{path}: {unknown('split', foreign[0], SPLITS)}")
         self.rows = [
-            (str(split_named(name)), class_named(value, self.classes))
-            for name, value in zip(own, given, strict=True)
+            (split_called(name, str(path)), class_named(value, self.classes))
+            for name, value in zip(own or [split] * len(given), given, strict=True)
         ]
 
     def pictures(self, skipped: dict[str, str]) -> Iterator[Picture]:

@@ -1,6 +1,7 @@
 """The user's own pictures as sources."""
 
 import inspect
+import os
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -12,17 +13,17 @@ from study.errors import require, unknown
 from study.wording import printable
 from trainables.data import text
 from trainables.data.cache import Decoded
-from trainables.data.own import class_folders, dataset, decoding, listing, parquet, table
-from trainables.data.own.listing import IMAGE_COLUMNS, LABEL_COLUMNS, Listing
-from trainables.data.pictures import folders_in, pictures_in
+from trainables.data.own import class_folders, contents, dataset, decoding, parquet, splits, table
+from trainables.data.own.contents import IMAGE_COLUMNS, LABEL_COLUMNS, Contents
+from trainables.data.pictures import pictures_in
 from trainables.data.source import Source
 
 LARGEST_SIDE = 2048
-READERS = (class_folders, dataset, decoding, listing, parquet, table, text)
+READERS = (class_folders, contents, dataset, decoding, parquet, splits, table, text)
 
 
 @dataclass(frozen=True)
-class _Own(Source):
+class Own(Source):
     _: KW_ONLY
     side: int = 64
     grey: bool = False
@@ -34,7 +35,7 @@ class _Own(Source):
         require(fits, "side", f"a whole number from 1 to {LARGEST_SIDE}", self.side)
 
     @abstractmethod
-    def listing(self, root: Path) -> Listing: ...
+    def contents(self, root: Path) -> Contents: ...
 
     @property
     def classes(self) -> int:
@@ -48,11 +49,11 @@ class _Own(Source):
         return "".join([super().version(root), *readers, str(self._borrowed_classes(root))])
 
     def decode(self, root: Path) -> Decoded:
-        listed, borrowed = self.listing(root), self._borrowed_classes(root)
+        listed, borrowed = self.contents(root), self._borrowed_classes(root)
         if borrowed:
             pictures = (picture._replace(split="test") for picture in listed.pictures)
             listed = replace(listed, pictures=pictures, splits={"test"}, classes=borrowed)
-        decoded = decoding.decode_listing(listed, self.side, self.grey)
+        decoded = decoding.decode_contents(listed, self.side, self.grey)
         if borrowed and decoded.classes != borrowed:
             raise unknown("class", decoded.classes[len(borrowed)], borrowed)
         if not borrowed and "train" not in decoded.splits:
@@ -63,11 +64,13 @@ class _Own(Source):
 
     def _borrowed_classes(self, root: Path) -> tuple[str, ...]:
         other = self.test_set_for
-        return other.class_names({other: other.prepare(root)}) if other else ()
+        if other is None:
+            return ()
+        return other.class_names({other: other.prepare(root)} if isinstance(other, Own) else {})
 
 
 @dataclass(frozen=True)
-class OwnImages(_Own):
+class OwnImages(Own):
     """A folder of class folders, a CSV file of paths and labels, or Parquet files."""
 
     path: Path | str
@@ -76,9 +79,9 @@ class OwnImages(_Own):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        # Made absolute now, because workers have other current folders.
+        # Absolute, because workers have other current folders. A link keeps its own name.
         path = Path(self.path).expanduser()
-        object.__setattr__(self, "path", path.resolve() if path.exists() else path)
+        object.__setattr__(self, "path", Path(os.path.abspath(path)) if path.exists() else path)  # noqa: PTH100
 
     @property
     def name(self) -> str:
@@ -89,24 +92,24 @@ class OwnImages(_Own):
         return None if (root / self.path).exists() else f"there is no {' and no '.join(places)}."
 
     def files(self, root: Path) -> list[Path]:
-        return self.listing(root).files
+        return self.contents(root).files
 
-    def listing(self, root: Path) -> Listing:
+    def contents(self, root: Path) -> Contents:
         path = root / self.path
         images = (self.image_column,) if self.image_column else IMAGE_COLUMNS
         labels = (self.label_column,) if self.label_column else LABEL_COLUMNS
         if path.is_file() and path.suffix.lower() in table.SUFFIXES:
-            return table.list_table(path, images, labels)
+            return table.read_table(path, images, labels)
         # A folder from Hugging Face may have an illustration, and class folders a stray table.
-        if parquet.parquet_files(path) and sum(bool(pictures_in(f)) for f in folders_in(path)) < 2:
-            return parquet.list_parquet(path, images, labels)
+        if parquet.parquet_files(path) and len({own.parent for own in pictures_in(path)}) < 2:
+            return parquet.read_parquet(path, images, labels)
         if path.is_file():
             raise Mistake(f"{path} must be a folder, a .csv file or a .parquet file.")
-        return class_folders.list_class_folders(path)
+        return class_folders.read_class_folders(path)
 
 
 @dataclass(frozen=True)
-class OwnDataset(_Own):
+class OwnDataset(Own):
     """`make(root)` returns a torchvision-style Dataset, or a mapping of them by split."""
 
     # Nothing says which files a Dataset reads, so only reading it again shows a change.
@@ -117,5 +120,9 @@ class OwnDataset(_Own):
     def name(self) -> str:
         return self.make.__name__
 
-    def listing(self, root: Path) -> Listing:
-        return dataset.list_datasets(self.make(root))
+    def version(self, root: Path) -> str:
+        """Its repr holds an address, which would leave a new note in the cache at each launch."""
+        return f"{self.make.__module__} {self.name} {self.side} {self.grey}"
+
+    def contents(self, root: Path) -> Contents:
+        return dataset.read_datasets(self.make(root))

@@ -1,26 +1,23 @@
 """What every reader of the user's pictures gives."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from study import Mistake
 from trainables.data.pictures import Stored
 from trainables.data.text import tidy
 
-SPLITS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
 IMAGE_COLUMNS = (
     *("image", "img", "path", "file_path", "image_path", "img_path"),
     *("file_name", "file", "image_name", "image_file", "picture"),
 )
 LABEL_COLUMNS = ("label", "labels", "class", "class_name", "category", "target", "fine_label")
-SPLIT_COLUMNS = ("split",)
-UNLABELLED = "without a label"
+NO_LABEL = ("", "-1", "NA", "N/A", "#N/A", "NaN", "nan", "NULL")
+UNLABELLED = "without a label, or with NA or -1"
 
 
 class Picture(NamedTuple):
@@ -32,7 +29,7 @@ class Picture(NamedTuple):
 
 
 @dataclass
-class Listing:
+class Contents:
     pictures: Iterable[Picture]
     splits: set[str]
     """Those that have labelled pictures."""
@@ -45,10 +42,6 @@ class Listing:
     notes: list[str] = field(default_factory=list)
 
 
-def split_named(name: object) -> str | None:
-    return SPLITS.get(str(name).strip().lower())
-
-
 def declared_classes(names: Iterable[object]) -> list[str]:
     """ImageNet has two classes called crane, which must stay two."""
     texts = [tidy(str(name)) for name in names]
@@ -56,8 +49,15 @@ def declared_classes(names: Iterable[object]) -> list[str]:
     return [text if times[text] == 1 else f"{text} ({n})" for n, text in enumerate(texts)]
 
 
-def class_named(label: object, declared: Sequence[str]) -> str:
-    """Empty for what marks a picture as unlabelled: nothing, or -1."""
-    if isinstance(label, int) and 0 <= label < len(declared):
-        return declared[label]
-    return "" if label is None or (declared and label == -1) else tidy(str(label))
+def class_named(label: object, declared: Sequence[str] = ()) -> str:
+    """Empty for a picture without a label. A table with gaps turns the label 1 into 1.0."""
+    text = re.sub(r"^(-?\d+)\.0+$", r"\1", tidy(str(label)))
+    if label is None or text in NO_LABEL:
+        return ""
+    if not declared or isinstance(label, str):
+        return text
+    if not text.isdecimal() or int(text) >= len(declared):
+        raise Mistake(
+            f"it declares {len(declared)} classes, counted from 0, but has the label {text}."
+        )
+    return declared[int(text)]

@@ -1,0 +1,53 @@
+"""Telling the splits by the names of folders, files and columns."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from study import Mistake
+from study.errors import unknown
+
+SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
+}
+SPLIT_COLUMNS = ("split", "set", "subset", "partition", "usage", "data_set", "phase")
+
+
+def split_called(name: object, where: str) -> str:
+    if (split := SPLITS.get(str(name).strip().lower())) is None:
+        raise Mistake(f"{where}: {unknown('split', name, SPLITS)}")
+    return split
+
+
+def split_in(name: str) -> str | None:
+    """As in `training_set`, `test1` and `default/train`."""
+    words = reversed(re.findall(r"[a-z]+", name.lower()))
+    return next(filter(None, map(SPLITS.get, words)), None)
+
+
+def one_name_a_split(names: Iterable[str], where: str) -> dict[str, str]:
+    """Each split, by its name. `test` wins over `test_corrupted`: two are never merged."""
+    chosen: dict[str, str] = {}
+    names = sorted(set(names))
+    for split in dict.fromkeys(SPLITS.values()):
+        rivals = [name for name in names if split_in(name) == split]
+        plain = [name for name in rivals if name.rpartition("/")[2].lower() in SPLITS]
+        if len(plain or rivals) > 1:
+            raise Mistake(f"{where} has several {split} sets: {', '.join(rivals)}. Keep one.")
+        chosen |= dict.fromkeys(plain or rivals, split)
+    return chosen
+
+
+def split_column(columns: Mapping[str, Sequence[Any]]) -> Sequence[Any] | None:
+    """Of those with a likely heading, the first in which some value names a split."""
+    for heading in SPLIT_COLUMNS:
+        values = columns.get(heading, ())
+        if any(heading == "split" or split_in(str(value)) for value in set(values)):
+            return values
+    return None
+
+
+def left_out(names: Sequence[str]) -> list[str]:
+    return [f"Left out, because they are none of its splits: {', '.join(names)}."] if names else []
