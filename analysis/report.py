@@ -8,6 +8,8 @@ import typer
 
 from study.terminal.command import DEFAULT_RESULTS, Results, run_command
 
+CLAIMS_SHOWN = 6
+
 
 def main(
     studies: Annotated[
@@ -23,7 +25,7 @@ def main(
     from analysis.exhibits import Figure
     from analysis.folder import Folder
     from analysis.provenance import standing
-    from analysis.scoreboard import claims_table, contrasts_table, tally
+    from analysis.scoreboard import claims_table, contrasts_table, in_words, tally
     from analysis.sections import make_section
     from analysis.writing.files import report_folder, write_exhibits
     from analysis.writing.page import write_page
@@ -44,8 +46,11 @@ def main(
                 output.item("Damaged", some(list(damaged.values()), 3), style="yellow")
             output.item("Figures", *(f"{target / section.folder / name}.png" for name in figures))
         write_exhibits([claims_table(verdicts), contrasts_table(verdicts)], target)
-        for at_scale, own in groupby(verdicts, lambda verdict: verdict.scale):
-            output.item("Claims", f"at {at_scale} scale: {tally(list(own))}")
+        for at_scale, group in groupby(verdicts, lambda verdict: verdict.scale):
+            own = list(group)
+            each = [text for verdict in own for text in in_words(verdict)]
+            shown = each if len(own) <= CLAIMS_SHOWN else []
+            output.item("Claims", f"at {at_scale} scale: {tally(own)}", *shown)
         output.item("Report", str(write_page(verdicts, sections, target)))
 
 

@@ -48,6 +48,13 @@ def setting(verdict: Verdict) -> str:
     return " ".join([f"At {shared}."] * bool(shared) + ["In per cent."] * verdict.percent)
 
 
+def in_words(verdict: Verdict) -> list[str]:
+    """For a terminal."""
+    numbers = (f"{line.rule}; ours: {line.ours}" for line in lines(verdict) if line.ours)
+    head = f"{verdict.id}, {verdict.word}: {verdict.text}. {setting(verdict)}".rstrip()
+    return [head, *(f"  {text}" for text in (*numbers, *verdict.notes))]
+
+
 def claims_table(verdicts: Sequence[Verdict]) -> Table:
     rows = [
         (

@@ -4,7 +4,7 @@
 
 FOLDER holds a folder for each class; a CSV or Parquet file will do too. sVGG trains on the
 pictures and on the negatives of a share of them, and is scored on negative test pictures. On 2
-cores `demo` takes at most about 3 minutes. Copy this file to start a study of your own.
+cores `demo` takes about 2 minutes. Copy this file to start a study of your own.
 """
 
 from pathlib import Path

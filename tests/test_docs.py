@@ -21,7 +21,7 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", PAGES[page].read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES))
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)])
 def test_a_pages_examples_run_in_order(lab, page):
     lay_out(lab.folder / "pictures", ["train", "val"])
     name = next(iter(re.findall(r"Save this as\s+`(\w+)\.py`", PAGES[page].read_text())), "example")

@@ -43,7 +43,7 @@ def search_exhibits(results: Results) -> list[Exhibit]:
     for objective in objectives:
         note = (
             "Faint marks are seeds, and the line is the best so far. A point that was stopped, "
-            "diverged, failed or is unfinished has no value, and is marked below the axis."
+            "diverged, failed or is unfinished has no value, and is marked at the foot."
         )
         add(
             "history",

@@ -27,7 +27,7 @@ def _counts(results: Results) -> pl.DataFrame:
         for row in results.attached("categories", None, cell.levels):
             observer = PEOPLE if row["by"] == "people" else str(cell.levels["model"])
             rows[observer, row["category"]] = {**row, "observer": observer}
-    return pl.DataFrame(list(rows.values()))
+    return pl.DataFrame(sorted(rows.values(), key=lambda row: row["observer"] == PEOPLE))
 
 
 def _with_bias(counts: pl.DataFrame, *by: str) -> pl.DataFrame:
