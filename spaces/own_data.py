@@ -13,7 +13,7 @@ from study import Claim, Levels, Score, Space, grid
 from trainables import SVGG, AboveChance, Accuracy, OwnImages, Part, Probe, Training, View, train
 
 MOST_IMAGES = {"demo": 2000, "laptop": 10_000, "paper": None}
-EPOCHS = {"demo": 6, "laptop": 12, "paper": 100}
+EPOCHS = {"demo": 8, "laptop": 12, "paper": 100}
 SEEDS = {"demo": 2, "laptop": 3, "paper": 5}
 
 
@@ -40,9 +40,9 @@ def space(images: Path = Path("images"), side: int = 32) -> Space:
     def config(levels: Levels, scale: str) -> Training:
         regular = Part(source, at_most=MOST_IMAGES[scale])
         negatives = Part(source, at_most=MOST_IMAGES[scale], share=levels["negatives"]).negated()
-        # Without batch normalisation, sVGG needs these weights and this rate. Both cells get them.
-        model = SVGG(batch_norm=levels["batch_norm"], weights="glorot")
-        return Training((regular, negatives), model, EPOCHS[scale], 32, learning_rate=0.02)
+        # Without batch normalisation, sVGG needs this start and this rate. Both cells get them.
+        model = SVGG(batch_norm=levels["batch_norm"], weights="he", centred=True)
+        return Training((regular, negatives), model, EPOCHS[scale], 32, learning_rate=0.005)
 
     def evaluations(levels: Levels, scale: str) -> dict[str, Probe]:
         pictures = Part(source, at_most=MOST_IMAGES[scale])

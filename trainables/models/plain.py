@@ -9,6 +9,9 @@ from torch import nn
 from study import Mistake, added
 from study.errors import require
 from trainables.models.base import Model, Shape
+from trainables.models.libraries import Normalised
+
+Weights = Literal["default", "glorot", "he"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,8 @@ class SVGG(Model):
     small: ClassVar[bool] = True
     batch_norm: bool = True
     dropout: float = 0.0
-    weights: Literal["default", "glorot"] = "default"
+    weights: Weights = "default"
+    centred: bool = added(False, was=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.dropout, int | float) and not 0 <= self.dropout < 1:
@@ -35,10 +39,8 @@ class SVGG(Model):
         layers.append(nn.Flatten())
         for inputs in (channels * height * width, 128):
             layers += [*_dense(inputs, 128, self.batch_norm), nn.Dropout(self.dropout)]
-        network = nn.Sequential(*layers, nn.Linear(128, outputs))
-        if self.weights == "glorot":
-            network.apply(_glorot)
-        return network
+        network = _initialised(nn.Sequential(*layers, nn.Linear(128, outputs)), self.weights)
+        return Normalised(network, [0.5], [0.25]) if self.centred else network
 
     def check(self, shape: Shape) -> None:
         require(min(shape[1:]) >= 8, "For sVGG's three poolings, each side", "8 or more", shape[1:])
@@ -55,7 +57,7 @@ class MLP(Model):
     layers: int = 1
     width: int = 1000
     batch_norm: bool = True
-    weights: Literal["default", "glorot"] = added("default", was="default")
+    weights: Weights = added("default", was="default")
 
     def build(self, shape: Shape, outputs: int) -> nn.Module:
         inputs, layers = math.prod(shape), []
@@ -63,7 +65,7 @@ class MLP(Model):
             layers += _dense(inputs, self.width, self.batch_norm)
             inputs = self.width
         network = nn.Sequential(nn.Flatten(), *layers, nn.Linear(inputs, outputs))
-        return network.apply(_glorot) if self.weights == "glorot" else network
+        return _initialised(network, self.weights)
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,11 @@ def _dense(inputs: int, outputs: int, batch_norm: bool) -> list[nn.Module]:
     return [nn.Linear(inputs, outputs, bias=not batch_norm), normalise, nn.ReLU(inplace=True)]
 
 
-def _glorot(layer: nn.Module) -> None:
-    if isinstance(layer, nn.Conv2d | nn.Linear):
-        nn.init.xavier_uniform_(layer.weight)
-        if layer.bias is not None:
-            nn.init.zeros_(layer.bias)
+def _initialised(network: nn.Module, weights: Weights) -> nn.Module:
+    draw = nn.init.xavier_uniform_ if weights == "glorot" else nn.init.kaiming_uniform_
+    for layer in network.modules() if weights != "default" else ():
+        if isinstance(layer, nn.Conv2d | nn.Linear):
+            draw(layer.weight)
+            if layer.bias is not None:
+                nn.init.zeros_(layer.bias)
+    return network
