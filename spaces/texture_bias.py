@@ -5,6 +5,7 @@
 A network trains on originals. It is shown one picture's shape cue added to another's texture cue,
 and its texture bias is the share of its usable answers that follow the texture. In the paper that
 is 0.76 to 0.93 for animals and 0.59 to 0.78 for artifacts.
+On 2 cores `laptop` takes under 20 minutes.
 """
 
 from typing import Any

@@ -7,11 +7,13 @@ import pytest
 
 from analysis.exhibits import Figure
 from analysis.folder import Folder
-from analysis.papers import hosseini
+from analysis.papers import geirhos, hosseini, qiu
 from analysis.scoreboard import lines, tally
+from analysis.writing.tables import as_markdown
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "docs" / "results"
+PAPERS = {"hosseini": hosseini.SPACES, "qiu": qiu.SPACES}
 
 
 @pytest.fixture(scope="module")
@@ -19,28 +21,46 @@ def folder():
     return Folder(RESULTS)
 
 
-def test_it_is_small_whole_and_holds_no_weights(folder):
+def published(spaces):
+    return [name for name in spaces if (RESULTS / "studies" / name).is_dir()]
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text()
+
+
+def test_it_holds_no_weights():
     files = [*RESULTS.glob("trials/**/*.*"), *RESULTS.glob("studies/**/*.*")]
     assert {path.suffix for path in files} == {".json", ".parquet"}
-    assert sum(path.stat().st_size for path in files) < 10**7
-    for results in folder.studies(list(hosseini.SPACES), "laptop"):
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_a_papers_results_are_small_and_whole(folder, paper):
+    sizes = {}
+    for results in folder.studies(published(PAPERS[paper]), "laptop"):
         assert {trial.state for trial in results.standings.values()} == {"done"}
         assert results.manifest.seeds >= 3
+        own = results.standings
+        sizes |= {p: size for p, size in results.catalog.sizes.items() if p.split("/")[1] in own}
+    assert 0 < sum(sizes.values()) < 10**7
 
 
-def test_the_docs_give_the_verdicts_and_numbers_of_the_published_results(folder):
-    verdicts = folder.verdicts(list(hosseini.SPACES), "laptop")
-    assert {int(re.match(r"H(\d+)", v.id)[1]) for v in verdicts} == set(range(1, 18))
-    assert "not run" not in tally(verdicts)
-    page = (ROOT / "docs" / "hosseini.md").read_text()
+@pytest.mark.parametrize("paper", PAPERS)
+def test_the_docs_give_the_verdicts_and_numbers_of_the_published_results(folder, paper):
+    verdicts = folder.verdicts(published(PAPERS[paper]), "laptop")
     for verdict in verdicts:
-        (row,) = re.findall(rf"^\| {verdict.id} \| \**{verdict.word}\b.*", page, re.MULTILINE)
+        (row,) = re.findall(
+            rf"^\| {verdict.id} \| \**{verdict.word}\b.*", page(paper), re.MULTILINE
+        )
         assert [line.ours for line in lines(verdict) if line.ours not in row] == []
-    for text in (page, (ROOT / "README.md").read_text()):
+    for text in (page(paper), (ROOT / "README.md").read_text()):
         assert tally(verdicts) in " ".join(text.split())
 
 
-def test_every_figure_and_table_of_the_paper_rebuilds(folder):
+def test_every_claim_figure_and_table_of_the_first_paper_rebuilds(folder):
+    verdicts = folder.verdicts(list(hosseini.SPACES), "laptop")
+    assert {int(re.match(r"H(\d+)", v.id)[1]) for v in verdicts} == set(range(1, 18))
+    assert "not run" not in tally(verdicts)
     names = set()
     for results in folder.studies(list(hosseini.SPACES), "laptop"):
         for exhibit in hosseini.SPACES[results.manifest.space].exhibits(results):
@@ -49,3 +69,12 @@ def test_every_figure_and_table_of_the_paper_rebuilds(folder):
             assert "no results" not in shown
             assert "not run" not in shown
     assert names >= {*(f"figure{number}" for number in range(1, 9)), "table1", "table2"}
+
+
+def test_the_cue_conflict_result_is_the_known_one_and_the_docs_give_it(folder):
+    (results,) = folder.studies(["cue_conflict"], "laptop")
+    _, table = geirhos.exhibits(results)
+    rows = {name: numbers for name, *numbers in table.frame.rows()}
+    assert rows["People"][:2] == [9236, 398]
+    assert round(rows["resnet50.a1_in1k"][2], 3) == 0.213
+    assert as_markdown(table).split("\n\n")[1] in page("geirhos")

@@ -37,7 +37,7 @@ class Training(Plannable):
     follow: Mapping[str, Probe] = field(default_factory=dict)
     precision: Literal["float32", "bfloat16"] = added("float32", was="float32")
     compiled: bool = added(False, was=False)
-    method: Method = added(Method(), was=Method())  # noqa: RUF009
+    method: Method = added(Method(), was=Method())
     drops: tuple[float, ...] = added((), was=())
     """The shares of training after which the rate is multiplied by `drop_factor`."""
     drop_factor: float = added(0.1, was=0.1)
