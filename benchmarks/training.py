@@ -59,7 +59,7 @@ def plain_epoch(variant: str, images: ImageSet, device: str) -> Callable[[], obj
 def our_epoch(variant: str, images: ImageSet, device: str) -> Callable[[], object]:
     keep_freed_memory()
     config = Training((), **OURS[variant])
-    step = Stepper(build_network(SVGG(), images.shape, 10, device), config, 10, device)
+    step = Stepper(build_network(SVGG(), (1, 28, 28), 10, device), config, 10, device)
     return partial(train_epoch, step, images, torch.randperm(len(images), device=device), config, 1)
 
 

@@ -27,7 +27,7 @@ def epoch_on(device):
     pixels = torch.zeros((100, 28, 28, 1), dtype=torch.uint8, device=device)
     images = ImageSet(pixels, torch.zeros(100, dtype=torch.int64, device=device))
     step, order = (
-        Stepper(build_network(SVGG(), images.shape, 10, device), SMALL, 10, device),
+        Stepper(build_network(SVGG(), (1, 28, 28), 10, device), SMALL, 10, device),
         torch.arange(100, device=device),
     )
     return step, lambda: train_epoch(step, images, order, SMALL, 1)

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import json
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,8 +41,8 @@ class FolderSource(Source):
     @abstractmethod
     def listing(self, root: Path) -> Listing: ...
 
-    def decode(self, root: Path) -> Decoded:
-        return self._without(self.listing(root), {})
+    def decode(self, root: Path, skipped: Iterable[str] = ()) -> Decoded:
+        return self._without(self.listing(root), dict.fromkeys(skipped, ""))
 
     def prepare(self, root: Path) -> Prepared:
         if self.missing(root):
@@ -102,7 +102,7 @@ class FolderSource(Source):
 def _opened(source: FolderSource, found: Found) -> dict[str, Split]:
     if absent := source.missing(found.root):
         raise Mistake(f"{source.name}: {absent}")
-    decoded = source._without(source.listing(found.root), dict.fromkeys(found.skipped, ""))
+    decoded = source.decode(found.root, found.skipped)
     if _names(decoded) != found.listed:
         raise Mistake(f"The files of {source.name} here differ from the launch's.")
     return decoded.splits

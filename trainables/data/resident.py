@@ -15,11 +15,6 @@ class ImageSet:
     def __len__(self) -> int:
         return len(self.labels)
 
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        _, height, width, channels = self.images.shape
-        return channels, height, width
-
     def batches(self, size: int, order: Tensor | None = None) -> Iterator[tuple[Tensor, Tensor]]:
         """Pixels in [0, 1], shaped (count, channels, height, width), and their labels."""
         for start in range(0, len(self if order is None else order), size):
