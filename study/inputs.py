@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 VALUE_BEFORE_ADDED = "value_before_added"
+ONLY_A_NAME = "only_a_name"
+"""In a field's metadata: it is no part of a trial's id."""
 
 
 def added(default: Any, *, was: Any) -> Any:

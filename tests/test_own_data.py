@@ -205,6 +205,25 @@ def test_two_sets_cannot_mean_different_classes_or_sizes(tmp_path):
         config.check_scored_on([Part(larger)], data)
 
 
+def test_one_folder_at_two_sizes_is_two_levels_and_renaming_them_reruns_nothing(lab):
+    lay_out(lab.folder / "data" / "pets")
+    lab.write(
+        "a.py",
+        """
+        from trainables import *
+        sets = [OwnImages("pets", side=side, called=f"{side} px") for side in (4, 8)]
+        space = Space(train, lambda at, _: Training((Part(at["set"]),), Softmax()), grid(set=sets))
+        """,
+    )
+    before = lab.plan("a.py")
+    assert before.manifest.factors == {"set": ["4 px", "8 px"]}
+    lab.edit("a.py", " px", " pixels")
+    assert lab.plan("a.py").trials.keys() == before.trials.keys()
+    lab.edit("a.py", "Softmax()", "ThreeHeads(Softmax()), method=Star()")
+    with pytest.raises(Mistake, match="cannot be cut into 8"):
+        lab.plan("a.py")
+
+
 def test_numbers_as_labels_and_a_split_column_by_another_name(tmp_path):
     rows = ["1,train", "1.0,train", "10,train", "2,Train", "-1,train", "NA,test", "2.0,test"]
     lines = [f"{save(tmp_path / f'{n}.png', n).name},{row}" for n, row in enumerate(rows)]

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import torch
+
 from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Stage, added
 from trainables.data.mix import Part, Side
 from trainables.data.own.labels import check_labels
@@ -72,6 +74,8 @@ class Training(Plannable):
             raise Mistake(f"drops are shares of training, between 0 and 1, not {self.drops}.")
         self.model.check(self.shape(data))
         self.method.check(self.model)
+        for cue in self.method.cues:
+            cue(torch.zeros((1, *self.shape(data)), dtype=torch.uint8))  # It may need a least size.
         self._check_start()
 
     def check_scored_on(self, held: list[Any], data: PreparedData) -> None:

@@ -8,7 +8,16 @@ import altair as alt
 import polars as pl
 
 from analysis.charts.dots import Dot, dot_plot, dots_evidence
-from analysis.charts.theme import FAINT_INK, OURS, PAPER, SEED_OPACITY, drawing, heading, themed
+from analysis.charts.theme import (
+    FAINT_INK,
+    INK,
+    OURS,
+    PAPER,
+    SEED_OPACITY,
+    drawing,
+    heading,
+    themed,
+)
 from analysis.exhibits import Exhibit, Figure, Table, file_name
 from analysis.results import Results, finite
 from analysis.statistics.search import LEAST_FOR_IMPORTANCES, Point, Searched, searches_of
@@ -19,7 +28,7 @@ DONE, WINNER, FRONT, NO_VALUE = "Done", "The winner", "On the Pareto front", "No
 LOOKS = {
     DONE: (OURS, "circle"),
     FRONT: (PAPER, "square"),
-    WINNER: (PAPER, "diamond"),
+    WINNER: (INK, "diamond"),
     NO_VALUE: (FAINT_INK, "cross"),
 }
 PANEL = {"width": 300, "height": 200}
@@ -170,8 +179,8 @@ def _points(results: Results, every: list[Searched]) -> Table:
 def _marks(rows: list[dict[str, Any]], kinds: list[str], *tips: str) -> alt.Chart:
     colours, shapes = map(list, zip(*map(LOOKS.__getitem__, kinds), strict=True))
     return (
-        drawing(rows)
-        .mark_point(filled=True, opacity=1, size=60)
+        drawing(sorted(rows, key=lambda row: row["kind"] == WINNER))
+        .mark_point(filled=True, opacity=1, size=70)
         .encode(
             alt.Color("kind:N", title=None).scale(domain=kinds, range=colours),
             alt.Shape("kind:N", title=None).scale(domain=kinds, range=shapes),

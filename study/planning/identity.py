@@ -13,7 +13,7 @@ from pathlib import PurePath
 from typing import Any
 
 from study.errors import Mistake
-from study.inputs import VALUE_BEFORE_ADDED, Data, PreparedData
+from study.inputs import ONLY_A_NAME, VALUE_BEFORE_ADDED, Data, PreparedData
 from study.planning.code_hash import short_hash
 from study.planning.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
 from study.planning.tasks import StageReference
@@ -69,7 +69,8 @@ def describe_fields(config: Any, data: PreparedData) -> dict[str, Any]:
         value = getattr(config, field.name)
         if VALUE_BEFORE_ADDED in field.metadata and value == field.metadata[VALUE_BEFORE_ADDED]:
             continue
-        if not (isinstance(config, Data) and isinstance(value, PurePath)):
+        is_location = isinstance(config, Data) and isinstance(value, PurePath)
+        if not is_location and ONLY_A_NAME not in field.metadata:
             described[field.name] = describe(value, data)
     return described
 

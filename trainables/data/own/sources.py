@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from study import Mistake, PreparedData
 from study.errors import require, unknown
+from study.inputs import ONLY_A_NAME
 from study.wording import printable
 from trainables.data import text
 from trainables.data.cache import Decoded
@@ -76,6 +77,8 @@ class OwnImages(Own):
     path: Path | str
     image_column: str | None = field(default=None, kw_only=True)
     label_column: str | None = field(default=None, kw_only=True)
+    called: str | None = field(default=None, kw_only=True, metadata={ONLY_A_NAME: True})
+    """Its name in results, if not the path's last part."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,7 +88,7 @@ class OwnImages(Own):
 
     @property
     def name(self) -> str:
-        return printable(Path(self.path).name)
+        return printable(self.called or Path(self.path).name)
 
     def missing(self, root: Path) -> str | None:
         places = dict.fromkeys(map(str, [Path(self.path).absolute(), root / self.path]))
