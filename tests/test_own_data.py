@@ -70,6 +70,7 @@ def sizes(found):
             {"train": 30, "validation": 30, "test": 30},
             ": extra",
         ),
+        (["train", "test", "a", "b", "c"], {"train": 30, "test": 30}, "splits: a, b, c"),
         (["training_set", "test1"], {"train": 30, "test": 30}, "in 3 classes"),
         (["train/train", "eval/eval"], {"train": 30, "test": 30}, "in 3 classes"),
         (["train", "test", "test_noisy"], {"train": 30, "test": 30}, "splits: test_noisy"),
@@ -94,6 +95,7 @@ def test_a_vehicle_called_train_is_a_class(tmp_path):
         ("train/a.png test/a.png", "If a CSV file has their labels"),
         ("train/ant/a.png train/cow/a.png val/images/a.png", "none of the training classes"),
         ("train/ant/a.png test_a/ant/a.png test_b/ant/a.png", "several test sets"),
+        ("train/ant/a.png train/cow/a.png hold/ant/a.png hold/cow/a.png", "call hold val or test"),
         ("pets/ant/a.png pets/cow/a.png", "has only 'pets'"),
     ],
 )

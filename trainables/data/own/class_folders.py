@@ -1,6 +1,6 @@
 """A folder of class folders, or of split folders that hold them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from study import Mistake
@@ -14,7 +14,7 @@ def read_class_folders(top: Path) -> Contents:
     files = files_in(top)
     paths = [path.relative_to(top) for path in files if is_picture(path)]
     tops = {path.parts[0] for path in paths if len(path.parts) > 1}
-    splits = one_name_a_split(tops, str(top)) if _holds_splits(tops, paths) else {}
+    splits = one_name_a_split(tops, str(top)) if _holds_splits(top, paths) else {}
     homes = {name: _class_home(top / name).relative_to(top) for name in splits}
     pictures, skipped = [], {}
     for path in (path for path in paths if not splits or path.parts[0] in splits):
@@ -37,13 +37,24 @@ def read_class_folders(top: Path) -> Contents:
     return Contents(pictures, {one.split for one in pictures}, files, skipped=skipped, notes=notes)
 
 
-def _holds_splits(tops: set[str], paths: list[Path]) -> bool:
-    """Among vehicles, `train` is a class. As a split it holds classes, and few stand beside it."""
-    named = {name for name in tops if split_in(name)}
-    nested = {path.parts[0] for path in paths if len(path.parts) > 2}
-    if not named & nested:
-        return False
-    return 2 * len(named) >= len(tops) if len(named) > 1 else nested == named and len(tops) <= 2
+def _holds_splits(top: Path, paths: list[Path]) -> bool:
+    """Among vehicles, `train` is a class. As a split, it holds two classes or more."""
+    inner: dict[str, set[str]] = defaultdict(set)
+    for name, *rest in (path.parts for path in paths if len(path.parts) > 1):
+        inner[name].update(rest[:1] if len(rest) > 1 else ())
+    named = [name for name in inner if split_in(name)]
+    trains = [name for name in named if split_in(name) == "train" and inner[name]]
+    if not trains or len(named) == len(inner):
+        return any(inner[name] for name in named) and len(named) == len(inner)
+    classes = max((inner[name] for name in trains), key=len)
+    if len(classes) < 2 or len({split_in(name) for name in named}) > 1:
+        return len(classes) > 1
+    if twins := [name for name in inner if name not in named and len(inner[name] & classes) > 1]:
+        raise Mistake(
+            f"in {top}, {trains[0]} and {twins[0]} hold folders of the same names. If they are "
+            f"splits, call {twins[0]} val or test. If they are classes, rename {trains[0]}."
+        )
+    return not any(inner[name] for name in inner if name not in named)
 
 
 def _class_home(folder: Path) -> Path:
