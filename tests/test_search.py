@@ -137,6 +137,18 @@ def test_points_that_fail_or_diverge_use_up_budget_and_never_win(lab):
     assert lab.table("a").filter(phase="confirmation")["rate"].max() <= 0.5
 
 
+def test_the_terminal_and_the_report_agree_on_a_point_without_a_finite_objective(lab):
+    lab.write("a.py", BOWL.replace(": merit,", ': merit if config.rate < 0.5 else float("nan"),'))
+    lab.run("a.py")
+    without = sum(rate >= 0.5 for _, _, rate, _ in points(lab))
+    assert 0 < without < 8
+    states = analysis.tables("a", lab.results)["points"]["Point's state"]
+    assert (states == "without a value").sum() == without
+    printed = lab.command("study.status")
+    assert f"{without} without a value" in printed
+    assert f"{8 - without} done" in printed
+
+
 def test_a_search_starts_from_stages_and_outlasts_the_loading_of_another_space(lab):
     staged = BOWL.replace("    epochs: int", "    start: Stage | None = None\n    epochs: int")
     lab.write(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
 
-from analysis.results import BySeed, Results, finite
+from analysis.results import BySeed, Results
 from study.search import CONFIRMING, PHASE, POINT, Search
 from study.searching.confirmed import by_grid_cell
 from study.searching.proposals import rebuilt
@@ -78,9 +78,7 @@ def searches_of(results: Results) -> list[Searched]:
 
 
 def _point(results: Results, search: Search, cell: Cell, number: int) -> Point:
-    state: str = point_state(cell, results.standings)
-    objectives = {name: finite(results.values(cell, name)) for name in search.objectives}
-    if state == "done" and any(len(own) < results.manifest.seeds for own in objectives.values()):
-        state = "without a value"
+    state = point_state(cell, results.manifest, results.catalog, results.standings)
+    objectives = {name: results.values(cell, name) for name in search.objectives}
     values = {factor: cell.levels[factor] for factor in search.ranges}
     return Point(number, values, state, objectives if state == "done" else {})

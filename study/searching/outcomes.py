@@ -63,9 +63,7 @@ def _objectives(files: Files, search: Search, cell: Cell, trial: PlannedTrial) -
     catalog = Catalog(files, trial.id)
     record = catalog.result(trial.id, trial.selection)
     assert record
-    epoch = catalog.selected_epoch(record, trial.selection)
-    metrics = {} if epoch is None else catalog.history(record)[epoch]
-    metrics |= catalog.scores(record, cell.evaluations, trial.selection)
+    metrics = catalog.at_selected_epoch(record, cell.evaluations, trial.selection)
     for name in search.objectives:
         if name not in metrics:
             raise Mistake(

@@ -142,6 +142,13 @@ class Catalog:
                 scores[f"{metric} (evaluation)" if metric in reported else metric] = value
         return scores
 
+    def at_selected_epoch(
+        self, trained: Record, evaluations: Mapping[str, str], selection: Selection
+    ) -> dict[str, float]:
+        epoch = self.selected_epoch(trained, selection)
+        reported = {} if epoch is None else self.history(trained)[epoch]
+        return reported | self.scores(trained, evaluations, selection)
+
     def weights(self, record: Record, selection: Selection) -> bytes | None:
         """The weights of the epoch that the rule picks, if those are the ones that were kept."""
         if record.weights_epoch != self.selected_epoch(record, selection):

@@ -1,5 +1,6 @@
 """Where each trial of a stored study stands, read without its space file."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
@@ -56,7 +57,18 @@ def standings(manifest: Manifest, catalog: Catalog, running: list[str]) -> dict[
     return found
 
 
-def point_state(cell: Cell, trials: dict[str, Standing]) -> State:
-    """A search's point is done only if all its seeds are."""
+def point_state(
+    cell: Cell, manifest: Manifest, catalog: Catalog, trials: dict[str, Standing]
+) -> State | Literal["without a value"]:
+    """A search's point is done only if all its seeds are, each with finite objectives."""
+    assert manifest.search
     worst_first: list[State] = ["stopped", "failed", "diverged", "running", "waiting", "done"]
-    return min((trials[trial].state for trial in cell.trials), key=worst_first.index)
+    state = min((trials[trial].state for trial in cell.trials), key=worst_first.index)
+    if state != "done":
+        return state
+    rule = manifest.rule(cell)
+    for record in filter(None, (catalog.result(trial, rule) for trial in cell.trials)):
+        metrics = catalog.at_selected_epoch(record, cell.evaluations, rule)
+        if not all(math.isfinite(metrics.get(n, math.nan)) for n in manifest.search.objectives):
+            return "without a value"
+    return "done" if len(cell.trials) == manifest.seeds else "waiting"

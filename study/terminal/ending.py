@@ -29,7 +29,7 @@ def show_ending(
     manifest, frame = plan.manifest, table.load()
     output.say()
     if manifest.search:
-        show_winners(manifest, standings(manifest, table.catalog, []))
+        show_winners(manifest, table.catalog, standings(manifest, table.catalog, []))
         output.say()
     _show_cells(*confirmed(manifest, frame))
     if diverged := [plan.planner.trials[key].label for key, need in needs.items() if need.diverged]:

@@ -4,6 +4,7 @@ from collections import Counter
 
 from study.search import CONFIRMING, PHASE, POINT, Range
 from study.searching.confirmed import by_grid_cell
+from study.store.catalog import Catalog
 from study.store.manifest import Manifest, cell_name
 from study.store.standing import Standing, point_state
 from study.terminal.output import item
@@ -27,11 +28,11 @@ def show_search(manifest: Manifest) -> None:
     item("Search", *lines)
 
 
-def show_winners(manifest: Manifest, trials: dict[str, Standing]) -> None:
+def show_winners(manifest: Manifest, catalog: Catalog, trials: dict[str, Standing]) -> None:
     search = manifest.search
     assert search
     points = [cell for cell in manifest.cells if cell.levels[PHASE] != CONFIRMING]
-    states = Counter(point_state(cell, trials) for cell in points).most_common()
+    states = Counter(point_state(cell, manifest, catalog, trials) for cell in points).most_common()
     tally = ", ".join(f"{number:,} {state}" for state, number in states)
     item("Points", f"{len(points):,} of {search.budget:,}: {tally}")
     lines = []

@@ -30,7 +30,7 @@ def show_status(files: Files, manifests: list[Manifest]) -> None:
         output.item("Trials", ", ".join(f"{counts[state]:,} {state}" for state in states))
 
         if manifest.search:
-            show_winners(manifest, trials)
+            show_winners(manifest, catalog, trials)
         running = [
             trial.label + (f", epoch {epoch}" if (epoch := last_epoch(live.get(key, ()))) else "")
             for key, trial in trials.items()
