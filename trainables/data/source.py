@@ -80,7 +80,9 @@ class Source(Data):
     def _stamp(self, root: Path, files: Iterable[Path]) -> str:
         stamp = hashlib.sha256(self.version(root).encode())
         for path in files:
-            # A broken link is stamped as it is, and skipped as unreadable later.
-            status = path.stat() if path.exists() else path.lstat()
+            try:
+                status = path.stat()
+            except OSError:
+                status = path.lstat()  # A broken link, which is skipped as unreadable later.
             stamp.update(bytes(path) + f" {status.st_size} {status.st_mtime_ns}\n".encode())
         return stamp.hexdigest()[:32]

@@ -6,12 +6,11 @@ from pathlib import Path
 from study import Mistake
 from trainables.data.own.contents import Contents, Picture
 from trainables.data.own.splits import left_out, one_name_a_split, split_in
-from trainables.data.pictures import files_in, folders_in, is_picture
+from trainables.data.pictures import folders_in, is_picture
 from trainables.data.text import tidy
 
 
-def read_class_folders(top: Path) -> Contents:
-    files = files_in(top)
+def read_class_folders(top: Path, files: list[Path]) -> Contents:
     paths = [path.relative_to(top) for path in files if is_picture(path)]
     tops = {path.parts[0] for path in paths if len(path.parts) > 1}
     splits = one_name_a_split(tops, str(top)) if _holds_splits(top, paths) else {}

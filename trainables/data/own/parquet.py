@@ -22,20 +22,15 @@ from trainables.data.own.splits import (
     split_called,
     split_column,
 )
-from trainables.data.pictures import files_in
 from trainables.data.text import find_column
 
 ROWS_AT_ONCE = 256
 SHARD = re.compile(r"([-_/](part[-_]?)?\d+(-of-\d+(-[0-9a-f]+)?)?)?\.parquet$", re.IGNORECASE)
 
 
-def parquet_files(path: Path) -> list[Path]:
-    found = [path] if path.is_file() else files_in(path)
-    return [file for file in found if file.suffix.lower() == ".parquet"]
-
-
-def read_parquet(top: Path, images: Sequence[str], labels: Sequence[str]) -> Contents:
-    every = parquet_files(top)
+def read_parquet(
+    top: Path, every: list[Path], images: Sequence[str], labels: Sequence[str]
+) -> Contents:
     splits = _splits_by_name(top, every)
     shards = [_Shard(file, split, images, labels) for file, split in splits.items()]
     if len({tuple(shard.classes) for shard in shards}) > 1:

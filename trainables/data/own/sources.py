@@ -11,12 +11,13 @@ from typing import Any, ClassVar
 from study import Mistake, PreparedData
 from study.errors import require, unknown
 from study.inputs import ONLY_A_NAME
+from study.paths import expanded
 from study.wording import printable
 from trainables.data import text
 from trainables.data.cache import Decoded
 from trainables.data.own import class_folders, contents, dataset, decoding, parquet, splits, table
 from trainables.data.own.contents import IMAGE_COLUMNS, LABEL_COLUMNS, Contents
-from trainables.data.pictures import pictures_in
+from trainables.data.pictures import files_in, is_picture
 from trainables.data.source import Source
 
 LARGEST_SIDE = 2048
@@ -83,7 +84,7 @@ class OwnImages(Own):
     def __post_init__(self) -> None:
         super().__post_init__()
         # Absolute, because workers have other current folders. A link keeps its own name.
-        path = Path(self.path).expanduser()
+        path = expanded(self.path)
         object.__setattr__(self, "path", Path(os.path.abspath(path)) if path.exists() else path)  # noqa: PTH100
 
     @property
@@ -103,12 +104,14 @@ class OwnImages(Own):
         labels = (self.label_column,) if self.label_column else LABEL_COLUMNS
         if path.is_file() and path.suffix.lower() in table.SUFFIXES:
             return table.read_table(path, images, labels)
+        files = [path] if path.is_file() else files_in(path)
+        shards = [file for file in files if file.suffix.lower() == ".parquet"]
         # A folder from Hugging Face may have an illustration, and class folders a stray table.
-        if parquet.parquet_files(path) and len({own.parent for own in pictures_in(path)}) < 2:
-            return parquet.read_parquet(path, images, labels)
+        if shards and len({file.parent for file in files if is_picture(file)}) < 2:
+            return parquet.read_parquet(path, shards, images, labels)
         if path.is_file():
             raise Mistake(f"{path} must be a folder, a .csv file or a .parquet file.")
-        return class_folders.read_class_folders(path)
+        return class_folders.read_class_folders(path, files)
 
 
 @dataclass(frozen=True)
