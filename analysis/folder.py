@@ -63,6 +63,7 @@ class Folder:
         flags = [] if scale == "demo" else ["--scale", scale]
         if last:
             flags += [] if study == space else ["--name", study]
+            flags += ["--data", last.launched_with_data] if last.launched_with_data else []
             flags += [word for name in last.stand_ins for word in ("--stand-in", name)]
             flags += [w for name, to in last.overrides.items() for w in ("--set", f"{name}={to}")]
             flags += (

@@ -9,6 +9,7 @@ import platformdirs
 import typer
 
 from study.errors import Mistake
+from study.paths import expanded
 from study.planning.request import Request
 from study.terminal.command import DEFAULT_RESULTS, Results, run_command
 
@@ -82,7 +83,8 @@ def main(
     request = Request(
         scale=scale,
         results=results,
-        data=(data or platformdirs.user_cache_path("shapestudy") / "data").expanduser().absolute(),
+        data=expanded(data or platformdirs.user_cache_path("shapestudy") / "data").absolute(),
+        data_typed=data,
         name=name,
         seeds=seeds,
         budget=budget,

@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -120,6 +121,21 @@ def test_a_rule_that_changes_after_results_is_reported_and_new_wording_is_not(la
     assert "changed" not in verdict(lab)["note"]
     for rule in ("[x(10) > 1]", "[x(10) > 1]"):
         assert "written or changed after" in judged(lab, rule)["note"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "suggested"),
+    [
+        (None, "s.py --seeds"),
+        (Path("my sets"), "s.py --data 'my sets' --seeds"),
+        (Path("/mnt/sets"), "s.py --data DIR --seeds"),
+    ],
+)
+def test_a_suggested_command_keeps_the_data_folder_but_no_path_of_the_machine(
+    lab, typed, suggested
+):
+    flags = {"only": ("mean=0",), "data_typed": typed}
+    assert suggested in judged(lab, "[x(10) > 0]", flags=flags)["note"]
 
 
 @pytest.mark.parametrize(

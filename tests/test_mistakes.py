@@ -93,6 +93,7 @@ def test_set_reads_each_value_in_its_fields_type(lab):
     ("arguments", "message"),
     [
         (["negatives_cont"], "Did you mean 'negatives_count'?"),
+        (["~no-user.py", "--results", "~no-user", "--data", "~no-user"], "~no-user.py"),
         (["a.py", "--results", "a.py/results"], "Cannot write to the results folder"),
         (["a.py", "--results", "a.py", "--dry-run"], "is a file"),
         (["a.py", "--name", "../escape"], "cannot name a study"),

@@ -9,6 +9,7 @@ import vl_convert
 from analysis.exhibits import Exhibit, Figure
 from analysis.writing.tables import as_csv, as_latex, as_markdown
 from study.errors import Mistake
+from study.paths import expanded
 from study.store.files import Files
 from study.store.layout import reason
 
@@ -19,7 +20,7 @@ FIGURE_FORMATS = ("svg", "png", "pdf")
 
 @contextmanager
 def report_folder(files: Files, given: Path | None) -> Iterator[Path]:
-    out = (given or (files.folder or Path()) / "report").expanduser().absolute()
+    out = expanded(given or (files.folder or Path()) / "report").absolute()
     try:
         out.mkdir(parents=True, exist_ok=True)
         yield out

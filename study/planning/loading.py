@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from study.errors import Mistake, unknown
+from study.paths import expanded
 from study.planning.settings import arguments_for
 from study.planning.snapshot import BUNDLED_TRAINABLES, INSTALLED_AT, Snapshot
 from study.space import Space
@@ -19,7 +20,7 @@ BUNDLED_SPACES = INSTALLED_AT / "spaces"
 
 
 def find_space(given: str) -> Path:
-    path = Path(given).expanduser()
+    path = expanded(given)
     bundled = {file.stem: file for file in sorted(BUNDLED_SPACES.glob("[!_]*.py"))}
     if path.is_file():
         if path.suffix.lower() != ".py":

@@ -26,6 +26,7 @@ from study.space import SCALES, Space
 from study.store.files import Files
 from study.store.layout import open_results
 from study.store.manifest import Cell, Manifest, write_manifest
+from study.wording import printable
 
 if TYPE_CHECKING:
     from study.searching.study_search import StudySearch
@@ -123,7 +124,8 @@ def make_plan(space_given: str, request: Request) -> Plan:
         left_out=left_out,
         stand_ins={other.name: replaced.name for replaced, other in swaps.items()},
         claims=labelled_claims(claims, design, study),
-        launched_as=path.name if Path(space_given).is_absolute() else space_given,
+        launched_as=_as_published(space_given, path.name),
+        launched_with_data=_as_published(request.data_typed, "DIR") if request.data_typed else "",
     )
     plan = Plan(manifest, {}, planner, snapshot, pickle.dumps(planner.data), list(offered))
     if ranges:
@@ -131,6 +133,10 @@ def make_plan(space_given: str, request: Request) -> Plan:
     else:
         plan.add_grid(cells)
     return plan
+
+
+def _as_published(typed: str | Path, in_its_place: str) -> str:
+    return in_its_place if Path(typed).is_absolute() else printable(str(typed))
 
 
 def _fields(

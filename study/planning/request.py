@@ -9,6 +9,7 @@ class Request:
     scale: str
     results: str
     data: Path
+    data_typed: Path | None = None
     name: str | None = None
     seeds: int | None = None
     budget: int | None = None

@@ -12,6 +12,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from study.errors import Mistake
+from study.paths import expanded
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,7 +32,7 @@ class Files:
             except (pa.ArrowException, OSError) as error:
                 raise Mistake(f"Cannot open the results at {text}: {error}") from None
         else:
-            self._fs, root = fs.LocalFileSystem(), str(Path(text).expanduser().absolute())
+            self._fs, root = fs.LocalFileSystem(), str(expanded(text).absolute())
         self._root = root.rstrip("/")
         self.folder = Path(root) if isinstance(self._fs, fs.LocalFileSystem) else None
         self.location = str(self.folder or text)

@@ -87,6 +87,8 @@ class Manifest:
     search_changed: bool = False
     """After a winner had been confirmed."""
     launched_as: str = ""
+    launched_with_data: str = ""
+    """--data, if it was given. Manifests get published, so DIR stands for an absolute path."""
 
     @property
     def folder(self) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from study import Mistake
+from study.paths import expanded
 from trainables.data.categories import CATEGORIES, Category
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.pictures import pictures_in
@@ -57,7 +58,7 @@ class CategoryBalancedImageNet(FolderSource):
         return {name: by_category(path, self.categories) for name, path in present.items()}
 
     def _folder(self, root: Path) -> Path:
-        return root / Path(self.folder).expanduser()
+        return root / expanded(self.folder)
 
 
 @dataclass(frozen=True)
