@@ -5,7 +5,7 @@
 A ResNet trains on originals, alone or together with each one's shape cues, texture cues or both,
 and is scored under 15 corruptions at 5 severities. An epoch has every cue of every image, so the
 cells differ in compute too: 1, 3, 4 and 6 times the images.
-On 2 cores `laptop` takes about an hour.
+On 2 cores `laptop` takes about 75 minutes.
 """
 
 from spaces.claims import qiu

@@ -4,7 +4,7 @@
 
 A ResNet trains on one cue, or on all cues of a kind, and never sees an original. It is scored on
 the same cues of the test images, clean and corrupted. In the paper, shape accuracy over texture
-accuracy is 0.92 for animals and 1.13 for artifacts.
+accuracy is 0.92 for animals and 1.13 for artifacts. On 2 cores `laptop` takes about 80 minutes.
 """
 
 from typing import Any

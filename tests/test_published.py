@@ -1,11 +1,12 @@
 """docs/results, and what the docs say of it."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from analysis.exhibits import Figure
+from analysis.exhibits import Figure, Table
 from analysis.folder import Folder
 from analysis.papers import geirhos, hosseini, qiu
 from analysis.scoreboard import lines, tally
@@ -55,6 +56,21 @@ def test_the_docs_give_the_verdicts_and_numbers_of_the_published_results(folder,
         assert [line.ours for line in lines(verdict) if line.ours not in row] == []
     for text in (page(paper), (ROOT / "README.md").read_text()):
         assert tally(verdicts) in " ".join(text.split())
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_the_docs_give_the_papers_tables_as_the_published_results_have_them(folder, paper):
+    tables = [
+        exhibit
+        for results in folder.studies(published(PAPERS[paper]), "laptop")
+        for exhibit in PAPERS[paper][results.manifest.space].exhibits(results)
+        if isinstance(exhibit, Table) and exhibit.title.startswith("Table ")
+    ]
+    assert len(tables) >= 2
+    for table in tables:
+        text = page(paper).split(f"**{table.title}**\n\n")[1].split("\n\n")[0]
+        headings, _, *rows = (line[2:-2].split(" | ") for line in text.splitlines())
+        assert rows == replace(table, frame=table.frame[headings]).texts
 
 
 def test_every_claim_figure_and_table_of_the_first_paper_rebuilds(folder):
