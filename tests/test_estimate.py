@@ -3,10 +3,27 @@ import json
 import pytest
 
 from study.planning.estimate import START_SECONDS, estimate
+from study.planning.forecast import Forecast
 from study.planning.work import find_work
 from study.running.queue import Queue
+from study.running.tracker import Tracker
 from study.store.layout import open_results
 from tests.lab import WIDTHS
+
+KINDS = """
+@dataclass(frozen=True)
+class Config(Plannable):
+    width: int = 8
+
+    def cost(self, data):
+        return Cost(f"width {self.width}")
+
+def train(config, trial): ...
+
+def scored(config, trial): ...
+
+space = Space(train, Config(), grid(width=[8, 16]), seeds=2, evaluations={"scored": scored})
+"""
 
 
 def planned(lab, space, **flags):
@@ -36,6 +53,19 @@ def test_a_dry_run_times_a_few_steps_when_nothing_has_run(lab):
     assert "from a few timed steps" in printed
     assert "MB of disk" in printed
     assert not lab.results.exists()
+
+
+def test_the_time_left_counts_an_evaluation_that_only_another_model_has_had(lab):
+    lab.write("a.py", KINDS)
+    lab.results.mkdir()
+    _, work = planned(lab, "a.py")
+    tracker = Tracker(work.catalog.files, work.jobs, Forecast(), slots=1)
+    assert tracker.seconds_left() is None
+    training, evaluation = work.jobs[0].tasks
+    tracker.forecast.assume(training.cost.kind, 10)
+    assert tracker.seconds_left() == pytest.approx(4 * 10, abs=1)
+    tracker.forecast.assume(evaluation.cost.kind, 100)
+    assert tracker.seconds_left() == pytest.approx(4 * 110, abs=1)
 
 
 def test_stages_start_first_and_then_the_longest_trials(lab):

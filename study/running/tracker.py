@@ -36,7 +36,8 @@ class Tracker:
         self._files, self._slots = files, slots
         self._jobs: dict[str, Job] = {}
         self._began = time.monotonic()
-        self._units_left: dict[tuple[str, bool], float] = defaultdict(float)
+        self._units_left: dict[tuple[str, str], float] = defaultdict(float)
+        """By kind and by the evaluation's name, which is empty for training."""
         self.add(jobs)
 
     def add(self, jobs: list[Job]) -> None:
@@ -81,11 +82,11 @@ class Tracker:
 
     def seconds_left(self) -> float | None:
         work = 0.0
-        for (kind, is_training), units in self._units_left.items():
+        for (kind, name), units in self._units_left.items():
             seconds = self.forecast.seconds(Cost(kind, units))
-            if seconds is None and is_training and units > 1e-6:
-                seconds = self._guess(units)
-                if seconds is None:
+            if seconds is None and units > 1e-6:
+                seconds = self._guess(name, units)
+                if seconds is None and not name:
                     return None
             work += seconds or 0.0
         if self.to_come:
@@ -103,12 +104,12 @@ class Tracker:
         remaining = self.total - len(self.ended)
         return max(work / max(1, min(slots, remaining)), longest) + remaining * SCHEDULING_SECONDS
 
-    def _guess(self, units: float) -> float | None:
-        """Until a kind of training has been seen, take it to be like the study's others."""
-        kinds = (kind for kind, is_training in self._units_left if is_training)
+    def _guess(self, name: str, units: float) -> float | None:
+        """Until a kind has been seen, take it to be like the study's others of that name."""
+        kinds = (kind for kind, own in self._units_left if own == name)
         known = [time for kind in kinds if (time := self.forecast.seconds(Cost(kind, units)))]
         return sum(known) / len(known) if known else None
 
     def _count(self, job: Job, sign: int) -> None:
         for task in job.tasks:
-            self._units_left[task.cost.kind, not task.name] += sign * task.cost.units
+            self._units_left[task.cost.kind, task.name] += sign * task.cost.units
