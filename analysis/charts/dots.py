@@ -22,6 +22,8 @@ class Dot:
     """Dots with the same axis title share a panel."""
     values: BySeed
     paper: float | None = None
+    undefined: bool = False
+    """It has no values although its trials have run."""
 
 
 def dot_plot(
@@ -47,7 +49,9 @@ def dots_evidence(dots: Sequence[Dot], *, percent: bool = False) -> str:
     notes = [evidence(interval.n for interval in intervals)]
     if percent and any((i.low or 0) < 0 or (i.high or 0) > 1 for i in intervals):
         notes.append("Intervals are cut at 0 and 100.")
-    if intervals and (absent := len(dots) - len(intervals)):
+    if undefined := sum(dot.undefined for dot in dots):
+        notes.append(f"The mean is undefined in {undefined} of {len(dots)} places.")
+    if intervals and (absent := len(dots) - len(intervals) - undefined):
         notes.append(f"{absent} of {len(dots)} means have no results.")
     return " ".join(notes)
 

@@ -9,7 +9,7 @@ from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import heading
 from analysis.exhibits import Exhibit, Figure, Table, evidence
 from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
-from analysis.results import Results, finite
+from analysis.results import BySeed, Results, finite
 from study.store.manifest import Cell
 
 TESTS = {"bias": "Clean", "corrupted_bias": "Corrupted"}
@@ -29,10 +29,8 @@ def exhibits(results: Results) -> list[Exhibit]:
 
 def _figure_3(results: Results) -> Figure:
     dots = [
-        Dot(f"{_name(cell)}: {group}", f"Texture bias, {images.lower()} (%)", values, paper)
+        _dot(f"{_name(cell)}: {group}", images, results.values(cell, metric), paper)
         for cell, group, images, metric, paper in _entries(results)
-        for own in [results.values(cell, metric)]
-        for values in [own if finite(own) == own else {}]
     ]
     shown = results.attached("conflicts", "stimuli", {"architecture": "ResNet", "classes": "all"})
     tiles = [Tile(f"{row['pair']}; answer: {row['answer']}", row["role"], row) for row in shown]
@@ -43,6 +41,11 @@ def _figure_3(results: Results) -> Figure:
     title = "Figure 3. How often an answer follows the texture, when cues conflict"
     note = f"{UNDEFINED} The pictures are CC0 photographs, and the answers are those of seed 0."
     return accuracy_figure("figure3", title, results, dots, panels, note)
+
+
+def _dot(row: str, images: str, values: BySeed, paper: float | None) -> Dot:
+    axis, undefined = f"Texture bias, {images.lower()} (%)", finite(values) != values
+    return Dot(row, axis, {} if undefined else values, paper, undefined)
 
 
 def _table_6(results: Results) -> Table:
