@@ -15,6 +15,7 @@ from analysis.writing.tables import as_markdown
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "docs" / "results"
 PAPERS = {"hosseini": hosseini.SPACES, "qiu": qiu.SPACES}
+PUBLISHED = {paper: [n for n in own if n != "domain_shift"] for paper, own in PAPERS.items()}
 
 
 @pytest.fixture(scope="module")
@@ -22,12 +23,20 @@ def folder():
     return Folder(RESULTS)
 
 
-def published(spaces):
-    return [name for name in spaces if (RESULTS / "studies" / name).is_dir()]
-
-
 def page(name):
     return (ROOT / "docs" / f"{name}.md").read_text()
+
+
+def verdicts_on(folder, paper):
+    return [own for own in folder.verdicts([], "laptop") if own.study in PAPERS[paper]]
+
+
+def exhibits(folder, paper):
+    return [
+        exhibit
+        for results in folder.studies(PUBLISHED[paper], "laptop")
+        for exhibit in PAPERS[paper][results.manifest.space].exhibits(results)
+    ]
 
 
 def test_it_holds_no_weights():
@@ -38,7 +47,7 @@ def test_it_holds_no_weights():
 @pytest.mark.parametrize("paper", PAPERS)
 def test_a_papers_results_are_small_and_whole(folder, paper):
     sizes = {}
-    for results in folder.studies(published(PAPERS[paper]), "laptop"):
+    for results in folder.studies(PUBLISHED[paper], "laptop"):
         assert {trial.state for trial in results.standings.values()} == {"done"}
         assert results.manifest.seeds >= 3
         own = results.standings
@@ -48,7 +57,7 @@ def test_a_papers_results_are_small_and_whole(folder, paper):
 
 @pytest.mark.parametrize("paper", PAPERS)
 def test_the_docs_give_the_verdicts_and_numbers_of_the_published_results(folder, paper):
-    verdicts = folder.verdicts(published(PAPERS[paper]), "laptop")
+    verdicts = verdicts_on(folder, paper)
     for verdict in verdicts:
         (row,) = re.findall(
             rf"^\| {verdict.id} \| \**{verdict.word}\b.*", page(paper), re.MULTILINE
@@ -60,12 +69,8 @@ def test_the_docs_give_the_verdicts_and_numbers_of_the_published_results(folder,
 
 @pytest.mark.parametrize("paper", PAPERS)
 def test_the_docs_give_the_papers_tables_as_the_published_results_have_them(folder, paper):
-    tables = [
-        exhibit
-        for results in folder.studies(published(PAPERS[paper]), "laptop")
-        for exhibit in PAPERS[paper][results.manifest.space].exhibits(results)
-        if isinstance(exhibit, Table) and exhibit.title.startswith("Table ")
-    ]
+    found = exhibits(folder, paper)
+    tables = [own for own in found if isinstance(own, Table) and own.title.startswith("Table ")]
     assert len(tables) >= 2
     for table in tables:
         text = page(paper).split(f"**{table.title}**\n\n")[1].split("\n\n")[0]
@@ -73,18 +78,24 @@ def test_the_docs_give_the_papers_tables_as_the_published_results_have_them(fold
         assert rows == replace(table, frame=table.frame[headings]).texts
 
 
-def test_every_claim_figure_and_table_of_the_first_paper_rebuilds(folder):
-    verdicts = folder.verdicts(list(hosseini.SPACES), "laptop")
-    assert {int(re.match(r"H(\d+)", v.id)[1]) for v in verdicts} == set(range(1, 18))
-    assert "not run" not in tally(verdicts)
-    names = set()
-    for results in folder.studies(list(hosseini.SPACES), "laptop"):
-        for exhibit in hosseini.SPACES[results.manifest.space].exhibits(results):
-            names.add(exhibit.name)
-            shown = exhibit.chart.to_json() if isinstance(exhibit, Figure) else str(exhibit.texts)
-            assert "no results" not in shown
-            assert "not run" not in shown
-    assert names >= {*(f"figure{number}" for number in range(1, 9)), "table1", "table2"}
+@pytest.mark.parametrize(
+    ("paper", "claims", "not_run", "figures", "tables"),
+    [
+        ("hosseini", 17, [], range(1, 9), (1, 2)),
+        ("qiu", 10, ["Q7-stylized", "Q10-dataset", "Q10-style"], range(1, 4), range(4, 8)),
+    ],
+)
+def test_every_claim_figure_and_table_rebuilds(folder, paper, claims, not_run, figures, tables):
+    verdicts = verdicts_on(folder, paper)
+    assert {int(re.search(r"\d+", v.id)[0]) for v in verdicts} == set(range(1, claims + 1))
+    assert [verdict.id for verdict in verdicts if verdict.word == "not run"] == not_run
+    found = exhibits(folder, paper)
+    for exhibit in found:
+        shown = exhibit.chart.to_json() if isinstance(exhibit, Figure) else str(exhibit.texts)
+        assert "no results" not in shown
+        assert "not run" not in shown
+    numbered = {*(f"figure{n}" for n in figures), *(f"table{n}" for n in tables)}
+    assert {exhibit.name for exhibit in found} >= numbered
 
 
 def test_the_cue_conflict_result_is_the_known_one_and_the_docs_give_it(folder):
