@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from analysis.findings import factor_effects, figures, tables, verdicts
     from analysis.loading import load, load_attachments
-    from study.summary import summarise
+    from study.stats.summary import summarise
 
 __all__ = [
     "factor_effects",
@@ -21,7 +21,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["factor_effects", "figures", "tables", "verdicts"], "analysis.findings"),
     **dict.fromkeys(["load", "load_attachments"], "analysis.loading"),
-    "summarise": "study.summary",
+    "summarise": "study.stats.summary",
 }
 
 

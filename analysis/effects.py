@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from study.terminal.command import DEFAULT_RESULTS, Results, run_command
+from study.cli.command import DEFAULT_RESULTS, Results, run_command
 
 
 def main(
@@ -39,7 +39,7 @@ def main(
     from analysis.charts.effects import METHOD, effect_exhibits
     from analysis.exhibits import Figure, Table
     from analysis.writing.files import report_folder, write_exhibits
-    from study.terminal import output
+    from study.cli import output
 
     exhibits = effect_exhibits(stored, effects)
     if not as_json:

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from analysis.statistics.interval import Interval
+from study.stats.interval import Interval
 
 MINUS = "\N{MINUS SIGN}"
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from analysis.papers import BUNDLED_SPACES, PAPERS, bundled_space
 from analysis.results import Results, read_results
 from analysis.statistics.verdicts import Studies, Verdict, judge
-from study.space import SCALES
+from study.cli.command import command_line
+from study.spec.space import SCALES
 from study.store.layout import open_results
 from study.store.manifest import Manifest, find_manifests, list_studies, read_manifest
-from study.terminal.command import command_line
 
 
 class Folder:

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from analysis.results import Results, read_results
-from study.errors import Mistake, unknown
+from study.spec.errors import Mistake, unknown
 from study.store.layout import open_results
 from study.store.manifest import find_manifests
 

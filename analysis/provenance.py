@@ -7,8 +7,8 @@ import polars as pl
 
 from analysis.exhibits import Table
 from analysis.results import Results
+from study.spec.wording import count, duration, some
 from study.store.records import Record
-from study.wording import count, duration, some
 
 LISTED = 6
 

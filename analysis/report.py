@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from study.terminal.command import DEFAULT_RESULTS, Results, run_command
+from study.cli.command import DEFAULT_RESULTS, Results, run_command
 
 CLAIMS_SHOWN = 6
 
@@ -29,8 +29,8 @@ def main(
     from analysis.sections import make_section
     from analysis.writing.files import report_folder, write_exhibits
     from analysis.writing.page import write_page
-    from study.terminal import output
-    from study.wording import some
+    from study.cli import output
+    from study.spec.wording import some
 
     folder, sections = Folder(results), []
     verdicts = folder.verdicts(studies or [], scale)

@@ -9,9 +9,9 @@ from typing import Any
 
 import polars as pl
 
-from study.claims import Score
-from study.searching.confirmed import confirmed
-from study.selection import History
+from study.design.confirmed import confirmed
+from study.spec.claims import Score
+from study.spec.selection import History
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.heartbeat import read_heartbeat

@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.exhibits import MINUS, Table, number, with_interval
 from analysis.statistics.verdicts import WORDS, Finding, Verdict
-from study.claims import Contrast, Score
+from study.spec.claims import Contrast, Score
 from study.store.manifest import Label, cell_name
 
 CLAIM_COLUMNS = ("id", "verdict", "claim", "rule", "paper", "ours", "difference")

@@ -12,7 +12,7 @@ from analysis.papers import bundled_space
 from analysis.provenance import provenance
 from analysis.results import Results
 from analysis.statistics.effects import effects_of
-from study.summary import summarise
+from study.stats.summary import summarise
 
 METRICS_WITH_EFFECTS = 3
 

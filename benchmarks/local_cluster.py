@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from study.cluster.environment import loopback_settings
+from study.running.tune.environment import loopback_settings
 
 
 @contextmanager

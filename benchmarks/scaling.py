@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks.spread import ratios, spread
 from benchmarks.timing import SPACES, Timed, timed, timed_on_loopback
+from study.spec.trial import Output
 from study.store.layout import open_results
 from study.store.manifest import read_manifest
 from study.store.records import Record, commit
-from study.trial import Output
 
 ROUNDS = 3
 LOAD = """

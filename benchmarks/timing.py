@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from study.cluster.environment import loopback_settings
+from study.running.tune.environment import loopback_settings
 
 SPACES = Path(__file__).parent / "spaces"
 

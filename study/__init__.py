@@ -1,13 +1,22 @@
 """How to run and store a study. Importing this loads only the standard library."""
 
-from study.claims import Claim, Score
-from study.errors import Mistake
-from study.grids import Grid, Levels, grid
-from study.inputs import Cost, Data, Plannable, Prepared, PreparedData, Rehearsal, added
-from study.search import EarlyStopping, Range, Search
-from study.selection import Selection
-from study.space import LeftOut, Space, Stage
-from study.trial import Trial
+from study.spec.claims import Claim, Score
+from study.spec.errors import Mistake
+from study.spec.grids import Grid, Levels, grid
+from study.spec.inputs import (
+    Cost,
+    Data,
+    Plannable,
+    Prepared,
+    PreparedData,
+    Rehearsal,
+    Scored,
+    added,
+)
+from study.spec.search import EarlyStopping, Range, Search
+from study.spec.selection import Selection
+from study.spec.space import LeftOut, Space, Stage
+from study.spec.trial import Trial
 from study.weights import load_weights
 
 __all__ = [
@@ -25,6 +34,7 @@ __all__ = [
     "Range",
     "Rehearsal",
     "Score",
+    "Scored",
     "Search",
     "Selection",
     "Space",

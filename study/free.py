@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from study.terminal.command import DEFAULT_RESULTS, Results, run_command
+from study.cli.command import DEFAULT_RESULTS, Results, run_command
 
 
 def main(
@@ -17,10 +17,10 @@ def main(
 
     A later stage or evaluation that needs them trains the trial again.
     """
+    from study.cli import output
+    from study.spec.wording import count
     from study.store.layout import open_results
     from study.store.weights import free_weights
-    from study.terminal import output
-    from study.wording import count
 
     freed, shared = free_weights(open_results(results), studies, scale, dry_run=dry_run)
     verb = "Would free" if dry_run else "Freed"

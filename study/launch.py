@@ -8,10 +8,10 @@ from typing import Annotated
 import platformdirs
 import typer
 
-from study.errors import Mistake
-from study.paths import expanded
+from study.cli.command import DEFAULT_RESULTS, Results, run_command
 from study.planning.request import Request
-from study.terminal.command import DEFAULT_RESULTS, Results, run_command
+from study.spec.errors import Mistake
+from study.spec.paths import expanded
 
 
 def main(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from study.terminal.command import DEFAULT_RESULTS, Results, run_command
+from study.cli.command import DEFAULT_RESULTS, Results, run_command
 
 
 def main(
@@ -12,10 +12,10 @@ def main(
     results: Results = DEFAULT_RESULTS,
 ) -> None:
     """Show done, running, failed and waiting trials, the time left and the disk used."""
+    from study.cli import output
+    from study.cli.status import show_status
     from study.store.layout import open_results
     from study.store.manifest import find_manifests, list_studies
-    from study.terminal import output
-    from study.terminal.status import show_status
 
     files = open_results(results)
     if study is None and not list_studies(files):

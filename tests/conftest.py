@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from study.cluster.environment import loopback_settings
-from tests.lab import Lab
+from study.running.tune.environment import loopback_settings
+from tests.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -24,5 +24,5 @@ def pytest_configure(config):
 
 @pytest.fixture
 def lab(tmp_path):
-    with Lab(tmp_path) as made:
+    with Workspace(tmp_path) as made:
         yield made

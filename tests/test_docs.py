@@ -9,7 +9,7 @@ import pytest
 import analysis
 import study
 import trainables
-from tests.test_own_data import lay_out
+from tests.trainables.data.test_own_data import lay_out
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

@@ -6,7 +6,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from tests.lab import WIDTHS
+from tests.workspace import WIDTHS
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ["study", "trainables", "spaces", "analysis"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from analysis.exhibits import Exhibit
 from analysis.results import Results
-from study.space import SCALES
+from study.spec.space import SCALES
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from statsmodels.stats.multitest import multipletests
 
 from analysis.results import BySeed, Results, finite
 from analysis.statistics.comparisons import Comparison, Match, comparisons, terms
-from analysis.statistics.interval import Interval, signed_sum, t_interval
-from study.errors import Mistake, unknown
+from study.spec.errors import Mistake, unknown
+from study.spec.wording import count, some
+from study.stats.interval import Interval, signed_sum, t_interval
 from study.store.manifest import Manifest
-from study.wording import count, some
 
 NAMED = 4
 COLUMNS = {

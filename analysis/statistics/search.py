@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
 
 from analysis.results import BySeed, Results
-from study.search import CONFIRMING, PHASE, POINT, Search
-from study.searching.confirmed import by_grid_cell
-from study.searching.proposals import rebuilt
+from study.design.confirmed import by_grid_cell
+from study.design.proposals import rebuilt
+from study.spec.search import CONFIRMING, PHASE, POINT, Search
 from study.store.manifest import Cell
 from study.store.searches import Values
 from study.store.standing import point_state

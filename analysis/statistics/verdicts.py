@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from analysis.results import BySeed, Results, finite
-from analysis.statistics.interval import Interval, signed_sum, t_interval
-from study.claims import Claim, Contrast, Score
-from study.errors import unknown
+from study.spec.claims import Claim, Contrast, Score
+from study.spec.errors import unknown
+from study.spec.wording import some
+from study.stats.interval import Interval, signed_sum, t_interval
+from study.stats.summary import CONFIDENCE
 from study.store.manifest import Cell, Manifest, cell_name, has_levels
-from study.summary import CONFIDENCE
-from study.wording import some
 
 Word = Literal["supported", "contradicted", "inconclusive", "not run"]
 WORDS: tuple[Word, ...] = ("supported", "contradicted", "inconclusive", "not run")

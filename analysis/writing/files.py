@@ -8,8 +8,8 @@ import vl_convert
 
 from analysis.exhibits import Exhibit, Figure
 from analysis.writing.tables import as_csv, as_latex, as_markdown
-from study.errors import Mistake
-from study.paths import expanded
+from study.spec.errors import Mistake
+from study.spec.paths import expanded
 from study.store.files import Files
 from study.store.layout import reason
 

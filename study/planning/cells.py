@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from study.errors import Mistake, unknown
-from study.grids import MAX_TRIALS, Grid, Levels
+from study.spec.errors import Mistake, unknown
+from study.spec.grids import MAX_TRIALS, Grid, Levels
 from study.store.manifest import TABLE_COLUMNS, Label
 
 SUMMARY_COLUMNS = ("n_seeds", "estimate", "ci_low", "ci_high")

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from study.claims import Claim, Score
-from study.errors import Mistake, unknown
 from study.planning.cells import Design, label_of
+from study.spec.claims import Claim, Score
+from study.spec.errors import Mistake, unknown
 from study.store.manifest import Label, cell_name, has_levels
 
 

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from study.errors import Mistake, unknown
-from study.space import Stage, is_config
+from study.spec.errors import Mistake, unknown
+from study.spec.space import Stage, is_config
 
 
 def values_in(value: Any) -> Iterator[Any]:

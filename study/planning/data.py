@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from study.errors import Mistake
-from study.grids import Grid
-from study.inputs import Data, Prepared, PreparedData
+from study.spec.errors import Mistake
+from study.spec.grids import Grid
+from study.spec.inputs import Data, Prepared, PreparedData
 
 
 def fingerprints(data: PreparedData) -> dict[str, str]:

@@ -5,13 +5,13 @@ import pickle
 import statistics
 from dataclasses import dataclass
 
-from study import torch_state
-from study.inputs import Plannable
 from study.planning.forecast import SCHEDULING_SECONDS, Forecast, forecast_from_store
 from study.planning.loading import blamed_on
 from study.planning.plan import Plan
 from study.planning.tasks import Job, Task
 from study.planning.work import Work
+from study.spec import torch_state
+from study.spec.inputs import Plannable
 from study.store.live import checkpoints, last_epoch, list_live
 
 # Starting Ray and its workers, as measured on 2 cores.

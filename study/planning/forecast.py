@@ -3,9 +3,9 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable
 
-from study.inputs import Cost
 from study.planning.tasks import Job
 from study.planning.work import Work
+from study.spec.inputs import Cost
 from study.store.records import Record
 
 RECENT_PER_KIND = 50

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from study.errors import Mistake
-from study.grids import Levels
-from study.inputs import Data
 from study.planning.cells import Design, Labels, pick_cells
 from study.planning.planner import CellPlanner, Resolved
 from study.planning.request import Request
-from study.space import LeftOut
+from study.spec.errors import Mistake
+from study.spec.grids import Levels
+from study.spec.inputs import Data
+from study.spec.space import LeftOut
 from study.store.manifest import LeftOutCell
 
 

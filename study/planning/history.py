@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from study.claims import Claim
-from study.errors import Mistake
 from study.planning.plan import Plan
+from study.spec.claims import Claim
+from study.spec.errors import Mistake
 from study.store.catalog import Catalog
 from study.store.manifest import Manifest, read_manifest
 

@@ -12,14 +12,14 @@ from enum import Enum
 from pathlib import PurePath
 from typing import Any
 
-from study.errors import Mistake
-from study.inputs import ONLY_A_NAME, VALUE_BEFORE_ADDED, Data, PreparedData
 from study.planning.code_hash import short_hash
 from study.planning.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
 from study.planning.tasks import StageReference
-from study.search import Search
-from study.selection import Selection
-from study.space import Stage, is_config
+from study.spec.errors import Mistake
+from study.spec.inputs import ONLY_A_NAME, VALUE_BEFORE_ADDED, Data, PreparedData
+from study.spec.search import Search
+from study.spec.selection import Selection
+from study.spec.space import Stage, is_config
 from study.store.manifest import Cell
 
 

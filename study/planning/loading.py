@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from study.errors import Mistake, unknown
-from study.paths import expanded
 from study.planning.settings import arguments_for
 from study.planning.snapshot import BUNDLED_TRAINABLES, INSTALLED_AT, Snapshot
-from study.space import Space
+from study.spec.errors import Mistake, unknown
+from study.spec.paths import expanded
+from study.spec.space import Space
 
 BUNDLED_SPACES = INSTALLED_AT / "spaces"
 

@@ -9,8 +9,7 @@ from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from study.errors import Mistake, unknown
-from study.inputs import Data, Prepared
+from study.design.ranges import Ranges
 from study.planning.cells import Design, enumerate_cells, split_assignment
 from study.planning.claims import labelled_claims
 from study.planning.data import fingerprints, offered_stand_ins, with_stand_ins
@@ -21,12 +20,13 @@ from study.planning.planner import CellPlanner
 from study.planning.request import Request
 from study.planning.snapshot import Snapshot
 from study.planning.tasks import PlannedTrial
-from study.searching.ranges import Ranges
-from study.space import SCALES, Space
+from study.spec.errors import Mistake, unknown
+from study.spec.inputs import Data, Prepared
+from study.spec.space import SCALES, Space
+from study.spec.wording import printable
 from study.store.files import Files
 from study.store.layout import open_results
 from study.store.manifest import Cell, Manifest, write_manifest
-from study.wording import printable
 
 if TYPE_CHECKING:
     from study.searching.study_search import StudySearch
@@ -124,6 +124,7 @@ def make_plan(space_given: str, request: Request) -> Plan:
         left_out=left_out,
         stand_ins={other.name: replaced.name for replaced, other in swaps.items()},
         claims=labelled_claims(claims, design, study),
+        references=dict(space.references),
         launched_as=_as_published(space_given, path.name),
         launched_with_data=_as_published(request.data_typed, "DIR") if request.data_typed else "",
     )

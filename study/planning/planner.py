@@ -4,9 +4,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from study.errors import Mistake
-from study.grids import Levels
-from study.inputs import Data, Plannable, Prepared
 from study.planning.cells import Labels
 from study.planning.code_hash import CodeHasher
 from study.planning.data import prepare_data
@@ -16,8 +13,11 @@ from study.planning.settings import parse_setting, with_values
 from study.planning.snapshot import Snapshot
 from study.planning.tasks import PlannedTrial
 from study.planning.trials import TrialBuilder, checked_data_sets
-from study.selection import Selection, refuse_test_metric
-from study.space import Evaluations, LeftOut, Space, is_config
+from study.spec.errors import Mistake
+from study.spec.grids import Levels
+from study.spec.inputs import Data, Plannable, Prepared
+from study.spec.selection import Selection, refuse_test_metric
+from study.spec.space import Evaluations, LeftOut, Space, is_config
 from study.store.manifest import Cell, cell_name
 
 

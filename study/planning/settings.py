@@ -11,9 +11,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from study.errors import Mistake, unknown
 from study.planning.configs import adapter_of, hints_of, wrong_value
-from study.space import is_config
+from study.spec.errors import Mistake, unknown
+from study.spec.space import is_config
 
 WORDS = {"true": True, "false": False, "none": None, "null": None}
 

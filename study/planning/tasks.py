@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from study.inputs import Cost
 from study.planning.code_hash import short_hash
-from study.search import EarlyStopping
-from study.selection import Curve, Selection
+from study.spec.inputs import Cost
+from study.spec.search import EarlyStopping
+from study.spec.selection import Curve, Selection
 from study.store.manifest import Label
 
 

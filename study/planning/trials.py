@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from study.errors import Mistake, require_hashable
-from study.inputs import Cost, Data, Plannable, PreparedData
 from study.planning.cells import Labels
 from study.planning.code_hash import CodeHasher, short_hash
 from study.planning.configs import check_types, values_in
@@ -20,8 +18,10 @@ from study.planning.identity import (
     trial_id,
 )
 from study.planning.tasks import PlannedTrial, StageReference, Task
-from study.selection import Selection
-from study.space import Evaluation, Evaluations, Stage, Trainable, is_config
+from study.spec.errors import Mistake, require_hashable
+from study.spec.inputs import Cost, Data, Plannable, PreparedData
+from study.spec.selection import Selection
+from study.spec.space import Evaluation, Evaluations, Stage, Trainable, is_config
 from study.store.manifest import Cell, StageTrials, cell_name
 
 

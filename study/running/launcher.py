@@ -4,10 +4,10 @@ import pickle
 from contextlib import ExitStack
 from pathlib import Path
 
-from study.cluster.allocation import Allocation, allocate
-from study.cluster.messages import Ready, Setting
-from study.cluster.process import RayEnded, RayProcess
-from study.errors import Mistake, unknown
+from study.cli import output
+from study.cli.ending import show_ending
+from study.cli.plan import show_cluster, show_estimate, show_plan
+from study.cli.progress import Progress
 from study.planning.history import manifest_to_store
 from study.planning.needs import Need
 from study.planning.plan import Plan, make_plan
@@ -16,15 +16,15 @@ from study.planning.work import Work, find_work, remember_rerun
 from study.running.provenance import git_commit
 from study.running.signals import Interrupted, signals_deferred
 from study.running.study_run import StudyRun
+from study.running.tune.allocation import Allocation, allocate
+from study.running.tune.messages import Ready, Setting
+from study.running.tune.process import RayEnded, RayProcess
+from study.spec.errors import Mistake, unknown
 from study.store.cleaning import clear_finished_leftovers
 from study.store.files import Files
 from study.store.layout import make_writable, open_results, reason
 from study.store.locks import study_lock
 from study.store.table import StudyTable
-from study.terminal import output
-from study.terminal.ending import show_ending
-from study.terminal.plan import show_cluster, show_estimate, show_plan
-from study.terminal.progress import Progress
 
 RAY_RESTARTS_WITHOUT_PROGRESS = 2
 

@@ -13,12 +13,12 @@ from study.planning.tasks import Job, PlannedTrial
 from study.planning.work import Work
 from study.running.failures import failure_from_loss
 from study.running.worker import Outcome, blank_record
+from study.spec.trial import Output
 from study.store.catalog import Catalog
 from study.store.cleaning import clear_after_failure
 from study.store.live import last_epoch, list_live
 from study.store.locks import TrialLocks
 from study.store.records import Failure, commit, next_attempt
-from study.trial import Output
 
 FAILURES_BEFORE_GIVING_UP = 6
 LOSSES_WITHOUT_PROGRESS = 4

@@ -2,19 +2,19 @@
 
 from contextlib import suppress
 
-from study import torch_state
-from study.errors import Mistake, unknown
+from study.cli import output
 from study.planning.plan import make_plan
 from study.planning.request import Request
 from study.planning.tasks import PlannedTrial
 from study.running.failures import StorageError
 from study.running.worker import Worker, kept_weights, scores_from
-from study.selection import History
+from study.spec import torch_state
+from study.spec.errors import Mistake, unknown
+from study.spec.selection import History
+from study.spec.trial import CutShort
+from study.spec.wording import count
 from study.store.catalog import Catalog
 from study.store.layout import open_results
-from study.terminal import output
-from study.trial import CutShort
-from study.wording import count
 
 
 def replay(spaces: list[str], trial_id: str, request: Request) -> int:

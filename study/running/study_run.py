@@ -4,8 +4,17 @@ import pickle
 import time
 from contextlib import suppress
 
-from study.cluster.allocation import Allocation
-from study.cluster.messages import (
+from study.cli.progress import Progress
+from study.planning.forecast import forecast_from_store
+from study.planning.needs import Need
+from study.planning.plan import Plan
+from study.planning.tasks import Job, PlannedTrial
+from study.planning.work import Work
+from study.running.growth import jobs_after
+from study.running.queue import Queue
+from study.running.tracker import Tracker
+from study.running.tune.allocation import Allocation
+from study.running.tune.messages import (
     Assignment,
     Ended,
     Lost,
@@ -15,17 +24,8 @@ from study.cluster.messages import (
     Started,
     Wanted,
 )
-from study.cluster.process import RayProcess
-from study.planning.forecast import forecast_from_store
-from study.planning.needs import Need
-from study.planning.plan import Plan
-from study.planning.tasks import Job, PlannedTrial
-from study.planning.work import Work
-from study.running.growth import jobs_after
-from study.running.queue import Queue
-from study.running.tracker import Tracker
+from study.running.tune.process import RayProcess
 from study.store.heartbeat import Heartbeat, write_heartbeat
-from study.terminal.progress import Progress
 
 REFRESH_SECONDS = 0.5
 

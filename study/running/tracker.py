@@ -5,10 +5,10 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 
-from study.inputs import Cost
 from study.planning.forecast import SCHEDULING_SECONDS, Forecast
 from study.planning.needs import Need
 from study.planning.tasks import Job, PlannedTrial
+from study.spec.inputs import Cost
 from study.store.files import Files
 from study.store.live import last_epoch, list_live
 

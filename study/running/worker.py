@@ -10,12 +10,13 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from study import torch_state
 from study.planning.tasks import Job, PlannedTrial
 from study.running.failures import StorageError, failure_from
 from study.running.printed import Printed
 from study.running.provenance import library_versions
-from study.selection import History, Selection
+from study.spec import torch_state
+from study.spec.selection import History, Selection
+from study.spec.trial import CutShort, Output, Trial, as_numbers
 from study.store.catalog import Catalog
 from study.store.cleaning import clear_after_commit, clear_after_failure
 from study.store.files import Files
@@ -30,7 +31,6 @@ from study.store.records import (
     commit,
     next_attempt,
 )
-from study.trial import CutShort, Output, Trial, as_numbers
 
 
 @dataclass
@@ -79,6 +79,7 @@ class Worker:
             data,
             selection=planned.selection,
             start=start,
+            code=planned.task(step).code,
             journal=journal,
             goes_on=None if step else functools.partial(self._goes_on, planned),
         )

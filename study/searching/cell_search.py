@@ -3,14 +3,14 @@
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
-from study.grids import Levels
+from study.design.proposals import propose, results_needed
+from study.design.ranges import Ranges
 from study.planning.grid_cells import GridCell
 from study.planning.planner import CellPlanner
-from study.search import CONFIRMING, PHASE, POINT, SEARCHING
 from study.searching.outcomes import PointOutcome, read_outcome
-from study.searching.proposals import propose, results_needed
-from study.searching.ranges import Ranges
-from study.selection import Curve
+from study.spec.grids import Levels
+from study.spec.search import CONFIRMING, PHASE, POINT, SEARCHING
+from study.spec.selection import Curve
 from study.store.files import Files
 from study.store.manifest import Cell
 from study.store.searches import Proposed, Values

@@ -5,12 +5,12 @@ import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from study.errors import Mistake, unknown
+from study.design.proposals import Objectives
 from study.planning.needs import Need, after_stage, assess
 from study.planning.tasks import PlannedTrial
-from study.search import Search
-from study.searching.proposals import Objectives
-from study.selection import Curve, curve_of
+from study.spec.errors import Mistake, unknown
+from study.spec.search import Search
+from study.spec.selection import Curve, curve_of
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.manifest import Cell

@@ -4,15 +4,15 @@ from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
-from study.errors import require
+from study.design.proposals import distinct_points
+from study.design.ranges import Ranges
 from study.planning.grid_cells import GridCell
 from study.planning.identity import search_id
 from study.planning.planner import CellPlanner
 from study.planning.tasks import Contest
-from study.search import CONFIRMING, PHASE, POINT, SEARCHING
 from study.searching.cell_search import CellSearch
-from study.searching.proposals import distinct_points
-from study.searching.ranges import Ranges
+from study.spec.errors import require
+from study.spec.search import CONFIRMING, PHASE, POINT, SEARCHING
 from study.store.files import Files
 from study.store.manifest import Cell, Label, LeftOutCell, Manifest
 from study.store.searches import Proposed, read_searches, write_searches

@@ -7,7 +7,7 @@ from functools import cached_property
 import pyarrow as pa
 from pydantic import ValidationError
 
-from study.selection import History, Selection
+from study.spec.selection import History, Selection
 from study.store.files import Files
 from study.store.layout import TRIALS
 from study.store.parquet import table_from_bytes, table_to_history

@@ -11,8 +11,8 @@ from typing import TypeVar
 import pyarrow as pa
 from pyarrow import fs
 
-from study.errors import Mistake
-from study.paths import expanded
+from study.spec.errors import Mistake
+from study.spec.paths import expanded
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -5,7 +5,7 @@ import json
 import secrets
 from pathlib import Path
 
-from study.errors import Mistake
+from study.spec.errors import Mistake
 from study.store.files import Files
 
 FORMAT = 1

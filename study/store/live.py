@@ -12,12 +12,12 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from study.selection import History
+from study.spec.selection import History
+from study.spec.trial import Output
 from study.store.files import Files
 from study.store.layout import LIVE
 from study.store.parquet import history_to_table, table_from_bytes, table_to_bytes, table_to_history
 from study.store.records import attempt_number
-from study.trial import Output
 
 LIVE_FILE = re.compile(rf"{LIVE}/(\w+)/(\d+-[0-9a-f]+)\.(\d+)\.(-?\w+)\.(parquet|zip)")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from study.errors import Mistake
+from study.spec.errors import Mistake
 from study.store.files import Files
 from study.store.layout import LOCKS, study_folder
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
-from study.claims import Claim
-from study.errors import Mistake, unknown
-from study.search import PHASE, POINT, Search
-from study.selection import Selection
-from study.space import SCALES
+from study.spec.claims import Claim
+from study.spec.errors import Mistake, unknown
+from study.spec.search import PHASE, POINT, Search
+from study.spec.selection import Selection
+from study.spec.space import SCALES
+from study.spec.wording import count
 from study.store.files import Files
 from study.store.layout import FORMAT, STUDIES, study_folder
-from study.wording import count
 
 MANIFEST = "manifest.json"
 TABLE_COLUMNS = ("trial", "seed", "epoch", "stage", "metric", "value", "selected")
@@ -86,6 +86,7 @@ class Manifest:
     search_ids: list[str] = field(default_factory=list)
     search_changed: bool = False
     """After a winner had been confirmed."""
+    references: dict[str, Any] = field(default_factory=dict)
     launched_as: str = ""
     launched_with_data: str = ""
     """--data, if it was given. Manifests get published, so DIR stands for an absolute path."""

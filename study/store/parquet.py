@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from study.selection import History
+from study.spec.selection import History
 
 METRICS_SCHEMA = pa.schema({"epoch": pa.int64(), "metric": pa.string(), "value": pa.float64()})
 

@@ -13,11 +13,11 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from study.selection import Selection
+from study.spec.selection import Selection
+from study.spec.trial import Output
 from study.store.files import Files
 from study.store.layout import FORMAT, TRIALS
 from study.store.parquet import history_to_table, table_to_bytes
-from study.trial import Output
 
 RECORD = "json"
 METRICS = "parquet"

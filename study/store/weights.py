@@ -4,8 +4,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from study import torch_state
-from study.errors import Mistake
+from study.spec import torch_state
+from study.spec.errors import Mistake
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.layout import TRIALS, open_results, reason

@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from filelock import FileLock
 
-from study.wording import printable, some
+from study.spec.wording import printable, some
 
 NAMED = 10
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from study import Mistake
-from study.paths import expanded
+from study.spec.paths import expanded
 from trainables.data.categories import CATEGORIES, Category
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.pictures import pictures_in

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from study import Mistake, Prepared, PreparedData, added
-from study.errors import require, require_hashable, unknown
+from study.spec.errors import require, require_hashable, unknown
 from trainables.data.source import Source
 from trainables.data.text import tidy
 from trainables.operations.base import Negative, Operation

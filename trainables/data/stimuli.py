@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from study import Data, Mistake, Prepared
-from study.errors import unknown
+from study.spec.errors import unknown
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.pictures import is_litter, pictures_in
 from trainables.data.text import read_rows

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from study import Mistake
-from study.errors import unknown
+from study.spec.errors import unknown
 from trainables.models.base import Model, Shape, try_on
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)

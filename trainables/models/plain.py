@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 from torch import nn
 
 from study import Mistake, added
-from study.errors import require
+from study.spec.errors import require
 from trainables.models.base import Model, Shape
 from trainables.models.libraries import Normalised
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from study.errors import unknown
+from study.spec.errors import unknown
 from trainables.operations import severities
 from trainables.operations.base import PerImage
 from trainables.operations.severities import CORRUPTIONS, SEVERITIES, constants

@@ -12,7 +12,7 @@ from analysis.exhibits import Exhibit, Figure, Table, evidence, number
 from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
 from analysis.papers.qiu.methods import method_name
 from analysis.results import BySeed, Results
-from study.claims import Score
+from study.spec.claims import Score
 from study.store.manifest import Cell
 
 CORRUPTIONS = (

@@ -13,7 +13,7 @@ from analysis.charts.theme import INK, OURS, drawing, heading, themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence, with_interval
 from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
 from analysis.results import BySeed, Results
-from analysis.statistics.interval import t_interval
+from study.stats.interval import t_interval
 
 SHAPE, TEXTURE = ("Selfinfo", "Canny"), ("P4", "P8", "P16")
 TESTS = {"accuracy": "Clean", "corrupted": "Corrupted"}

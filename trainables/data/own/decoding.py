@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from study import Mistake
-from study.wording import some
+from study.spec.wording import some
 from trainables.data.cache import Decoded, Split, cache_folder
 from trainables.data.own.contents import Contents, Picture
 from trainables.data.pictures import Unreadable, read_picture

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from study import Mistake, PreparedData
-from study.errors import require, unknown
-from study.inputs import ONLY_A_NAME
-from study.paths import expanded
-from study.wording import printable
+from study.spec.errors import require, unknown
+from study.spec.inputs import ONLY_A_NAME
+from study.spec.paths import expanded
+from study.spec.wording import printable
 from trainables.data import text
 from trainables.data.cache import Decoded
 from trainables.data.own import class_folders, contents, dataset, decoding, parquet, splits, table

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from study import Mistake
-from study.errors import unknown
+from study.spec.errors import unknown
 
 SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),

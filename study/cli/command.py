@@ -1,0 +1,38 @@
+"""What all commands share: their options, and how a mistake or a signal ends them."""
+
+import shlex
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from study.running.signals import Interrupted, signals_raised
+from study.spec.errors import Mistake
+
+DEFAULT_RESULTS = "results"
+Results = Annotated[
+    str, typer.Option(metavar="DIR", help="The results folder, or an address such as s3://bucket.")
+]
+
+
+def run_command(function: Callable[..., None], name: str, when_stopped: str = "Stopped.") -> None:
+    # A name that the terminal cannot encode is no reason to end a launch.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.command()(function)
+    try:
+        with signals_raised():
+            app(prog_name=f"python -m {name}")
+    except Mistake as mistake:
+        print(f"Error: {mistake}", file=sys.stderr)
+        sys.exit(2)
+    except Interrupted as interrupted:
+        print(when_stopped, file=sys.stderr)
+        sys.exit(interrupted.exit_status)
+
+
+def command_line(module: str, *arguments: str, results: str = DEFAULT_RESULTS) -> str:
+    """A command for the user to type next."""
+    location = [] if results == DEFAULT_RESULTS else ["--results", results]
+    return shlex.join(["python", "-m", module, *arguments, *location])

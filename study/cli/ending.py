@@ -1,0 +1,98 @@
+"""What a launch prints last: the table of cells, what went wrong, and the next command."""
+
+import math
+from typing import Any
+
+import polars as pl
+
+from study.cli import output
+from study.cli.command import command_line
+from study.cli.failures import FailureLog
+from study.cli.search import show_winners
+from study.design.confirmed import confirmed
+from study.planning.needs import Need
+from study.planning.plan import Plan
+from study.planning.request import Request
+from study.spec.wording import count, some
+from study.stats.summary import summarise
+from study.store.manifest import Manifest
+from study.store.standing import standings
+from study.store.table import TABLE, StudyTable
+
+CELLS_SHOWN = 40
+METRICS_SHOWN = 3
+
+
+def show_ending(
+    plan: Plan, needs: dict[str, Need], table: StudyTable, request: Request, failures: FailureLog
+) -> None:
+    manifest, frame = plan.manifest, table.load()
+    output.say()
+    if manifest.search:
+        show_winners(manifest, table.catalog, standings(manifest, table.catalog, []))
+        output.say()
+    _show_cells(*confirmed(manifest, frame))
+    if diverged := [plan.planner.trials[key].label for key, need in needs.items() if need.diverged]:
+        output.item(
+            "Diverged",
+            f"{count(len(diverged), 'trial')}, left out of the means because the loss "
+            f"became NaN or infinite: {some(diverged, 4, '; ')}",
+            style="yellow",
+        )
+    read = dict.fromkeys(name for cell in manifest.cells for name in manifest.rule(cell).metrics)
+    reported = set(frame["metric"].unique()) if read else set()
+    if reported and (absent := [name for name in read if name not in reported]):
+        text = f"The selection rule reads {absent[0]!r}, which no trial reports: last epochs stand."
+        output.item("Note", text, style="yellow")
+    for key, need in needs.items():
+        failures.add(plan.planner.trials[key], need)
+    failures.summarise()
+    if left := sum(need.job is not None for need in needs.values()):
+        output.problem(f"{count(left, 'trial')} did not run. The same command goes on.")
+    if plan.search and not plan.search.complete:
+        output.problem(
+            "Some cell has no winner. It takes the whole budget, and one point whose seeds all "
+            "end with finite objectives."
+        )
+    output.item("Table", f"{table.files.location}/{manifest.folder}/{TABLE}")
+    if frame["selected"].any():
+        scale = [] if manifest.scale == "demo" else ["--scale", manifest.scale]
+        report = command_line("analysis.report", manifest.study, *scale, results=request.results)
+        output.item("Next", report)
+
+
+def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
+    summary = summarise(frame)
+    if summary.is_empty():
+        return
+    every = summary["metric"].unique(maintain_order=True).to_list()
+    metrics = manifest.evaluations_first(every)[:METRICS_SHOWN]
+    found: dict[tuple[Any, ...], dict[str, tuple[Any, ...]]] = {}
+    for *levels, metric, seeds, estimate, _, high in summary.iter_rows():
+        found.setdefault(tuple(levels), {})[metric] = (seeds, estimate, high)
+
+    rows = []
+    for cell in manifest.cells[:CELLS_SHOWN]:
+        by_metric = found.get(tuple(map(cell.levels.get, manifest.factors)), {})
+        most = max((seeds for seeds, *_ in by_metric.values()), default=0)
+        rows.append(
+            [
+                *(str(cell.levels.get(factor, "-")) for factor in manifest.factors),
+                *(_mean(most, *by_metric[name]) if name in by_metric else "-" for name in metrics),
+                str(most),
+            ]
+        )
+    output.table([*manifest.factors, *metrics, "n"], rows)
+    hidden = {"cell": len(manifest.cells) - len(rows), "metric": len(every) - len(metrics)}
+    more = " and ".join(count(n, f"more {noun}") for noun, n in hidden.items() if n)
+    note = "Mean ± half of the 95% t interval over n seeds, at the selected epoch."
+    if manifest.search:
+        note += " These are the winners, on fresh seeds."
+    output.say(f"{note} The table has {more}." if more else note, style="dim")
+    output.say()
+
+
+def _mean(most: int, seeds: int, estimate: float, high: float | None) -> str:
+    margin = math.nan if high is None else high - estimate
+    text = f"{estimate:.4g}" if math.isnan(margin) else f"{estimate:.4g} ± {margin:.3g}"
+    return text if seeds == most else f"{text} (n={seeds})"

@@ -1,0 +1,1 @@
+"""Which cells and seeds are wanted, given the results so far."""

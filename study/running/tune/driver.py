@@ -1,0 +1,81 @@
+"""The Ray process: starts or joins a cluster, then does what the launcher asks."""
+
+import os
+import shutil
+import sys
+import threading
+import traceback
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from study.running.tune.cpus import usable_cpus
+from study.running.tune.family import kill_family
+from study.running.tune.messages import Broken, Node, Ready, Survey
+
+# Results never pass through Ray's object store, so Ray's default third of memory is waste.
+OBJECT_STORE_BYTES = 200 * 2**20
+
+
+def main(descriptor: str, folder: str, address: str, home: str) -> None:
+    threading.Thread(target=_end_with_launcher, args=[folder], daemon=True).start()
+    connection = Connection(int(descriptor))
+    os.set_inheritable(int(descriptor), False)
+    try:
+        connection.send(_connect(address, folder, home))
+
+        from study.running.tune.nodes import survey_nodes
+        from study.running.tune.tuner import run_tuner
+
+        while True:
+            order = connection.recv()
+            if isinstance(order, Survey):
+                connection.send(survey_nodes(order))
+            else:
+                run_tuner(order, connection, Path(folder))
+    except EOFError:
+        pass
+    except Exception as error:
+        traceback.print_exc()
+        connection.send(Broken(f"{type(error).__name__}: {error}"))
+    threading.Event().wait()
+
+
+def _connect(address: str, folder: str, home: str) -> Ready:
+    import ray
+
+    if address == "local":
+        context = ray.init(
+            address="local",
+            num_cpus=usable_cpus(),
+            object_store_memory=OBJECT_STORE_BYTES,
+            include_dashboard=True,
+            dashboard_host="127.0.0.1",
+            log_to_driver=False,
+            _temp_dir=folder,
+        )
+        os.environ["HOME"] = home
+    else:
+        context = ray.init(address=address, log_to_driver=False)
+    nodes = [
+        Node(
+            id=node["NodeID"],
+            address=node["NodeManagerAddress"],
+            cpus=node["Resources"].get("CPU", 0.0),
+            gpus=node["Resources"].get("GPU", 0.0),
+        )
+        for node in ray.nodes()
+        if node["Alive"]
+    ]
+    return Ready(f"http://{context.dashboard_url}" if context.dashboard_url else "", nodes)
+
+
+def _end_with_launcher(folder: str) -> None:
+    """The launcher holds our standard input open, so this returns even after its kill -9."""
+    os.read(sys.stdin.fileno(), 1)
+    kill_family(os.getpid())
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,116 @@
+"""The launcher's handle on the Ray process."""
+
+import os
+import re
+import shutil
+import site
+import socket
+import subprocess
+import sys
+import tempfile
+from multiprocessing import Pipe
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from study.running.tune.environment import QUIET, loopback_settings, token_file
+from study.running.tune.family import kill_family
+from study.running.tune.messages import Broken, Ready
+from study.spec.errors import Mistake
+from study.store.layout import reason
+
+# Ray puts sockets about 65 characters below this, and their paths may have 103.
+LONGEST_TEMPORARY_ROOT = 16
+START_SECONDS = 120
+
+
+class RayEnded(Exception):
+    """Ray crashed, or its cluster went away."""
+
+
+class RayProcess:
+    """Starts a private Ray on this machine, or with an address attaches to a running one."""
+
+    def __init__(self, address: str | None) -> None:
+        self.address = address
+        if address not in (None, "auto"):
+            _require_listening(str(address))
+        root = tempfile.gettempdir()
+        self._folder = Path(
+            tempfile.mkdtemp(
+                prefix="study-", dir=root if len(root) <= LONGEST_TEMPORARY_ROOT else "/tmp"
+            )
+        )
+        self.token_file: Path | None = None
+        self.worker_environment: dict[str, str] = {}
+        environment = {**os.environ, **QUIET}
+        if address is None:
+            self.worker_environment["HOME"] = str(Path.home())
+            environment |= loopback_settings(self._folder / "home")
+            environment["PYTHONUSERBASE"] = site.getuserbase()
+            if os.environ.get("RAY_AUTH_MODE") != "disabled" and "RAY_AUTH_TOKEN" not in os.environ:
+                self.token_file = token_file(self._folder / "auth_token")
+                environment["RAY_AUTH_TOKEN_PATH"] = str(self.token_file)
+        self._connection, theirs = Pipe()
+        arguments = [str(theirs.fileno()), str(self._folder), address or "local", str(Path.home())]
+        with (self._folder / "driver.log").open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", "study.running.tune.driver", *arguments],
+                env=environment,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        theirs.close()
+
+    def wait_until_ready(self) -> Ready:
+        ready = self.receive(START_SECONDS)
+        if not isinstance(ready, Ready):
+            raise RayEnded(f"no answer in {START_SECONDS} s")
+        return ready
+
+    def send(self, message: object) -> None:
+        try:
+            self._connection.send(message)
+        except OSError:
+            raise RayEnded(self._last_words()) from None
+
+    def receive(self, timeout: float | None) -> Any:
+        """The next message, or None if none comes in time."""
+        try:
+            message = self._connection.recv() if self._connection.poll(timeout) else None
+        except (EOFError, OSError):
+            raise RayEnded(self._last_words()) from None
+        if isinstance(message, Broken):
+            raise RayEnded(message.cause)
+        return message
+
+    def stop(self) -> None:
+        """Nothing in Ray is worth a graceful exit: results are committed by then, or resumable."""
+        kill_family(self._process.pid)
+        self._process.communicate()
+        self._connection.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _last_words(self) -> str:
+        lines = (self._folder / "driver.log").read_text(errors="replace").strip().splitlines()
+        # The first sentence, without the time and source line that Ray puts before it.
+        last = re.sub(r"^\[.*?\] \S+: ", "", lines[-1]) if lines else "its process ended"
+        return last.partition(". ")[0]
+
+
+def _require_listening(address: str) -> None:
+    """Ray itself would try for minutes, in silence."""
+    try:
+        parts = urlsplit(f"//{address}")
+        port = None if "://" in address else parts.port
+    except ValueError:
+        port = None
+    if port is None:
+        raise Mistake(f"--address takes the head's HOST:PORT, or auto, not {address!r}.")
+    try:
+        socket.create_connection((parts.hostname, port), timeout=10).close()
+    except OSError as error:
+        raise Mistake(f"No Ray cluster answers at {address}: {reason(error)}.") from None

@@ -1,0 +1,112 @@
+"""Factor grids, which know their size without being enumerated."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from study.spec.errors import Mistake, unknown
+
+MAX_TRIALS = 1_000_000
+
+
+class Levels(dict[str, Any]):
+    """One cell: a level for each factor that applies to it. Use `get` for conditional factors."""
+
+    def __missing__(self, factor: str) -> Any:
+        raise unknown("factor", factor, self)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells to run. Build one with `grid`, then combine with `*`, `+`, `zip` and `filter`."""
+
+    declared: tuple[tuple[str, Sequence[Any]], ...]
+    size: int
+    _cells: Callable[[], Iterable[Mapping[str, Any]]]
+
+    @property
+    def factors(self) -> list[str]:
+        return list(dict.fromkeys(factor for factor, _ in self.declared))
+
+    def __iter__(self) -> Iterator[Levels]:
+        return map(Levels, self._cells())
+
+    def __mul__(self, other: "Grid") -> "Grid":
+        """Every cell of this grid with every cell of the other."""
+        self._require_other_factors(other, "multiply")
+        return Grid(
+            self.declared + other.declared,
+            self.size * other.size,
+            lambda: (left | right for left, right in itertools.product(self, other)),
+        )
+
+    def __add__(self, other: "Grid") -> "Grid":
+        """The cells of both. A cell that both hold runs once."""
+        _require_grid(other, "add")
+        return Grid(
+            self.declared + other.declared,
+            self.size + other.size,
+            lambda: itertools.chain(self, other),
+        )
+
+    def zip(self, other: "Grid") -> "Grid":
+        """The first cell with the other's first, the second with its second, and so on."""
+        self._require_other_factors(other, "zip")
+        if self.size != other.size:
+            raise Mistake(f"Cannot zip a grid of {self.size} cells with one of {other.size}.")
+        return Grid(
+            self.declared + other.declared,
+            self.size,
+            lambda: (left | right for left, right in zip(self, other, strict=True)),
+        )
+
+    def filter(self, keep: Callable[[Levels], bool]) -> "Grid":
+        """The cells for which `keep(levels)` is true."""
+        if self.size > MAX_TRIALS:
+            raise Mistake(
+                f"Cannot filter {self.size:,} cells: the limit is {MAX_TRIALS:,}. "
+                "Filter the smaller grids before multiplying them."
+            )
+        kept = [levels for levels in self if keep(levels)]
+        return Grid(self.declared, len(kept), lambda: kept)
+
+    def _require_other_factors(self, other: "Grid", verb: str) -> None:
+        _require_grid(other, verb)
+        if shared := [factor for factor in self.factors if factor in other.factors]:
+            raise Mistake(f"Cannot {verb} two grids that both have the factor {shared[0]!r}.")
+
+
+def grid(factors: Mapping[str, Iterable[Any]] | None = None, /, **named: Iterable[Any]) -> Grid:
+    """Every combination of the factors' levels. A mapping takes names such as `model.dropout`."""
+    if factors is not None and not isinstance(factors, Mapping):
+        raise Mistake("grid() takes factors by name, as in grid(width=[8, 16]).")
+    levels = {name: _as_levels(name, given) for name, given in {**(factors or {}), **named}.items()}
+    size = math.prod(map(len, levels.values()))
+
+    def cells() -> Iterable[dict[str, Any]]:
+        # product() copies its inputs first, which a huge range beside an empty list must not cause.
+        combinations = itertools.product(*levels.values()) if size else ()
+        return (dict(zip(levels, values, strict=True)) for values in combinations)
+
+    return Grid(tuple(levels.items()), size, cells)
+
+
+def _as_levels(factor: str, given: Iterable[Any]) -> Sequence[Any]:
+    if not isinstance(factor, str) or not factor:
+        raise Mistake(f"A factor's name must be text, not {factor!r}.")
+    if isinstance(given, range):
+        return given
+    if isinstance(given, str | bytes | set | Mapping) or not isinstance(given, Iterable):
+        raise Mistake(f"The levels of {factor!r} must be a list, not {given!r}.")
+    # NumPy's scalars become Python's, so np.logspace gives the same trials as a written list.
+    return [
+        level.item() if getattr(level, "ndim", None) == 0 else level
+        for level in itertools.islice(given, MAX_TRIALS + 1)
+    ]
+
+
+def _require_grid(other: object, verb: str) -> None:
+    if not isinstance(other, Grid):
+        raise Mistake(f"Can only {verb} a grid with another grid, not with {other!r}.")

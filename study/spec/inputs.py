@@ -1,0 +1,112 @@
+"""What a config can tell a launch about itself: its data, its checks and its cost."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+VALUE_BEFORE_ADDED = "value_before_added"
+ONLY_A_NAME = "only_a_name"
+"""In a field's metadata: it is no part of a trial's id."""
+
+
+def added(default: Any, *, was: Any) -> Any:
+    """A field new to a config. Trials made before it existed behaved as if it were `was`."""
+    return dataclasses.field(default=default, metadata={VALUE_BEFORE_ADDED: was})
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A data set that is ready to use."""
+
+    fingerprint: str
+    """Changes when the content does, and only then. It enters the id of each trial."""
+    summary: str = ""
+    details: Any = None
+    """Whatever the trial needs to open the data."""
+    name: str | None = None
+    """What results call it, if that depends on what was found."""
+
+
+@dataclass(frozen=True)
+class Data(ABC):
+    """A data set, as a value anywhere in a config. `root` is the launch's `--data` folder."""
+
+    optional: ClassVar[bool] = False
+    """If it is missing, the cells that need it are left out, and the others run."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What plans, results and figures call it."""
+
+    @property
+    def stand_ins(self) -> "tuple[Data, ...]":
+        """Other sets that take this one's place as a factor's level, if --stand-in names them."""
+        return ()
+
+    def missing(self, root: Path) -> str | None:
+        """What is absent and where it belongs, or None. Must not download."""
+        return None
+
+    @abstractmethod
+    def prepare(self, root: Path) -> Prepared:
+        """Fetch and fingerprint the data, or raise `Mistake`. Runs before any trial starts."""
+
+
+PreparedData = Mapping[Data, Prepared]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The size of a trial, for ordering trials and for the time left."""
+
+    kind: str = ""
+    """Trials of one trainable and one kind take about the same time per unit."""
+    units: float = 1.0
+    epochs: int | None = None
+    gpus: float = 1.0
+    """The share of a card that it takes by default."""
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """What a few timed steps on this machine's CPU showed."""
+
+    seconds_per_unit: float
+    bytes_kept: int
+
+
+@dataclass(frozen=True)
+class Scored:
+    """What a metric is measured on, as in `Scored("test pictures of MNIST", 1000)`."""
+
+    what: str
+    count: int
+
+
+class Plannable:
+    """A base class for configs and evaluations that have something to tell the plan."""
+
+    def check(self, data: PreparedData) -> None:
+        """Raise `Mistake` if this cannot run on the prepared data."""
+
+    def check_scored_on(self, held: list[Any], data: PreparedData) -> None:
+        """Raise `Mistake` if an evaluation that holds these values cannot score this config."""
+
+    def reads_test_data(self, metric: str) -> bool:
+        """If so, neither a selection rule nor a search may read the metric."""
+        return False
+
+    def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
+        """By metric; an evaluation gives its own under "". Compared cells should agree on it."""
+        return {}
+
+    def cost(self, data: PreparedData) -> Cost:
+        return Cost()
+
+    def rehearse(self, data: PreparedData) -> Rehearsal | None:
+        """Called by a dry run if no trial of this kind has finished yet."""
+        return None

@@ -1,0 +1,152 @@
+"""What a trainable is handed: its seed, its device, and the way to report and checkpoint."""
+
+import math
+import operator
+import re
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from study.spec import torch_state
+from study.spec.inputs import PreparedData
+from study.spec.selection import History, Selection
+
+LOSS_METRICS = ("loss", "train_loss")
+# Working this many times as long as a checkpoint takes keeps checkpoints to 2% of a trial.
+WORK_PER_CHECKPOINT = 50
+
+
+class CutShort(BaseException):
+    """Ends a trial that diverged or was stopped. It passes a trainable's `except Exception`."""
+
+
+@dataclass
+class Output:
+    """All that a trial has produced so far."""
+
+    history: History = field(default_factory=dict)
+    weights: bytes | None = None
+    weights_epoch: int | None = None
+    attachments: dict[str, bytes] = field(default_factory=dict)
+
+
+class Journal(Protocol):
+    """Where a running trial's numbers and checkpoint outlive its process."""
+
+    def append(self, history: History) -> None: ...
+
+    def save(self, state: bytes, output: Output) -> None: ...
+
+    def load(self) -> tuple[bytes, Output] | None: ...
+
+
+class Trial:
+    """One run of a trainable. `Trial(seed=0)` stores nothing, which suits a notebook or a test."""
+
+    def __init__(
+        self,
+        seed: int = 0,
+        device: str = "cpu",
+        data: PreparedData | None = None,
+        *,
+        selection: Selection | None = None,
+        start: bytes | None = None,
+        code: str = "",
+        journal: Journal | None = None,
+        goes_on: Callable[[History], bool] | None = None,
+    ) -> None:
+        self.seed = seed
+        self.device = device
+        self.data = data or {}
+        self.code = code
+        """A hash of the code that the trial could reach: a key for what it caches."""
+        self.output = Output()
+        self.status: Literal["done", "diverged", "stopped"] = "done"
+        """Kept here too, in case a bare `except` swallows `CutShort`."""
+        self._selection = selection or Selection()
+        self._start = start
+        self._journal = journal
+        self._goes_on = goes_on
+        self._checkpoint_due: float | None = None
+
+    def report(self, epoch: int, metrics: Mapping[str, Any], *, weights: Any = None) -> None:
+        """Record an epoch's numbers. `weights`, a state dict, is kept if the epoch is selected."""
+        if self.status != "done":
+            raise CutShort
+        epoch = operator.index(epoch)
+        numbers = as_numbers(metrics)
+        self.output.history.setdefault(epoch, {}).update(numbers)
+        if self._journal:
+            self._journal.append({epoch: numbers})
+        if not all(math.isfinite(numbers.get(name, 0.0)) for name in LOSS_METRICS):
+            self.status = "diverged"
+            raise CutShort
+        if weights is not None:
+            self._keep_if_best(epoch, weights)
+        if self._goes_on and not self._goes_on(self.output.history):
+            self.status = "stopped"
+            raise CutShort
+
+    def start_weights(self) -> Any:
+        """The weights of the config's stage, or None. In an evaluation, the weights to score."""
+        return None if self._start is None else torch_state.from_bytes(self._start)
+
+    def checkpoint(self, state: Any) -> None:
+        """Offer the state to resume from. Call it after `report`; it is saved when worthwhile."""
+        started = time.monotonic()
+        if not self._journal or started < (self._checkpoint_due or 0.0):
+            return
+        stored = torch_state.to_bytes([state, torch_state.generator_states()])
+        if self._checkpoint_due is None:
+            torch_state.require_loadable(stored)
+        self._journal.save(stored, self.output)
+        ended = time.monotonic()
+        self._checkpoint_due = ended + WORK_PER_CHECKPOINT * (ended - started)
+
+    def restore(self) -> Any:
+        """The last checkpoint's state, or None. Call it once, just before the first epoch.
+
+        It also puts back what was reported until then, and the global random generators.
+        """
+        saved = self._journal.load() if self._journal else None
+        if saved is None:
+            return None
+        stored, self.output = saved
+        state, generators = torch_state.from_bytes(stored)
+        torch_state.restore_generators(generators)
+        return state
+
+    def attach(self, name: str, table: Mapping[str, Any] | list[dict[str, Any]]) -> None:
+        """Store a small table, such as per-image predictions, beside the trial's numbers."""
+        import pyarrow as pa
+
+        from study.store.parquet import table_to_bytes
+
+        if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
+            raise ValueError(f"An attachment's name takes letters, digits, _ and -, not {name!r}.")
+        arrow = pa.Table.from_pylist(table) if isinstance(table, list) else pa.table(dict(table))
+        self.output.attachments[name] = table_to_bytes(arrow)
+
+    def _keep_if_best(self, epoch: int, weights: Any) -> None:
+        output, rank = self.output, self._selection.rank
+        kept = output.weights_epoch
+        if kept is None or rank(epoch, output.history[epoch]) >= rank(kept, output.history[kept]):
+            stored = torch_state.to_bytes(weights)
+            if kept is None:
+                torch_state.require_loadable(stored)
+            output.weights, output.weights_epoch = stored, epoch
+
+
+def as_numbers(metrics: Mapping[str, Any]) -> dict[str, float]:
+    if not isinstance(metrics, Mapping):
+        raise TypeError(f"Metrics must be a mapping from names to numbers, not {metrics!r}.")
+    numbers = {}
+    for name, value in metrics.items():
+        number = value.item() if getattr(value, "ndim", None) == 0 else value
+        if number is ...:
+            number = math.nan  # A sketch of a space runs before its metric is written.
+        if not isinstance(name, str) or not isinstance(number, int | float):
+            raise TypeError(f"A metric needs a name and one number, not {name!r}: {value!r}.")
+        numbers[name] = float(number)
+    return numbers

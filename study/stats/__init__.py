@@ -1,0 +1,1 @@
+"""Intervals, contrasts and verdicts, shared by the launcher and the analysis."""

@@ -1,0 +1,53 @@
+"""Student's t on one number for each seed."""
+
+import math
+import statistics
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from scipy.special import stdtr
+
+from study.stats.summary import CONFIDENCE, t_margin
+
+# Equal differences can differ by rounding, which must not pass for a very narrow interval.
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Interval:
+    estimate: float
+    n: int
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+    """Two-sided, against a mean of 0. Seeds that do not vary give none."""
+
+    @property
+    def has_no_width(self) -> bool:
+        return self.low is not None and self.low == self.high
+
+    @property
+    def exponential(self) -> "Interval":
+        """From logarithms back to ratios. With two seeds an end can pass floating point's."""
+        ends = (None if end is None else math.exp(min(end, 700)) for end in (self.low, self.high))
+        return Interval(math.exp(self.estimate), self.n, *ends)
+
+
+def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Interval:
+    sample = list(values)
+    mean, n = statistics.fmean(sample), len(sample)
+    if n == 1:
+        return Interval(mean, n)
+    if max(sample) - min(sample) <= ROUNDING * abs(mean):
+        return Interval(mean, n, mean, mean)
+    deviation = statistics.stdev(sample)
+    margin = deviation * float(t_margin(n, confidence))
+    p = 2 * stdtr(n - 1, -abs(mean) * math.sqrt(n) / deviation)
+    return Interval(mean, n, mean - margin, mean + margin, float(p))
+
+
+def signed_sum(terms: Iterable[tuple[float, float]]) -> float:
+    """The sum of weight × value, in which terms that cancel but for rounding give exactly 0."""
+    products = [weight * value for weight, value in terms]
+    total = sum(products)
+    return 0.0 if abs(total) <= ROUNDING * max(map(abs, products)) else total

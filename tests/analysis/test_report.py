@@ -1,0 +1,101 @@
+import json
+import shutil
+from html.parser import HTMLParser
+
+import pytest
+from PIL import Image
+
+import analysis
+from study import Mistake
+from tests.workspace import WIDTHS
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags = []
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    @property
+    def specs(self):
+        return [json.loads(found["data-spec"]) for _, found in self.tags if "data-spec" in found]
+
+
+def test_from_the_bundled_space_to_figure_7(lab):
+    lab.launch("negatives_count", "--set", "epochs=1", "--only", "negatives=0,100")
+    printed = lab.command("analysis.report", "negatives_count")
+    folder = lab.results / "report" / "negatives_count" / "demo"
+    assert str(folder / "figure7.png") in printed
+    assert "6 waiting, 4 done" in printed
+    assert Image.open(folder / "figure7.png").width > 1000
+    svg = (folder / "figure7.svg").read_text()
+    for text in (
+        "Demo scale",
+        "mlxtend-digits",
+        "font-letters",
+        "n = 2 seeds",
+        "epochs set to 1",
+        ">0<",
+    ):
+        assert text in svg
+
+    page = Page(lab.results / "report" / "index.html")
+    assert not any("src" in found or "://" in found.get("href", "") for _, found in page.tags)
+    rows = [row for rows in page.specs[0]["datasets"].values() for row in rows]
+    drawn = [(r["negatives"], r["seed"], r["value"]) for r in rows if r["series"] == "One seed"]
+    stored = lab.selected("negatives_count", "negative_accuracy", "negatives")
+    assert drawn == [(count, seed, value * 100) for count, seed, value in stored]
+    marks = {r["negatives"]: r["value"] for r in rows if r["series"].startswith("The paper")}
+    assert marks == {0: 28.3, 10: 0, 100: 0, 10_000: 99}
+
+
+def test_users_text_stays_text(lab):
+    cells = "grid({'val.acc': ['<b>', '</script><i>', '[red]50%']})"
+    source = WIDTHS.replace(
+        "Config(), grid(width=[8, 16])",
+        f"lambda levels, scale: Config(len(levels['val.acc'])), {cells}",
+    )
+    lab.write("a.py", source.replace('"score"', '"../<u>.x"'))
+    lab.run("a.py", name="<em> #1")
+    assert "[red]50%" in lab.launch("a.py", "--name", "<em> #1")
+    lab.command("analysis.report", "--out", "out")
+    page = Page(lab.folder / "out" / "index.html")
+    assert not {tag for tag, _ in page.tags} & {"b", "i", "u", "em"}
+    (svg,) = (lab.folder / "out" / "<em> #1" / "demo").glob("metric*.svg")
+    assert "val.acc=&lt;/script&gt;&lt;i&gt;" in svg.read_text()
+    assert svg.read_text().count("series: One seed") == 6
+
+
+def test_a_sketch_with_a_placeholder_for_its_metric_runs_and_reports(lab):
+    lab.write("a.py", WIDTHS.replace("config.width * epoch + trial.seed", "..."))
+    lab.run("a.py")
+    assert lab.table("a")["value"].is_nan().to_list() == [True] * 12
+    lab.command("analysis.report")
+    assert "NaN or infinite: 4" in next(lab.results.rglob("metric*.svg")).read_text()
+
+
+def test_scales_never_mix(lab):
+    lab.write(
+        "a.py", WIDTHS.replace("seeds=2", "{'demo': 1, 'paper': 2}, scales=['demo', 'paper']")
+    )
+    lab.run("a.py")
+    with pytest.raises(Mistake, match="no results at paper scale, only at demo"):
+        analysis.load("a", lab.results, "paper")
+    lab.run("a.py", scale="paper")
+    with pytest.raises(Mistake, match="demo and paper"):
+        analysis.load("a", lab.results)
+    assert len(analysis.load("a", lab.results, "paper")) == 2 * len(
+        analysis.load("a", lab.results, "demo")
+    )
+    assert "Did you mean 'a'" in lab.command("analysis.report", "aa", status=2)
+
+
+def test_a_moved_results_folder_opens(lab):
+    lab.write("a.py", WIDTHS)
+    lab.run("a.py")
+    expected = lab.table("a")
+    moved = shutil.move(lab.results, lab.folder / "my results [1] 100%")
+    assert analysis.load("a", moved).equals(expected)

@@ -1,0 +1,119 @@
+"""Cells that are left out, lack data, use a stand-in, or have a selection rule of their own."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import analysis
+from study import Mistake
+from tests.workspace import WIDTHS
+from trainables import CIFAR10Jpeg
+from trainables.data.cifar_jpeg import CLASSES
+
+SETS = """
+@dataclass(frozen=True)
+class Set(Data):
+    file: str
+
+    @property
+    def name(self):
+        return self.file
+
+    @property
+    def stand_ins(self):
+        return (Set("copy"),) if self.file == "rare" else ()
+
+    def missing(self, root):
+        return None if (HERE / self.file).exists() else "it is not there."
+
+    def prepare(self, root):
+        if self.missing(root):
+            raise Mistake(self.missing(root))
+        return Prepared(self.file)
+
+@dataclass(frozen=True)
+class Config:
+    data: Set
+
+def train(config, trial):
+    trial.report(1, {"x": len(config.data.name)})
+
+def claims(levels, scale):
+    return [Claim(levels["data"].name, "", [Score("x", levels) > 0])]
+
+cells = grid(data=[Set("common"), Set("rare")])
+space = Space(train, lambda levels, scale: Config(levels["data"]), cells, 2, claims=claims)
+"""
+
+
+@pytest.fixture
+def sets(lab):
+    lab.write("s.py", SETS)
+    for name in ("common", "copy"):
+        (lab.folder / name).touch()
+    return lab
+
+
+def verdicts(lab):
+    return {row["id"]: row for row in analysis.verdicts("s", lab.results).to_dicts()}
+
+
+def test_a_stand_in_is_used_only_when_asked_for_and_is_named_everywhere(sets):
+    with pytest.raises(Mistake, match=r"rare: it is not there.\n.*--stand-in copy"):
+        sets.run("s.py")
+    assert "copy stands in for rare" in sets.run("s.py", stand_in=("copy",))
+    assert sets.table("s")["data"].unique().sort().to_list() == ["common", "copy"]
+    found = verdicts(sets)
+    assert (found["copy"]["data"], found["common"]["data"]) == ("copy", "common")
+    assert "copy stands in for rare" in found["copy"]["note"]
+    flags = ("--stand-in", "cpy", "--dry-run")
+    assert "Did you mean 'copy'" in sets.launch("s.py", *flags, status=2)
+
+
+def test_only_needs_no_data_for_other_cells_but_never_shrinks_the_table(sets):
+    assert "1 of 2 cells are left out: they need rare" in sets.run("s.py", only={"data": "common"})
+    found = verdicts(sets)
+    assert (found["common"]["verdict"], found["rare"]["verdict"]) == ("supported", "not run")
+    assert "they need rare" in found["rare"]["note"]
+    (sets.folder / "rare").touch()
+    sets.run("s.py")
+    (sets.folder / "rare").unlink()
+    with pytest.raises(Mistake, match="cells on data that is missing"):
+        sets.run("s.py", only={"data": "common"})
+    assert len(sets.table("s")) == 4
+
+
+def test_a_config_function_can_leave_a_cell_out(lab):
+    config = "lambda levels, scale: LeftOut('too wide') if levels['width'] > 8 else Config()"
+    lab.write("s.py", WIDTHS.replace("Config(), grid", f"{config}, grid"))
+    assert "1 of 2 cells are left out: too wide." in lab.run("s.py")
+    assert lab.calls() == ["8 0", "8 1"]
+    with pytest.raises(Mistake, match="No cell is left to run at demo scale: too wide"):
+        lab.run("s.py", only={"width": 16})
+
+
+def test_a_cell_can_have_its_own_selection_rule(lab):
+    rule = "lambda levels, scale: Selection(minimize='score' if levels['width'] > 8 else None)"
+    scored = "def at(config, trial):\n    return trial.start_weights()['at']\n"
+    options = f"seeds=1, selection={rule}, evaluations={{'at': at}}"
+    lab.write("s.py", scored + WIDTHS.replace("seeds=2", options))
+    assert "in 1 of the cells, the epoch of lowest score" in lab.run("s.py")
+    assert lab.selected("s", "at", "width", "epoch") == [(8, 3, 0, 3), (16, 1, 0, 1)]
+
+
+def test_cifar10_jpeg_is_read_as_people_keep_it(tmp_path):
+    source = CIFAR10Jpeg()
+    assert "no download" in source.missing(tmp_path)
+    for split in ("train", "test"):
+        for label, name in enumerate(CLASSES):
+            folder = tmp_path / "cifar10-jpeg" / split / name
+            folder.mkdir(parents=True)
+            Image.new("RGB", (32, 32), (20 * label, 0, 255)).save(folder / "a b.JPG", "jpeg")
+            (folder / "._a b.JPG").write_bytes(b"")
+    (folder / "cut.jpeg").write_bytes(b"\xff\xd8")
+    decoded = source.decode(tmp_path)
+    assert (source.missing(tmp_path), len(decoded.skipped)) == (None, 1)
+    images, labels = decoded.splits["test"]
+    assert labels.tolist() == list(range(10))
+    expected = np.array([[20 * label, 0, 255] for label in labels])
+    assert images.mean((2, 3)) == pytest.approx(expected, abs=3)

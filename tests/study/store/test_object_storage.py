@@ -1,0 +1,50 @@
+import boto3
+import pytest
+from moto.server import ThreadedMotoServer
+
+import analysis
+from study import load_weights
+from tests.study.running.test_stages import STAGED
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    endpoint = "{}:{}".format(*server.get_host_and_port())
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "test")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    boto3.client("s3", "us-east-1", endpoint_url=f"http://{endpoint}").create_bucket(Bucket="lab")
+    yield f"s3://lab/results?endpoint_override={endpoint}&scheme=http&region=us-east-1"
+    server.stop()
+
+
+def test_a_staged_study_runs_on_s3_as_it_does_on_disk(lab, bucket):
+    lab.write("a.py", STAGED)
+    lab.launch("a.py", "--results", bucket)
+    assert len(lab.calls()) == 10
+    assert not lab.results.exists()
+    assert "10 done, 0 to run" in lab.run("a.py", results=bucket)
+    assert "10 done" in lab.command("study.status", "--results", bucket)
+    table = analysis.load("a", bucket)
+    assert load_weights(table["trial"][0], bucket) == 2
+    lab.run("a.py")
+    assert table.equals(lab.table("a"))
+
+
+def test_a_checkpoint_resumes_from_s3(lab, bucket):
+    from tests.study.store.test_store import RESUMABLE
+
+    lab.write("a.py", RESUMABLE)
+    broken = lab.write("broken", "")
+    lab.run("a.py", results=bucket)
+    broken.unlink()
+    lab.run("a.py", results=bucket, retry_failed=True)
+    assert lab.calls() == ["1", "2", "3", "3", "4"]
+
+
+def test_a_bucket_that_does_not_exist_is_one_message(lab, bucket):
+    lab.write("a.py", STAGED)
+    printed = lab.launch("a.py", "--results", bucket.replace("//lab", "//absent"), status=2)
+    assert "the results folder" in printed and "Traceback" not in printed

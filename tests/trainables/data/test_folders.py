@@ -1,0 +1,210 @@
+"""Sources that stay in picture files, streaming, and the cache of costly operations."""
+
+import shutil
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from study import Mistake, Trial
+from tests.trainables.test_training import trained
+from trainables import (
+    CIFAR10,
+    MLP,
+    Canny,
+    CategoryBalancedImageNet,
+    Corruption,
+    Corruptions,
+    ImageNet64,
+    OfficeHome,
+    Operation,
+    Part,
+    TileShuffle,
+    Training,
+)
+from trainables.data import loading
+from trainables.data.cache import cache_folder
+from trainables.data.categories import CATEGORIES
+from trainables.data.loading import load_side
+from trainables.data.pictures import read_picture
+from trainables.data.streamed import StreamedSet
+from trainables.operations.severities import CORRUPTIONS
+
+SMALL = ImageNet64()
+WNIDS = [category.wnid for category in SMALL.categories]
+
+
+def picture(path, colour=None, size=(64, 64)):
+    """Noise that the path's name decides, or one colour."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    noise = np.random.default_rng(list(path.name.encode())).integers(256, size=(*size, 3))
+    Image.fromarray((noise if colour is None else 0 * noise + colour).astype(np.uint8)).save(
+        path, "png"
+    )
+
+
+def lay_out(folder, splits=(("train", 3), ("val", 1))):
+    for split, count in splits:
+        for wnid in WNIDS:
+            for number in range(count):
+                picture(folder / split / wnid / f"{split}_{wnid}_{number}.JPEG")
+
+
+@pytest.fixture
+def root(tmp_path):
+    lay_out(tmp_path / "imagenet-64px")
+    return tmp_path
+
+
+def trial_on(root, *sets):
+    return Trial(0, data={data: data.prepare(root) for data in sets})
+
+
+def pixels_of(images):
+    return torch.cat([pixels for pixels, _ in images.batches(7)])
+
+
+def test_the_class_table_is_balanced():
+    assert len({category.wnid for category in CATEGORIES}) == 128
+    for group in ("animals", "artifacts"):
+        coarse = [category.coarse for category in CATEGORIES if category.group == group]
+        assert [coarse.count(name) for name in set(coarse)] == [4] * 16
+        assert sum(category.group == group for category in SMALL.categories) == 11
+
+
+def test_foreign_and_hidden_files_are_left_out_and_unreadable_ones_named(root):
+    clean, train = SMALL.prepare(root), root / "imagenet-64px" / "train"
+    picture(train / "n01440764" / "a.JPEG")
+    picture(train / WNIDS[0] / ".ipynb_checkpoints" / "a.JPEG")
+    (train / WNIDS[0] / "._a.JPEG").touch()
+    (train / WNIDS[1] / "cut.jpg").write_bytes(b"\xff\xd8")
+    ready = SMALL.prepare(root)
+    assert ready.summary.startswith(
+        f"66 train and 22 test images\nSkipped 1: {train / WNIDS[1] / 'cut.jpg'} ("
+    )
+    assert ready.fingerprint == clean.fingerprint
+    picture(next((train / WNIDS[2]).iterdir()), colour=9)
+    assert SMALL.prepare(root).fingerprint != clean.fingerprint
+
+
+def test_missing_classes_are_named(root):
+    shutil.rmtree(root / "imagenet-64px" / "val" / "n02279972")
+    with pytest.raises(Mistake, match=r"val lacks 1 of its classes: n02279972 \(monarch\)"):
+        SMALL.prepare(root)
+    with pytest.raises(Mistake, match="lacks 106 of its classes"):
+        CategoryBalancedImageNet("imagenet-64px").prepare(root)
+
+
+def test_tiny_imagenets_own_layout_is_the_same_data(root):
+    expected, tiny = SMALL.prepare(root).fingerprint, root / "tiny-imagenet-200"
+    (tiny / "val" / "images").mkdir(parents=True)
+    lines = []
+    for wnid in WNIDS:
+        shutil.move(root / "imagenet-64px" / "train" / wnid, tiny / "train" / wnid / "images")
+        for path in (root / "imagenet-64px" / "val" / wnid).iterdir():
+            shutil.move(path, tiny / "val" / "images")
+            lines.append(f"{path.name}\t{wnid}\t0\t0\t63\t63")
+    shutil.rmtree(root / "imagenet-64px")
+    labels = tiny / "val" / "val_annotations.txt"
+    labels.write_bytes(("\ufeff" + "\r\n".join([*lines[::-1], "", ""])).encode())
+    assert SMALL.prepare(root).fingerprint == expected
+    labels.write_text("file,class\n")
+    with pytest.raises(Mistake, match="line 1"):
+        SMALL.prepare(root)
+
+
+@pytest.mark.parametrize("mode", ["L", "CMYK", "RGB"])
+def test_any_colour_mode_and_size_is_resized_then_cropped(tmp_path, mode):
+    image = Image.new("RGB", (333, 97), (0, 0, 0))
+    image.paste((200, 200, 200), (10, 3, 323, 94))
+    image.convert(mode).save(tmp_path / "a.jpg", quality=100)
+    pixels = read_picture(tmp_path / "a.jpg", 224, 256)
+    assert pixels.shape == (224, 224, 3)
+    assert abs(pixels.astype(int) - 200).max() <= 3
+
+
+def test_streaming_gives_the_batches_and_the_training_that_memory_does(root, monkeypatch):
+    trial = trial_on(root, SMALL)
+    parts = (Part(SMALL), Part(SMALL, 20, operations=(Canny(),), label_shift=1))
+    config = Training(parts, MLP(width=4), epochs=1, batch_size=16)
+    found = []
+    for limit in (2**30, 0):
+        monkeypatch.setattr(loading, "RESIDENT_BYTES", limit)
+        images = load_side(parts, "train", trial, [TileShuffle(4)])
+        assert isinstance(images, StreamedSet) == (limit == 0)
+        order = torch.randperm(len(images), generator=torch.Generator().manual_seed(0))
+        found.append((list(images.batches(16, order)), trained(config, trial.data).history))
+    torch.testing.assert_close(*found, rtol=0, atol=0)
+
+
+@dataclass(frozen=True)
+class Counted(Operation):
+    costly: ClassVar[bool] = True
+    seen: ClassVar[list[int]] = []
+
+    def __call__(self, images):
+        self.seen.append(len(images))
+        return images // 2
+
+
+def test_a_costly_operation_runs_once_an_image_and_again_only_after_damage(root):
+    trial, part = trial_on(root, SMALL), Part(SMALL, operations=(Counted(),))
+    before = set(cache_folder().glob("operations/*"))
+    load_side([replace(part, count=10)], "all", trial)
+    expected = load_side([Part(SMALL)], "all", trial).images // 2
+    for _ in range(2):
+        assert torch.equal(load_side([part], "all", trial).images, expected)
+    (kept,) = {path for path in cache_folder().glob("operations/*") if not path.suffix} - before
+    with kept.open("r+b") as file:
+        file.seek(100)
+        file.write(b"damage")
+    assert torch.equal(load_side([part], "all", trial).images, expected)
+    assert Counted.seen == [10, 56, 1]
+
+
+def test_released_corruptions_are_used_whole_or_not_at_all_and_are_named(root):
+    corruptions, fog = Corruptions(SMALL), Corruption("fog", 2)
+    trial, part = trial_on(root, SMALL, corruptions), Part(SMALL, classes=(3, 4))
+    assert (trial.data[corruptions].name, corruptions.name) == (None, "generated corruptions")
+    clean = load_side([part], "test", trial).images.permute(0, 3, 1, 2)
+    assert torch.equal(pixels_of(corruptions.load(fog, part, trial)), fog(clean) / 255)
+
+    for kind in CORRUPTIONS:
+        top = root / "Tiny-ImageNet-C" / ("weather" if kind == "fog" else "")
+        for level in range(1, 6):
+            picture(template := root / "a.png", colour=50 * level if kind == "fog" else 0)
+            for wnid in WNIDS:
+                (top / kind / str(level) / wnid).mkdir(parents=True)
+                shutil.copy(template, top / kind / str(level) / wnid)
+    trial = trial_on(root, SMALL, corruptions)
+    released = corruptions.load(fog, part, trial)
+    assert trial.data[corruptions].name == "Tiny-ImageNet-C"
+    assert (released.images.unique().tolist(), sorted(released.labels)) == ([100], [3, 4])
+    shutil.rmtree(root / "Tiny-ImageNet-C" / "snow")
+    with pytest.raises(Mistake, match="lacks snow"):
+        corruptions.prepare(root)
+
+
+def test_cifar_10_c_is_read_in_blocks_of_severity(tmp_path):
+    (folder := tmp_path / "CIFAR-10-C").mkdir()
+    np.save(folder / "labels.npy", np.tile(np.array([7, 2], np.uint8), 5))
+    for kind in CORRUPTIONS:
+        np.save(
+            folder / f"{kind}.npy",
+            np.arange(10, dtype=np.uint8).repeat(3072).reshape(-1, 32, 32, 3),
+        )
+    corruptions = Corruptions(CIFAR10())
+    trial = trial_on(tmp_path, corruptions)
+    images = corruptions.load(Corruption("snow", 4), Part(CIFAR10(), classes=(2,)), trial)
+    assert (images.images.unique().tolist(), images.labels.tolist()) == ([7], [2])
+
+
+def test_a_class_that_one_domain_lacks_shifts_no_label(tmp_path):
+    for domain, names in {"Art": ["Bed", "Mug"], "Real World": ["Alarm_Clock", "Mug"]}.items():
+        for name in names:
+            picture(tmp_path / "OfficeHomeDataset_10072016" / domain / name / "1.jpg")
+    labels = [OfficeHome(d).decode(tmp_path).splits["train"].labels for d in ("Art", "Real World")]
+    assert np.array(labels).tolist() == [[1, 2], [0, 2]]
