@@ -9,7 +9,7 @@ from analysis.statistics.verdicts import Studies, Verdict, judge
 from study.cli.command import command_line
 from study.spec.space import SCALES
 from study.store.layout import open_results
-from study.store.manifest import Manifest, find_manifests, list_studies, read_manifest
+from study.store.manifest import IN_MEMORY, Manifest, find_manifests, list_studies, read_manifest
 
 
 class Folder:
@@ -60,6 +60,8 @@ class Folder:
 
     def _command(self, study: str, scale: str, last: Manifest | None) -> str:
         space = last.space if last else study
+        if space == IN_MEMORY:
+            return f"study.run(space, name={study!r})"
         flags = [] if scale == "demo" else ["--scale", scale]
         if last:
             flags += [] if study == space else ["--name", study]

@@ -51,5 +51,5 @@ def provenance(results: Results) -> Table:
 
 
 def standing(results: Results) -> str:
-    states = Counter(trial.state for trial in results.standings.values())
+    states = Counter(trial.name for trial in results.standings.values())
     return ", ".join(f"{number:,} {state}" for state, number in states.most_common())

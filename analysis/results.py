@@ -17,8 +17,9 @@ from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
 from study.store.manifest import Cell, Label, Manifest, has_levels
 from study.store.records import Record, attachment_suffix
-from study.store.standing import Standing, standings
+from study.store.states import State, States
 from study.store.table import StudyTable
+from study.store.tasks import graph_of, training_of
 
 BySeed = dict[int, float]
 Levels = Mapping[str, Any]
@@ -44,9 +45,13 @@ class Results:
         return " ".join(["; ".join(parts) + ".", *manifest.caveats])
 
     @cached_property
-    def standings(self) -> dict[str, Standing]:
+    def states(self) -> States:
         heartbeat = read_heartbeat(self.catalog.files, self.manifest)
-        return standings(self.manifest, self.catalog, heartbeat.running if heartbeat else [])
+        return States(self.catalog, heartbeat.running if heartbeat else [])
+
+    @cached_property
+    def standings(self) -> dict[str, State]:
+        return self.states.of_trials(graph_of(self.manifest.cells, self.manifest.selection))
 
     @cached_property
     def metrics(self) -> list[str]:
@@ -90,13 +95,13 @@ class Results:
     def why_absent(self, cell: Cell, seed: int, metric: str) -> str:
         if seed in self.values(cell, metric):
             return "NaN or infinite"
-        state = self.standings[cell.trial(seed)].state
+        state = self.standings[cell.trial(seed)].name
         return f"without {metric}" if state == "done" else state
 
     def records(self, cell: Cell, seed: int) -> Iterator[tuple[str | None, Record]]:
         """The trial's record under None, then each of its evaluations' by name."""
         rule = self.manifest.rule(cell)
-        if trained := self.catalog.shown(cell.trial(seed), rule, cell.stopped):
+        if trained := self.states.stored(training_of(cell, seed, rule)):
             yield None, trained
             for name, evaluation in cell.evaluations.items():
                 if score := self.catalog.score(trained, evaluation, rule):

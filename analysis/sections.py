@@ -35,7 +35,7 @@ class Section:
 
     @property
     def complete(self) -> bool:
-        return all(trial.state in ("done", "stopped") for trial in self.results.standings.values())
+        return all(trial.name in ("done", "stopped") for trial in self.results.standings.values())
 
 
 def make_section(whole: Results) -> Section:

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import timed
-from study.running.tune.cpus import usable_cpus
+from study.running.cpus import usable_cpus
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """How to run and store a study. Importing this loads only the standard library."""
 
+from study.api import load_weights, run
 from study.spec.claims import Claim, Score
 from study.spec.errors import Mistake
 from study.spec.grids import Grid, Levels, grid
@@ -17,7 +18,6 @@ from study.spec.search import EarlyStopping, Range, Search
 from study.spec.selection import Selection
 from study.spec.space import LeftOut, Space, Stage
 from study.spec.trial import Trial
-from study.weights import load_weights
 
 __all__ = [
     "Claim",
@@ -43,4 +43,5 @@ __all__ = [
     "added",
     "grid",
     "load_weights",
+    "run",
 ]

@@ -1,17 +1,15 @@
 """python -m study.launch: run the trials of a space that have no result yet."""
 
-import math
-import os
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-import platformdirs
 import typer
 
 from study.cli.command import DEFAULT_RESULTS, Results, run_command
 from study.planning.request import Request
 from study.spec.errors import Mistake
-from study.spec.paths import expanded
 
 
 def main(
@@ -20,8 +18,11 @@ def main(
         typer.Argument(metavar="SPACE...", help="A space file, or a bundled space's name."),
     ],
     scale: Annotated[
-        str, typer.Option(metavar="demo|laptop|paper", help="Data and budget.")
-    ] = "demo",
+        str | None,
+        typer.Option(
+            metavar="demo|laptop|paper", help="Data and budget.  [default: demo, or the only one]"
+        ),
+    ] = None,
     results: Results = DEFAULT_RESULTS,
     data: Annotated[
         Path | None,
@@ -69,42 +70,54 @@ def main(
         str | None,
         typer.Option(metavar="TRIAL", help="Run one trial in this process and store nothing."),
     ] = None,
+    inline: Annotated[
+        bool, typer.Option("--inline", help="No Ray: one trial after another, in this process.")
+    ] = False,
+    log: Annotated[
+        list[str] | None,
+        typer.Option(metavar="tensorboard|mlflow|wandb", help="Log levels and metrics there too."),
+    ] = None,
+    trial_timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="A trial that runs longer fails.")
+    ] = None,
 ) -> None:
     """Run the trials of each space that have no result yet. The same command resumes."""
-    if seeds is not None and seeds < 1:
-        raise Mistake(f"--seeds must be 1 or more, not {seeds}.")
-    if not 0.001 <= cpus_per_trial < math.inf:
-        raise Mistake(f"--cpus-per-trial must be more than 0, not {cpus_per_trial:g}.")
-    gpus = gpus_per_trial
-    if gpus is not None and not (0.001 <= gpus < 1 or (gpus >= 0 and gpus.is_integer())):
-        raise Mistake(f"--gpus-per-trial must be a fraction under 1 or whole, not {gpus:g}.")
-    if address is None and "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ:
-        address = os.environ.get("RAY_ADDRESS", "auto")  # Started by `ray job submit`.
+    wanted: dict[str, list[str]] = {}
+    for factor, levels in _assignments(only, "--only", "FACTOR=A,B"):
+        wanted.setdefault(factor, []).append(levels)
     request = Request(
         scale=scale,
         results=results,
-        data=expanded(data or platformdirs.user_cache_path("shapestudy") / "data").absolute(),
-        data_typed=data,
+        data=data,
         name=name,
         seeds=seeds,
         budget=budget,
-        only=tuple(only or ()),
-        settings=tuple(settings or ()),
-        stand_ins=tuple(stand_ins or ()),
+        only=wanted,
+        set=dict(_assignments(settings, "--set", "FIELD=VALUE")),
+        stand_in=stand_ins or (),
         dry_run=dry_run,
         retry_failed=retry_failed,
         rerun=rerun,
-        address=None if address == "local" else address,
+        replay=replay,
+        inline=inline,
+        address=address,
         cpus_per_trial=cpus_per_trial,
-        gpus_per_trial=gpus,
+        gpus_per_trial=gpus_per_trial,
+        trial_timeout=trial_timeout,
+        log=log or (),
     )
     # Imported here, so that --help and a wrong flag answer at once.
-    from study.running import launcher
-    from study.running import replay as replaying
+    from study.cli.launching import carry_out
 
-    if replay is None:
-        raise typer.Exit(launcher.launch(spaces, request))
-    raise typer.Exit(replaying.replay(spaces, replay, request))
+    raise typer.Exit(0 if carry_out(spaces, request, sys.argv[1:])[1] else 1)
+
+
+def _assignments(texts: list[str] | None, flag: str, form: str) -> Iterator[tuple[str, str]]:
+    for text in texts or ():
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise Mistake(f"{flag} takes {form}, not {text!r}.")
+        yield name.strip(), value
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def test_a_pages_examples_run_in_order(lab, page):
                 continue
             lab.write(f"{name}.py", example, header="")
             lab.run(f"{name}.py")
-            assert {need.state for need in lab.needs.values()} - {"stopped"} == {"done"}
+            assert {state.name for state in lab.states} - {"stopped"} == {"done"}
             assert lab.table(name)["selected"].any()
 
 

@@ -12,7 +12,7 @@ import pytest
             "study.launch, study.status, study.free, analysis.report, analysis.effects",
             "ray torch polars pyarrow",
         ),
-        ("study.running.launcher", "ray torch"),
+        ("study.cli.launching", "ray torch"),
         ("analysis.writing.page, analysis.findings", "ray torch trainables spaces"),
         ("trainables, spaces.negatives_count", "ray torchvision polars pydantic rich typer"),
     ],

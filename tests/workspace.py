@@ -1,6 +1,7 @@
 """A user's folder, with space files in it and the commands run from it."""
 
-import functools
+import contextlib
+import io
 import itertools
 import os
 import subprocess
@@ -8,22 +9,21 @@ import sys
 import textwrap
 import time
 from pathlib import Path
+from unittest import mock
 
 import polars as pl
 import psutil
 
-from study.cli import output
-from study.cli.plan import show_plan
-from study.planning.history import manifest_to_store
-from study.planning.plan import make_plan
+import study
+from study.planning.code.snapshot import uninstall_snapshots
+from study.planning.making import make_plans
 from study.planning.request import Request
-from study.planning.work import find_work, remember_rerun
-from study.running.growth import jobs_after
-from study.running.queue import Queue
 from study.running.worker import Worker
-from study.spec.selection import curve_of
-from study.store.layout import make_writable, open_results
-from study.store.table import StudyTable
+from study.store.catalog import Catalog
+from study.store.files import Files
+from study.store.manifest import sound_manifests
+from study.store.states import States
+from study.store.tasks import graph_of
 
 HEADER = """\
 import os, sys, time
@@ -69,6 +69,7 @@ class Workspace:
         return self
 
     def __exit__(self, *_):
+        uninstall_snapshots()
         for process in self._started:
             process.kill()
             process.wait()
@@ -131,59 +132,49 @@ class Workspace:
                 continue
         return found
 
-    def request(self, **flags):
-        defaults = {"scale": "demo", "results": str(self.results), "data": self.folder / "data"}
-        for given, field in (("only", "only"), ("set", "settings")):
-            flags[field] = tuple(f"{key}={value}" for key, value in flags.pop(given, {}).items())
-        flags["stand_ins"] = flags.pop("stand_in", ())
-        flags["data_typed"] = flags.get("data")
-        flags["data"] = flags["data_typed"] or defaults["data"]
-        return Request(**{**defaults, **flags})
-
-    def plan(self, space, **flags):
-        path = self.folder / space
-        return make_plan(str(path) if path.suffix else space, self.request(**flags))
-
-    def work(self, space):
-        return find_work(self.plan(space), open_results(self.results), self.request())
-
     def run(self, space, most_jobs=None, **flags):
-        """A launch's steps in this process, where Ray has no part. Returns the plan's text."""
-        request, plan = self.request(**flags), self.plan(space, **flags)
-        files = open_results(request.results)
-        make_writable(files)
-        work = find_work(plan, files, request)
-        plan.manifest = manifest_to_store(plan, work.catalog)
-        with output.console.capture() as printed:
-            show_plan(plan, work, request)
-        plan.store(files)
-        if request.rerun:
-            remember_rerun(files, plan, work)
-        self.needs = dict(work.needs)
+        """`study.run` inline, with Ctrl-C after `most_jobs`. Returns what it printed."""
+        jobs, run = itertools.count(), Worker.run
 
-        def on_end(trial, need):
-            self.needs[trial.id] = need
-            queue.add(jobs_after(trial, need, plan, work, queue.unfinished))
+        def run_until_interrupted(worker, job):
+            if next(jobs) == most_jobs:
+                raise KeyboardInterrupt
+            return run(worker, job)
 
-        queue = Queue(work, on_end)
-        self.warnings = []
-        for job in itertools.islice(iter(queue.take, None), most_jobs):
-            contest = plan.search and plan.search.contest(job.trial.id)
-            goes_on = contest and functools.partial(self._goes_on, job.trial.id, contest)
-            outcome = Worker(files, "cpu", 1, None, goes_on).run(job)
-            self.warnings += outcome.warnings
-            queue.finish(job.trial.id, outcome)
-        StudyTable(files, plan.manifest).update()
-        return printed.get()
+        with (
+            contextlib.redirect_stdout(io.StringIO()) as printed,
+            contextlib.redirect_stderr(printed),
+            contextlib.suppress(*[KeyboardInterrupt] * (most_jobs is not None)),
+            mock.patch.object(Worker, "run", run_until_interrupted),
+        ):
+            study.run(self._path(space), **{"inline": True, **self._folders, **flags})
+        return printed.getvalue()
 
-    def _goes_on(self, trial, contest, history):
-        from study.running.tune.stopping import Referee
+    def plan(self, space, only=None, **flags):
+        flags = {**self._folders, **flags, "only": {f: [own] for f, own in (only or {}).items()}}
+        (plan,) = make_plans([self._path(space)], Request(**flags))
+        plan.read_store()
+        return plan
 
-        return not Referee().stops(trial, curve_of(history, contest.metric), contest)
+    @property
+    def states(self):
+        """Of the trials of every study in the results."""
+        files = Files(self.results)
+        graphs = (graph_of(own.cells, own.selection) for own in sound_manifests(files))
+        return [
+            state for graph in graphs for state in States(Catalog(files)).of_trials(graph).values()
+        ]
 
     @property
     def failures(self):
-        return [failure for need in self.needs.values() for failure in need.failures.values()]
+        return [state.failure for state in self.states if state.failure]
+
+    @property
+    def _folders(self):
+        return {"results": str(self.results), "data": self.folder / "data"}
+
+    def _path(self, space):
+        return self.folder / space if isinstance(space, str) and Path(space).suffix else space
 
 
 def finish(process, status=0):

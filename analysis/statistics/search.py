@@ -7,11 +7,11 @@ from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
 
 from analysis.results import BySeed, Results
 from study.design.confirmed import by_grid_cell
+from study.design.points import outcome_of
 from study.design.proposals import rebuilt
 from study.spec.search import CONFIRMING, PHASE, POINT, Search
 from study.store.manifest import Cell
 from study.store.searches import Values
-from study.store.standing import point_state
 
 LEAST_FOR_IMPORTANCES = 5
 BEST_SHARE = 0.25
@@ -78,7 +78,8 @@ def searches_of(results: Results) -> list[Searched]:
 
 
 def _point(results: Results, search: Search, cell: Cell, number: int) -> Point:
-    state = point_state(cell, results.manifest, results.catalog, results.standings)
+    manifest = results.manifest
+    state = outcome_of(cell, search, manifest.selection, manifest.seeds, results.states).state
     objectives = {name: results.values(cell, name) for name in search.objectives}
     values = {factor: cell.levels[factor] for factor in search.ranges}
     return Point(number, values, state, objectives if state == "done" else {})

@@ -161,7 +161,7 @@ def _faults(claim: Claim, score: Score, home: Results) -> Iterator[str]:
 
 def _diverged(home: Results, cell: Cell, seed: int, trial: str) -> bool:
     chain = [trial, *(cell.trial(seed, stage) for stage in cell.stages)]
-    return any(home.standings[key].state == "diverged" for key in chain)
+    return any(home.standings[key].name == "diverged" for key in chain)
 
 
 def _gaps(score: Score, home: Results, studies: Studies) -> Iterator[str]:
@@ -177,7 +177,7 @@ def _gaps(score: Score, home: Results, studies: Studies) -> Iterator[str]:
         for seed, trial in zip(cell.seeds, cell.trials, strict=True):
             if seed in values or _diverged(home, cell, seed, trial):
                 continue
-            state = home.standings[trial].state
+            state = home.standings[trial].name
             command = studies.command(manifest.study, manifest.scale, manifest)
             if state == "failed":
                 yield f"Some of its trials failed. Run: {command} --retry-failed"

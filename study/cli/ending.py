@@ -10,29 +10,24 @@ from study.cli.command import command_line
 from study.cli.failures import FailureLog
 from study.cli.search import show_winners
 from study.design.confirmed import confirmed
-from study.planning.needs import Need
 from study.planning.plan import Plan
-from study.planning.request import Request
 from study.spec.wording import count, some
 from study.stats.summary import summarise
 from study.store.manifest import Manifest
-from study.store.standing import standings
 from study.store.table import TABLE, StudyTable
 
 CELLS_SHOWN = 40
 METRICS_SHOWN = 3
 
 
-def show_ending(
-    plan: Plan, needs: dict[str, Need], table: StudyTable, request: Request, failures: FailureLog
-) -> None:
-    manifest, frame = plan.manifest, table.load()
+def show_ending(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
+    manifest, frame, states = plan.manifest, table.load(), plan.states.of_trials(plan.graph)
     output.say()
     if manifest.search:
-        show_winners(manifest, table.catalog, standings(manifest, table.catalog, []))
+        show_winners(manifest, table.states)
         output.say()
     _show_cells(*confirmed(manifest, frame))
-    if diverged := [plan.planner.trials[key].label for key, need in needs.items() if need.diverged]:
+    if diverged := [plan.graph[key][0].label for key in states if states[key].name == "diverged"]:
         output.item(
             "Diverged",
             f"{count(len(diverged), 'trial')}, left out of the means because the loss "
@@ -44,20 +39,22 @@ def show_ending(
     if reported and (absent := [name for name in read if name not in reported]):
         text = f"The selection rule reads {absent[0]!r}, which no trial reports: last epochs stand."
         output.item("Note", text, style="yellow")
-    for key, need in needs.items():
-        failures.add(plan.planner.trials[key], need)
+    for tasks in (plan.graph[key] for key in states if states[key].name == "failed"):
+        # Evaluations that a failed training kept from running are no failures of their own.
+        for task in tasks if plan.states.of(tasks[0]).name == "done" else tasks[:1]:
+            if failure := plan.states.of(task).failure:
+                failures.add(task, failure)
     failures.summarise()
-    if left := sum(need.job is not None for need in needs.values()):
+    if left := sum(state.name == "waiting" for state in states.values()):
         output.problem(f"{count(left, 'trial')} did not run. The same command goes on.")
-    if plan.search and not plan.search.complete:
-        output.problem(
-            "Some cell has no winner. It takes the whole budget, and one point whose seeds all "
-            "end with finite objectives."
-        )
+    if plan.design.shortfall:
+        output.problem(plan.design.shortfall)
     output.item("Table", f"{table.files.location}/{manifest.folder}/{TABLE}")
     if frame["selected"].any():
         scale = [] if manifest.scale == "demo" else ["--scale", manifest.scale]
-        report = command_line("analysis.report", manifest.study, *scale, results=request.results)
+        report = command_line(
+            "analysis.report", manifest.study, *scale, results=plan.request.results
+        )
         output.item("Next", report)
 
 

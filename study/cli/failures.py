@@ -1,44 +1,53 @@
 """Showing each kind of failure once, in full, and its repeats as a count."""
 
-import sys
+import re
 import textwrap
 
 from study.cli import output
 from study.cli.command import command_line
-from study.planning.needs import Need
-from study.planning.tasks import PlannedTrial
-from study.running.failures import group_of
 from study.spec.wording import some
 from study.store.records import Failure
+from study.store.tasks import Task
 
 NAMES_SHOWN = 4
+KINDS_SHOWN = 12
 
 
 class FailureLog:
-    def __init__(self) -> None:
+    def __init__(self, words: list[str] | None) -> None:
+        self._words = words
         self._groups: dict[tuple[str, ...], tuple[Failure, dict[str, str]]] = {}
 
-    def add(self, trial: PlannedTrial, need: Need) -> None:
-        for step, failure in need.failures.items():
-            name = f"{trial.label} (scoring {trial.task(step).name})" if step else trial.label
-            group = group_of(failure)
-            if group not in self._groups and failure.kind != "stage":
-                output.problem(f"Failed: {name} (trial {trial.id}): {failure.summary}")
-                if failure.traceback:
-                    output.problem(textwrap.indent(failure.traceback, "  "))
-            self._groups.setdefault(group, (failure, {}))[1][name] = trial.id
+    def add(self, task: Task, failure: Failure) -> None:
+        """Failures repeat each other if they arose at the same lines and differ only in numbers."""
+        places = "".join(re.findall(r"^  File .*", failure.traceback, re.MULTILINE))
+        group = (re.sub(r"0x\w+|[\d.]+", "", failure.summary), places)
+        if (
+            group not in self._groups
+            and failure.kind != "stage"
+            and len(self._groups) < KINDS_SHOWN
+        ):
+            output.problem(f"Failed: {task.label} (trial {task.trial}): {failure.summary}")
+            if failure.traceback and not (places and any(places in own for own in self._groups)):
+                output.problem(textwrap.indent(failure.traceback, "  "))
+        self._groups.setdefault(group, (failure, {}))[1][task.label] = task.trial
 
     def summarise(self) -> None:
-        for failure, trials in self._groups.values():
+        groups = list(self._groups.values())
+        for failure, trials in groups[:KINDS_SHOWN]:
             output.problem(f"{len(trials):,} failed: {failure.summary}")
             output.problem(f"  {some(list(trials), NAMES_SHOWN, '; ')}")
-        own_faults = [
-            trials for failure, trials in self._groups.values() if failure.waits_for_retry
-        ]
-        if own_faults:
-            same = [word for word in sys.argv[1:] if word not in ("--retry-failed", "--rerun")]
+        if others := sum(len(trials) for _, trials in groups[KINDS_SHOWN:]):
+            output.problem(f"{others:,} more failed in other ways, which study.status lists.")
+        if own_faults := [trials for failure, trials in groups if failure.waits_for_retry]:
             first = next(iter(own_faults[0].values()))
-            output.item("Debug", command_line("study.launch", *same, "--replay", first))
-            output.item("Retry", command_line("study.launch", *same, "--retry-failed"))
-        elif any(failure.kind != "stage" for failure, _ in self._groups.values()):
+            output.item("Debug", self._again(f"replay={first!r}", "--replay", first))
+            output.item("Retry", self._again("retry_failed=True", "--retry-failed"))
+        elif any(failure.kind != "stage" for failure, _ in groups):
             output.item("Retry", "The same command tries these again.")
+
+    def _again(self, keyword: str, *flags: str) -> str:
+        if self._words is None:
+            return f"The same call, with {keyword}"
+        same = [word for word in self._words if word not in ("--retry-failed", "--rerun")]
+        return command_line("study.launch", *same, *flags)

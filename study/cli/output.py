@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TextIO
 
 from rich import box, filesize
 from rich.console import Console
@@ -13,14 +14,19 @@ HEADING_WIDTH = 11
 LOG_WIDTH = 10_000
 
 
-def _console(stderr: bool) -> Console:
-    stream = sys.stderr if stderr else sys.stdout
+def _console(stream: TextIO) -> Console:
     width = None if stream.isatty() else LOG_WIDTH
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+    plain = {"markup": False, "emoji": False, "highlight": False, "force_jupyter": False}
+    return Console(file=stream, width=width, **plain)  # type: ignore[arg-type]
 
 
-console = _console(stderr=False)
-errors = _console(stderr=True)
+console, errors = _console(sys.stdout), _console(sys.stderr)
+
+
+def attach() -> None:
+    """Keep to the streams as they are now. An inline trial replaces them, for its own log."""
+    global console, errors
+    console, errors = _console(sys.stdout), _console(sys.stderr)
 
 
 def say(text: str = "", style: str | None = None) -> None:

@@ -1,27 +1,22 @@
 """The plan, as the launch prints it before anything runs."""
 
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import Counter, defaultdict
 from typing import Any
 
+from study.cli.notices import notices
 from study.cli.output import item, say, size
 from study.cli.search import LEVELS_SHOWN, show_search
 from study.planning.estimate import estimate
+from study.planning.jobs import Job
 from study.planning.plan import Plan
-from study.planning.request import Request
-from study.planning.work import Work
-from study.running.tune.allocation import Allocation
-from study.running.tune.cpus import usable_cpus
-from study.running.tune.messages import Ready
-from study.running.tune.process import RayProcess
-from study.spec.errors import Mistake
+from study.running.cpus import usable_cpus
+from study.running.events import Placement
 from study.spec.wording import count, duration, some
-from study.store.live import checkpoints, list_live
-from study.store.manifest import Manifest, read_manifest
+
+SCORED_SHOWN = 8
 
 
-def show_plan(plan: Plan, work: Work, request: Request) -> None:
+def show_plan(plan: Plan, jobs: list[Job]) -> None:
     manifest = plan.manifest
     item("Study", f"{manifest.study}, at {manifest.scale} scale")
     item(
@@ -41,19 +36,20 @@ def show_plan(plan: Plan, work: Work, request: Request) -> None:
         show_search(manifest)
     if fixed := _fixed_settings(plan):
         item("Fixed", fixed)
+    item("Scored", some(_scored(plan), SCORED_SHOWN, "\n"))
     item("Selection", manifest.rules)
     item("Claims", *filter(None, [some([claim.id for claim in manifest.claims], LEVELS_SHOWN)]))
-    item("Trials", _design(plan, request), _standing(work))
-    item("Results", f"{work.catalog.files.location}/{manifest.folder}")
-    for notice in _notices(plan, work, request):
+    item("Trials", _design(plan), _standing(plan, jobs))
+    item("Results", f"{plan.files.location}/{manifest.folder}")
+    for notice in notices(plan, jobs):
         item("Note", notice, style="yellow")
 
 
-def show_estimate(plan: Plan, work: Work, request: Request) -> None:
-    if not work.jobs:
+def show_estimate(plan: Plan, jobs: list[Job]) -> None:
+    if not jobs:
         return
-    slots = max(1, int(usable_cpus() / request.cpus_per_trial))
-    found = None if plan.missing else estimate(plan, work, slots, request.threads)
+    slots = 1 if plan.request.inline else max(1, int(usable_cpus() / plan.request.cpus_per_trial))
+    found = None if plan.missing else estimate(plan, jobs, slots)
     if found is None:
         needed = "the data is there" if plan.missing else "one trial of each kind has run"
         item("Estimate", f"none until {needed}")
@@ -66,27 +62,33 @@ def show_estimate(plan: Plan, work: Work, request: Request) -> None:
     )
 
 
-def show_cluster(ray: RayProcess, ready: Ready, allocation: Allocation) -> None:
-    gpus = f" and {allocation.gpus:g} GPU" if allocation.gpus else ""
-    where = "on this machine" if ray.address is None else f"on {count(len(ready.nodes), 'node')}"
-    each = f"each with {allocation.cpus:g} CPU{gpus}"
-    item("Ray", f"{where}: {count(allocation.slots, 'trial')} at a time, {each}")
-    if not allocation.gpus and any(node.gpus for node in ready.nodes):
+def show_placement(placement: Placement, inline: bool) -> None:
+    gpus = f" and {placement.gpus:g} GPU" if placement.gpus else ""
+    where = f"on {count(placement.nodes, 'node')}" if placement.nodes else "on this machine"
+    each = f"{count(placement.slots, 'trial')} at a time, each with {placement.cpus:g} CPU{gpus}"
+    item(*(("Inline", f"in this process: {each}") if inline else ("Ray", f"{where}: {each}")))
+    if placement.idle_gpus:
         item("Note", "There are GPUs, but these trials take none.", style="yellow")
-    if ready.dashboard:
+    if placement.dashboard:
         token = (
-            f"the token in {ray.token_file}"
-            if ray.token_file
-            else "the token from `ray get-auth-token`"
+            f"in {placement.token_file}" if placement.token_file else "from `ray get-auth-token`"
         )
-        item("Dashboard", f"{ready.dashboard} (the trials are under Jobs)", f"Log in with {token}")
+        address = f"{placement.dashboard} (the trials are under Jobs)"
+        item("Dashboard", address, f"Log in with the token {token}")
     say()
+
+
+def _scored(plan: Plan) -> list[str]:
+    """What each metric is really measured on, which may be less than its data set has."""
+    metrics = defaultdict(list)
+    for (metric, what), counts in plan.scored.items():
+        metrics[f"{some([f'{n:,}' for n in sorted(counts)], 6, ' or ')} {what}"].append(metric)
+    return [f"{some(names, 4)}: {what}" for what, names in metrics.items()]
 
 
 def _fixed_settings(plan: Plan) -> str:
     """The plain settings that all cells share."""
-    own = {trial for cell in plan.manifest.cells for trial in cell.trials[:1]}
-    configs = [trial.training.config for trial in plan.trials.values() if trial.id in own]
+    configs = [plan.calls[cell.trials[0]].config for cell in plan.design.wanted]
     return ", ".join(
         f"{name}={text}"
         for name, value in next(iter(configs), {}).items()
@@ -103,68 +105,22 @@ def _plain(value: Any) -> str | None:
     return None if isinstance(value, dict | list | None) else str(value)
 
 
-def _design(plan: Plan, request: Request) -> str:
+def _design(plan: Plan) -> str:
     manifest, text = plan.manifest, plan.manifest.design
     if manifest.search:
-        return f"{text}; {len(plan.trials):,} are planned so far"
+        return f"{text}; {len(plan.graph):,} are planned so far"
     own = {trial for cell in manifest.cells for trial in cell.trials}
     if shared := len(manifest.cells) * manifest.seeds - len(own):
         text += f", less {shared:,} that repeat another cell's config"
     if stages := len(manifest.trials) - len(own):
         text += f", plus {count(stages, 'stage trial')}"
     text += f" = {count(len(manifest.trials), 'trial')}"
-    return f"{text}, of which --only picks {len(plan.trials):,}" if request.only else text
+    return f"{text}, of which --only picks {len(plan.graph):,}" if plan.request.only else text
 
 
-def _standing(work: Work) -> str:
-    states = Counter(need.state for need in work.needs.values())
-    shown = ["done", "to run", *(s for s in ("to score", "diverged", "failed") if states[s])]
-    return ", ".join(f"{states[state]:,} {state}" for state in shown)
-
-
-def _notices(plan: Plan, work: Work, request: Request) -> Iterator[str]:
-    files = work.catalog.files
-    yield from plan.manifest.caveats
-    with suppress(FileNotFoundError, NotADirectoryError, Mistake):
-        yield from _changes(read_manifest(files, plan.manifest.study, request.scale), plan)
-    if plan.search and plan.search.damaged:
-        yield "The record of the search's points is damaged, so they are proposed again."
-    if work.by_other_code:
-        yield (
-            f"Reusing {count(len(work.by_other_code), 'trial')} made by other code: it has "
-            "changed since they ran. --rerun redoes them."
-        )
-    if damaged := [
-        path for key, path in work.catalog.damaged.items() if key.partition("/")[0] in plan.trials
-    ]:
-        yield f"Damaged, and to be made again: {some(damaged, 3)}."
-    if again := sum(job.for_weights for job in work.jobs):
-        yield f"Training {count(again, 'finished trial')} again, for weights that are not stored."
-    live = list_live(files)
-    resumable = Counter(
-        bool(checkpoints(saved, job.trial.checkpoint_tag))
-        for job in work.jobs
-        if job.train and (saved := checkpoints(live.get(job.trial.id, ())))
-    )
-    if resumable[True]:
-        yield f"Resuming {count(resumable[True], 'trial')} from a checkpoint."
-    if resumable[False]:
-        yield f"Starting {count(resumable[False], 'trial')} afresh: other code made the checkpoint."
-
-
-def _changes(last: Manifest, plan: Plan) -> Iterator[str]:
-    now = plan.manifest
-    keep_both = "The table will show the new results; --name keeps both side by side."
-    if last.overrides != now.overrides:
-        before, after = (
-            ", ".join(f"{name}={value}" for name, value in manifest.overrides.items()) or "none"
-            for manifest in (last, now)
-        )
-        yield f"The --set values differ from the last launch's ({before}; now {after}). {keep_both}"
-    changed = [name for name in now.data if last.data.get(name, now.data[name]) != now.data[name]]
-    if last.data.keys() - now.data.keys() and not plan.missing:
-        changed += now.data.keys() - last.data.keys()
-    if changed:
-        yield f"The data differs from the last launch's: {', '.join(changed)}. {keep_both}"
-    if not plan.missing and (dropped := len(last.trials.keys() - now.trials.keys())):
-        yield f"Leaving the table, but still stored: {count(dropped, 'trial')} of the last launch."
+def _standing(plan: Plan, jobs: list[Job]) -> str:
+    left = {job.trial: "to run" if job.trains else "to score" for job in jobs}
+    states = plan.states.of_trials(plan.graph)
+    counts = Counter(left.get(trial, state.name) for trial, state in states.items())
+    shown = ["done", "to run", *(s for s in ("to score", "diverged", "failed") if counts[s])]
+    return ", ".join(f"{counts[state]:,} {state}" for state in shown)

@@ -1,18 +1,12 @@
 """The live display on a terminal, and plain lines anywhere else."""
 
-import time
-from types import TracebackType
-
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
 from study.cli import output
-from study.cli.failures import FailureLog
-from study.planning.needs import Need
-from study.planning.tasks import PlannedTrial
-from study.running.tracker import Running, Tracker
+from study.running.tracker import Progress, Running
 from study.spec.wording import duration
 
 RUNNING_SHOWN = 8
@@ -21,55 +15,55 @@ SECONDS_BETWEEN_LINES = 2
 SECONDS_BETWEEN_IDLE_LINES = 30
 
 
-class Progress:
-    def __init__(self) -> None:
-        self.failures = FailureLog()
-        on_terminal = output.console.is_terminal and not output.console.is_dumb_terminal
-        self._live = Live(console=output.console, auto_refresh=False) if on_terminal else None
+class Display:
+    def __init__(self, inline: bool) -> None:
+        # An inline trial shares the terminal, and may print or stop in a debugger.
+        live = output.console.is_terminal and not output.console.is_dumb_terminal and not inline
+        self._live = Live(console=output.console, auto_refresh=False) if live else None
         self._last_line = (-1, 0.0)
+        self._named: dict[str, float] = {}
 
-    def __enter__(self) -> None:
+    def show(self, progress: Progress) -> None:
+        for trial in progress.running:
+            if trial.silent_for > 4 * self._named.get(trial.job.trial, 0.0):
+                self._named[trial.job.trial] = trial.silent_for
+                output.say(
+                    f"Silent for {duration(trial.silent_for)}, longer than any other trial: "
+                    f"{trial.job.training.label} (trial {trial.job.trial}). If it hangs, "
+                    "--trial-timeout SECONDS ends such a trial.",
+                    style="yellow",
+                )
         if self._live:
             self._live.start()
+            self._live.update(_display(progress), refresh=True)
+            return self.close() if progress.last else None
+        shown, at = self._last_line
+        changed = progress.ended != shown
+        pause = SECONDS_BETWEEN_LINES if changed else SECONDS_BETWEEN_IDLE_LINES
+        if shown < 0 or progress.elapsed - at >= pause or (changed and progress.last):
+            output.say(f"{progress.ended:,}/{progress.total:,} trials, {_times(progress)}")
+            self._last_line = (progress.ended, progress.elapsed)
+        return None
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def close(self) -> None:
         if self._live:
             self._live.stop()
 
-    def show(self, tracker: Tracker) -> None:
-        ended = len(tracker.ended)
-        if self._live:
-            self._live.update(_display(tracker), refresh=True)
-            return
-        shown, at = self._last_line
-        pause = SECONDS_BETWEEN_IDLE_LINES if ended == shown else SECONDS_BETWEEN_LINES
-        if shown < 0 or time.monotonic() - at >= pause or shown < ended == tracker.total:
-            output.say(f"{ended:,}/{tracker.total:,} trials, {_times(tracker)}")
-            self._last_line = (ended, time.monotonic())
 
-    def ended(self, trial: PlannedTrial, need: Need) -> None:
-        self.failures.add(trial, need)
-
-    def note(self, text: str) -> None:
-        output.say(text, style="yellow")
-
-
-def _display(tracker: Tracker) -> Table:
+def _display(progress: Progress) -> Table:
     rows = Table.grid(padding=(0, 2))
     for _ in range(3):
         rows.add_column(no_wrap=True)
-    running = list(tracker.running.values())
-    done = len(tracker.ended) + sum(trial.share_trained for trial in running)
+    running = progress.running
+    done = progress.ended + sum(trial.share_trained for trial in running)
     rows.add_row(
-        Text(f"{len(tracker.ended):,}/{tracker.total:,} trials", "bold"),
-        ProgressBar(tracker.total, done, width=BAR_WIDTH),
-        Text(_times(tracker)),
+        Text(f"{progress.ended:,}/{progress.total:,} trials", "bold"),
+        ProgressBar(progress.total, done, width=BAR_WIDTH),
+        Text(_times(progress)),
     )
     for trial in running[:RUNNING_SHOWN]:
         rows.add_row(
-            Text(trial.job.trial.label, "dim"),
+            Text(trial.job.training.label, "dim"),
             ProgressBar(1, trial.share_trained, width=BAR_WIDTH),
             Text(_phase(trial), "dim"),
         )
@@ -79,18 +73,18 @@ def _display(tracker: Tracker) -> Table:
 
 
 def _phase(trial: Running) -> str:
-    if trial.job.evaluations and (not trial.job.train or trial.share_trained == 1):
+    if not trial.job.trains or (len(trial.job.steps) > 1 and trial.share_trained == 1):
         return "scoring"
     if trial.epoch is None:
         return "started"
-    epochs = trial.job.trial.training.cost.epochs
+    epochs = trial.job.cost.epochs
     return f"epoch {trial.epoch}" + (f"/{epochs}" if epochs else "")
 
 
-def _times(tracker: Tracker) -> str:
-    parts = [f"{tracker.failed:,} failed"] if tracker.failed else []
-    parts.append(f"{duration(tracker.elapsed)} spent")
-    if len(tracker.ended) < tracker.total:
-        left = tracker.seconds_left()
+def _times(progress: Progress) -> str:
+    parts = [f"{progress.failed:,} failed"] if progress.failed else []
+    parts.append(f"{duration(progress.elapsed)} spent")
+    if progress.ended < progress.total and not progress.last:
+        left = progress.seconds_left
         parts.append("time left not yet known" if left is None else f"{duration(left)} left")
     return ", ".join(parts)

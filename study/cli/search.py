@@ -4,11 +4,11 @@ from collections import Counter
 
 from study.cli.output import item
 from study.design.confirmed import by_grid_cell
+from study.design.points import outcome_of
 from study.spec.search import CONFIRMING, PHASE, POINT, Range
 from study.spec.wording import count, some
-from study.store.catalog import Catalog
 from study.store.manifest import Manifest, cell_name
-from study.store.standing import Standing, point_state
+from study.store.states import States
 
 LEVELS_SHOWN = 12
 
@@ -28,12 +28,15 @@ def show_search(manifest: Manifest) -> None:
     item("Search", *lines)
 
 
-def show_winners(manifest: Manifest, catalog: Catalog, trials: dict[str, Standing]) -> None:
+def show_winners(manifest: Manifest, states: States) -> None:
     search = manifest.search
     assert search
     points = [cell for cell in manifest.cells if cell.levels[PHASE] != CONFIRMING]
-    states = Counter(point_state(cell, manifest, catalog, trials) for cell in points).most_common()
-    tally = ", ".join(f"{number:,} {state}" for state, number in states)
+    counts = Counter(
+        outcome_of(cell, search, manifest.selection, manifest.seeds, states).state
+        for cell in points
+    )
+    tally = ", ".join(f"{number:,} {state}" for state, number in counts.most_common())
     item("Points", f"{len(points):,} of {search.budget:,}: {tally}")
     lines = []
     for name, (*_, last) in by_grid_cell(manifest).items():

@@ -13,7 +13,8 @@ from study.store.layout import LIVE
 from study.store.live import last_epoch, list_live
 from study.store.manifest import Manifest
 from study.store.records import WEIGHTS
-from study.store.standing import standings
+from study.store.states import States
+from study.store.tasks import graph_of
 
 TRIALS_SHOWN = 10
 
@@ -22,32 +23,40 @@ def show_status(files: Files, manifests: list[Manifest]) -> None:
     live, live_sizes, catalog = list_live(files), files.sizes(LIVE), Catalog(files)
     for manifest in manifests:
         heartbeat = read_heartbeat(files, manifest)
-        trials = standings(manifest, catalog, heartbeat.running if heartbeat else [])
-        counts: Counter[str] = Counter(trial.state for trial in trials.values())
+        graph = graph_of(manifest.cells, manifest.selection)
+        known = States(catalog, heartbeat.running if heartbeat else [])
+        trials = known.of_trials(graph)
+        counts: Counter[str] = Counter(trial.name for trial in trials.values())
         states = ["done", "running", "failed", "waiting"]
         states += [state for state in ("diverged", "stopped") if counts[state]]
         output.item("Study", f"{manifest.study}, at {manifest.scale} scale")
         output.item("Trials", ", ".join(f"{counts[state]:,} {state}" for state in states))
 
         if manifest.search:
-            show_winners(manifest, catalog, trials)
+            show_winners(manifest, known)
         running = [
-            trial.label + (f", epoch {epoch}" if (epoch := last_epoch(live.get(key, ()))) else "")
+            graph[key][0].label
+            + (f", epoch {epoch}" if (epoch := last_epoch(live.get(key, ()))) else "")
+            + (
+                ", silent far longer than its peers"
+                if heartbeat and key in heartbeat.silent
+                else ""
+            )
             for key, trial in trials.items()
-            if trial.state == "running"
+            if trial.name == "running"
         ]
         output.item("Running", some(running, TRIALS_SHOWN, "\n"))
         failed = defaultdict(list)
-        for trial in trials.values():
-            if trial.state == "failed":
-                failed[trial.why].append(trial.label)
+        for key, trial in trials.items():
+            if trial.failure:
+                failed[trial.failure.summary].append(graph[key][0].label)
         reasons = [f"{some(labels, 3, '; ')}: {why}" for why, labels in failed.items()]
         output.item("Failed", some(reasons, TRIALS_SHOWN, "\n"), style="red")
         damaged = [path for key, path in catalog.damaged.items() if key.split("/")[0] in trials]
         output.item("Damaged", some(damaged, TRIALS_SHOWN, "\n"), style="red")
 
         if heartbeat and heartbeat.seconds_left is not None:
-            left = max(0.0, heartbeat.seconds_left - (time.time() - heartbeat.written))
+            left = max(1.0, heartbeat.seconds_left - (time.time() - heartbeat.written))
             output.item("Time left", duration(left))
         elif heartbeat:
             output.item("Time left", "not yet known")

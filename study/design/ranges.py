@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from study.planning.cells import enumerate_cells
+from study.design.levels import lay_out, look_alike
 from study.spec.errors import Mistake, require_count
 from study.spec.grids import grid
 from study.spec.search import PHASE, POINT, Range, Search
@@ -17,9 +17,13 @@ class Ranges:
         self._levels: dict[str, dict[Label, Any]] = {}
         for factor, own in given.ranges.items():
             # A range stands in as one level, so that its name gets a factor's checks too.
-            cells = enumerate_cells(grid({factor: own if isinstance(own, list) else [0]}), 1).cells
+            layout = lay_out(grid({factor: own if isinstance(own, list) else [0]}), 1)
+            if layout.twins:
+                raise look_alike(*layout.twins[0])
             if isinstance(own, list):
-                self._levels[factor] = {labels[factor]: levels[factor] for levels, labels in cells}
+                self._levels[factor] = {
+                    labels[factor]: levels[factor] for levels, labels in layout.rows
+                }
             if factor in fixed:
                 raise Mistake(f"{factor!r} is in the grid and in the search. Leave it in one.")
         if taken := {PHASE, POINT} & {*fixed, *given.ranges}:

@@ -4,28 +4,28 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from study.planning.cells import Design, label_of
+from study.design.levels import Layout, find_level, label_of
 from study.spec.claims import Claim, Score
 from study.spec.errors import Mistake, unknown
 from study.store.manifest import Label, cell_name, has_levels
 
 
-def labelled_claims(claims: Iterable[Claim], design: Design, study: str) -> list[Claim]:
+def labelled_claims(claims: Iterable[Claim], layout: Layout, study: str) -> list[Claim]:
     """Each distinct claim, with levels as the table names them and checked against the grid."""
     declared: dict[str, Claim] = {}
     for claim in claims:
         if declared.setdefault(claim.id, claim) != claim:
             raise Mistake(f"Two different claims have the id {claim.id!r}.")
-    return [_labelled(claim, design, study) for claim in declared.values()]
+    return [_labelled(claim, layout, study) for claim in declared.values()]
 
 
-def _labelled(claim: Claim, design: Design, study: str) -> Claim:
+def _labelled(claim: Claim, layout: Layout, study: str) -> Claim:
     try:
         rule = [
             replace(
                 contrast,
                 terms=tuple(
-                    replace(term, score=_labelled_score(term.score, design, study))
+                    replace(term, score=_labelled_score(term.score, layout, study))
                     for term in contrast.terms
                 ),
             )
@@ -36,9 +36,9 @@ def _labelled(claim: Claim, design: Design, study: str) -> Claim:
     return replace(claim, rule=rule)
 
 
-def _labelled_score(score: Score, design: Design, study: str) -> Score:
+def _labelled_score(score: Score, layout: Layout, study: str) -> Score:
     """Another study's levels cannot be checked until the report."""
-    own = design if score.study in (None, study) else None
+    own = layout if score.study in (None, study) else None
     return replace(
         score,
         levels=_labels(score.levels, own),
@@ -47,23 +47,25 @@ def _labelled_score(score: Score, design: Design, study: str) -> Score:
     )
 
 
-def _labels(levels: Mapping[str, Any], design: Design | None) -> dict[str, Any]:
+def _labels(levels: Mapping[str, Any], layout: Layout | None) -> dict[str, Any]:
     def one(factor: str, level: Any) -> Label:
-        return _declared(factor, label_of(level), design) if design else label_of(level)
+        return _declared(factor, label_of(level), layout) if layout else label_of(level)
 
     labels: dict[str, Any] = {
         factor: [one(factor, item) for item in level] if type(level) is list else one(factor, level)
         for factor, level in levels.items()
     }
-    if design and not any(has_levels(cell, labels) for _, cell in design.cells):
+    if layout and not any(has_levels(cell, labels) for _, cell in layout.rows):
         raise Mistake(f"No cell has {cell_name(labels)}.")
     return labels
 
 
-def _declared(factor: str, label: Label, design: Design) -> Label:
-    if factor not in design.factors:
-        raise unknown("factor", factor, design.factors)
-    for level in [*design.factors[factor], None]:
+def _declared(factor: str, label: Label, layout: Layout) -> Label:
+    if factor not in layout.factors:
+        raise unknown("factor", factor, layout.factors)
+    for level in [*layout.factors[factor], None]:
         if level in (label, str(label)):
             return level
-    raise unknown(f"level of {factor}", label, design.factors[factor])
+    if isinstance(label, float):
+        return find_level(factor, str(label), layout.factors[factor])
+    raise unknown(f"level of {factor}", label, layout.factors[factor])

@@ -2,8 +2,10 @@
 
 import dataclasses
 import functools
+import inspect
 import typing
 from collections.abc import Iterator, Mapping
+from enum import Enum
 from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -18,6 +20,25 @@ def values_in(value: Any) -> Iterator[Any]:
     if not isinstance(value, Stage):
         for _, child in _children(value):
             yield from values_in(child)
+
+
+def definitions_in(value: Any) -> list[Any]:
+    """The functions and classes that it holds, and the classes of the objects."""
+    typed = (own for own in values_in(value) if not isinstance(own, Stage))
+    found = (type(own) if is_config(own) or _is_record(own) else own for own in typed)
+    return [own for own in found if inspect.isfunction(own) or isinstance(own, type)]
+
+
+def _is_record(value: Any) -> bool:
+    return isinstance(value, Enum) or hasattr(type(value), "_fields")
+
+
+def stage_of(config: Any) -> Stage | None:
+    stages = [value for value in values_in(config) if isinstance(value, Stage)]
+    if len(stages) > 1:
+        names = " and ".join(repr(stage.name) for stage in stages)
+        raise Mistake(f"A config can start from one stage, and this one names {names}.")
+    return stages[0] if stages else None
 
 
 def check_types(value: Any, path: str = "") -> None:
@@ -60,6 +81,17 @@ def adapter_of(config_type: type, name: str) -> TypeAdapter[Any]:
     # Wrapped in a list, because pydantic takes no settings for a bare dataclass.
     hint = hints_of(config_type)[name]
     return TypeAdapter(list[hint], config=ConfigDict(arbitrary_types_allowed=True))  # type: ignore[valid-type]
+
+
+@functools.cache
+def takes_floats(config_type: type, name: str) -> bool:
+    """And no ints, so that 1 in this field means 1.0."""
+
+    def leaves(hint: Any) -> list[Any]:
+        return [leaf for own in typing.get_args(hint) for leaf in leaves(own)] or [hint]
+
+    found = leaves(hints_of(config_type).get(name))
+    return any(leaf is float for leaf in found) and not any(leaf is int for leaf in found)
 
 
 def wrong_value(path: str, hint: Any, value: Any) -> Mistake:

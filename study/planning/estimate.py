@@ -6,13 +6,11 @@ import statistics
 from dataclasses import dataclass
 
 from study.planning.forecast import SCHEDULING_SECONDS, Forecast, forecast_from_store
-from study.planning.loading import blamed_on
+from study.planning.jobs import Call, Job
 from study.planning.plan import Plan
-from study.planning.tasks import Job, Task
-from study.planning.work import Work
 from study.spec import torch_state
-from study.spec.inputs import Plannable
-from study.store.live import checkpoints, last_epoch, list_live
+from study.spec.inputs import Plannable, Rehearsal
+from study.store.live import LiveFile, checkpoints, last_epoch, list_live
 
 # Starting Ray and its workers, as measured on 2 cores.
 START_SECONDS = 18
@@ -26,64 +24,50 @@ class Estimate:
     basis: list[str]
 
 
-def estimate(plan: Plan, work: Work, slots: int, threads: int) -> Estimate | None:
+def estimate(plan: Plan, jobs: list[Job], slots: int) -> Estimate | None:
     """None if some training can be neither looked up nor rehearsed."""
-    forecast, jobs = forecast_from_store(work), work.jobs
-    sizes: dict[str, int] = {}
-    basis = set()
-    for job in jobs:
-        for task in job.tasks:
-            kind = task.cost.kind
-            if kind in sizes:
-                continue
-            if recent := forecast.recent[kind]:
-                sizes[kind] = recent[-1].stored_bytes
-                basis.add(f"earlier trials on {recent[-1].device}")
-            elif task is job.trial.training:
-                if (kept := _rehearse(plan, task, forecast, threads)) is None:
-                    return None
-                sizes[kind] = kept
-                basis.add("a few timed steps on this machine's CPU")
+    forecast, sizes, basis = forecast_from_store(plan), {}, set()
+    steps = [step for job in jobs for step in job.steps]
+    for task, call in steps:
+        if (kind := call.cost.kind) in sizes:
+            continue
+        if recent := forecast.recent[kind]:
+            sizes[kind] = recent[-1].stored_bytes
+            basis.add(f"earlier trials on {recent[-1].device}")
+        elif task.trains:
+            if (rehearsal := _rehearse(plan, call)) is None:
+                return None
+            forecast.assume(kind, rehearsal.seconds_per_unit)
+            sizes[kind] = rehearsal.bytes_kept
+            basis.add("a few timed steps on this machine's CPU")
 
-    live = list_live(work.catalog.files)
-    times = []
-    for job in jobs:
-        listed = live.get(job.trial.id, [])
-        epoch = last_epoch(listed) if checkpoints(listed, job.trial.checkpoint_tag) else None
-        times.append(_seconds(job, forecast, epoch))
-    if plan.trials_to_come:
-        times += [statistics.fmean(times)] * plan.trials_to_come
+    live = list_live(plan.files)
+    times = [_seconds(job, forecast, live.get(job.trial, [])) for job in jobs]
+    if plan.design.to_come:
+        times += [statistics.fmean(times)] * plan.design.to_come
         basis.add("the first points of the search, as if none were stopped")
     cores = [0.0] * slots
     for seconds in sorted(times, reverse=True):
         heapq.heapreplace(cores, cores[0] + seconds)
-    disk = sum(RECORD_BYTES + sizes.get(task.cost.kind, 0) for job in jobs for task in job.tasks)
-    seconds = START_SECONDS + max(cores) + SCHEDULING_SECONDS * len(times)
-    return Estimate(seconds, disk * len(times) // len(jobs), sorted(basis))
+    disk = sum(RECORD_BYTES + sizes.get(call.cost.kind, 0) for _, call in steps)
+    on_ray = 0 if plan.request.inline else START_SECONDS + SCHEDULING_SECONDS * len(times)
+    return Estimate(on_ray + max(cores), disk * len(times) // len(jobs), sorted(basis))
 
 
-def _seconds(job: Job, forecast: Forecast, resumed_at: int | None) -> float:
-    seconds, training = forecast.job_seconds(job), job.trial.training
-    if not job.train:
+def _seconds(job: Job, forecast: Forecast, live: list[LiveFile]) -> float:
+    seconds, cost = forecast.job_seconds(job), job.cost
+    if not job.trains:
         return seconds
-    by_kind = forecast.seconds(training.cost) or 0.0
+    by_kind = forecast.seconds(cost) or 0.0
     # Another seed of the same cell knows better than the kind's average.
-    twins = [r.seconds for r in forecast.recent[training.cost.kind] if r.config == training.config]
+    twins = [r.seconds for r in forecast.recent[cost.kind] if r.config == job.steps[0][1].config]
     whole = statistics.fmean(twins) if twins else by_kind
-    done = min(1.0, resumed_at / training.cost.epochs) if resumed_at and training.cost.epochs else 0
+    resumed_at = last_epoch(live) if checkpoints(live, job.checkpoint_tag) else None
+    done = min(1.0, resumed_at / cost.epochs) if resumed_at and cost.epochs else 0
     return seconds - by_kind + whole * (1 - done)
 
 
-def _rehearse(plan: Plan, task: Task, forecast: Forecast, threads: int) -> int | None:
-    """Teaches the forecast the task's speed, and returns the bytes that the task keeps."""
-    plan.snapshot.install()
-    with blamed_on(plan.snapshot):
-        _, config, data = pickle.loads(task.payload)
-        if not isinstance(config, Plannable):
-            return None
-        torch_state.reset(0, threads)
-        rehearsal = config.rehearse(data)
-    if rehearsal is None:
-        return None
-    forecast.assume(task.cost.kind, rehearsal.seconds_per_unit)
-    return rehearsal.bytes_kept
+def _rehearse(plan: Plan, call: Call) -> Rehearsal | None:
+    with plan.loaded.running(), torch_state.seeded(0, plan.request.threads):
+        _, config, data = pickle.loads(call.payload)
+        return config.rehearse(data) if isinstance(config, Plannable) else None

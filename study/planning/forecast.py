@@ -3,8 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable
 
-from study.planning.tasks import Job
-from study.planning.work import Work
+from study.planning.jobs import Job
+from study.planning.plan import Plan
 from study.spec.inputs import Cost
 from study.store.records import Record
 
@@ -41,12 +41,12 @@ class Forecast:
 
     def job_seconds(self, job: Job) -> float:
         """Tasks of an unknown kind count as nothing."""
-        return sum(self.seconds(task.cost) or 0.0 for task in job.tasks)
+        return sum(self.seconds(call.cost) or 0.0 for _, call in job.steps)
 
 
-def forecast_from_store(work: Work) -> Forecast:
+def forecast_from_store(plan: Plan) -> Forecast:
     """Learn from a bounded number of records, the study's own first."""
-    catalog = work.catalog
-    keys = sorted(catalog.attempts, key=lambda key: key.partition("/")[0] not in work.needs)
+    catalog = plan.states.catalog
+    keys = sorted(catalog.attempts, key=lambda key: key.partition("/")[0] not in plan.graph)
     newest = [(key, catalog.attempts[key][0]) for key in keys[:RECORDS_READ]]
     return Forecast(filter(None, catalog.files.map(lambda pair: catalog.record(*pair), newest)))

@@ -1,24 +1,24 @@
 """What a study's new manifest takes over from its last one."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
-from study.planning.plan import Plan
 from study.spec.claims import Claim
 from study.spec.errors import Mistake
+from study.spec.inputs import Data
 from study.store.catalog import Catalog
-from study.store.manifest import Manifest, read_manifest
+from study.store.manifest import Manifest
 
 
-def manifest_to_store(plan: Plan, catalog: Catalog) -> Manifest:
+def with_history(
+    now: Manifest, last: Manifest | None, catalog: Catalog, missing: Mapping[Data, str]
+) -> Manifest:
     """Seeds and rules that come after there were results to look at are marked as such."""
-    now = plan.manifest
-    try:
-        last = read_manifest(catalog.files, now.study, now.scale)
-    except (FileNotFoundError, NotADirectoryError, Mistake):
+    if last is None or not any(trial in catalog.attempts for trial in last.trials):
         return now
-    if not any(trial in catalog.attempts for trial in last.trials):
-        return now
-    _refuse_to_shrink(plan, last)
+    # --only needs no data for the other cells, unless their results would leave the table.
+    if lost := [f"{data.name}: {why}" for data, why in missing.items() if data.name in last.data]:
+        raise Mistake("\n".join(["The study's table has cells on data that is missing.", *lost]))
     known = {claim.id: _rule(claim) for claim in last.claims if claim.id not in last.late_claims}
     return replace(
         now,
@@ -34,12 +34,6 @@ def _search_changed(last: Manifest, now: Manifest, catalog: Catalog) -> bool:
         return False
     sizes = {(own.search.budget, own.search.confirm) for own in (last, now) if own.search}
     return len(sizes) > 1 or not {*last.search_ids} <= {*now.search_ids}
-
-
-def _refuse_to_shrink(plan: Plan, last: Manifest) -> None:
-    """--only needs no data for the other cells, unless their results would leave the table."""
-    if lost := [f"{d.name}: {why}" for d, why in plan.missing.items() if d.name in last.data]:
-        raise Mistake("\n".join(["The study's table has cells on data that is missing.", *lost]))
 
 
 def _rule(claim: Claim) -> object:

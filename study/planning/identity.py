@@ -7,38 +7,28 @@ import dataclasses
 import inspect
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from pathlib import PurePath
 from typing import Any
 
-from study.planning.code_hash import short_hash
-from study.planning.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
-from study.planning.tasks import StageReference
+from study.planning.code.reach import short_hash
+from study.planning.code.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
+from study.planning.configs import takes_floats
 from study.spec.errors import Mistake
 from study.spec.inputs import ONLY_A_NAME, VALUE_BEFORE_ADDED, Data, PreparedData
-from study.spec.search import Search
 from study.spec.selection import Selection
 from study.spec.space import Stage, is_config
-from study.store.manifest import Cell
 
 
-def trial_id(function: str, config: Any, seed: int, start: StageReference | None) -> str:
-    """`config` is described. The stage's rule counts: it decides which weights are passed on."""
-    started_from = [start.trial, describe(start.selection, {})] if start else None
-    return _hash({"trainable": function, "config": config, "seed": seed, "start": started_from})
+def trial_id(function: str, config: Any, seed: int, start: list[Any] | None) -> str:
+    """`config` is described. `start` is the stage's trial and its described rule."""
+    return content_hash({"trainable": function, "config": config, "seed": seed, "start": start})
 
 
 def evaluation_id(evaluation: Any, selection: Selection) -> str:
     """`evaluation` is described. The id is used under a trial's, so it leaves the trial out."""
-    return _hash({"evaluation": evaluation, "selection": describe(selection, {})})
-
-
-def search_id(search: Search, seeds: int, labels: Mapping[str, Any], corners: list[Cell]) -> str:
-    """All that decides which point is best. The budget does not, so a larger one goes on."""
-    asked = [search.ranges, list(search.objectives.items()), search.early_stopping, labels]
-    tried = [[cell.trials, cell.evaluations, describe(cell.selection, {})] for cell in corners]
-    return _hash({"search": describe(asked, {}), "seeds": seeds, "corners": tried})
+    return content_hash({"evaluation": evaluation, "selection": describe(selection, {})})
 
 
 def qualified_name(definition: Any) -> str:
@@ -76,7 +66,7 @@ def describe_fields(config: Any, data: PreparedData) -> dict[str, Any]:
 
 
 def describe(value: Any, data: PreparedData) -> Any:
-    """The value as JSON, equal for two values exactly when they mean the same trial."""
+    """The value as JSON. Where that loses a type, `unseen_types` has it."""
     if isinstance(value, Enum):
         return f"{qualified_name(type(value))}.{value.name}"
     if isinstance(value, float):
@@ -95,7 +85,7 @@ def describe(value: Any, data: PreparedData) -> Any:
     if isinstance(value, tuple | list | range):
         return [describe(item, data) for item in value]
     if isinstance(value, set | frozenset):
-        return sorted((describe(item, data) for item in value), key=_hash)
+        return sorted((describe(item, data) for item in value), key=content_hash)
     if isinstance(value, Mapping):
         return {_key(key, data): describe(item, data) for key, item in value.items()}
     if isinstance(value, PurePath):
@@ -108,9 +98,43 @@ def describe(value: Any, data: PreparedData) -> Any:
     )
 
 
+def unseen_types(values: list[Any]) -> list[str]:
+    """What code could tell of these values, and `describe` cannot. Usual types go unsaid."""
+    classes = [qualified_name(type(value)) for value in values if is_config(value)]
+    return [*classes, *(fact for value in values for fact in _unusual(value, "", False))]
+
+
+def _unusual(value: Any, path: str, all_floats: bool) -> Iterator[str]:
+    children: Iterable[tuple[Any, Any]] = ()
+    if isinstance(value, float):
+        if value.is_integer() and not all_floats:
+            yield f"{path} {float(value)!r}"
+    elif is_config(value) and not isinstance(value, Stage):
+        for field in dataclasses.fields(value):
+            own, floats = getattr(value, field.name), takes_floats(value.__class__, field.name)
+            was = field.metadata.get(VALUE_BEFORE_ADDED)
+            as_before = VALUE_BEFORE_ADDED in field.metadata and repr(own) == repr(was)
+            is_location = isinstance(value, Data) and isinstance(own, PurePath)
+            if not (as_before or is_location or ONLY_A_NAME in field.metadata):
+                yield from _unusual(own, f"{path}.{field.name}", floats)
+    elif inspect.ismethod(value):
+        yield f"{path} of {qualified_name(value.__self__)}"
+    elif isinstance(value, tuple | list | range | set | frozenset | Mapping | PurePath | Enum):
+        if type(value) not in (tuple, dict):
+            yield f"{path} {'Path' if isinstance(value, PurePath) else type(value).__qualname__}"
+        if isinstance(value, Mapping):
+            if (keys := [_key(key, {}) for key in value]) != sorted(keys):
+                yield f"{path} in the order {keys}"
+            children = ((_key(key, {}), item) for key, item in value.items())
+        elif isinstance(value, tuple | list):
+            children = enumerate(value)
+    for name, child in children:
+        yield from _unusual(child, f"{path}.{name}", all_floats)
+
+
 def _key(key: Any, data: PreparedData) -> str:
     return key if isinstance(key, str) else f"${json.dumps(describe(key, data), sort_keys=True)}"
 
 
-def _hash(content: Any) -> str:
+def content_hash(content: Any) -> str:
     return short_hash(json.dumps(content, sort_keys=True))

@@ -1,22 +1,30 @@
 """Finding and importing a space file, and pointing at the line of any mistake in it."""
 
 import dataclasses
+import functools
 import importlib
 import inspect
+import os
+import pickle
 import re
+import sys
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from study.planning.code.objects import MAIN, settings_in
+from study.planning.code.snapshot import BUNDLED_TRAINABLES, INSTALLED_AT, Snapshot
 from study.planning.settings import arguments_for
-from study.planning.snapshot import BUNDLED_TRAINABLES, INSTALLED_AT, Snapshot
-from study.spec.errors import Mistake, unknown
+from study.spec.errors import Mistake, require, unknown
 from study.spec.paths import expanded
 from study.spec.space import Space
 
 BUNDLED_SPACES = INSTALLED_AT / "spaces"
+
+Given = str | Path | Space
 
 
 def find_space(given: str) -> Path:
@@ -32,17 +40,73 @@ def find_space(given: str) -> Path:
     raise Mistake(f"There is no space file {given}. {unknown('space', given, [*beside, *bundled])}")
 
 
-def load_space(path: Path, settings: Mapping[str, str]) -> tuple[Space, Snapshot, dict[str, Any]]:
-    """With the values of its arguments, if `space` is a function that --set gives them to."""
+@dataclass
+class Loaded:
+    space: Space
+    snapshot: Snapshot
+    path: Path | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """Of `space`, if it is a function."""
+    set_by_space: set[str] = field(default_factory=set)
+    """The variables that calling it changed."""
+    set_by_config: set[str] = field(default_factory=set)
+
+    def activate(self) -> None:
+        """Planning and running go on after another space of the launch has been loaded."""
+        if self.path:
+            self.snapshot.install()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self.activate()
+        with blamed_on(self.snapshot):
+            yield
+
+    @contextmanager
+    def watching_settings(self) -> Iterator[None]:
+        modules = [*self.snapshot.own_modules, *[MAIN] * (self.path is None)]
+        before = settings_in(modules)
+        yield
+        after = settings_in(modules)
+        self.set_by_config |= {path[1] for path in before if before[path] != after.get(path)}
+
+    def space_call(self, code: str) -> bytes:
+        """For a worker to repeat, if this code reads a variable that the call has set."""
+        if read := _read_in(code, self.set_by_config):
+            raise Mistake(
+                f"The config function sets {read[0]}, which the trial's code reads. A trial sees "
+                "nothing of that function but its result, so put the value in the config."
+            )
+        if not _read_in(code, self.set_by_space):
+            return b""
+        function = sys.modules[self.snapshot.space_module].space
+        return pickle.dumps(functools.partial(function, **self.arguments))
+
+
+def load_space(given: Given, settings: Mapping[str, Any]) -> Loaded:
+    if isinstance(given, Space):
+        return Loaded(given, Snapshot(None))
+    require(isinstance(given, str | os.PathLike), "The space", "a path, a name or a Space", given)
+    path = find_space(str(given))
     try:
         snapshot = Snapshot(path)
     except OSError as error:
         raise Mistake(f"Cannot read {error.filename}: {error.strerror}.") from None
     snapshot.install()
+    arguments, changed = {}, set()
     with blamed_on(snapshot):
-        space = getattr(importlib.import_module(snapshot.space_module), "space", None)
-        arguments = arguments_for(space, settings) if inspect.isfunction(space) else {}
-        made = space(**arguments) if inspect.isfunction(space) else space
+        made = space = getattr(importlib.import_module(snapshot.space_module), "space", None)
+        snapshot.follow([snapshot.space_module])  # It may have added to sys.path.
+        if inspect.isfunction(space):
+            arguments = arguments_for(space, settings)
+            modules = [name for name in snapshot.own_modules if name in sys.modules]
+            before, environment = settings_in(modules), dict(os.environ)
+            made = space(**arguments)
+            changed = {path[1] for path, _ in settings_in(modules).items() ^ before.items()}
+            texts = set(map(str, arguments.values()))
+            changed |= {
+                name for name, to in os.environ.items() - environment.items() if to in texts
+            }
     if space is None:
         raise Mistake(f"{path} defines no `space`. End it with: space = Space(train, config, grid)")
     if not isinstance(made, Space):
@@ -50,16 +114,21 @@ def load_space(path: Path, settings: Mapping[str, str]) -> tuple[Space, Snapshot
             f"`space` in {path} must be a study.Space, or a function that returns one, "
             f"not {type(made).__name__}."
         )
-    return made, snapshot, arguments
+    return Loaded(made, snapshot, path, arguments, changed)
+
+
+def _read_in(code: str, names: set[str]) -> list[str]:
+    return [name for name in sorted(names) if re.search(rf"\b{re.escape(name)}\b", code)]
 
 
 @contextmanager
 def blamed_on(snapshot: Snapshot) -> Iterator[None]:
     """Turn what the user's code raises into one message that names the file and the line."""
+    space_file = snapshot.paths.get(snapshot.space_module, "The space")
     try:
         yield
     except SyntaxError as error:
-        place = error.filename or snapshot.paths[snapshot.space_module]
+        place = error.filename or space_file
         place += f", line {error.lineno}" if error.lineno else ""
         raise Mistake(f"{place}: {type(error).__name__}: {error.msg}") from None
     except (Exception, SystemExit) as error:
@@ -67,12 +136,15 @@ def blamed_on(snapshot: Snapshot) -> Iterator[None]:
         frames = [
             (frame, line)
             for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_code.co_filename in snapshot.sources
+            if (
+                frame.f_code.co_filename in snapshot.sources
+                or frame.f_globals.get("__name__") == MAIN
+            )
             and not Path(frame.f_code.co_filename).is_relative_to(bundled)
         ]
         if not frames and isinstance(error, Mistake):
             raise
-        place, names = snapshot.paths[snapshot.space_module], {}
+        place, names = space_file, {}
         if frames:
             frame, line = frames[-1]
             place, names = f"{frame.f_code.co_filename}, line {line}", frame.f_globals
@@ -86,6 +158,6 @@ def _explain(error: BaseException, names: dict[str, object]) -> str:
         r"(\w+)\.__init__\(\) got an unexpected keyword argument '(\w+)'.*", str(error)
     )
     if keyword and dataclasses.is_dataclass(owner := names.get(keyword[1])):
-        fields = [field.name for field in dataclasses.fields(owner)]
+        fields = [own.name for own in dataclasses.fields(owner)]
         return str(unknown(f"{keyword[1]} field", keyword[2], fields))
     return f"{type(error).__name__}: {error}"

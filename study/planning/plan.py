@@ -1,181 +1,115 @@
-"""A space, resolved at one scale with the launch's flags."""
+"""A study's wanted cells as a graph of tasks, and the jobs that the store leaves to run."""
 
-import pickle
-import re
-from collections.abc import Container, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from itertools import compress
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Container, Iterable
+from dataclasses import replace
 
-from study.design.ranges import Ranges
-from study.planning.cells import Design, enumerate_cells, split_assignment
-from study.planning.claims import labelled_claims
-from study.planning.data import fingerprints, offered_stand_ins, with_stand_ins
-from study.planning.grid_cells import GridCell, resolve_grid
-from study.planning.identity import describe
-from study.planning.loading import blamed_on, find_space, load_space
-from study.planning.planner import CellPlanner
+from study.design.base import Design
+from study.planning import rerun
+from study.planning.building import CellBuilder
+from study.planning.data import fingerprints
+from study.planning.history import with_history
+from study.planning.jobs import Job
 from study.planning.request import Request
-from study.planning.snapshot import Snapshot
-from study.planning.tasks import PlannedTrial
-from study.spec.errors import Mistake, unknown
-from study.spec.inputs import Data, Prepared
-from study.spec.space import SCALES, Space
-from study.spec.wording import printable
-from study.store.files import Files
-from study.store.layout import open_results
-from study.store.manifest import Cell, Manifest, write_manifest
-
-if TYPE_CHECKING:
-    from study.searching.study_search import StudySearch
+from study.planning.resolving import Resolver
+from study.store.catalog import Catalog
+from study.store.manifest import Manifest, last_manifest, write_manifest
+from study.store.owners import Owners
+from study.store.states import States
+from study.store.tasks import Graph, graph_of
 
 
-@dataclass
 class Plan:
-    """A search's plan grows as it runs."""
+    """It knows nothing of the results until `read_store`, and grows as its design advances."""
 
+    states: States
     manifest: Manifest
-    trials: dict[str, PlannedTrial]
-    """The trials that this launch is concerned with, each stage before its dependants."""
-    planner: CellPlanner
-    snapshot: Snapshot
-    pickled_data: bytes
-    """Pickled while the space's modules are loaded: the next space replaces them."""
-    stand_ins_offered: list[str]
-    search: "StudySearch | None" = None
+    graph: Graph
 
-    @property
-    def data(self) -> dict[Data, Prepared]:
-        return self.planner.data
+    def __init__(
+        self,
+        head: Manifest,
+        design: Design,
+        builder: CellBuilder,
+        resolver: Resolver,
+        owners: Owners,
+        request: Request,
+    ) -> None:
+        self.design, self.owners, self.files, self.request = design, owners, owners.files, request
+        self.calls, self.scored = builder.calls, builder.scored
+        self.loaded, self.data, self.missing = resolver.loaded, resolver.data, resolver.missing
+        self.last: Manifest | None = None
+        """The study as its last launch left it."""
+        self._head = head
+        self._describe()
 
-    @property
-    def missing(self) -> dict[Data, str]:
-        return self.planner.missing
+    def read_store(self) -> None:
+        """The store alone decides what is left, so resuming is the same as starting."""
+        again = self.request.retry_failed or self.request.rerun
+        self.last = last_manifest(self.files, self._head.study, self._head.scale)
+        self.states = States(Catalog(self.files), (), lambda own: again or not own.waits_for_retry)
+        if self.design.advance(self.states):
+            self._describe()
+        self.states.catalog.prefetch({key: own[0].selection for key, own in self.graph.items()})
+        if self.request.rerun:
+            replaced = rerun.to_replace(self.graph, self.calls, self.states, self._head.folder)
+            self.states.dismissed |= replaced
+            self.advance()
+        missing = {} if self.request.dry_run else self.missing
+        self.manifest = with_history(self.manifest, self.last, self.states.catalog, missing)
+        kept = ("first_seeds", "search_changed", "late_claims")
+        self._head = replace(self._head, **{name: getattr(self.manifest, name) for name in kept})
 
-    @property
-    def trials_to_come(self) -> int:
-        return self.search.trials_to_come if self.search else 0
+    def advance(self) -> list[str] | None:
+        """The trials that the results so far add. None if the design's cells are as they were."""
+        before = self.graph
+        while self.design.advance(self.states):
+            self._describe()
+            if self.request.rerun:
+                added = {key: tasks for key, tasks in self.graph.items() if key not in before}
+                self.states.dismissed |= rerun.outdated(added, self.calls, self.states)
+        if self.graph is before:
+            return None
+        return [key for key, own in self.graph.items() if len(own) > len(before.get(key, ()))]
 
-    def add_grid(self, cells: list[GridCell]) -> None:
-        seeds = range(self.manifest.seeds)
-        added = [self.planner.add(cell.resolved[0], cell.labels, seeds) for cell in cells]
-        self.trials = self.planner.trials_of([*compress(added, (cell.picked for cell in cells))])
-        self._list(added)
+    def jobs(self, trials: Iterable[str] | None = None) -> list[Job]:
+        """For these trials, or for all, with the stages whose weights they lack."""
+        asked, found = set(self.graph if trials is None else trials), []
+        starting: set[str] = set()
+        for trial in reversed(self.graph):
+            if (trial in asked or trial in starting) and (job := self.job(trial, starting)):
+                found.append(job)
+                if job.trains and job.training.after:
+                    starting.add(job.training.after.key)
+        return found[::-1]
 
-    def add_search(self, cells: list[GridCell], ranges: Ranges, files: Files) -> None:
-        # Imported here, so that a grid does not wait for Optuna.
-        from study.searching.study_search import StudySearch
+    def job(self, trial: str, starting_others: Container[str]) -> Job | None:
+        if trial not in self.graph:
+            return None  # Its design no longer wants it.
+        training, *evaluations = tasks = self.graph[trial]
+        state = self.states.of(training).name
+        if state not in ("waiting", "done"):
+            return None
+        left = [task for task in evaluations if self.states.of(task).name == "waiting"]
+        wanted = bool(left) or trial in starting_others
+        for_weights = state == "done" and wanted and not self.states.has_weights(training)
+        steps = tasks if state == "waiting" or for_weights else left
+        calls = [(task, self.calls[task.key]) for task in steps]
+        return Job(training, calls, for_weights) if steps else None
 
-        self.search = StudySearch(self.planner, ranges, files, self.manifest, cells)
-        self.advance_search()
+    def store(self) -> None:
+        self.owners.store()
+        self.design.store()
+        write_manifest(self.files, self.manifest)
+        if self.states.dismissed:
+            rerun.remember(self.files, self.manifest.folder, self.states.dismissed)
 
-    def advance_search(self, busy: Container[str] = ()) -> list[PlannedTrial]:
-        """The trials that the search's results so far add, with the stages that they need."""
-        assert self.search
-        cells = self.search.advance(busy)
-        added = self.planner.trials_of([c for c in cells if {*c.trials} - self.trials.keys()])
-        self.trials = self.planner.trials_of(cells)
-        self.manifest = replace(self.search.described(self.manifest), data=fingerprints(self.data))
-        self._list(self.search.cells)
-        return list(added.values())
-
-    def store(self, files: Files) -> None:
-        if self.search:
-            self.search.store()
-        write_manifest(files, self.manifest)
-
-    def _list(self, cells: list[Cell]) -> None:
-        """A cell names its selection rule only where that is not the study's."""
-        rule = self.manifest.selection
-        own = [replace(cell, selection=None) if cell.selection == rule else cell for cell in cells]
-        self.manifest = replace(self.manifest, cells=own)
-
-
-def make_plan(space_given: str, request: Request) -> Plan:
-    path = find_space(space_given)
-    study = _checked_name(path.stem if request.name is None else request.name)
-    settings = dict(split_assignment(text, "--set", "FIELD=VALUE") for text in request.settings)
-    space, snapshot, arguments = load_space(path, settings)
-    scale = _checked_scale(request.scale, space, study)
-    seeds = request.seeds or space.seeds_at(scale)
-    offered = offered_stand_ins(space.grid_at(scale))
-    swaps = dict(offered[name] for name in request.stand_ins if name in offered)
-    design = enumerate_cells(with_stand_ins(space.grid_at(scale), swaps), seeds)
-    ranges = space.search and Ranges(space.search, list(design.factors), scale, request.budget)
-    planner = CellPlanner(space, snapshot, request, _fields(settings, arguments, space, design))
-    with _offering(arguments):
-        cells, left_out = resolve_grid(planner, design, ranges.corners if ranges else [{}], request)
-    with blamed_on(snapshot):
-        claims = [claim for levels, _ in design.cells for claim in space.claims_at(levels, scale)]
-
-    first, given = cells[0].resolved[0], {n: arguments[n] for n in arguments if n in settings}
-    manifest = Manifest(
-        study=study,
-        space=path.stem,
-        scale=scale,
-        seeds=seeds,
-        factors=design.factors,
-        data=fingerprints(planner.data),
-        overrides=describe(given | first.overrides, planner.data),
-        selection=first.selection,
-        cells=[],
-        left_out=left_out,
-        stand_ins={other.name: replaced.name for replaced, other in swaps.items()},
-        claims=labelled_claims(claims, design, study),
-        references=dict(space.references),
-        launched_as=_as_published(space_given, path.name),
-        launched_with_data=_as_published(request.data_typed, "DIR") if request.data_typed else "",
-    )
-    plan = Plan(manifest, {}, planner, snapshot, pickle.dumps(planner.data), list(offered))
-    if ranges:
-        plan.add_search(cells, ranges, open_results(request.results))
-    else:
-        plan.add_grid(cells)
-    return plan
-
-
-def _as_published(typed: str | Path, in_its_place: str) -> str:
-    return in_its_place if Path(typed).is_absolute() else printable(str(typed))
-
-
-def _fields(
-    settings: dict[str, str], arguments: dict[str, Any], space: Space, design: Design
-) -> dict[str, str]:
-    """The settings that are meant for the configs."""
-    fields = {field: text for field, text in settings.items() if field not in arguments}
-    for field in fields:
-        if field in design.factors:
-            raise Mistake(f"{field!r} is a factor, so --set cannot fix it. Use --only {field}=...")
-        if space.search and field in space.search.ranges:
-            raise Mistake(f"{field!r} is searched for, so --set cannot fix it.")
-    return fields
-
-
-@contextmanager
-def _offering(arguments: dict[str, Any]) -> Iterator[None]:
-    try:
-        yield
-    except Mistake as mistake:
-        offer = f"\nThis space takes --set {', '.join(arguments)}." if arguments else ""
-        raise Mistake(f"{mistake}{offer}") from None
-
-
-def _checked_scale(scale: str, space: Space, study: str) -> str:
-    if scale not in SCALES:
-        raise unknown("scale", scale, SCALES)
-    if scale not in space.scales:
-        offered = " and ".join(space.scales)
-        raise Mistake(f"{study} has no {scale} scale. It offers {offered}: choose with --scale.")
-    return scale
-
-
-def _checked_name(name: str) -> str:
-    usable = re.fullmatch(r"[^./\\\s-][^/\\]*", name) and name.isprintable()
-    if not usable or len(name.encode()) > 200:
-        raise Mistake(
-            f"{name!r} cannot name a study, which is a folder: use at most 200 bytes, no slash, "
-            "and no dot, dash or space at the start. Give another with --name."
-        )
-    return name
+    def _describe(self) -> None:
+        unlike = {
+            metric: f"{metric} is measured on {min(counts):,} {what} in some cells and on "
+            f"{max(counts):,} in others, so they are not compared on the same test."
+            for (metric, what), counts in self.scored.items()
+            if len(counts) > 1
+        }
+        head = replace(self._head, data=fingerprints(self.data), unlike=unlike)
+        self.manifest = self.design.described(head)
+        self.graph = graph_of(self.design.wanted, head.selection)

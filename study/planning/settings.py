@@ -39,13 +39,13 @@ def with_values(config: Any, values: Mapping[str, Any], kind: str) -> Any:
     return config
 
 
-def parse_setting(config: Any, path: str, text: str) -> Any:
+def parse_setting(config: Any, path: str, text: Any) -> Any:
     """The value of `--set path=text`, in the type of the field."""
     owner, name = _owner(config, path, "field")
     return _parsed(owner.__class__, name, path, text)
 
 
-def arguments_for(function: Callable[..., Any], settings: Mapping[str, str]) -> dict[str, Any]:
+def arguments_for(function: Callable[..., Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """Each of its arguments: what --set gives, in the annotation's type, or else the default."""
     hints, arguments = typing.get_type_hints(function), {}
     for name, own in inspect.signature(function).parameters.items():
@@ -61,17 +61,28 @@ def arguments_for(function: Callable[..., Any], settings: Mapping[str, str]) -> 
     return arguments
 
 
-def _parsed(owner: type, name: str, path: str, text: str) -> Any:
+def _parsed(owner: type, name: str, path: str, given: Any) -> Any:
+    """`study.run` may give the value itself."""
+    readings = _readings(given) if isinstance(given, str) else _as_literal(given)
+    for reading, strict in readings:
+        with suppress(ValidationError):
+            return adapter_of(owner, name).validate_python([reading], strict=strict)[0]
+    raise wrong_value(path, hints_of(owner)[name], given)
+
+
+def _readings(text: str) -> list[tuple[Any, bool]]:
+    """Values that the text may mean, the likeliest first, and whether each must fit as it is."""
     readings: list[tuple[Any, bool]] = [(text, False), ([*map(str.strip, text.split(","))], False)]
     if text.lower() in WORDS:
         readings.insert(0, (WORDS[text.lower()], True))
     with suppress(ValueError, SyntaxError, TypeError):
-        literal = ast.literal_eval(text)
-        readings.insert(0, (literal, not isinstance(literal, list | tuple)))
-    for reading, strict in readings:
-        with suppress(ValidationError):
-            return adapter_of(owner, name).validate_python([reading], strict=strict)[0]
-    raise wrong_value(path, hints_of(owner)[name], text)
+        return [*_as_literal(ast.literal_eval(text)), *readings]
+    return readings
+
+
+def _as_literal(value: Any) -> list[tuple[Any, bool]]:
+    whole = [(int(value), True)] if isinstance(value, float) and value.is_integer() else []
+    return [(value, not isinstance(value, list | tuple)), *whole]  # So that 1e3 is 1,000.
 
 
 def _owner(config: Any, path: str, kind: str) -> tuple[Any, str]:

@@ -7,6 +7,15 @@ from pathlib import Path
 from study.store.layout import DISK_FULL, reason
 from study.store.records import Failure
 
+CRASHES = {
+    "Segmentation fault": "SIGSEGV",
+    "Aborted": "SIGABRT",
+    "Bus error": "SIGBUS",
+    "Floating": "SIGFPE",
+    "Illegal instruction": "SIGILL",
+}
+"""As the interpreter's last words begin."""
+LAST_LINES = 20
 OWN_CODE = Path(__file__).parents[1]
 OUT_OF_MEMORY = re.compile(
     r"OutOfMemoryError|\bMemoryError|out of memory|can't allocate memory|low on memory", re.I
@@ -15,6 +24,10 @@ OUT_OF_MEMORY = re.compile(
 
 class StorageError(Exception):
     """The results folder let the trial down; the trial itself did nothing wrong."""
+
+
+class TimedOut(BaseException):
+    """It passes a trainable's `except Exception`."""
 
 
 def failure_from(error: BaseException) -> Failure:
@@ -29,24 +42,36 @@ def failure_from(error: BaseException) -> Failure:
     described.stack[:] = [
         f for f in described.stack if not Path(f.filename).is_relative_to(OWN_CODE)
     ]
-    text = "".join(described.format()).rstrip()
+    text = "".join(described.format()).rstrip() if described.stack else ""
     summary = f"{type(error).__name__}: {error}".strip().splitlines()[0].removesuffix(":")
+    if isinstance(error, TimedOut):
+        return _timeout(error.args[0], text.rpartition("\n")[0])
+    if isinstance(error, EOFError) and "reading a line" in summary:
+        return Failure("error", "end of input: a trial has nobody to answer its questions", text)
     if isinstance(error, MemoryError) or OUT_OF_MEMORY.search(summary):
         return Failure("out of memory", f"out of memory: {summary}", text)
     return Failure("error", summary, text)
 
 
-def failure_from_loss(cause: str, times: int) -> Failure:
-    """A worker that vanished, in Ray's words."""
+def failure_from_loss(
+    cause: str, times: int, log: str, timeout: float | None, overdue: bool
+) -> Failure:
+    """Of a worker that vanished, from Ray's words and from its own last ones."""
+    # The frames below the user's are ours and Ray's, and the list of modules is no help.
+    said = re.split(
+        rf'^  File "{re.escape(str(OWN_CODE))}/running/|^Extension modules', log, flags=re.M
+    )[0]
+    last_words = "\n".join(said.strip().splitlines()[-LAST_LINES:])
+    if timeout and (overdue or re.search(r"Timeout \([\d:.]+\)!\nThread ", log)):
+        return _timeout(timeout, last_words)
     if "OutOfMemoryError" in cause or "low on memory" in cause:
         return Failure("out of memory", "out of memory: Ray stopped its worker to save the node")
-    summary = f"its worker died {times} times with no progress: a crash, or out of memory"
-    return Failure("lost", summary, cause)
+    crash = next((name for said, name in CRASHES.items() if f"error: {said}" in log), None)
+    how = f"of {crash}" if crash else "killed from outside, perhaps for want of memory"
+    return Failure(
+        "lost", f"its worker died {times} times with no progress, {how}", last_words or cause
+    )
 
 
-def group_of(failure: Failure) -> tuple[str, ...]:
-    """Failures repeat each other if they are of one type and arose at the same lines."""
-    places = re.findall(r"^  File .*", failure.traceback, re.MULTILINE)
-    if failure.kind == "lost":
-        return (failure.kind,)
-    return (failure.summary.partition(":")[0], *places) if places else (failure.summary,)
+def _timeout(seconds: float, where: str) -> Failure:
+    return Failure("timeout", f"timed out: it ran for over --trial-timeout {seconds:g}", where)

@@ -5,7 +5,8 @@ import platform
 import subprocess
 from contextlib import suppress
 from importlib import metadata
-from pathlib import Path
+
+from study.planning.plan import Plan
 
 LIBRARIES = ("shapestudy", "torch", "torchvision", "numpy", "pillow", "pyarrow", "ray")
 
@@ -19,8 +20,9 @@ def library_versions() -> dict[str, str]:
     return versions
 
 
-def git_commit(folder: Path) -> str | None:
-    """The folder's commit, with `-dirty` if tracked files differ from it. None outside git."""
+def git_commit(plan: Plan) -> str | None:
+    """Of the space's folder, with `-dirty` if tracked files differ from it. None outside git."""
+    folder = plan.loaded.path.parent if plan.loaded.path else None
     command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
     try:
         described = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)

@@ -1,6 +1,7 @@
 """Ctrl-C, SIGTERM and a closed terminal as one exception, which spares the closing steps."""
 
 import signal
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, *HANG_UP)
 REPEATS_IGNORED_SECONDS = 2
 
 
-class Interrupted(BaseException):
+class Interrupted(KeyboardInterrupt):
     def __init__(self, number: int) -> None:
         self.exit_status = 128 + number
 
@@ -41,9 +42,10 @@ def signals_raised() -> Iterator[None]:
 @contextmanager
 def signals_deferred() -> Iterator[None]:
     received: list[int] = []
+    in_main = threading.current_thread() is threading.main_thread()
     handlers = {
         stop: signal.signal(stop, lambda number, _: received.append(number))
-        for stop in STOP_SIGNALS
+        for stop in (STOP_SIGNALS if in_main else ())
     }
     try:
         yield

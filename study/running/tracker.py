@@ -1,115 +1,150 @@
-"""How far a run has come, and how long the rest will take."""
+"""How far a run has come, how long the rest will take, and which trial has fallen silent."""
 
 import statistics
+import threading
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from study.planning.forecast import SCHEDULING_SECONDS, Forecast
-from study.planning.needs import Need
-from study.planning.tasks import Job, PlannedTrial
+from study.planning.jobs import Job
 from study.spec.inputs import Cost
-from study.store.files import Files
-from study.store.live import last_epoch, list_live
+from study.store.records import Record
+
+# A trial is named once it has been silent for this many of its peers' longest silences.
+SILENCES = 5
+LEAST_SILENCE_SECONDS = 30
 
 
 @dataclass
 class Running:
     job: Job
+    started: float
+    heard: float
     epoch: int | None = None
-    epoch_seen_at: float = 0.0
-    first_seen: tuple[int, float] | None = None
+    first_heard: tuple[int, float] | None = None
+    silent_for: float = 0.0
+    """Over 0 only while that is far longer than its peers have been."""
 
     @property
     def share_trained(self) -> float:
-        epochs = self.job.trial.training.cost.epochs
-        return min(1.0, (self.epoch or 0) / epochs) if epochs and self.job.train else 0.0
+        epochs = self.job.cost.epochs
+        return min(1.0, (self.epoch or 0) / epochs) if epochs else 0.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    total: int
+    ended: int
+    failed: int
+    elapsed: float
+    seconds_left: float | None
+    running: list[Running]
+    last: bool = False
 
 
 class Tracker:
-    def __init__(self, files: Files, jobs: list[Job], forecast: Forecast, slots: int) -> None:
+    """The scheduler writes to it, and another thread reads `progress`."""
+
+    def __init__(
+        self, forecast: Forecast, slots: int, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self.to_come = 0
-        """Trials that a search has yet to plan."""
-        self.ended: dict[str, Need] = {}
-        self.running: dict[str, Running] = {}
-        self.forecast = forecast
-        self._files, self._slots = files, slots
+        """Trials that the design has yet to ask for."""
+        self.ended: dict[str, bool] = {}
+        """Whether each has failed."""
+        self._forecast, self._slots, self._clock = forecast, slots, clock
         self._jobs: dict[str, Job] = {}
-        self._began = time.monotonic()
+        self._running: dict[str, Running] = {}
+        self._began, self._longest_silence = clock(), 0.0
         self._units_left: dict[tuple[str, str], float] = defaultdict(float)
         """By kind and by the evaluation's name, which is empty for training."""
-        self.add(jobs)
+        self._lock = threading.Lock()
 
-    def add(self, jobs: list[Job]) -> None:
-        for job in jobs:
-            self._jobs[job.trial.id] = job
-            self.ended.pop(job.trial.id, None)
+    def add(self, job: Job) -> None:
+        with self._lock:
+            self._jobs[job.trial] = job
+            self.ended.pop(job.trial, None)
             self._count(job, 1)
 
-    @property
-    def total(self) -> int:
-        return len(self._jobs) + self.to_come
+    def start(self, job: Job) -> None:
+        with self._lock:
+            self._running[job.trial] = Running(job, self._clock(), self._clock())
 
-    @property
-    def failed(self) -> int:
-        return sum(bool(need.failures) for need in self.ended.values())
-
-    @property
-    def elapsed(self) -> float:
-        return time.monotonic() - self._began
-
-    def start(self, trial_id: str) -> None:
-        self.running[trial_id] = Running(self._jobs[trial_id], epoch_seen_at=time.monotonic())
-
-    def end(self, trial: PlannedTrial, need: Need) -> None:
-        self.running.pop(trial.id, None)
-        self.ended[trial.id] = need
-        self._count(self._jobs[trial.id], -1)
-
-    def refresh(self) -> None:
-        """Read each running trial's epoch from the store, as any other shell would."""
-        live, now = list_live(self._files), time.monotonic()
-        for trial_id, running in self.running.items():
-            epoch = last_epoch(live.get(trial_id, ()))
-            if epoch is None or epoch == running.epoch:
-                continue
-            running.epoch, running.epoch_seen_at = epoch, now
-            first_epoch, first_time = running.first_seen = running.first_seen or (epoch, now)
-            cost = running.job.trial.training.cost
+    def hear(self, trial: str, epoch: int) -> None:
+        with self._lock:
+            running, now = self._running[trial], self._clock()
+            self._longest_silence = max(self._longest_silence, now - running.heard)
+            running.epoch, running.heard = epoch, now
+            first_epoch, first_time = running.first_heard = running.first_heard or (epoch, now)
+            cost = running.job.cost
             if cost.epochs and cost.units and epoch > first_epoch:
                 units_done = cost.units * (epoch - first_epoch) / cost.epochs
-                self.forecast.assume(cost.kind, (now - first_time) / units_done)
+                self._forecast.assume(cost.kind, (now - first_time) / units_done)
 
-    def seconds_left(self) -> float | None:
-        work = 0.0
+    def learn(self, records: list[Record]) -> None:
+        with self._lock:
+            for record in records:
+                self._forecast.learn(record)
+
+    def pause(self, trial: str) -> None:
+        with self._lock:
+            self._running.pop(trial, None)
+
+    def end(self, trial: str, failed: bool) -> None:
+        with self._lock:
+            if (running := self._running.pop(trial, None)) and not failed:
+                self._longest_silence = max(self._longest_silence, self._clock() - running.heard)
+            self.ended[trial] = failed
+            self._count(self._jobs[trial], -1)
+
+    def seconds_running(self, trial: str) -> float:
+        return self._clock() - self._running[trial].started if trial in self._running else 0.0
+
+    def progress(self) -> Progress:
+        with self._lock:
+            now, total = self._clock(), len(self._jobs) + self.to_come
+            running = [
+                replace(own, silent_for=self._silence(own, now)) for own in self._running.values()
+            ]
+            left = self._seconds_left(total - len(self.ended), now)
+            failed = sum(self.ended.values())
+            return Progress(total, len(self.ended), failed, now - self._began, left, running)
+
+    def _silence(self, running: Running, now: float) -> float:
+        """Earlier launches' trials of its kind count as peers too."""
+        expected = 2 * self._forecast.job_seconds(running.job)
+        usual = max(LEAST_SILENCE_SECONDS, SILENCES * self._longest_silence, expected)
+        return now - running.heard if now - running.heard > usual else 0.0
+
+    def _seconds_left(self, remaining: int, now: float) -> float | None:
+        forecast, work, longest = self._forecast, 0.0, 0.0
         for (kind, name), units in self._units_left.items():
-            seconds = self.forecast.seconds(Cost(kind, units))
+            seconds = forecast.seconds(Cost(kind, units))
             if seconds is None and units > 1e-6:
                 seconds = self._guess(name, units)
                 if seconds is None and not name:
                     return None
             work += seconds or 0.0
         if self.to_come:
-            work += self.to_come * statistics.fmean(
-                map(self.forecast.job_seconds, self._jobs.values())
-            )
-        longest = 0.0
-        for running in self.running.values():
-            whole = self.forecast.job_seconds(running.job)
-            training = self.forecast.seconds(running.job.trial.training.cost) or 0.0
-            spent = running.share_trained * training + time.monotonic() - running.epoch_seen_at
-            work -= min(spent, whole)
-            longest = max(longest, whole - spent)
-        slots = max(self._slots, len(self.running))
-        remaining = self.total - len(self.ended)
-        return max(work / max(1, min(slots, remaining)), longest) + remaining * SCHEDULING_SECONDS
+            work += self.to_come * statistics.fmean(map(forecast.job_seconds, self._jobs.values()))
+        for running in self._running.values():
+            whole = forecast.job_seconds(running.job)
+            trained = running.share_trained * (forecast.seconds(running.job.cost) or 0.0)
+            # One that is overdue is given as long again as it is late.
+            left = abs(whole - trained - (now - running.heard))
+            work, longest = work - whole + left, max(longest, left)
+        slots = max(1, min(max(self._slots, len(self._running)), remaining))
+        return max(1.0, max(work / slots, longest) + remaining * SCHEDULING_SECONDS)
 
     def _guess(self, name: str, units: float) -> float | None:
         """Until a kind has been seen, take it to be like the study's others of that name."""
         kinds = (kind for kind, own in self._units_left if own == name)
-        known = [time for kind in kinds if (time := self.forecast.seconds(Cost(kind, units)))]
+        known = [time for kind in kinds if (time := self._forecast.seconds(Cost(kind, units)))]
         return sum(known) / len(known) if known else None
 
     def _count(self, job: Job, sign: int) -> None:
-        for task in job.tasks:
-            self._units_left[task.cost.kind, task.name] += sign * task.cost.units
+        for task, call in job.steps:
+            name = "" if task.trains else task.name
+            self._units_left[call.cost.kind, name] += sign * call.cost.units

@@ -1,117 +1,111 @@
 """Running one job in this process, and committing what it produces."""
 
-import functools
-import math
+import multiprocessing
 import pickle
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from study.planning.tasks import Job, PlannedTrial
+from study.planning.code.snapshot import Snapshot
+from study.planning.jobs import Call, Job, Prelude
 from study.running.failures import StorageError, failure_from
-from study.running.printed import Printed
 from study.running.provenance import library_versions
+from study.running.surroundings import Limit, as_a_script_of_its_own
 from study.spec import torch_state
-from study.spec.selection import History, Selection
+from study.spec.selection import History
 from study.spec.trial import CutShort, Output, Trial, as_numbers
-from study.store.catalog import Catalog
+from study.store.catalog import Catalog, score_names
 from study.store.cleaning import clear_after_commit, clear_after_failure
 from study.store.files import Files
 from study.store.layout import FORMAT_FILE
 from study.store.live import LiveFile, LiveJournal, list_live
-from study.store.records import (
-    WEIGHTS,
-    Failure,
-    Record,
-    Start,
-    attempt_number,
-    commit,
-    next_attempt,
-)
+from study.store.logs import Log
+from study.store.records import LOG, WEIGHTS, Record, Start, attempt_number, commit, next_attempt
+from study.store.tasks import Task
 
 
 @dataclass
 class Outcome:
-    records: dict[str | None, Record] = field(default_factory=dict)
-    """By evaluation id, and under None for the training."""
+    records: list[Record] = field(default_factory=list)
+    scores: dict[str, float] = field(default_factory=dict)
+    """The evaluations', by their names in the table."""
     warnings: list[str] = field(default_factory=list)
 
     @property
-    def failures(self) -> dict[str | None, Failure]:
-        return {step: record.failure for step, record in self.records.items() if record.failure}
+    def failed(self) -> bool:
+        return any(record.failure for record in self.records)
 
 
 @dataclass(frozen=True)
 class Worker:
     files: Files
+    snapshot: Snapshot
     device: str
     threads: int
     git: str | None
-    goes_on: Callable[[History], bool] | None = None
-    """Asked after each epoch but the last, in a trial that may be stopped early."""
+    limit: Limit
+    hear: Callable[[History], bool]
+    """Is told what each report adds, and answers whether the trial goes on."""
+    is_launcher: bool = False
 
     def run(self, job: Job) -> Outcome:
         outcome = Outcome()
-        if job.train:
-            trained = outcome.records[None] = self._attempt(job, None, outcome.warnings.append)
-            if trained.status != "done":
-                return outcome
-        for evaluation in job.evaluations:
-            outcome.records[evaluation] = self._attempt(job, evaluation, outcome.warnings.append)
+        for task, call in job.steps:
+            outcome.records.append(record := self._attempt(job, task, call, outcome))
+            if task.trains and record.status != "done":
+                break
         return outcome
 
-    def call(
-        self,
-        planned: PlannedTrial,
-        step: str | None,
-        start: bytes | None,
-        journal: LiveJournal | None = None,
-    ) -> tuple[Trial, Callable[[], Any]]:
+    @contextmanager
+    def calling(
+        self, task: Task, call: Call, start: bytes | None, **rest: Any
+    ) -> Iterator[tuple[Trial, Callable[[], Any]]]:
         """A fresh `Trial` in a reset process, and the user's call on it, not yet made."""
-        function, config, data = pickle.loads(planned.task(step).payload)
-        torch_state.reset(planned.seed, self.threads)
-        trial = Trial(
-            planned.seed,
-            self.device,
-            data,
-            selection=planned.selection,
-            start=start,
-            code=planned.task(step).code,
-            journal=journal,
-            goes_on=None if step else functools.partial(self._goes_on, planned),
-        )
-        return trial, lambda: function(config, trial)
+        if not self.is_launcher:
+            _enter(self.snapshot, call.prelude)
+        # Every process that multiprocessing starts unpickles this before its target.
+        inherited: Any = multiprocessing.current_process()
+        inherited._config["study"] = _Entry(self.snapshot, call.prelude)
+        try:
+            function, config, data = pickle.loads(call.payload)
+            trial = Trial(
+                task.seed,
+                self.device,
+                data,
+                selection=task.selection,
+                start=start,
+                code=call.code,
+                **rest,
+            )
+            with torch_state.seeded(task.seed, self.threads):
+                yield trial, lambda: function(config, trial)
+        finally:
+            del inherited._config["study"]
 
-    def _goes_on(self, planned: PlannedTrial, history: History) -> bool:
-        last = planned.training.cost.epochs or math.inf
-        return self.goes_on is None or max(history) >= last or self.goes_on(history)
-
-    def _attempt(self, job: Job, step: str | None, warn: Callable[[str], None]) -> Record:
-        planned = job.trial
-        record = blank_record(planned, step, next_attempt([]))
-        printed = Printed()
+    def _attempt(self, job: Job, task: Task, call: Call, outcome: Outcome) -> Record:
+        record = blank_record(task, call, next_attempt([]))
         try:
             if not self.files.exists(FORMAT_FILE):
                 raise StorageError(f"this node does not see {self.files.location}")
-            catalog = Catalog(self.files, planned.id)
-            live = list_live(self.files, planned.id).get(planned.id, []) if step is None else []
-            attempts = [*catalog.attempts.get(record.key, ()), *(file.attempt for file in live)]
+            catalog = Catalog(self.files, task.trial)
+            live = list_live(self.files, task.key).get(task.key, []) if task.trains else []
+            attempts = [*catalog.attempts.get(task.key, ()), *(file.attempt for file in live)]
             record = replace(record, attempt=next_attempt(attempts), git=self.git)
-            with printed.copying():
-                if step is None:
-                    record, output = self._train(job, record, catalog, live, warn)
+            self.files.map(self.files.delete, catalog.unrecorded_logs(task.key))
+            with closing(Log(self.files, record.path(LOG))) as log, as_a_script_of_its_own(log):
+                if task.trains:
+                    record, output = self._train(job, record, catalog, live, log, outcome)
                 else:
-                    record, output = self._evaluate(planned, step, record, catalog)
-            record = commit(self.files, self._stamped(record), output, printed.text)
+                    record, output = self._evaluate(task, call, record, catalog, log, outcome)
+            record = commit(self.files, self._stamped(record), output)
         except BaseException as error:  # sys.exit() in a trainable is a failure like any other.
+            if self.is_launcher and isinstance(error, KeyboardInterrupt):
+                raise
             record = replace(self._stamped(record), status="failed", failure=failure_from(error))
-            with suppress(OSError):
-                if self.files.exists(FORMAT_FILE):
-                    clear_after_failure(self.files, record)
-                    commit(self.files, record, Output(), printed.text)
+            commit_failure(self.files, record)
             return record
         clear_after_commit(catalog, record)
         return record
@@ -122,49 +116,58 @@ class Worker:
         record: Record,
         catalog: Catalog,
         live: list[LiveFile],
-        warn: Callable[[str], None],
+        log: Log,
+        outcome: Outcome,
     ) -> tuple[Record, Output]:
-        planned, start, weights = job.trial, None, None
-        if stage := planned.start:
-            what = f"The stage {stage.name!r}"
-            _, start, weights = kept_weights(
-                Catalog(self.files, stage.trial), stage.trial, stage.selection, what
-            )
-        if earlier := catalog.result(planned.id, planned.selection):
+        (task, call), start, weights, answers = job.steps[0], None, None, [True]
+        if stage := task.after:
+            _, start, weights = kept_weights(Catalog(self.files, stage.key), stage)
+        if earlier := catalog.result(task.key, task.selection):
             live = [f for f in live if attempt_number(f.attempt) > attempt_number(earlier.attempt)]
+
+        def tell(reported: History) -> None:
+            answers[0] &= self.hear(reported)
+
         journal = LiveJournal(
             self.files,
-            planned.id,
+            task.key,
             record.attempt,
             live,
-            tag=planned.checkpoint_tag,
+            tag=job.checkpoint_tag,
             start=start.checksum if start else None,
-            warn=warn,
+            warn=outcome.warnings.append,
+            tell=tell,
         )
-        trial, train = self.call(planned, None, weights, journal)
-        journal.start_clock()
-        with suppress(CutShort):
+        calling = self.calling(task, call, weights, journal=journal, goes_on=lambda _: answers[0])
+        with closing(journal), calling as (trial, train), self.limit(log), suppress(CutShort):
+            journal.start_clock()
             train()
+        if not (trial.output.history or trial.output.attachments):
+            raise LookupError(
+                "The trainable reported nothing. What it returns is not read: call "
+                "trial.report(epoch, {'name': number})."
+            )
         return replace(
             record,
             status=trial.status,
             start=start,
             for_weights=job.for_weights,
             seconds=journal.seconds,
-            selected_epoch=planned.selection.pick(trial.output.history),
+            selected_epoch=task.selection.pick(trial.output.history),
             weights_epoch=trial.output.weights_epoch,
         ), trial.output
 
     def _evaluate(
-        self, planned: PlannedTrial, step: str, record: Record, catalog: Catalog
+        self, task: Task, call: Call, record: Record, catalog: Catalog, log: Log, outcome: Outcome
     ) -> tuple[Record, Output]:
-        epoch, start, weights = kept_weights(catalog, planned.id, planned.selection, "The trial")
-        trial, evaluate = self.call(planned, step, weights)
-        began = time.monotonic()
-        scores = scores_from(evaluate())
-        record = replace(
-            record, start=start, seconds=time.monotonic() - began, selected_epoch=epoch
-        )
+        assert task.after
+        epoch, start, weights = kept_weights(catalog, task.after)
+        with self.calling(task, call, weights) as (trial, evaluate), self.limit(log):
+            began = time.monotonic()
+            scores = scores_from(evaluate())
+            seconds = time.monotonic() - began
+        outcome.scores |= score_names(task.name, scores)
+        record = replace(record, start=start, seconds=seconds, selected_epoch=epoch)
         return record, Output({epoch: scores}, attachments=trial.output.attachments)
 
     def _stamped(self, record: Record) -> Record:
@@ -177,37 +180,58 @@ class Worker:
         )
 
 
-def blank_record(planned: PlannedTrial, step: str | None, attempt: str) -> Record:
-    task = planned.task(step)
+def _enter(snapshot: Snapshot, prelude: Prelude) -> None:
+    snapshot.install()
+    prelude.run(snapshot)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    snapshot: Snapshot
+    prelude: Prelude
+
+    def __reduce__(self) -> Any:
+        return _enter, (self.snapshot, self.prelude)
+
+
+def blank_record(task: Task, call: Call, attempt: str) -> Record:
     return Record(
-        key=planned.key(step),
+        key=task.key,
         attempt=attempt,
         status="done",
-        function=task.function,
-        config=task.config,
-        seed=planned.seed,
-        data=task.data,
-        code=task.code,
-        cost_kind=task.cost.kind,
-        cost_units=task.cost.units,
-        selection=planned.selection,
+        function=call.function,
+        config=call.config,
+        seed=task.seed,
+        data=call.data,
+        code=call.code,
+        cost_kind=call.cost.kind,
+        cost_units=call.cost.units,
+        selection=task.selection,
     )
 
 
-def kept_weights(
-    catalog: Catalog, trial: str, selection: Selection, what: str
-) -> tuple[int, Start, bytes]:
-    """The selected epoch of a finished trial, a reference to its weights, and the weights."""
-    record = catalog.result(trial, selection)
+def commit_failure(files: Files, record: Record) -> None:
+    with suppress(OSError):
+        if files.exists(FORMAT_FILE):
+            clear_after_failure(files, record)
+            commit(files, record, Output())
+
+
+def kept_weights(catalog: Catalog, task: Task) -> tuple[int, Start, bytes]:
+    """The selected epoch of a finished training, a reference to its weights, and the weights."""
+    record = catalog.result(task.key, task.selection)
     if record and (record.weights_epoch is None or record.weights_epoch != record.selected_epoch):
+        what = f"The stage {task.name!r}" if task.name else "The trial"
         raise LookupError(
             f"{what} reported no weights at its selected epoch. "
             "Pass weights=model.state_dict() to trial.report with each epoch's metrics."
         )
-    weights = catalog.weights(record, selection) if record else None
+    weights = catalog.weights(record, task.selection) if record else None
     if record is None or record.weights_epoch is None or weights is None:
-        raise StorageError(f"the weights of {trial} are gone or damaged; a launch makes them anew")
-    return record.weights_epoch, Start(trial, record.attempt, record.checksums[WEIGHTS]), weights
+        raise StorageError(
+            f"the weights of {task.key} are gone or damaged; a launch makes them anew"
+        )
+    return record.weights_epoch, Start(task.key, record.attempt, record.checksums[WEIGHTS]), weights
 
 
 def scores_from(returned: Any) -> dict[str, float]:

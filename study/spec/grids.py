@@ -9,6 +9,8 @@ from typing import Any
 from study.spec.errors import Mistake, unknown
 
 MAX_TRIALS = 1_000_000
+TABLE_COLUMNS = ("trial", "seed", "epoch", "stage", "metric", "value", "selected")
+"""A study's table has these beside its factors."""
 
 
 class Levels(dict[str, Any]):

@@ -9,8 +9,6 @@ from study.spec.errors import Mistake
 
 History = dict[int, dict[str, float]]
 """A trial's metrics, by epoch."""
-Curve = list[tuple[int, float]]
-"""One metric, with its epochs."""
 
 
 def refuse_test_metric(user: str, metric: str, known_to_be: bool = False) -> None:
@@ -22,10 +20,9 @@ def refuse_test_metric(user: str, metric: str, known_to_be: bool = False) -> Non
         )
 
 
-def curve_of(history: History, metric: str) -> Curve:
-    return [
-        (epoch, history[epoch][metric]) for epoch in sorted(history) if metric in history[epoch]
-    ]
+def add_to(history: History, more: History) -> None:
+    for epoch, metrics in more.items():
+        history.setdefault(epoch, {}).update(metrics)
 
 
 @dataclass(frozen=True)

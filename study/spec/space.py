@@ -83,6 +83,10 @@ class Space:
             require(isinstance(cells, Grid), f"The grid at {scale} scale", "a grid(...)", cells)
             require_count(f"seeds at {scale} scale", seeds)
 
+    @property
+    def usual_scale(self) -> str:
+        return self.scales[0] if len(self.scales) == 1 else "demo"
+
     def grid_at(self, scale: str) -> Grid:
         return at_scale(self.grid, scale)
 

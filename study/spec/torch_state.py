@@ -1,24 +1,31 @@
-"""All that `study` asks of torch. Only a process that runs trials calls these."""
+"""All that `study` asks of torch. A trial that has no use for torch never imports it."""
 
 import gc
 import io
 import platform
 import random
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
 from typing import Any
+
+from study.spec.everyday import packed, unpacked
 
 
 def to_bytes(state: Any) -> bytes:
     import torch
 
     buffer = io.BytesIO()
-    torch.save(state, buffer)
+    torch.save(packed(state), buffer)
     return buffer.getvalue()
 
 
 def from_bytes(stored: bytes) -> Any:
     import torch
 
-    return torch.load(io.BytesIO(stored), map_location="cpu", weights_only=True)
+    return unpacked(torch.load(io.BytesIO(stored), map_location="cpu", weights_only=True))
 
 
 def require_loadable(stored: bytes) -> None:
@@ -27,30 +34,96 @@ def require_loadable(stored: bytes) -> None:
 
     if unsafe := torch.serialization.get_unsafe_globals_in_checkpoint(io.BytesIO(stored)):
         raise TypeError(
-            "Weights and checkpoints may hold tensors, numbers, text, lists and dicts only, "
-            f"such as state_dict() gives. This one holds {', '.join(sorted(unsafe))}."
+            "Weights and checkpoints may hold tensors, NumPy arrays, numbers, text, paths, "
+            "argparse's Namespace, lists and dicts only, such as state_dict() gives. "
+            f"This one holds {', '.join(sorted(unsafe))}."
         )
 
 
-def reset(seed: int, threads: int) -> None:
-    """Undo what an earlier trial in this process may have set, and seed every global generator."""
+@contextmanager
+def seeded(seed: int, threads: int) -> Iterator[None]:
+    """Seeds every global generator and undoes earlier settings. The caller's come back after."""
     import numpy as np
+
+    def set_up_torch() -> None:
+        import torch
+
+        if torch.cuda.is_initialized():
+            gc.collect()
+            torch.cuda.empty_cache()
+        restoring.callback(torch.set_rng_state, torch.get_rng_state())
+        restoring.callback(_apply, *_settings())
+        _apply(threads, torch.float32, True, "highest", False, False, False)
+        torch.manual_seed(seed)
+
+    with ExitStack() as restoring:
+        restoring.callback(random.setstate, random.getstate())
+        restoring.callback(np.random.set_state, np.random.get_state())
+        random.seed(seed)
+        np.random.seed(seed)
+        if "torch" in sys.modules:
+            set_up_torch()
+        else:
+            restoring.enter_context(_OnImport(set_up_torch))
+        yield
+
+
+def _settings() -> tuple[Any, ...]:
     import torch
 
-    if torch.cuda.is_initialized():
-        gc.collect()
-        torch.cuda.empty_cache()
+    return (
+        torch.get_num_threads(),
+        torch.get_default_dtype(),
+        torch.is_grad_enabled(),
+        torch.get_float32_matmul_precision(),
+        torch.are_deterministic_algorithms_enabled(),
+        torch.backends.cudnn.benchmark,
+        torch.backends.cudnn.deterministic,
+    )
+
+
+def _apply(threads: int, dtype: Any, grad: bool, matmul: str, exact: bool, *cudnn: bool) -> None:
+    import torch
+
     torch.set_num_threads(threads)
-    torch.set_default_dtype(torch.float32)
-    torch.set_grad_enabled(True)
-    torch.set_float32_matmul_precision("highest")
-    if torch.are_deterministic_algorithms_enabled():
-        torch.use_deterministic_algorithms(False)
-    torch.backends.cudnn.benchmark = False
-    torch.backends.cudnn.deterministic = False
-    random.seed(seed)
-    np.random.seed(seed)
-    torch.manual_seed(seed)
+    torch.set_default_dtype(dtype)
+    torch.set_grad_enabled(grad)
+    torch.set_float32_matmul_precision(matmul)
+    if torch.are_deterministic_algorithms_enabled() != exact:  # Setting it imports the compiler.
+        torch.use_deterministic_algorithms(exact)
+    torch.backends.cudnn.benchmark, torch.backends.cudnn.deterministic = cudnn
+
+
+class _OnImport:
+    """Acts once torch is imported, for a trainable that imports it in its own body."""
+
+    def __init__(self, action: Callable[[], None]) -> None:
+        self._action, self._looking = action, False
+
+    def __enter__(self) -> None:
+        sys.meta_path.insert(0, self)
+
+    def __exit__(self, *_: object) -> None:
+        sys.meta_path.remove(self)
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+        if name != "torch" or self._looking:
+            return None
+        self._looking = True
+        spec: Any = find_spec(name)
+        self._looking = False
+        if spec:
+            execute = spec.loader.exec_module
+
+            def execute_and_act(module: Any) -> None:
+                # Whether this trial or an earlier one imports torch must not move its draws.
+                drawn = random.getstate()
+                execute(module)
+                random.setstate(drawn)
+                self._action()
+
+            spec.loader.exec_module = execute_and_act
+        return spec
 
 
 def generator_states() -> dict[str, Any]:
@@ -78,20 +151,20 @@ def restore_generators(states: dict[str, Any]) -> None:
 
 
 def cuda_works() -> bool:
+    if "torch" not in sys.modules and not (shutil.which("nvidia-smi") and find_spec("torch")):
+        return False
     import torch
 
     return torch.cuda.is_available()
 
 
 def cuda_in_use() -> bool:
-    import torch
-
-    return torch.cuda.is_initialized()
+    return "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()
 
 
 def device_name(device: str) -> str:
-    import torch
-
+    torch = sys.modules.get("torch")
     if device == "cuda":
-        return f"cuda ({torch.cuda.get_device_name() if cuda_in_use() else 'unused'})"
-    return f"cpu ({platform.machine()}, {torch.backends.cpu.get_cpu_capability()})"
+        return f"cuda ({torch.cuda.get_device_name() if torch and cuda_in_use() else 'unused'})"
+    capability = f", {torch.backends.cpu.get_cpu_capability()}" if torch else ""
+    return f"cpu ({platform.machine()}{capability})"

@@ -1,5 +1,6 @@
 """What a trainable is handed: its seed, its device, and the way to report and checkpoint."""
 
+import io
 import math
 import operator
 import re
@@ -29,6 +30,7 @@ class Output:
     weights: bytes | None = None
     weights_epoch: int | None = None
     attachments: dict[str, bytes] = field(default_factory=dict)
+    """Parquet files, by name."""
 
 
 class Journal(Protocol):
@@ -120,13 +122,13 @@ class Trial:
     def attach(self, name: str, table: Mapping[str, Any] | list[dict[str, Any]]) -> None:
         """Store a small table, such as per-image predictions, beside the trial's numbers."""
         import pyarrow as pa
-
-        from study.store.parquet import table_to_bytes
+        import pyarrow.parquet as pq
 
         if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
             raise ValueError(f"An attachment's name takes letters, digits, _ and -, not {name!r}.")
         arrow = pa.Table.from_pylist(table) if isinstance(table, list) else pa.table(dict(table))
-        self.output.attachments[name] = table_to_bytes(arrow)
+        pq.write_table(arrow, buffer := io.BytesIO(), store_schema=False)
+        self.output.attachments[name] = buffer.getvalue()
 
     def _keep_if_best(self, epoch: int, weights: Any) -> None:
         output, rank = self.output, self._selection.rank
@@ -141,9 +143,13 @@ class Trial:
 def as_numbers(metrics: Mapping[str, Any]) -> dict[str, float]:
     if not isinstance(metrics, Mapping):
         raise TypeError(f"Metrics must be a mapping from names to numbers, not {metrics!r}.")
-    numbers = {}
+    numbers: dict[str, float] = {}
     for name, value in metrics.items():
-        number = value.item() if getattr(value, "ndim", None) == 0 else value
+        if isinstance(name, str) and isinstance(value, Mapping):
+            numbers |= {f"{name}/{part}": own for part, own in as_numbers(value).items()}
+            continue
+        alone = hasattr(value, "item") and math.prod(getattr(value, "shape", (0,))) == 1
+        number = value.item() if alone else value
         if number is ...:
             number = math.nan  # A sketch of a space runs before its metric is written.
         if not isinstance(name, str) or not isinstance(number, int | float):

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 from scipy.special import stdtrit
 
-from study.store.manifest import TABLE_COLUMNS
+from study.spec.grids import TABLE_COLUMNS
 
 CONFIDENCE = 0.95
 

@@ -1,8 +1,7 @@
 """What the store holds, as of one listing: which attempt counts, and what is damaged."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from functools import cached_property
+import re
+from collections.abc import Iterable, Mapping
 
 import pyarrow as pa
 from pydantic import ValidationError
@@ -12,9 +11,10 @@ from study.store.files import Files
 from study.store.layout import TRIALS
 from study.store.parquet import table_from_bytes, table_to_history
 from study.store.records import (
-    ATTEMPT_FILE,
+    LOG,
     METRICS,
     RECORD,
+    RECORD_FILE,
     RECORD_JSON,
     WEIGHTS,
     Failure,
@@ -22,6 +22,10 @@ from study.store.records import (
     attempt_number,
     checksum,
 )
+
+
+def score_names(evaluation: str, parts: Mapping[str, float]) -> dict[str, float]:
+    return {f"{evaluation}/{part}" if part else evaluation: own for part, own in parts.items()}
 
 
 class Catalog:
@@ -32,6 +36,8 @@ class Catalog:
     ) -> None:
         self.files = files
         self.sizes = files.sizes(f"{TRIALS}/{trial}" if trial else TRIALS)
+        self.attempts: dict[str, list[str]] = {}
+        """Each key's committed attempts, the newest first."""
         self.damaged: dict[str, str] = {}
         """The path of a damaged file that was met, by key."""
         self._records: dict[tuple[str, str], Record | None] = {}
@@ -39,19 +45,28 @@ class Catalog:
         if earlier:
             # Attempts never change, so what has been read once need not be read again.
             self._records, self._metrics = earlier._records, earlier._metrics
+        self._take_in(self.sizes)
 
-    @cached_property
-    def attempts(self) -> dict[str, list[str]]:
-        """Each key's committed attempts, the newest first."""
-        found = defaultdict(list)
-        for path in self.sizes:
+    def look_again(self, trial: str, made: Iterable[Record] = ()) -> None:
+        """At one trial. `made` has the failures that a full disk kept from being recorded."""
+        self._take_in(self.files.sizes(f"{TRIALS}/{trial}"))
+        for record in made:
+            self._records[record.key, record.attempt] = record
+            self._take_in([record.path(RECORD)])
+
+    def _take_in(self, paths: Iterable[str]) -> None:
+        for path in paths:
             folder, _, name = path.rpartition("/")
-            match = ATTEMPT_FILE.fullmatch(name)
-            if match and match[2] == RECORD:
-                found[folder.removeprefix(f"{TRIALS}/")].append(match[1])
-        for attempts in found.values():
-            attempts.sort(key=lambda attempt: (attempt_number(attempt), attempt), reverse=True)
-        return dict(found)
+            if name.endswith(RECORD) and (match := RECORD_FILE.fullmatch(name)):
+                attempts = self.attempts.setdefault(folder.removeprefix(f"{TRIALS}/"), [])
+                if match[1] not in attempts:
+                    attempts.append(match[1])
+                    attempts.sort(key=lambda own: (attempt_number(own), own), reverse=True)
+
+    def unrecorded_logs(self, key: str) -> list[str]:
+        """Those of attempts that were killed."""
+        logs = (re.fullmatch(rf"{TRIALS}/{key}/([^/]+)\.{LOG}", path) for path in self.sizes)
+        return [log[0] for log in logs if log and log[1] not in self.attempts.get(key, ())]
 
     def newest(self, key: str) -> str | None:
         return next(iter(self.attempts.get(key, ())), None)
@@ -80,10 +95,8 @@ class Catalog:
             return record if self._stored_metrics(record) is not None else None
         return None
 
-    def shown(self, key: str, selection: Selection, stopped: bool) -> Record | None:
-        """What a study's table shows: the result, or for a stopped point the attempt cut short."""
-        if not stopped:
-            return self.result(key, selection)
+    def cut_short(self, key: str) -> Record | None:
+        """The attempt that a search stopped early."""
         records = (self.record(key, attempt) for attempt in self.attempts.get(key, ()))
         return next((r for r in records if r and r.status == "stopped" and self.metrics(r)), None)
 
@@ -137,8 +150,8 @@ class Catalog:
         reported, scores = self.history(trained)[epoch], {}
         for name, evaluation in evaluations.items():
             record = self.score(trained, evaluation, selection)
-            for part, value in (self.history(record) if record else {}).get(epoch, {}).items():
-                metric = f"{name}/{part}" if part else name
+            parts = (self.history(record) if record else {}).get(epoch, {})
+            for metric, value in score_names(name, parts).items():
                 scores[f"{metric} (evaluation)" if metric in reported else metric] = value
         return scores
 
@@ -157,6 +170,8 @@ class Catalog:
 
     def prefetch(self, trials: Mapping[str, Selection]) -> None:
         """On object storage, reading one record after another would take minutes."""
+        if self.files.folder:
+            return
         rules = [(key, trials.get(key.partition("/")[0])) for key in self.attempts]
         self.files.map(lambda rule: rule[1] and self.result(rule[0], rule[1]), rules)
 

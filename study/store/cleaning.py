@@ -7,6 +7,8 @@ from study.store.files import Files
 from study.store.layout import LIVE, TRIALS
 from study.store.live import list_live
 from study.store.records import ATTEMPT_FILE, WEIGHTS, Record, attempt_number
+from study.store.states import States
+from study.store.tasks import Graph
 
 
 def clear_after_commit(before: Catalog, record: Record) -> None:
@@ -34,10 +36,11 @@ def clear_after_failure(files: Files, record: Record) -> None:
                 files.delete(file.path)
 
 
-def clear_finished_leftovers(files: Files, finished: dict[str, Record | None]) -> None:
+def clear_finished_leftovers(graph: Graph, states: States) -> None:
     """A worker killed just after its commit leaves live files that nothing else would remove."""
+    files = states.catalog.files
     with suppress(OSError):
         for trial, listed in list_live(files).items():
-            record = finished.get(trial)
+            record = states.stored(graph[trial][0]) if trial in graph else None
             if record and attempt_number(listed[-1].attempt) <= attempt_number(record.attempt):
                 files.delete_folder(f"{LIVE}/{trial}")

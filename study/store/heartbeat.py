@@ -19,6 +19,7 @@ class Heartbeat:
     running: list[str]
     seconds_left: float | None
     dashboard: str
+    silent: list[str] = field(default_factory=list)
     written: float = field(default_factory=time.time)
 
 

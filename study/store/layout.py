@@ -14,6 +14,7 @@ TRIALS = "trials"
 LIVE = "live"
 STUDIES = "studies"
 LOCKS = "locks"
+OWNERS = "owners"
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 

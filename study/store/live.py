@@ -1,6 +1,7 @@
-"""What a trial leaves while it runs: a small Parquet file per report, and one checkpoint."""
+"""What a trial leaves while it runs: small Parquet files of its reports, and one checkpoint."""
 
 import io
+import itertools
 import json
 import re
 import time
@@ -12,10 +13,11 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from study.spec.selection import History
+from study.spec.selection import History, add_to
 from study.spec.trial import Output
 from study.store.files import Files
 from study.store.layout import LIVE
+from study.store.pacing import Paced
 from study.store.parquet import history_to_table, table_from_bytes, table_to_bytes, table_to_history
 from study.store.records import attempt_number
 
@@ -64,8 +66,7 @@ def live_history(files: Files, listed: Iterable[LiveFile]) -> History:
     for file in reports(listed):
         # The trial may finish, and clear these files, while they are being read.
         with suppress(OSError, pa.ArrowException):
-            for epoch, metrics in table_to_history(table_from_bytes(files.read(file.path))).items():
-                history.setdefault(epoch, {}).update(metrics)
+            add_to(history, table_to_history(table_from_bytes(files.read(file.path))))
     return history
 
 
@@ -82,11 +83,14 @@ class LiveJournal:
         tag: str,
         start: str | None,
         warn: Callable[[str], None],
+        tell: Callable[[History], None],
     ) -> None:
         self._files = files
         self._prefix = f"{LIVE}/{trial}/{attempt}"
         self._tag, self._start, self._warn = tag, start, warn
-        self._sequence = 0
+        self._tell, self._sequence = tell, itertools.count(1)
+        self._unwritten: History = {}
+        self._paced = Paced(self._write_reports)
         self._resumable = [file.path for file in checkpoints(earlier, tag)]
         self._old_checkpoints = [file.path for file in checkpoints(earlier)]
         self._began = time.monotonic()
@@ -100,7 +104,13 @@ class LiveJournal:
         return time.monotonic() - self._began
 
     def append(self, history: History) -> None:
-        self._write(f"{max(history)}.parquet", table_to_bytes(history_to_table(history)))
+        with self._paced.lock:
+            add_to(self._unwritten, history)
+            self._paced.ask()
+        self._tell(history)
+
+    def close(self) -> None:
+        self._paced.cancel()
 
     def save(self, state: bytes, output: Output) -> None:
         facts = {"seconds": self.seconds, "weights_epoch": output.weights_epoch}
@@ -137,8 +147,11 @@ class LiveJournal:
             return state, Output(history, weights or None, facts["weights_epoch"], attachments)
         return None
 
+    def _write_reports(self) -> None:
+        history, self._unwritten = self._unwritten, {}
+        self._write(f"{max(history)}.parquet", table_to_bytes(history_to_table(history)))
+
     def _write(self, ending: str, content: bytes) -> str:
-        self._sequence += 1
-        path = f"{self._prefix}.{self._sequence:06d}.{ending}"
+        path = f"{self._prefix}.{next(self._sequence):06d}.{ending}"
         self._files.write(path, content)
         return path

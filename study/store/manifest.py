@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from study.spec.claims import Claim
 from study.spec.errors import Mistake, unknown
+from study.spec.paths import as_published
 from study.spec.search import PHASE, POINT, Search
 from study.spec.selection import Selection
 from study.spec.space import SCALES
@@ -17,7 +18,8 @@ from study.store.files import Files
 from study.store.layout import FORMAT, STUDIES, study_folder
 
 MANIFEST = "manifest.json"
-TABLE_COLUMNS = ("trial", "seed", "epoch", "stage", "metric", "value", "selected")
+IN_MEMORY = "study.run"
+"""The `space` of a study that has no space file."""
 Label = bool | int | float | str | None
 
 
@@ -42,6 +44,8 @@ class Cell:
     first_seed: int = 0
     stopped: bool = False
     """A search's point that was stopped early."""
+    code: str = ""
+    """The hash that its training's code had at the launch."""
 
     @property
     def seeds(self) -> range:
@@ -87,6 +91,8 @@ class Manifest:
     search_changed: bool = False
     """After a winner had been confirmed."""
     references: dict[str, Any] = field(default_factory=dict)
+    unlike: dict[str, str] = field(default_factory=dict)
+    """A warning for each metric that the cells measure on different numbers of things."""
     launched_as: str = ""
     launched_with_data: str = ""
     """--data, if it was given. Manifests get published, so DIR stands for an absolute path."""
@@ -143,7 +149,7 @@ class Manifest:
         total = len({cell_name(self.grid_levels(cell)) for cell in self.cells}) + len(self.left_out)
         for reason, number in Counter(cell.reason for cell in self.left_out).items():
             notes.append(f"{number:,} of {total:,} cells are left out: {reason.rstrip('.')}.")
-        return notes
+        return [*notes, *self.unlike.values()]
 
 
 MANIFEST_JSON = TypeAdapter(Manifest)
@@ -185,7 +191,20 @@ def read_manifest(files: Files, study: str, scale: str) -> Manifest:
             "no finished trial will run again."
         ) from None
     # The folder decides the name, so a renamed or foreign manifest cannot point elsewhere.
-    return Manifest(**{**vars(stored), "study": study, "scale": scale})
+    return replace(stored, study=study, scale=scale, overrides=as_published(stored.overrides))
+
+
+def last_manifest(files: Files, study: str, scale: str) -> Manifest | None:
+    try:
+        return read_manifest(files, study, scale)
+    except (FileNotFoundError, NotADirectoryError, Mistake):
+        return None
+
+
+def sound_manifests(files: Files) -> list[Manifest]:
+    launched = list_studies(files).items()
+    found = (last_manifest(files, study, scale) for study, scales in launched for scale in scales)
+    return [manifest for manifest in found if manifest]
 
 
 def find_manifests(files: Files, studies: list[str], scale: str | None = None) -> list[Manifest]:

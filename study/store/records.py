@@ -22,9 +22,11 @@ from study.store.parquet import history_to_table, table_to_bytes
 RECORD = "json"
 METRICS = "parquet"
 WEIGHTS = "pt"
+LOG = "log"
 ATTEMPT_FILE = re.compile(r"(\d{4,}-[0-9a-f]{6})\.(.+)")
+RECORD_FILE = re.compile(rf"(\d{{4,}}-[0-9a-f]{{6}})\.{RECORD}")
 
-FailureKind = Literal["error", "out of memory", "stage", "lost", "storage"]
+FailureKind = Literal["error", "out of memory", "timeout", "stage", "lost", "storage"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Failure:
     @property
     def waits_for_retry(self) -> bool:
         """The other kinds are no fault of the trial, so any later launch tries it again."""
-        return self.kind in ("error", "out of memory")
+        return self.kind in ("error", "out of memory", "timeout")
 
 
 @dataclass(frozen=True)
@@ -106,15 +108,13 @@ def next_attempt(earlier: Iterable[str]) -> str:
     return f"{max(map(attempt_number, earlier), default=0) + 1:04d}-{secrets.token_hex(3)}"
 
 
-def commit(files: Files, record: Record, output: Output, printed: str = "") -> Record:
+def commit(files: Files, record: Record, output: Output) -> Record:
     contents = {attachment_suffix(name): table for name, table in output.attachments.items()}
     if record.status != "failed":
         contents[METRICS] = table_to_bytes(history_to_table(output.history))
     if output.weights is not None and record.status == "done":
         contents[WEIGHTS] = output.weights
     record = replace(record, checksums={name: checksum(data) for name, data in contents.items()})
-    if printed:
-        contents["log"] = printed.encode(errors="replace")
     contents[RECORD] = RECORD_JSON.dump_json(record, indent=1)
     try:
         for suffix, content in contents.items():

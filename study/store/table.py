@@ -16,6 +16,8 @@ from study.store.live import LiveFile, list_live, live_history
 from study.store.manifest import MANIFEST_JSON, Cell, Label, Manifest
 from study.store.parquet import METRICS_SCHEMA, history_to_table
 from study.store.records import RECORD, Record, checksum
+from study.store.states import States
+from study.store.tasks import training_of
 
 TABLE = "results.parquet"
 STAMP = "results.json"
@@ -38,6 +40,7 @@ class StudyTable:
         # Listed in this order, a trial that finishes in between is still found in one of them.
         self._live: dict[str, list[LiveFile]] = list_live(files)
         self.catalog = Catalog(files, earlier=earlier)
+        self.states = States(self.catalog)
 
     def load(self) -> pl.DataFrame:
         stored = self._stored_if_current()
@@ -103,7 +106,7 @@ class StudyTable:
 
     def _rows_of(self, cell: Cell, seed: int) -> Iterator[_Rows]:
         catalog, selection, trial = self.catalog, self.manifest.rule(cell), cell.trial(seed)
-        record = catalog.shown(trial, selection, cell.stopped)
+        record = self.states.of(training_of(cell, seed, selection)).record
         if record is None:
             if trial in self._live:
                 yield from self._stage_rows(cell, seed, None)

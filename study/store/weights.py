@@ -10,21 +10,44 @@ from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.layout import TRIALS, open_results, reason
 from study.store.locks import study_lock
-from study.store.manifest import find_manifests
+from study.store.manifest import find_manifests, sound_manifests
 from study.store.records import WEIGHTS, Record
 
 
-def read_kept(trial: str, results: str | Path) -> tuple[Record, Any]:
-    """A finished trial's record, and the weights that it kept."""
+def read_kept(
+    trial: str, results: str | Path, study: str | None = None, scale: str | None = None
+) -> tuple[Record, Any]:
+    """A finished trial's record, and the weights of the epoch that the study selects."""
     catalog = Catalog(open_results(results), trial)
     records = [catalog.record(trial, attempt) for attempt in catalog.attempts.get(trial, ())]
     finished = [record for record in records if record and record.status == "done"]
     if not finished:
         raise Mistake(f"There is no finished trial {trial!r} in {catalog.files.location}.")
-    for record in finished:
-        if (weights := catalog.weights(record, record.selection)) is not None:
+    files = catalog.files
+    manifests = find_manifests(files, [study], scale) if study else sound_manifests(files)
+    rules = {m.folder: rule for m in manifests if (rule := m.trials.get(trial))}
+    if study and not rules:
+        raise Mistake(f"The study {study!r} has no trial {trial!r}.")
+    picks = {
+        folder: (record, rule, catalog.selected_epoch(record, rule))
+        for folder, rule in (rules or {"": finished[0].selection}).items()
+        if (record := catalog.result(trial, rule))
+    }
+    if len({epoch for *_, epoch in picks.values()}) > 1:
+        each = (
+            "{1} ({2}) epoch {epoch}".format(*folder.split("/"), epoch=epoch)
+            for folder, (*_, epoch) in picks.items()
+        )
+        raise Mistake(
+            f"Studies select different epochs of trial {trial}: {', '.join(each)}. "
+            "Name one with study=... (and scale=..., if it has several)."
+        )
+    for record, rule, _ in picks.values():
+        if (weights := catalog.weights(record, rule)) is not None:
             return record, torch_state.from_bytes(weights)
-    raise Mistake(f"The weights of trial {trial} were freed, damaged or never reported.")
+    raise Mistake(
+        f"The weights of trial {trial} at its selected epoch were freed, damaged or never kept."
+    )
 
 
 def free_weights(

@@ -13,15 +13,22 @@ from trainables.models.network import network_from_kept
 
 
 def load_model(
-    trial: str, results: str | Path = "results", device: str = "cpu", model: Model | None = None
+    trial: str,
+    results: str | Path = "results",
+    device: str = "cpu",
+    model: Model | None = None,
+    *,
+    study: str | None = None,
+    scale: str | None = None,
 ) -> nn.Module:
     """The network of the trial's selected epoch, ready to score pixels in [0, 1].
 
-    Give `model` if the trial used a model class of your own.
+    Give `model` if the trial used a model class of your own, and `study` if several studies
+    select different epochs of it.
     """
     from study.store.weights import read_kept
 
-    record, kept = read_kept(trial, results)
+    record, kept = read_kept(trial, results, study, scale)
     return network_from_kept(model or _stored_model(record.config.get("model")), kept, device)
 
 

@@ -1,28 +1,17 @@
 """What each trial asks of the cluster, and the check that its nodes can give it."""
 
-from dataclasses import dataclass
+import cloudpickle
 
 from study.planning.plan import Plan
-from study.planning.request import Request
-from study.running.tune.messages import Finding, Node, Setting, Survey
+from study.running.events import Placement
+from study.running.tune.messages import Finding, Node, Ready, Setting, Survey
 from study.running.tune.process import RayProcess
 from study.spec.errors import Mistake
-from study.store.files import Files
 from study.store.layout import probe_path
 
 
-@dataclass(frozen=True)
-class Allocation:
-    cpus: float
-    gpus: float
-    slots: int
-    """How many trials can run at once."""
-
-
-def allocate(
-    ray: RayProcess, nodes: list[Node], plan: Plan, setting: Setting, files: Files, request: Request
-) -> Allocation:
-    cpus, gpus = request.cpus_per_trial, request.gpus_per_trial
+def allocate(ray: RayProcess, ready: Ready, plan: Plan, setting: Setting) -> Placement:
+    nodes, cpus, gpus = ready.nodes, plan.request.cpus_per_trial, plan.request.gpus_per_trial
     fitting = [node for node in nodes if _slots(node, cpus, gpus or 0.0)]
     if not fitting:
         has = "; ".join(dict.fromkeys(f"{n.cpus:g} CPUs and {n.gpus:g} GPUs" for n in nodes))
@@ -32,16 +21,24 @@ def allocate(
         )
     may_use_gpus = gpus is None and any(node.gpus for node in fitting)
     if ray.address is not None or may_use_gpus:
-        findings = _survey(ray, fitting, plan, setting, files, request)
+        findings = _survey(ray, fitting, plan, setting)
         with_gpus = [finding for finding in findings if finding.node.gpus]
         if gpus is None and with_gpus and all(finding.cuda_works for finding in with_gpus):
-            gpus = max(trial.training.cost.gpus for trial in plan.trials.values())
+            gpus = max(plan.calls[trial].cost.gpus for trial in plan.graph)
             findings = with_gpus
         problems = [f"Node {f.node.address} {problem}" for f in findings for problem in f.problems]
         if problems:
             raise Mistake("\n".join(dict.fromkeys(problems)))
     slots = sum(_slots(node, cpus, gpus or 0.0) for node in fitting)
-    return Allocation(cpus, gpus or 0.0, max(1, slots))
+    return Placement(
+        cpus,
+        gpus or 0.0,
+        max(1, slots),
+        nodes=None if ray.address is None else len(nodes),
+        idle_gpus=not gpus and any(node.gpus for node in nodes),
+        dashboard=ready.dashboard,
+        token_file=str(ray.token_file or ""),
+    )
 
 
 def _slots(node: Node, cpus: float, gpus: float) -> int:
@@ -53,11 +50,11 @@ def _slots(node: Node, cpus: float, gpus: float) -> int:
     return min(by_cpus, by_gpus)
 
 
-def _survey(
-    ray: RayProcess, nodes: list[Node], plan: Plan, setting: Setting, files: Files, request: Request
-) -> list[Finding]:
-    probe = probe_path()
-    ray.send(Survey(nodes, setting, request.data, plan.pickled_data, probe))
+def _survey(ray: RayProcess, nodes: list[Node], plan: Plan, setting: Setting) -> list[Finding]:
+    probe, files = probe_path(), plan.files
+    plan.loaded.activate()
+    data = cloudpickle.dumps(plan.data)
+    ray.send(Survey(nodes, setting, plan.request.data_root, data, probe))
     findings: list[Finding] = ray.receive(None)
     for finding in findings:
         # A copy of the folder at the same path would take the write, and lose every result.

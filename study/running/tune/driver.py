@@ -8,7 +8,7 @@ import traceback
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from study.running.tune.cpus import usable_cpus
+from study.running.cpus import usable_cpus
 from study.running.tune.family import kill_family
 from study.running.tune.messages import Broken, Node, Ready, Survey
 

@@ -1,9 +1,11 @@
-"""What the launcher and the Ray process say to each other."""
+"""What the launcher, the Ray process and its workers say to each other."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from study.planning.tasks import Contest
+from study.running.worker import Outcome
+from study.spec.selection import History
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,15 @@ class Setting:
     """What every worker of one study needs."""
 
     study: str
+    scale: str
     results: str
     snapshot: bytes
     git: str | None
     threads: int
+    timeout: float | None
     environment: dict[str, str]
+    watched: bool
+    """By loggers or callbacks, which want every epoch, and a failure as Tune's own error."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,8 @@ class Run:
     cpus: float
     gpus: float
     slots: int
+    loggers: tuple[str, ...]
+    callbacks: bytes
 
 
 @dataclass(frozen=True)
@@ -74,8 +82,10 @@ class Wanted:
 class Assignment:
     trial: str
     label: str
+    config: dict[str, Any]
+    """What Tune shows of the trial: its levels, seed and id."""
     job: bytes
-    contest: Contest | None
+    judged: bool
 
 
 @dataclass(frozen=True)
@@ -89,12 +99,30 @@ class Started:
 
 
 @dataclass(frozen=True)
-class Ended:
+class News:
+    """From a worker: its reports since the last, and at the end its outcome.
+
+    For the reports of a trial that is judged, the launcher answers whether it goes on.
+    """
+
     trial: str
-    outcome: bytes
+    reported: History
+    outcome: Outcome | None = None
 
 
 @dataclass(frozen=True)
 class Lost:
     trial: str
     cause: str
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A watched Tuner has ended. With each callback's attributes, pickled if they can be."""
+
+    attributes: list[bytes | None]

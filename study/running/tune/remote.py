@@ -3,46 +3,114 @@
 import functools
 import os
 import pickle
-from collections.abc import Callable
+import signal
+import time
 from pathlib import Path
+from typing import Any
 
-from study.running.tune.messages import Finding, Node, Setting
-from study.running.worker import Worker
+import ray
+from greenlet import getcurrent, greenlet
+from ray import tune
+from ray.tune.result import AUTO_RESULT_KEYS
+
+from study.running.surroundings import ending_the_process
+from study.running.tune.messages import Finding, News, Node, Setting
+from study.running.worker import Outcome, Worker
 from study.spec import torch_state
 from study.spec.errors import Mistake
-from study.spec.selection import History
+from study.spec.selection import History, add_to
 from study.store.files import Files
 from study.store.layout import FORMAT_FILE, reason
 
+NEWS = "news"
+RESERVED = {*AUTO_RESULT_KEYS, NEWS, "epoch", "done", "config", "trial_id", "should_checkpoint"}
+# A trial waits while Tune takes in a batch of reports, which costs a few milliseconds.
+SECONDS_PER_BATCH = 0.5
+
 _files = functools.cache(Files)
+_snapshot = functools.lru_cache(maxsize=1)(pickle.loads)
 
 
-@functools.lru_cache(maxsize=1)
-def _install(snapshot: bytes) -> None:
-    pickle.loads(snapshot).install()
+class StudyTrial(tune.Trainable):
+    """One job. Its numbers go straight to the store, and in batches to Tune, a batch a step.
+
+    The job runs in a greenlet, not a thread, because training scripts set signal handlers.
+    """
+
+    def setup(self, config: dict[str, Any], setting: Setting | None = None) -> None:
+        assert setting is not None
+        self._setting, self._failure = setting, ""
+
+    def take(self, job: bytes, judged: bool) -> None:
+        self._job, self._judged, self._goes_on = job, judged, True
+        self._running = greenlet(self._run)
+        self._unsent: History = {}
+        self._last: tuple[int, dict[str, float]] = (0, {})
+
+    def halt(self) -> None:
+        self._goes_on = False
+
+    def step(self) -> dict[str, Any]:
+        if self._failure:
+            raise RuntimeError(self._failure)
+        self._batch_due = time.monotonic() + SECONDS_PER_BATCH
+        outcome: Outcome | None = self._running.switch()
+        reported, self._unsent = self._unsent, {}
+        if reported:
+            self._last = max(reported.items())
+        epoch, metrics = self._last
+        if not (self._setting.watched or self._judged):
+            reported = {epoch: metrics} if reported else {}
+        if outcome:
+            epoch = epoch or next((r.selected_epoch or 0 for r in outcome.records), 0)
+            metrics = outcome.scores | metrics
+            # After a fault, a CUDA context may be broken, and only a new process is clean.
+            if outcome.failed and (self._setting.watched or torch_state.cuda_in_use()):
+                self._failure = next(r.failure.summary for r in outcome.records if r.failure)
+        news = News(self.config["trial"], reported, outcome)
+        return {
+            **as_result(epoch, metrics),
+            NEWS: news,
+            "done": bool(outcome and not self._failure),
+        }
+
+    def reset_config(self, new_config: dict[str, Any]) -> bool:
+        return True
+
+    def _run(self) -> Outcome:
+        # Ray turns SIGTERM into SystemExit, so a pre-emption would pass for the trial's error.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        setting, device = self._setting, "cuda" if ray.get_gpu_ids() else "cpu"
+        limit = functools.partial(ending_the_process, setting.timeout)
+        files, snapshot = _enter(setting), _snapshot(setting.snapshot)
+        worker = Worker(files, snapshot, device, setting.threads, setting.git, limit, self._hear)
+        return worker.run(pickle.loads(self._job))
+
+    def _hear(self, reported: History) -> bool:
+        add_to(self._unsent, reported)
+        due = self._judged or time.monotonic() > self._batch_due
+        # A report from one of the trial's own threads waits for the next batch.
+        if due and getcurrent() is self._running and self._running.parent:
+            self._running.parent.switch(None)
+        return self._goes_on
 
 
-def enter(setting: Setting) -> Files:
+def as_result(epoch: int, metrics: dict[str, float]) -> dict[str, Any]:
+    named = {f"{name}_" if name in RESERVED else name: value for name, value in metrics.items()}
+    return {**named, "epoch": epoch, "training_iteration": epoch}
+
+
+def _enter(setting: Setting) -> Files:
     os.environ.update(setting.environment)
-    _install(setting.snapshot)
+    _snapshot(setting.snapshot).install()
     return _files(setting.results)
-
-
-def run_job(
-    setting: Setting, job: bytes, device: str, goes_on: Callable[[History], bool] | None = None
-) -> tuple[bytes, bool]:
-    """The pickled outcome, and whether this process is still fit for another job."""
-    worker = Worker(enter(setting), device, setting.threads, setting.git, goes_on)
-    outcome = worker.run(pickle.loads(job))
-    # After a fault, a CUDA context may be broken or hold memory, and only a new process is clean.
-    return pickle.dumps(outcome), not (outcome.failures and torch_state.cuda_in_use())
 
 
 def inspect_node(node: Node, setting: Setting, root: Path, data: bytes, probe: str) -> Finding:
     """Write the probe for the launcher to find, and prepare the data as the launcher did."""
     problems = []
     try:
-        files = enter(setting)
+        files = _enter(setting)
         if files.exists(FORMAT_FILE):
             files.write(f"{probe}/{node.id}", b"probe")
     except OSError as error:

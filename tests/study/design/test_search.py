@@ -1,5 +1,6 @@
 import json
 import signal
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
@@ -8,10 +9,11 @@ from hypothesis import strategies as st
 
 import analysis
 from study import EarlyStopping, Mistake, Range, Search
+from study.design.halving import falls_behind
 from study.design.proposals import propose
-from study.planning.tasks import Contest
-from study.running.queue import Queue
-from study.running.tune.stopping import Referee
+from study.planning.forecast import Forecast
+from study.running.scheduler import Scheduler
+from study.running.tracker import Tracker
 from tests.workspace import finish, wait_until
 
 BOWL = """
@@ -154,12 +156,8 @@ def test_a_search_starts_from_stages_and_outlasts_the_loading_of_another_space(l
     lab.write(
         "a.py", staged.replace("    Config(),", "    Config(start=Stage('s', train, Config())),")
     )
-    lab.write("b.py", BOWL)
-    plan = lab.plan("a.py", budget=18)
-    lab.plan("b.py")
-    plan.snapshot.install()
-    lab.plan = lambda *_, **__: plan
-    lab.run("a.py")
+    lab.write("b.py", BOWL.replace("called(config.centre", "called(0"))
+    lab.launch("a.py", "b.py", "--budget", 18, "--inline")
     assert sum(call.startswith("0.3 0.1 round") for call in lab.calls()) == 2 + 3
     assert lab.table("a").filter(phase="confirmation", stage="s")["seed"].n_unique() == 3
 
@@ -201,10 +199,12 @@ def test_a_cell_that_only_holds_back_keeps_a_claim_from_being_judged(lab):
 def test_a_point_that_always_crashes_its_worker_counts_as_ended(lab):
     lab.write("a.py", ONE_SEED)
     lab.run("a.py", most_jobs=7)
-    queue = Queue(lab.work("a.py"), lambda *_: None)
-    while queue.lose(queue.take().trial.id, "crash"):
-        pass
-    assert lab.plan("a.py").search.complete
+    plan = lab.plan("a.py")
+    scheduler = Scheduler(plan, plan.jobs(), Tracker(Forecast(), 1), Mock())
+    for _ in range(4):
+        scheduler.lose(scheduler.take().trial, "crash")
+    assert [failure.kind for failure in lab.failures] == ["lost"]
+    assert not plan.design.shortfall
 
 
 def test_an_infinite_level_is_stored_and_read_back(lab):
@@ -236,7 +236,7 @@ def test_a_trainable_that_swallows_every_exception_is_still_stopped(lab):
         .replace('    evaluations={"held_out": held_out},', ""),
     )
     lab.run("a.py")
-    assert "stopped" in {need.state for need in lab.needs.values()}
+    assert "stopped" in {state.name for state in lab.states}
     assert set(lab.table("a").filter("selected")["epoch"]) == {4}
 
 
@@ -303,13 +303,25 @@ def test_a_probe_of_test_images_is_refused_whatever_it_is_called(lab, arguments,
         lab.plan("a.py")
 
 
-def test_the_scheduler_remembers_earlier_launches_and_counts_an_epoch_once():
-    rivals = {"a": [(1, 5.0), (2, 6.0)], "b": [(1, 3.0)]}
-    contest, referee = Contest("search", "merit", 1, EarlyStopping(), rivals), Referee()
-    assert referee.stops("c", [(1, 3.5)], contest)
-    assert not referee.stops("d", [(1, 4.0)], contest)
-    assert not referee.stops("d", [(1, 0.0)], contest)
-    assert referee.stops("d", [(1, 4.0), (2, 5.9)], contest)
+@given(
+    st.lists(st.lists(st.integers(0, 9), min_size=9, max_size=9), max_size=8),
+    st.integers(1, 3),
+    st.integers(2, 3),
+)
+def test_early_stopping_decides_as_tunes_own_asha_does(curves, after, factor):
+    from ray.tune.schedulers import ASHAScheduler
+
+    asha, rivals = ASHAScheduler("epoch", "merit", "max", 10**9, after, factor), []
+    for number, values in enumerate(curves):
+        trial, curve = Mock(trial_id=number), {}
+        asha.on_trial_add(None, trial)
+        for epoch, value in enumerate(values, 1):
+            curve[epoch] = value
+            stops = asha.on_trial_result(None, trial, {"epoch": epoch, "merit": value}) == asha.STOP
+            assert falls_behind(curve, rivals, EarlyStopping(after, factor)) == stops
+            if stops:
+                break
+        rivals.append(curve)
 
 
 def test_killed_twice_a_search_ends_with_its_budget_and_stopped_trials_are_no_results(lab):
@@ -351,6 +363,6 @@ def test_killed_twice_a_search_ends_with_its_budget_and_stopped_trials_are_no_re
     centre, rate, shape, *_ = stopped.row(0)
     cell = f"grid(centre=[{centre}], rate=[{rate}], shape=[{shape!r}])"
     lab.write("a.py", f"{gated}\nspace = Space(train, Config(), {cell})")
-    assert [job.trial.id for job in lab.work("a.py").jobs] == [
+    assert [job.trial for job in lab.plan("a.py").jobs()] == [
         lab.table("a").filter(centre=centre, rate=rate, shape=shape)["trial"][0]
     ]

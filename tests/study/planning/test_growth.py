@@ -88,8 +88,7 @@ def test_a_rerun_of_unchanged_code_redoes_all_once_across_an_interruption(done):
 def test_a_rerun_that_fails_keeps_the_old_results(done):
     old = done.table("a")
     done.edit("a.py", "    for epoch", "    1 / 0\n    for epoch")
-    done.run("a.py", rerun=True)
-    assert len(done.failures) == 4
+    assert "4 failed: ZeroDivisionError" in done.run("a.py", rerun=True)
     assert done.table("a").equals(old)
 
 

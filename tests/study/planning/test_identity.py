@@ -26,11 +26,11 @@ space = Space(train, Config(), grid(notes=[None, Notes()]))
 
 
 def ids(lab, space="a.py", **flags):
-    return list(lab.plan(space, **flags).trials)
+    return list(lab.plan(space, **flags).graph)
 
 
 def code(lab):
-    return next(iter(lab.plan("a.py").trials.values())).training.code
+    return lab.plan("a.py").manifest.cells[0].code
 
 
 def test_ids_ignore_name_place_and_resources(lab):
@@ -38,7 +38,7 @@ def test_ids_ignore_name_place_and_resources(lab):
     lab.write("elsewhere/a.py", WIDTHS)
     assert len(set(ids(lab))) == 4
     assert ids(lab) == ids(lab, "elsewhere/a.py") == ids(lab, name="other", cpus_per_trial=2)
-    assert list(lab.plan("a.py", results="other").trials) == ids(lab)
+    assert list(lab.plan("a.py", results="other").graph) == ids(lab)
 
 
 def test_a_trainable_takes_its_files_name_and_a_changed_default_is_a_new_trial(lab):

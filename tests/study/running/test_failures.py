@@ -1,8 +1,5 @@
 import pytest
 
-from study.planning.work import find_work
-from study.running.queue import Queue
-from study.store.layout import open_results
 from tests.workspace import WIDTHS
 
 
@@ -50,17 +47,6 @@ def test_a_failed_evaluation_keeps_the_training_and_is_retried_alone(lab):
     lab.write("needed", "abc", header="")
     lab.run("a.py", retry_failed=True)
     assert (lab.calls(), lab.selected("a", "probe")) == ([], [(0, 3), (0, 3)])
-
-
-def test_a_trial_that_always_kills_its_worker_is_given_up_until_the_next_launch(lab):
-    lab.write("a.py", WIDTHS)
-    files, ended = open_results(lab.results), []
-    work = find_work(lab.plan("a.py", only={"width": 8}, seeds=1), files, lab.request())
-    queue = Queue(work, lambda trial, need: ended.append(need.failures[None].kind))
-    assert [queue.lose(queue.take().trial.id, "died") for _ in range(4)] == [True] * 3 + [False]
-    assert (ended, queue.over) == (["lost"], True)
-    lab.run("a.py", seeds=1)
-    assert lab.calls() == ["16 0", "8 0"]
 
 
 def test_a_nan_loss_is_a_result_that_no_mean_counts(lab):

@@ -83,3 +83,10 @@ def test_a_stage_that_keeps_no_weights_says_what_to_pass(lab):
     lab.run("a.py")
     assert len(lab.failures) == 4
     assert "The stage 'warm' reported no weights" in lab.failures[0].summary
+
+
+def test_stages_start_first_and_then_the_longest_trials(lab):
+    source = STAGED.replace("    gain: int = 1", "    gain: int = 1\n    epochs: int = 1")
+    lab.write("a.py", source.replace("gain=[1, 2])", "gain=[1]) + grid(gain=[2], epochs=[9])"))
+    lab.run("a.py", seeds=1)
+    assert (lab.folder / "calls.txt").read_text().split()[::2] == ["100", "2", "1", "1"]

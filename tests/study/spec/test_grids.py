@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from study import Mistake, grid
-from study.planning.cells import enumerate_cells, pick_cells
+from study.design.levels import lay_out, pick_rows
 
 levels = st.lists(st.integers(-5, 5), min_size=1, max_size=4, unique=True)
 
 
 def labels(cells):
-    return [labelled for _, labelled in enumerate_cells(cells, 1).cells]
+    return [labelled for _, labelled in lay_out(cells, 1).rows]
 
 
 @given(levels, levels, levels)
@@ -37,14 +37,14 @@ def test_zip_pairs_and_filter_keeps_the_declared_order_of_levels():
     kept = grid(a=[1, 2, 3], on=[True, False]).filter(
         lambda c: c["a"] < 3 and (c["a"], c["on"]) != (1, True)
     )
-    assert enumerate_cells(kept, 1).factors == {"a": [1, 2], "on": [True, False]}
+    assert lay_out(kept, 1).factors == {"a": [1, 2], "on": [True, False]}
 
 
 def test_levels_take_one_type_for_each_factor():
     cells = grid(
         rate=[1, 0.5], mixed=[1, "all"], sizes=[(1, 2)], n=np.arange(2), f=[abs], no=[None, 3]
     )
-    factors = enumerate_cells(cells, 1).factors
+    factors = lay_out(cells, 1).factors
     expected = {"rate": [1.0, 0.5], "mixed": ["1", "all"], "sizes": ["(1, 2)"], "n": [0, 1]}
     assert repr(factors) == repr({**expected, "f": ["abs"], "no": [None, 3]})
 
@@ -52,19 +52,17 @@ def test_levels_take_one_type_for_each_factor():
 @pytest.mark.parametrize(
     ("only", "picked"),
     [
-        (["rate=1e-3"], [0, 1]),
-        (["rate=0.1,0.001", "on=false"], [1, 3]),
-        (["sizes=(1,2),(3, 4)"], [4, 5]),
-        (["sizes=(3, 4)"], [5]),
+        ({"rate": ["1e-3"]}, [0, 1]),
+        ({"rate": ["0.1,0.001"], "on": ["false"]}, [1, 3]),
+        ({"sizes": ["(1,2),(3, 4)"]}, [4, 5]),
+        ({"sizes": ["(3, 4)"]}, [5]),
+        ({"sizes": [(3, 4)]}, [5]),
+        ({"rate": [[0.1, 0.001]], "on": [False]}, [1, 3]),
     ],
 )
 def test_only_reads_levels_as_people_type_them(only, picked):
-    design = enumerate_cells(
-        grid(rate=[0.001, 0.1], on=[True, False]) + grid(sizes=[(1, 2), (3, 4)]), 1
-    )
-    assert [
-        index for index, is_picked in enumerate(pick_cells(design, only)) if is_picked
-    ] == picked
+    design = lay_out(grid(rate=[0.001, 0.1], on=[True, False]) + grid(sizes=[(1, 2), (3, 4)]), 1)
+    assert [index for index, is_picked in enumerate(pick_rows(design, only)) if is_picked] == picked
 
 
 @pytest.mark.parametrize(
@@ -83,4 +81,4 @@ def test_only_reads_levels_as_people_type_them(only, picked):
 )
 def test_bad_grids_are_refused_without_enumerating_them(make, message):
     with pytest.raises(Mistake, match=message):
-        enumerate_cells(make(), 1)
+        lay_out(make(), 1)

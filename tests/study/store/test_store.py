@@ -53,7 +53,7 @@ def test_any_one_damaged_file_costs_at_most_its_trial(lab, damage):
     lab.write("a.py", WIDTHS)
     lab.run("a.py", seeds=1)
     expected, intact = lab.table("a"), shutil.copytree(lab.results, lab.folder / "intact")
-    files = [path.relative_to(intact) for path in intact.rglob("*") if path.is_file()]
+    files = [path.relative_to(intact) for path in intact.rglob("*.*") if path.suffix != ".lock"]
     assert len(files) >= 10
     for file in files:
         lab.calls()
@@ -81,7 +81,7 @@ def test_load_says_what_damage_leaves_out(lab):
 @pytest.mark.parametrize("suffix", [".parquet", ".pt", ".json"])
 def test_a_full_disk_costs_one_trial_and_the_next_launch_redoes_it(lab, monkeypatch, suffix):
     lab.write("a.py", WIDTHS)
-    unlucky, write = next(iter(lab.plan("a.py").trials)), Files.write
+    unlucky, write = next(iter(lab.plan("a.py").graph)), Files.write
 
     def write_until_full(files, path, content):
         if unlucky in path and path.endswith(suffix):
@@ -90,10 +90,7 @@ def test_a_full_disk_costs_one_trial_and_the_next_launch_redoes_it(lab, monkeypa
 
     with monkeypatch.context() as patch:
         patch.setattr(Files, "write", write_until_full)
-        lab.run("a.py")
-    assert [failure.summary for failure in lab.failures] == [
-        "the disk is full (No space left on device)"
-    ]
+        assert "1 failed: the disk is full (No space left on device)" in lab.run("a.py")
     assert lab.table("a")["trial"].n_unique() == 3
     lab.calls()
     lab.run("a.py")
@@ -124,8 +121,7 @@ def test_a_checkpoint_brings_back_rows_weights_attachments_and_generators(halfwa
 def test_a_damaged_checkpoint_starts_its_trial_again_and_says_so(halfway, damage):
     (checkpoint,) = halfway.results.rglob("*.zip")
     checkpoint.write_bytes(damage(checkpoint.read_bytes()))
-    halfway.run("a.py", retry_failed=True)
-    assert "is damaged" in halfway.warnings[0]
+    assert "is damaged" in halfway.run("a.py", retry_failed=True)
     assert halfway.table("a").equals(analysis.load("a", halfway.folder / "unbroken"))
 
 
@@ -136,9 +132,9 @@ def test_other_codes_checkpoint_is_not_resumed(halfway):
 
 
 def test_weights_that_would_need_pickle_are_neither_saved_nor_loaded(lab):
-    lab.write("a.py", WIDTHS.replace('{"at": epoch}', "Path('x')"))
+    lab.write("a.py", WIDTHS.replace('{"at": epoch}', "Selection()"))
     lab.run("a.py")
-    assert "This one holds pathlib" in lab.failures[0].summary
+    assert "This one holds study.spec.selection.Selection" in lab.failures[0].summary
     with pytest.raises(pickle.UnpicklingError):
         torch_state.from_bytes(torch_state.to_bytes(torch.nn.Linear(1, 1)))
 
@@ -175,7 +171,7 @@ def test_format_1_opens_whole_and_its_trials_are_reused(tmp_path):
     assert analysis.load("kept", lab.results).equals(stored)
     assert load_weights(stored["trial"][0], lab.results) == {"total": 2}
     assert len(analysis.load_attachments("kept", "seen", lab.results)) == 2
-    printed = lab.run("kept.py", most_jobs=0)
+    printed = lab.run("kept.py")
     assert "3 done, 0 to run, 1 diverged, 1 failed" in printed
     assert "Note" not in printed
     assert "Resuming 1 trial" in lab.run("kept.py", retry_failed=True)

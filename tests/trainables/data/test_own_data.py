@@ -220,7 +220,7 @@ def test_one_folder_at_two_sizes_is_two_levels_and_renaming_them_reruns_nothing(
     before = lab.plan("a.py")
     assert before.manifest.factors == {"set": ["4 px", "8 px"]}
     lab.edit("a.py", " px", " pixels")
-    assert lab.plan("a.py").trials.keys() == before.trials.keys()
+    assert lab.plan("a.py").graph.keys() == before.graph.keys()
     lab.edit("a.py", "Softmax()", "ThreeHeads(Softmax()), method=Star()")
     with pytest.raises(Mistake, match="cannot be cut into 8"):
         lab.plan("a.py")

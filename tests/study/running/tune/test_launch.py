@@ -69,6 +69,8 @@ def seen(tmp_path_factory):
         # As a user has it: none of the settings that keep the tests' own Ray on loopback.
         lab.environment = {name: None for name in os.environ if name.startswith(("RAY_", "TUNE_"))}
         lab.environment |= {"HOME": str(lab.folder / "home"), "NO_PROXY": None}
+        # Two workers at a time on any machine, so that twelve trials must reuse them.
+        lab.environment["SLURM_CPUS_PER_TASK"] = "2"
         lab.environment |= {
             "http_proxy": proxy,
             "https_proxy": proxy,
@@ -149,7 +151,7 @@ def test_ray_stays_on_loopback_and_asks_no_metadata_service(seen):
 def test_workers_are_reused_have_the_users_home_and_are_gone_after(seen):
     assert len(seen.calls) == 12
     assert {call.split()[1] for call in seen.calls} == {str(seen.lab.folder / "home")}
-    assert len(set(seen.calls)) < 12 or psutil.cpu_count() >= 12
+    assert len(set(seen.calls)) <= 4
     assert seen.left == []
 
 

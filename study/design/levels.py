@@ -1,28 +1,32 @@
-"""A grid's cells as the table will name them, and the subset that --only picks."""
+"""A grid's rows as the table will name them, and the subset that --only picks."""
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from study.spec.errors import Mistake, unknown
-from study.spec.grids import MAX_TRIALS, Grid, Levels
-from study.store.manifest import TABLE_COLUMNS, Label
+from study.spec.grids import MAX_TRIALS, TABLE_COLUMNS, Grid, Levels
+from study.store.manifest import Label, cell_name
 
 SUMMARY_COLUMNS = ("n_seeds", "estimate", "ci_low", "ci_high")
+# Wide enough for float32's rounding too.
+ROUNDING = 1e-7
 Labels = dict[str, Label]
 
 
 @dataclass(frozen=True)
-class Design:
+class Layout:
     factors: dict[str, list[Label]]
     """Each factor's levels in their declared order, all of one type."""
-    cells: list[tuple[Levels, Labels]]
+    rows: list[tuple[Levels, Labels]]
+    twins: list[tuple[Levels, Levels]]
+    """Rows that Python calls equal, such as 1 and 1.0. Only their configs can tell if they are."""
 
 
-def enumerate_cells(grid: Grid, seeds: int) -> Design:
+def lay_out(grid: Grid, seeds: int) -> Layout:
     if grid.size * seeds > MAX_TRIALS:
         raise Mistake(
             f"The space has {grid.size * seeds:,} trials ({grid.size:,} cells × {seeds:,} seeds), "
@@ -45,44 +49,51 @@ def enumerate_cells(grid: Grid, seeds: int) -> Design:
         return None if label is None else casts[factor](label)
 
     cells: dict[tuple[Label, ...], tuple[Levels, Labels]] = {}
+    twins = []
     for levels in grid:
         labels = {factor: cast(factor, label_of(level)) for factor, level in levels.items()}
         same, _ = cells.setdefault(tuple(map(labels.get, declared)), (levels, labels))
         if same != levels:
-            raise Mistake(f"Two cells would look alike in the table: {same} and {levels}.")
+            raise look_alike(same, levels)
+        if same is not levels and repr(same) != repr(levels):
+            twins.append((same, levels))
     factors = {}
     for factor, order in declared.items():
         used = {labels[factor] for _, labels in cells.values() if factor in labels}
         ordered = dict.fromkeys(cast(factor, label) for label in order)
         factors[factor] = [label for label in ordered if label in used]
-    return Design(factors, list(cells.values()))
+    return Layout(factors, list(cells.values()), twins)
 
 
-def pick_cells(design: Design, only: Iterable[str]) -> list[bool]:
-    """Whether each cell meets every `FACTOR=A,B`."""
+def look_alike(one: Levels, other: Levels) -> Mistake:
+    return Mistake(f"Two cells would look alike in the table: {one} and {other}.")
+
+
+def pick_rows(layout: Layout, only: Mapping[str, Sequence[Any]]) -> list[bool]:
+    """Whether each row has one of the given levels of every factor in `only`."""
     wanted: dict[str, set[Label]] = {}
-    for condition in only:
-        factor, texts = split_assignment(condition, "--only", "FACTOR=A,B")
-        if factor not in design.factors:
-            raise unknown("factor", factor, design.factors)
-        levels = design.factors[factor]
-        # A comma inside a level, as in (64, 64), does not end it.
-        parts = [texts] if texts in levels else re.split(r",(?![^()\[\]]*[)\]])", texts)
-        wanted.setdefault(factor, set()).update(_find(factor, text, levels) for text in parts)
+    for factor, given in only.items():
+        if factor not in layout.factors:
+            raise unknown("factor", factor, layout.factors)
+        levels = layout.factors[factor]
+        texts = (text for level in given for text in _texts(level, levels))
+        wanted[factor] = {find_level(factor, text, levels) for text in texts}
     picked = [
         all(factor in labels and labels[factor] in wanted[factor] for factor in wanted)
-        for _, labels in design.cells
+        for _, labels in layout.rows
     ]
     if not any(picked):
-        raise Mistake(f"No cell meets --only {' and '.join(only)}.")
+        raise Mistake(f"No cell meets --only {cell_name({f: [*own] for f, own in only.items()})}.")
     return picked
 
 
-def split_assignment(text: str, flag: str, form: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise Mistake(f"{flag} takes {form}, not {text!r}.")
-    return name.strip(), value
+def _texts(given: Any, levels: list[Label]) -> list[str]:
+    if (text := str(label_of(given))) in levels:
+        return [text]
+    if type(given) in (list, tuple, range, set):
+        return [text for item in given for text in _texts(item, levels)]
+    # A comma inside a level, as in (64, 64), does not end it.
+    return re.split(r",(?![^()\[\]]*[)\]])", text)
 
 
 def label_of(level: Any) -> Label:
@@ -102,12 +113,20 @@ def _common_type(labels: list[Label]) -> type:
     return kinds.pop() if len(kinds) == 1 else str
 
 
-def _find(factor: str, text: str, levels: list[Label]) -> Label:
+def find_level(factor: str, text: str, levels: list[Label]) -> Label:
+    """As people type it. 0.3 finds the 0.30000000000000004 that adding tenths gives."""
     for spelling in (str, lambda value: str(value).replace(" ", "").lower()):
         for level in levels:
             if spelling(level) == spelling(text):
                 return level
     with suppress(ValueError):
-        if float(text) in levels:
-            return float(text)
+        typed = float(text)
+        numbers = [level for level in levels if isinstance(level, int | float)]
+        nearest = min(numbers, key=lambda level: abs(level - typed))
+        largest = max(abs(level) for level in numbers if math.isfinite(level))
+        rounded = isinstance(nearest, float) and math.isclose(
+            nearest, typed, rel_tol=ROUNDING, abs_tol=0 if typed else 1e-15 * largest
+        )
+        if nearest == typed or rounded:
+            return nearest
     raise unknown(f"level of {factor}", text, levels)

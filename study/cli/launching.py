@@ -1,0 +1,78 @@
+"""A request, carried out and told on the terminal. The command and `study.run` both end here."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from study.cli import output
+from study.cli.ending import show_ending
+from study.cli.failures import FailureLog
+from study.cli.plan import show_estimate, show_placement, show_plan
+from study.cli.progress import Display
+from study.planning.code.snapshot import uninstall_snapshots
+from study.planning.jobs import Job
+from study.planning.loading import Given
+from study.planning.making import make_plans
+from study.planning.plan import Plan
+from study.planning.request import Request
+from study.running.events import Placement
+from study.running.launcher import launch
+from study.running.replay import replay
+from study.running.tracker import Progress
+from study.store.records import Failure
+from study.store.table import StudyTable
+from study.store.tasks import Task
+
+
+def carry_out(
+    spaces: Sequence[Given], request: Request, words: list[str] | None
+) -> tuple[list[Plan], bool]:
+    """The plans, and whether all went well. `words` are the command's, if there is one."""
+    output.attach()
+    try:
+        plans = make_plans(spaces, request)
+        if request.replay is not None:
+            if difference := replay(plans, request.replay, output.say):
+                output.problem(difference)
+            return plans, difference is None
+        if request.dry_run:
+            for plan in plans:
+                plan.read_store()
+                show_plan(plan, jobs := plan.jobs())
+                show_estimate(plan, jobs)
+            return plans, True
+        try:
+            with closing(Terminal(request, words)) as terminal:
+                return plans, launch(plans, terminal)
+        except OSError as error:
+            output.problem(f"The launch ends here: {error}. The same command resumes it.")
+            return plans, False
+    finally:
+        uninstall_snapshots()
+
+
+class Terminal:
+    def __init__(self, request: Request, words: list[str] | None) -> None:
+        self._inline, self._words = request.inline, words
+        self._failures, self._display = FailureLog(words), Display(self._inline)
+
+    def planned(self, plan: Plan, jobs: list[Job]) -> None:
+        self._failures, self._display = FailureLog(self._words), Display(self._inline)
+        show_plan(plan, jobs)
+
+    def placed(self, placement: Placement) -> None:
+        show_placement(placement, self._inline)
+
+    def progressed(self, progress: Progress) -> None:
+        self._display.show(progress)
+
+    def failed(self, task: Task, failure: Failure) -> None:
+        self._failures.add(task, failure)
+
+    def noted(self, text: str) -> None:
+        output.say(text, style="yellow")
+
+    def ended(self, plan: Plan, table: StudyTable) -> None:
+        show_ending(plan, table, self._failures)
+
+    def close(self) -> None:
+        self._display.close()

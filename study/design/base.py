@@ -1,0 +1,67 @@
+"""What a launch asks of a design, and what a design is given to make its cells with."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from study.design.levels import Labels
+from study.spec.grids import Levels
+from study.spec.search import Search
+from study.spec.selection import History
+from study.store.manifest import Cell, Manifest
+from study.store.states import States
+
+
+@dataclass(frozen=True)
+class Row:
+    """A combination of the grid's levels that can run here. A design makes cells of it."""
+
+    levels: Levels
+    labels: Labels
+    picked: bool
+    """By --only."""
+    place: int
+    among: int
+    """The number of rows that this scale has, whatever data is at hand."""
+
+
+class Builder(Protocol):
+    def cell(
+        self, levels: Levels, labels: Labels, seeds: range, scored_on: Collection[str] | None = None
+    ) -> Cell:
+        """`scored_on` leaves out the evaluations that these metrics do not need."""
+
+    def search_id(self, search: Search, seeds: int, row: Row, corners: list[dict[str, Any]]) -> str:
+        """All that decides which point is best. The budget does not, so a larger one goes on."""
+
+
+class Design:
+    cells: list[Cell]
+    """All that the study's table has."""
+    wanted: list[Cell]
+    """Those that this launch is to finish."""
+    to_come: int = 0
+    """About how many more trials it will ask for."""
+    shortfall: str = ""
+    """Why the design has not reached its end, though all that it wanted has run."""
+    notice: str = ""
+
+    def advance(self, states: States) -> bool:
+        """Take in the results so far. True if the cells are not the same as before."""
+        return False
+
+    def described(self, manifest: Manifest) -> Manifest:
+        """A cell names its selection rule only where that is not the study's."""
+        rule = manifest.selection
+        own = [replace(c, selection=None) if c.selection == rule else c for c in self.cells]
+        return replace(manifest, cells=own)
+
+    def judges(self, trial: str) -> bool:
+        """If so, the trial waits for `goes_on` after each report."""
+        return False
+
+    def goes_on(self, trial: str, reported: History, last_epoch: int | None) -> bool:
+        return True
+
+    def store(self) -> None:
+        """Keep what a later launch could not work out from the results."""

@@ -1,0 +1,175 @@
+"""From resolved configs to cells of identified trials, and the call behind each task."""
+
+import pickle
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from study.design.base import Row
+from study.design.levels import Labels
+from study.planning.code.reach import Reaches, short_hash
+from study.planning.configs import definitions_in, stage_of, values_in
+from study.planning.data import fingerprints
+from study.planning.identity import (
+    content_hash,
+    describe,
+    describe_fields,
+    evaluation_id,
+    qualified_name,
+    trial_id,
+)
+from study.planning.jobs import Call, Prelude
+from study.planning.ownership import Ownership
+from study.planning.resolving import Resolved, Resolver
+from study.spec.errors import Mistake
+from study.spec.grids import Levels
+from study.spec.inputs import Cost, Data, Plannable, PreparedData
+from study.spec.search import Search
+from study.spec.selection import Selection
+from study.spec.space import Evaluation, Trainable, is_config
+from study.store.manifest import Cell, StageTrials, cell_name
+
+
+class CellBuilder:
+    def __init__(self, resolver: Resolver, ownership: Ownership) -> None:
+        self.calls: dict[str, Call] = {}
+        """By task."""
+        self.scored: dict[tuple[str, str], set[int]] = defaultdict(set)
+        """The counts that each metric is measured on, by metric and by what is counted."""
+        self._resolver, self._loaded, self._ownership = resolver, resolver.loaded, ownership
+        self._reaches = Reaches(self._loaded.snapshot)
+        self._rules: dict[str, tuple[Selection, str]] = {}
+
+    def cell(
+        self, levels: Levels, labels: Labels, seeds: range, scored_on: Collection[str] | None = None
+    ) -> Cell:
+        own = self._resolver.point(levels)
+        # A level between a range's ends may name data that no corner does.
+        self._resolver.prepare(own.data, own.data)
+        names = list(own.evaluations)
+        if scored_on is not None:
+            names = sorted({name for m in scored_on for name in own.evaluations_behind(m)})
+        with self._loaded.running():
+            train, rule = self._loaded.space.train, own.selection
+            question, trials, stages = self._trials(train, own.config, rule, labels, seeds)
+            training, ids = self.calls[trials[0]], {}
+            self._refuse_to_select_on_evaluations(own, training)
+            for name in names:
+                evaluation = own.evaluations[name]
+                call = self._evaluation(name, evaluation, own.config, training)
+                plain = evaluation_id(call.config, rule)
+                extension = self._ownership.extension(
+                    content_hash([question, plain]),
+                    [evaluation],
+                    call.code,
+                    [f"{trial}/{plain}" for trial in trials],
+                )
+                ids[name] = self._extended(plain, extension, call)
+                self.calls |= {f"{trial}/{ids[name]}": call for trial in trials}
+        return Cell(labels, trials, stages, ids, rule, seeds.start, code=training.code)
+
+    def search_id(self, search: Search, seeds: int, row: Row, corners: list[dict[str, Any]]) -> str:
+        cells = [
+            self.cell(Levels(row.levels | c), {}, range(1), search.objectives) for c in corners
+        ]
+        asked = [search.ranges, list(search.objectives.items()), search.early_stopping, row.labels]
+        tried = [[cell.trials, cell.evaluations, describe(cell.selection, {})] for cell in cells]
+        return content_hash({"search": describe(asked, {}), "seeds": seeds, "corners": tried})
+
+    def _trials(
+        self, train: Trainable, config: Any, rule: Selection, name: Labels | str, seeds: range
+    ) -> tuple[str, list[str], list[StageTrials]]:
+        """A hash of all that the trials share, their ids, and their stages, the nearest first."""
+        call, before = self._training(train, config), None
+        stages: list[StageTrials] = []
+        starts: list[Any] = [None] * len(seeds)
+        if stage := stage_of(config):
+            before, parents, stages = self._trials(
+                stage.train, stage.config, stage.selection, f"stage {stage.name}", seeds
+            )
+            stages = [StageTrials(stage.name, stage.selection, parents), *stages]
+            # The stage's rule counts: it decides which weights are passed on.
+            starts = [[parent, describe(stage.selection, {})] for parent in parents]
+            call = replace(call, code=short_hash(call.code + self.calls[parents[0]].code))
+        pairs = zip(seeds, starts, strict=True)
+        plain = [trial_id(call.function, call.config, seed, start) for seed, start in pairs]
+        question = content_hash([call.function, call.config, before, starts[0] and starts[0][1]])
+        extension = self._ownership.extension(question, [train, config], call.code, plain)
+        trials = [self._extended(trial, extension, call) for trial in plain]
+        label = name if isinstance(name, str) else cell_name(name)
+        for trial in trials:
+            self.calls.setdefault(trial, call)
+            if (first := self._rules.setdefault(trial, (rule, label)))[0] != rule:
+                raise Mistake(
+                    f"{label} is the same trial as {first[1]}, but their selection rules differ. "
+                    "Give both the same rule."
+                )
+        return self._extended(question, extension, call), trials, stages
+
+    def _extended(self, plain: str, extension: str, call: Call) -> str:
+        if call.prelude.space_call:
+            extension += content_hash(describe(self._loaded.arguments, {}))
+        return content_hash([plain, extension]) if extension else plain
+
+    def _training(self, train: Trainable, config: Any) -> Call:
+        function = qualified_name(train)
+        data, complete = self._data_of(config)
+        epochs = getattr(config, "epochs", None)
+        cost = Cost(units=epochs, epochs=epochs) if type(epochs) is int and epochs > 0 else Cost()
+        if isinstance(config, Plannable) and complete:
+            config.check(data)
+            cost = config.cost(data)
+            self._note_what_is_scored("", config, data)
+        cost = replace(cost, kind=f"{function} {cost.kind}".strip())
+        return self._call(train, config, function, describe_fields(config, data), data, cost)
+
+    def _evaluation(self, name: str, evaluation: Evaluation, config: Any, training: Call) -> Call:
+        data, complete = self._data_of([evaluation, config])
+        if isinstance(evaluation, Plannable) and complete:
+            evaluation.check(data)
+            if isinstance(config, Plannable):
+                config.check_scored_on(list(values_in(evaluation)), data)
+            self._note_what_is_scored(name, evaluation, data)
+        described = describe(evaluation, data)
+        function = qualified_name(type(evaluation) if is_config(evaluation) else evaluation)
+        cost = Cost(f"{training.cost.kind} {short_hash(str(described))}")
+        return self._call(evaluation, config, function, described, data, cost)
+
+    def _call(
+        self, function: Any, config: Any, name: str, described: Any, data: PreparedData, cost: Cost
+    ) -> Call:
+        try:
+            payload = pickle.dumps((function, config, data))
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise Mistake(
+                f"The trainable and its config cannot be sent to a worker: {error}"
+            ) from None
+        reach = self._reaches.of(definitions_in([function, config]))
+        prelude = Prelude(reach.modules, reach.main, self._loaded.space_call(reach.own_text))
+        return Call(name, described, fingerprints(data), reach.hash, cost, prelude, payload)
+
+    def _refuse_to_select_on_evaluations(self, own: Resolved, training: Call) -> None:
+        """Unless the training spells the same name, and so may well report it too."""
+        for metric in filter(own.evaluations_behind, own.selection.metrics):
+            reach = self._reaches.of(definitions_in([self._loaded.space.train, own.config]))
+            spelled = rf"""['"]({re.escape(metric)}|{re.escape(metric.rpartition("/")[2])})['"]"""
+            if not re.search(spelled, f"{reach.text} {training.config}"):
+                raise Mistake(
+                    f"The selection rule reads {metric!r}, an evaluation, which is only made once "
+                    "the epoch has been selected. Report the metric at each epoch instead."
+                )
+
+    def _note_what_is_scored(self, name: str, maker: Plannable, data: PreparedData) -> None:
+        for part, scored in maker.scored_on(data).items():
+            self.scored["/".join(filter(None, [name, part])), scored.what].add(scored.count)
+
+    def _data_of(self, value: Any) -> tuple[PreparedData, bool]:
+        """The prepared data that the value names, and whether that is all of it."""
+        sets, prepared = (
+            [own for own in values_in(value) if isinstance(own, Data)],
+            self._resolver.data,
+        )
+        ready = {data: prepared[data] for data in sets if data in prepared}
+        return ready, all(data in ready for data in sets)

@@ -1,0 +1,155 @@
+"""What only the running program shows: registries, a notebook's cells, and variables' values."""
+
+import functools
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from enum import Enum
+from pathlib import PurePath
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+MAIN = "__main__"
+PLAIN = (bool, int, float, str, PurePath, Enum, type(None))
+CONTAINERS = (list, tuple, set, frozenset)
+SETTINGS_DEPTH, SETTINGS_WIDTH = 2, 100
+
+
+def module_of(definition: Any) -> str:
+    """Where its code is. A decorator's wrapper borrows the `__module__` of what it wraps."""
+    is_function = isinstance(definition, FunctionType)
+    return str(definition.__globals__.get("__name__") if is_function else definition.__module__)
+
+
+def reached_from(roots: Iterable[Any], is_own: Callable[[str], bool]) -> list[Any]:
+    """The user's functions, classes and modules that these refer to, however indirectly."""
+    pending, seen, found = list(roots), {}, []
+    while pending:
+        value = pending.pop()
+        if isinstance(value, PLAIN[:4]) or id(value) in seen:
+            continue
+        seen[id(value)] = value
+        if isinstance(value, FunctionType | type | ModuleType):
+            if not is_own(value.__name__ if isinstance(value, ModuleType) else module_of(value)):
+                pending += filter(None, [vars(value).get("__wrapped__")])
+                continue
+            found.append(value)
+        pending += _referents(value, is_own)
+    return found
+
+
+def _referents(value: Any, is_own: Callable[[str], bool]) -> Iterator[Any]:
+    if isinstance(value, FunctionType):
+        used = _globals_used(value).values()
+        yield from (own for own in used if not isinstance(own, ModuleType))
+        for module in (own for own in used if isinstance(own, ModuleType)):
+            if is_own(module.__name__):
+                yield from (vars(module).get(name) for name in _names(value.__code__))
+            yield module
+        yield from (*_bound_values(value), vars(value))
+    elif isinstance(value, type):
+        yield from (*vars(value).values(), *value.__bases__)
+    elif isinstance(value, dict):
+        yield from (*value, *value.values())
+    elif isinstance(value, CONTAINERS):
+        yield from value
+    elif isinstance(value, functools.partial):
+        yield from (value.func, value.args, value.keywords)
+    elif isinstance(value, property | functools.cached_property):
+        yield value.fget if isinstance(value, property) else value.func
+    elif isinstance(value, staticmethod | classmethod) or inspect.ismethod(value):
+        yield from (value.__func__, getattr(value, "__self__", None))
+    elif not isinstance(value, ModuleType):
+        kind, attributes = type(value), getattr(value, "__dict__", {})
+        # A library's objects lead everywhere, as a logger does. Its registries are worth a look.
+        opened = is_own(kind.__module__) or "regist" in kind.__name__.lower()
+        yield from (kind, attributes if opened else attributes.get("__wrapped__"))
+
+
+def text_of(definition: Any) -> str:
+    """Stands for source, which a notebook does not keep. It has the values of its globals too."""
+    if isinstance(definition, FunctionType):
+        held = [_globals_used(definition), _bound_values(definition)]
+        code = _code_text(definition.__code__, definition.__doc__)
+        return f"{definition.__qualname__} {code} {_spelled(held)}"
+    members = {name: own for name, own in vars(definition).items() if not name.startswith("__")}
+    return f"{definition.__qualname__} {_spelled([definition.__bases__, members])}"
+
+
+def settings_in(modules: Iterable[str]) -> dict[tuple[str, ...], Any]:
+    """The plain values that these modules hold now, by module, variable and way into it."""
+    found: dict[tuple[str, ...], Any] = {}
+
+    def enter(path: tuple[str, ...], value: Any) -> None:
+        if isinstance(value, PLAIN):
+            found[path] = (type(value), repr(value))
+        elif len(path) <= 1 + SETTINGS_DEPTH and len(parts := _parts(value)) <= SETTINGS_WIDTH:
+            found[path] = type(value)
+            for key, part in parts:
+                enter((*path, str(key)), part)
+
+    for module in (name for name in modules if name in sys.modules):
+        for name, value in vars(sys.modules[module]).items():
+            borrowed = isinstance(value, type) and value.__module__ != module
+            if not (name.startswith("__") or borrowed or isinstance(value, ModuleType)):
+                enter((module, name), value)
+    return found
+
+
+def _parts(value: Any) -> list[tuple[Any, Any]]:
+    if isinstance(value, dict | list | tuple):
+        return list(value.items() if isinstance(value, dict) else enumerate(value))
+    attributes = getattr(value, "__dict__", {})
+    return [(name, own) for name, own in attributes.items() if not name.startswith("_")]
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names(inner)
+
+
+def _globals_used(function: FunctionType) -> dict[str, Any]:
+    names, scope = dict.fromkeys(_names(function.__code__)), function.__globals__
+    return {name: scope[name] for name in names if name in scope and not name.startswith("__")}
+
+
+def _bound_values(function: FunctionType) -> list[Any]:
+    cells = (cell for cell in function.__closure__ or () if "empty" not in repr(cell).split()[-1])
+    return [function.__defaults__, function.__kwdefaults__, *(c.cell_contents for c in cells)]
+
+
+def _code_text(code: CodeType, docstring: str | None = None) -> str:
+    constants = (own for own in code.co_consts if docstring is None or own != docstring)
+    texts = [_code_text(own) if isinstance(own, CodeType) else _spelled(own) for own in constants]
+    return f"{code.co_code.hex()} {code.co_names} {texts}"
+
+
+def _spelled(value: Any, within: tuple[int, ...] = ()) -> str:
+    """The same in every process, which `repr` is not for sets, nor for objects' addresses."""
+    if id(value) in within:
+        return "..."
+    inner = (*within, id(value))
+    if isinstance(value, FunctionType | type | ModuleType):
+        return getattr(value, "__qualname__", value.__name__)
+    if isinstance(value, Mapping):
+        return str([(_spelled(key, inner), _spelled(own, inner)) for key, own in value.items()])
+    if isinstance(value, CONTAINERS):
+        texts = [_spelled(item, inner) for item in value]
+        return str(sorted(texts) if isinstance(value, set | frozenset) else texts)
+    if hasattr(value, "__array__"):
+        return _array_digest(value)
+    if type(value).__module__ == MAIN and not isinstance(value, Enum):
+        return f"{type(value).__qualname__} {_spelled(getattr(value, '__dict__', None), inner)}"
+    return re.sub(r" at 0x\w+", "", repr(value))
+
+
+def _array_digest(value: Any) -> str:
+    import numpy as np
+
+    array = np.asarray(value.detach().cpu().float() if hasattr(value, "detach") else value)
+    content = str(array.tolist()).encode() if array.dtype == object else array.tobytes()
+    return f"{array.shape} {hashlib.sha256(content).hexdigest()}"

@@ -1,0 +1,75 @@
+"""What travels from the launcher to a worker."""
+
+import functools
+import importlib
+import pickle
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+from study.planning.code.reach import short_hash
+from study.spec.inputs import Cost
+from study.store.tasks import Task
+
+
+@dataclass(frozen=True)
+class Prelude:
+    """What brings another process to where the launcher's is, before it unpickles a call."""
+
+    modules: tuple[str, ...] = ()
+    main: bytes = b""
+    space_call: bytes = b""
+    """The space's function and its arguments, if calling it changes its module."""
+
+    @functools.lru_cache(maxsize=1)  # noqa: B019
+    def run(self, snapshot: object) -> None:
+        """Once for as long as the snapshot and the prelude stay the same."""
+        for module in self.modules:
+            importlib.import_module(module)
+        if self.main:
+            vars(sys.modules["__main__"]).update(pickle.loads(self.main))
+        if self.space_call:
+            pickle.loads(self.space_call)()
+
+
+@dataclass(frozen=True)
+class Call:
+    """What a task runs. All the seeds of a cell share one."""
+
+    function: str
+    config: Any
+    """Described."""
+    data: dict[str, str]
+    code: str
+    cost: Cost
+    prelude: Prelude
+    payload: bytes
+    """The function, its config and its data, pickled. It is never stored."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """The tasks of one trial that are left, for one worker to run in order."""
+
+    training: Task
+    steps: list[tuple[Task, Call]]
+    for_weights: bool = False
+    """The trial has its result, and is trained again for weights that were not kept."""
+
+    @property
+    def trial(self) -> str:
+        return self.training.key
+
+    @property
+    def trains(self) -> bool:
+        return self.steps[0][0].trains
+
+    @property
+    def cost(self) -> Cost:
+        """Of its training."""
+        return self.steps[0][1].cost if self.trains else Cost(units=0.0)
+
+    @property
+    def checkpoint_tag(self) -> str:
+        """A checkpoint resumes only under the code and the selection rule that made it."""
+        return short_hash(f"{self.steps[0][1].code} {self.training.selection}")

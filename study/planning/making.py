@@ -1,0 +1,138 @@
+"""From the spaces and flags of a launch to its plans. Every mistake in them shows here."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from study.design.base import Design
+from study.design.grid import GridDesign
+from study.design.levels import Layout, lay_out, look_alike
+from study.design.ranges import Ranges
+from study.planning.building import CellBuilder
+from study.planning.claims import labelled_claims
+from study.planning.data import offered_stand_ins, with_stand_ins
+from study.planning.identity import describe, unseen_types
+from study.planning.loading import Given, Loaded, load_space
+from study.planning.ownership import Ownership
+from study.planning.plan import Plan
+from study.planning.request import Request
+from study.planning.resolving import Resolver
+from study.spec.errors import Mistake, unknown
+from study.spec.grids import Levels
+from study.spec.paths import as_published
+from study.spec.space import SCALES
+from study.spec.wording import printable
+from study.store.layout import open_results
+from study.store.manifest import IN_MEMORY, Manifest
+from study.store.owners import Owners
+
+
+def make_plans(spaces: Sequence[Given], request: Request) -> list[Plan]:
+    if request.name is not None and len(spaces) > 1:
+        raise Mistake("--name names one study, so it takes one space.")
+    owners = Owners(open_results(request.results))
+    plans = [_plan(given, request, owners) for given in spaces]
+    names = [plan.manifest.study for plan in plans]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise Mistake(f"Two spaces are called {repeated[0]!r}. Launch one apart, with --name.")
+    grids = (plan.loaded.space.grid_at(plan.manifest.scale) for plan in plans)
+    offered = {name: None for grid in grids for name in offered_stand_ins(grid)}
+    if foreign := [name for name in request.stand_in if name not in offered]:
+        raise unknown("stand-in", foreign[0], offered)
+    if request.budget is not None and not any(plan.manifest.search for plan in plans):
+        raise Mistake(f"--budget is for a search, and {names[0]} has none.")
+    return plans
+
+
+def _plan(given: Given, request: Request, owners: Owners) -> Plan:
+    loaded = load_space(given, request.set)
+    space, path = loaded.space, loaded.path
+    study = _checked_name(path.stem if path and request.name is None else request.name)
+    scale = _checked_scale(request.scale or space.usual_scale, space.scales, study)
+    seeds = request.seeds or space.seeds_at(scale)
+    offered = offered_stand_ins(space.grid_at(scale))
+    swaps = dict(offered[name] for name in request.stand_in if name in offered)
+    layout = lay_out(with_stand_ins(space.grid_at(scale), swaps), seeds)
+    ranges = space.search and Ranges(space.search, list(layout.factors), scale, request.budget)
+    corners = ranges.corners if ranges else [{}]
+    resolver = Resolver(loaded, request, scale, _fields(request, loaded, layout))
+    try:
+        rows, left_out = resolver.rows(layout, corners)
+    except Mistake as mistake:
+        offer = f"\nThis space takes --set {', '.join(loaded.arguments)}."
+        raise Mistake(f"{mistake}{offer if loaded.arguments else ''}") from None
+    for pair in layout.twins:
+        one, other = (resolver.resolve(Levels(levels | corners[0])) for levels in pair)
+        if unseen_types([getattr(one, "config", one)]) != unseen_types(
+            [getattr(other, "config", other)]
+        ):
+            raise look_alike(*pair)
+    with loaded.running():
+        claims = [claim for levels, _ in layout.rows for claim in space.claims_at(levels, scale)]
+
+    first = resolver.point(Levels(rows[0].levels | corners[0]))
+    arguments = {name: own for name, own in loaded.arguments.items() if name in request.set}
+    head = Manifest(
+        study=study,
+        space=path.stem if path else IN_MEMORY,
+        scale=scale,
+        seeds=seeds,
+        factors=layout.factors,
+        data={},
+        overrides=as_published(describe(arguments | first.overrides, resolver.data)),
+        selection=first.selection,
+        cells=[],
+        left_out=left_out,
+        stand_ins={other.name: replaced.name for replaced, other in swaps.items()},
+        claims=labelled_claims(claims, layout, study),
+        references=dict(space.references),
+        launched_as=_unless_absolute(given, path.name) if path else "",
+        launched_with_data=_unless_absolute(request.data, "DIR") if request.data else "",
+    )
+    builder = CellBuilder(resolver, Ownership(owners, loaded.snapshot, study, scale))
+    design: Design
+    if ranges:
+        # Imported here, so that a grid does not wait for Optuna.
+        from study.design.search import SearchDesign
+
+        design = SearchDesign(builder, rows, ranges, head, owners.files)
+    else:
+        design = GridDesign(builder, rows, seeds)
+    return Plan(head, design, builder, resolver, owners, request)
+
+
+def _unless_absolute(typed: Any, in_its_place: str) -> str:
+    return in_its_place if Path(typed).is_absolute() else printable(str(typed))
+
+
+def _fields(request: Request, loaded: Loaded, layout: Layout) -> dict[str, Any]:
+    """The settings that are meant for the configs."""
+    fields = {field: own for field, own in request.set.items() if field not in loaded.arguments}
+    for field in fields:
+        if field in layout.factors:
+            raise Mistake(f"{field!r} is a factor, so --set cannot fix it. Use --only {field}=...")
+        if loaded.space.search and field in loaded.space.search.ranges:
+            raise Mistake(f"{field!r} is searched for, so --set cannot fix it.")
+    return fields
+
+
+def _checked_scale(scale: str, offered: Sequence[str], study: str) -> str:
+    if scale not in SCALES:
+        raise unknown("scale", scale, SCALES)
+    if scale not in offered:
+        listed = " and ".join(offered)
+        raise Mistake(f"{study} has no {scale} scale. It offers {listed}: choose with --scale.")
+    return scale
+
+
+def _checked_name(name: str | None) -> str:
+    if not isinstance(name, str):
+        raise Mistake("A Space has no file to name its study after. Give it name=...")
+    usable = re.fullmatch(r"[^./\\\s-][^/\\]*", name) and name.isprintable()
+    if not usable or len(name.encode()) > 200:
+        raise Mistake(
+            f"{name!r} cannot name a study, which is a folder: use at most 200 bytes, no slash, "
+            "and no dot, dash or space at the start. Give another with --name."
+        )
+    return name

@@ -1,0 +1,59 @@
+"""Keeping two questions that arrive at one id from sharing its result."""
+
+import os
+import sys
+from functools import cached_property
+from typing import Any
+
+from study.planning.code.objects import MAIN
+from study.planning.code.snapshot import Snapshot
+from study.planning.configs import definitions_in
+from study.planning.identity import content_hash, unseen_types
+from study.store.catalog import Catalog
+from study.store.manifest import last_manifest
+from study.store.owners import Owner, Owners
+
+
+class Ownership:
+    def __init__(self, owners: Owners, snapshot: Snapshot, study: str, scale: str) -> None:
+        self._owners, self._files, self._snapshot = owners, owners.files, snapshot
+        self._study, self._scale = study, scale
+
+    def extension(self, question: str, asked: list[Any], code: str, plain: list[str]) -> str:
+        """What to extend the `plain` ids with: nothing, unless they answer another question."""
+        types, place = content_hash(unseen_types(asked)), self._place(asked)
+        own, known = Owner(question, types, place, code, self._study), self._owners.of(question)
+        if (likest := max(known, key=own.likeness, default=None)) and own.likeness(likest):
+            return likest.extension
+        taken = any(not other.extension for other in known) or self._held_by_another(own, plain)
+        extension = content_hash([types, place, self._study]) if taken else ""
+        self._owners.add(Owner(question, types, place, code, self._study, extension))
+        return extension
+
+    def _place(self, asked: list[Any]) -> str:
+        """From the results folder, so that a project may move with its results."""
+        modules = {definition.__module__ for definition in definitions_in(asked)}
+        paths = [self._snapshot.paths[name] for name in modules & {*self._snapshot.own_modules}]
+        if MAIN in modules:
+            # A notebook has no file, so only its study or its code makes it the same.
+            paths.append(getattr(sys.modules[MAIN], "__file__", f"notebook of {self._study}"))
+        start = self._files.folder or os.sep
+        return content_hash(sorted(os.path.relpath(p, start) for p in paths)) if paths else ""
+
+    def _held_by_another(self, own: Owner, plain: list[str]) -> bool:
+        """A result with no owner is this study's if it lists it, or if the same code made it."""
+        catalog = self._catalog if own.place else None
+        for key in plain if catalog else ():
+            assert catalog
+            if (attempt := catalog.newest(key)) and (record := catalog.record(key, attempt)):
+                return record.code != own.code and key.partition("/")[0] not in self._listed
+        return False
+
+    @cached_property
+    def _catalog(self) -> Catalog:
+        return Catalog(self._files)
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        last = last_manifest(self._files, self._study, self._scale)
+        return set(last.trials if last else ())

@@ -1,0 +1,157 @@
+"""From a row's levels to its config, its rule and its evaluations, checked, with their data."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from study.design.base import Row
+from study.design.levels import Layout, pick_rows
+from study.planning.configs import check_types, stage_of, values_in
+from study.planning.data import prepare_data
+from study.planning.loading import Loaded
+from study.planning.request import Request
+from study.planning.settings import parse_setting, with_values
+from study.spec.errors import Mistake, require_hashable
+from study.spec.grids import Levels
+from study.spec.inputs import Data, Plannable, Prepared
+from study.spec.selection import Selection, refuse_test_metric
+from study.spec.space import Evaluations, LeftOut, Stage, is_config
+from study.store.manifest import LeftOutCell, cell_name
+
+
+@dataclass(frozen=True)
+class Resolved:
+    config: Any
+    overrides: dict[str, Any]
+    selection: Selection
+    evaluations: Evaluations
+    data: list[Data]
+
+    def evaluations_behind(self, metric: str) -> list[str]:
+        return [name for name in self.evaluations if f"{metric}/".startswith(f"{name}/")]
+
+
+class Resolver:
+    def __init__(
+        self, loaded: Loaded, request: Request, scale: str, settings: Mapping[str, Any]
+    ) -> None:
+        self.data: dict[Data, Prepared] = {}
+        self.missing: dict[Data, str] = {}
+        self.loaded, self._request, self._scale, self._settings = loaded, request, scale, settings
+        self._rows: dict[int, tuple[Levels, Resolved]] = {}
+
+    def rows(
+        self, layout: Layout, corners: list[dict[str, Any]]
+    ) -> tuple[list[Row], list[LeftOutCell]]:
+        """Those that can run, given the scale, --only and the data, which is prepared here.
+
+        A search's `corners` are tried in each row, so that a mistake shows before any trial.
+        """
+        request, found, left_out = self._request, [], []
+        picks = pick_rows(layout, request.only)
+        for (levels, labels), picked in zip(layout.rows, picks, strict=True):
+            first, *others = (Levels(levels | corner) if corner else levels for corner in corners)
+            if isinstance(resolved := self.resolve(first), LeftOut):
+                left_out.append(LeftOutCell(labels, str(resolved.reason)))
+                continue
+            self._rows[id(first)] = first, resolved
+            data = [data for own in [resolved, *map(self.point, others)] for data in own.data]
+            found.append((levels, labels, picked, data))
+        if not (wanted := [data for *_, picked, data in found if picked]):
+            raise Mistake(f"No cell is left to run at {self._scale} scale: {left_out[0].reason}.")
+        self.prepare([own for *_, data in found for own in data], self._to_fetch(wanted))
+        rows = []
+        for place, (levels, labels, picked, data) in enumerate(found):
+            absent = [own for own in data if own in self.missing]
+            if absent and not (request.dry_run and picked):
+                blamed = max(absent, key=lambda own: own.optional)
+                left_out.append(LeftOutCell(labels, f"they need {blamed.name}"))
+            else:
+                rows.append(Row(levels, labels, picked, place, len(found)))
+        return rows, left_out
+
+    def point(self, levels: Levels) -> Resolved:
+        if id(levels) in self._rows:
+            return self._rows[id(levels)][1]
+        if isinstance(resolved := self.resolve(levels), LeftOut):
+            raise Mistake(
+                f"A search can leave out a whole cell, but not the one point {cell_name(levels)}: "
+                f"{resolved.reason}."
+            )
+        return resolved
+
+    def resolve(self, levels: Levels) -> Resolved | LeftOut:
+        space, scale = self.loaded.space, self._scale
+        with self.loaded.running():
+            if isinstance(config := self._config(levels), LeftOut):
+                return config
+            overrides = {f: parse_setting(config, f, text) for f, text in self._settings.items()}
+            config = with_values(config, overrides, "field")
+            evaluations = space.evaluations_at(levels, scale)
+            data = [*_checked_data_sets(config), *_checked_data_sets(evaluations)]
+            rule = space.selection_at(levels, scale)
+            resolved = Resolved(config, overrides, rule, evaluations, data)
+            self._check_what_selects(resolved)
+            return resolved
+
+    def prepare(self, sets: Collection[Data], needed: Collection[Data]) -> None:
+        seen = {*self.data, *self.missing}
+        if unseen := [data for data in dict.fromkeys(sets) if data not in seen]:
+            needed = () if self._request.dry_run else needed
+            with self.loaded.running():
+                ready, missing = prepare_data(unseen, self._request.data_root, needed=needed)
+            self.data |= ready
+            self.missing |= missing
+
+    def _to_fetch(self, rows: list[list[Data]]) -> set[Data]:
+        """The data of the rows that will run: those whose optional sets are there."""
+        root = self._request.data_root
+        optional = dict.fromkeys(own for data in rows for own in data if own.optional)
+        absent = {data: why for data in optional if (why := data.missing(root))}
+        able = [data for data in rows if not absent.keys() & data]
+        if not able and not self._request.dry_run:
+            raise Mistake("\n".join(f"{data.name}: {why}" for data, why in absent.items()))
+        return {own for data in able for own in data}
+
+    def _config(self, levels: Levels) -> Any:
+        given = self.loaded.space.config
+        if is_config(given):
+            return with_values(given, levels, "factor")
+        with self.loaded.watching_settings():
+            config = given(levels, self._scale)
+        if not is_config(config):
+            raise Mistake(f"The config function must return a dataclass instance, not {config!r}.")
+        return config
+
+    def _check_what_selects(self, own: Resolved) -> None:
+        search = self.loaded.space.search
+        readers = [("The selection rule", metric) for metric in own.selection.metrics]
+        readers += [("The search", metric) for metric in (search.objectives if search else ())]
+        for reader, metric in readers:
+            makers = [own.config, *map(own.evaluations.get, own.evaluations_behind(metric))]
+            refuse_test_metric(reader, metric, _reads_test_data(makers, metric))
+        for metric in search.objectives if search and search.early_stopping else ():
+            if own.evaluations_behind(metric):
+                raise Mistake(
+                    f"Early stopping needs {metric!r} at each epoch, and an evaluation comes last."
+                )
+        config = own.config
+        while stage := stage_of(config):
+            config, reader = stage.config, f"The selection rule of the stage {stage.name!r}"
+            for metric in stage.selection.metrics:
+                refuse_test_metric(reader, metric, _reads_test_data([config], metric))
+
+
+def _reads_test_data(makers: list[Any], metric: str) -> bool:
+    return any(isinstance(own, Plannable) and own.reads_test_data(metric) for own in makers)
+
+
+def _checked_data_sets(value: Any) -> Iterator[Data]:
+    """The data sets of a config or an evaluation, and of its stages, once its types are checked."""
+    check_types(value)
+    for held in values_in(value):
+        if isinstance(held, Data):
+            require_hashable(held)
+            yield held
+        elif isinstance(held, Stage):
+            yield from _checked_data_sets(held.config)

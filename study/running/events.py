@@ -1,0 +1,42 @@
+"""What a launch tells whoever listens. Nothing in `running` prints."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from study.planning.jobs import Job
+    from study.planning.plan import Plan
+    from study.running.tracker import Progress
+    from study.store.records import Failure
+    from study.store.table import StudyTable
+    from study.store.tasks import Task
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where an executor will run the trials."""
+
+    cpus: float
+    gpus: float
+    slots: int
+    """How many can run at once."""
+    nodes: int | None = None
+    """Of a cluster that it has joined."""
+    idle_gpus: bool = False
+    dashboard: str = ""
+    token_file: str = ""
+
+
+class Listener(Protocol):
+    def planned(self, plan: "Plan", jobs: "list[Job]") -> None: ...
+
+    def placed(self, placement: Placement) -> None: ...
+
+    def progressed(self, progress: "Progress") -> None:
+        """Called from another thread too."""
+
+    def failed(self, task: "Task", failure: "Failure") -> None: ...
+
+    def noted(self, text: str) -> None: ...
+
+    def ended(self, plan: "Plan", table: "StudyTable") -> None: ...

@@ -1,0 +1,142 @@
+"""The executor that hands a scheduler's jobs to Tune, which runs in a process of its own."""
+
+import pickle
+from contextlib import suppress
+from importlib.util import find_spec
+
+import cloudpickle
+
+from study.planning.jobs import Job
+from study.planning.plan import Plan
+from study.planning.request import LOGGERS, Request
+from study.running.events import Placement
+from study.running.provenance import git_commit
+from study.running.scheduler import Scheduler
+from study.running.signals import signals_deferred
+from study.running.tune import messages
+from study.running.tune.allocation import allocate
+from study.running.tune.process import RayEnded, RayProcess
+from study.spec.errors import Mistake
+
+RESTARTS_WITHOUT_PROGRESS = 2
+
+
+class OnTune:
+    """It starts Ray only when a job needs it, and keeps it for the launch's later studies."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._started: tuple[RayProcess, messages.Ready] | None = None
+        self._ray: RayProcess | None = None
+        for logger in request.log:
+            if not find_spec(LOGGERS[logger]):
+                raise Mistake(
+                    f"--log {logger} needs the extra: pip install '.[{logger}]' in a checkout."
+                )
+        for callback in request.callbacks:
+            if isinstance(callback, type) or not hasattr(callback, "on_trial_result"):
+                raise Mistake(f"callbacks= takes instances of ray.tune.Callback, not {callback!r}.")
+
+    def place(self, plan: Plan) -> Placement:
+        if not find_spec("ray"):
+            raise Mistake("Ray is not installed. Install it, or run the trials with --inline.")
+        address = self._request.cluster
+        self._pickled_callbacks()
+        try:
+            ray, ready = self._start()
+            return allocate(ray, ready, plan, self._setting(plan, ray))
+        except RayEnded as error:
+            action = "start Ray" if address is None else f"join the Ray cluster at {address}"
+            raise Mistake(f"Could not {action}: {error}") from None
+
+    def run(self, scheduler: Scheduler, placement: Placement) -> None:
+        restarts, ended_before, noted = 0, 0, scheduler.listener.noted
+        while True:
+            try:
+                return self._feed(scheduler, placement)
+            except RayEnded as error:
+                self.stop()
+                scheduler.put_all_back()
+                ended = len(scheduler.tracker.ended)
+                restarts, ended_before = 1 if ended > ended_before else restarts + 1, ended
+                if restarts > RESTARTS_WITHOUT_PROGRESS:
+                    return noted(f"Ray is gone, so the launch ends here: {error}")
+                noted(f"Ray ended ({error}). Starting again from the checkpoints.")
+
+    def stop(self) -> None:
+        with signals_deferred():
+            if self._ray:
+                self._ray.stop()
+            self._ray = self._started = None
+
+    def _start(self) -> tuple[RayProcess, messages.Ready]:
+        if self._started is None:
+            self._ray = RayProcess(self._request.cluster)
+            self._started = self._ray, self._ray.wait_until_ready()
+        return self._started
+
+    def _feed(self, scheduler: Scheduler, placement: Placement) -> None:
+        try:
+            ray, _ = self._start()
+        except Mistake as mistake:
+            # An address that stops answering in the middle of a run is no mistake in the call.
+            raise RayEnded(str(mistake).rstrip(".")) from None
+        setting, judged = self._setting(scheduler.plan, ray), {}
+        size = placement.cpus, placement.gpus, placement.slots
+        loggers = tuple(dict.fromkeys(self._request.log))
+        ray.send(messages.Run(setting, *size, loggers, self._pickled_callbacks()))
+        while True:
+            match ray.receive(None):
+                case messages.Wanted() if job := scheduler.take():
+                    judged[job.trial] = job.trains and scheduler.plan.design.judges(job.trial)
+                    ray.send(_assignment(job, judged[job.trial]))
+                case messages.Wanted():
+                    ray.send(messages.NoMoreJobs() if scheduler.over else None)
+                    if scheduler.over and not setting.watched:
+                        return
+                case messages.Started(trial):
+                    scheduler.start(trial)
+                case messages.News(trial, reported, outcome):
+                    goes_on = not reported or scheduler.hear(trial, reported)
+                    if outcome:
+                        scheduler.finish(trial, outcome)
+                    elif judged[trial]:
+                        ray.send(goes_on)
+                case messages.Lost(trial, cause):
+                    scheduler.lose(trial, cause)
+                case messages.Note(text):
+                    scheduler.listener.noted(text)
+                case messages.Finished(attributes):
+                    for callback, own in zip(self._request.callbacks, attributes, strict=True):
+                        with suppress(Exception):  # Not all that pickles there unpickles here.
+                            vars(callback).update(pickle.loads(own) if own else {})
+                    return
+
+    def _pickled_callbacks(self) -> bytes:
+        try:
+            return (
+                cloudpickle.dumps(list(self._request.callbacks)) if self._request.callbacks else b""
+            )
+        except (pickle.PicklingError, TypeError) as error:
+            raise Mistake(f"A callback cannot be sent to Tune's process: {error}") from None
+
+    def _setting(self, plan: Plan, ray: RayProcess) -> messages.Setting:
+        request = self._request
+        return messages.Setting(
+            study=plan.manifest.study,
+            scale=plan.manifest.scale,
+            results=plan.files.location,
+            snapshot=pickle.dumps(plan.loaded.snapshot),
+            git=git_commit(plan),
+            threads=request.threads,
+            timeout=request.trial_timeout,
+            environment=ray.worker_environment,
+            watched=bool(request.log or request.callbacks),
+        )
+
+
+def _assignment(job: Job, judged: bool) -> messages.Assignment:
+    task = job.training
+    stage = {"stage": task.name} if task.name else {}
+    config = {**task.levels, **stage, "seed": task.seed, "trial": task.key}
+    return messages.Assignment(task.key, task.label, config, pickle.dumps(job), judged)

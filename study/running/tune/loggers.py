@@ -1,0 +1,55 @@
+"""Tune's own loggers, set to write beside the results."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ray import tune
+from ray.tune.experiment import Trial
+from ray.tune.logger import TBXLoggerCallback
+
+from study.running.tune.messages import Setting
+
+
+def make_logger(name: str, setting: Setting) -> tune.Callback:
+    # Object storage has no folder for them, so they use the current one.
+    root = Path.cwd() if "://" in setting.results else Path(setting.results)
+    group = f"{setting.study} ({setting.scale})"
+    if name == "tensorboard":
+        return TensorBoard(root / name / setting.study / setting.scale)
+    if name == "mlflow":
+        return _mlflow(root, group)
+    from ray.air.integrations.wandb import WandbLoggerCallback
+
+    project = os.environ.get("WANDB_PROJECT", "shapestudy")
+    return WandbLoggerCallback(project, group, dir=os.environ.get("WANDB_DIR", str(root)))
+
+
+class TensorBoard(TBXLoggerCallback):
+    """Tune would write into Ray's temporary folder."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder, self._writer = folder, self._summary_writer_cls
+
+    def log_trial_start(self, trial: Trial) -> None:
+        label = re.sub(r"[/\\]", "_", str(trial)).encode()[:200].decode(errors="ignore")
+        folder = self._folder / f"{label} {trial.config['trial'][:8]}"
+        self._summary_writer_cls = lambda _, **options: self._writer(str(folder), **options)
+        super().log_trial_start(trial)
+
+
+def _mlflow(root: Path, experiment: str) -> tune.Callback:
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    from ray.air.integrations.mlflow import MLflowLoggerCallback
+
+    class MLflow(MLflowLoggerCallback):
+        def log_trial_result(self, iteration: int, trial: Trial, result: dict[str, Any]) -> None:
+            # MLflow refuses a name such as "top-1 (%)".
+            named = {re.sub(r"[^\w\-. /]", "_", name): value for name, value in result.items()}
+            super().log_trial_result(iteration, trial, named)
+
+    address = os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{quote(str(root))}/mlflow.db"
+    return MLflow(address, experiment_name=experiment)

@@ -1,1 +1,0 @@
-"""A search's points: proposed by Optuna, recorded in the store, and judged by stored results."""

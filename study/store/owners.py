@@ -1,0 +1,89 @@
+"""Which question each id answers, where the id alone cannot tell.
+
+An id names a function by its file's name, and leaves out types that JSON lacks. So two files called
+exp.py, or a config and its subclass, arrive at one id. The first to launch keeps it, and any other
+gets it extended. Each launch writes its new owners to a file of its own, which never changes.
+"""
+
+import secrets
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter, ValidationError
+
+from study.spec.errors import Mistake
+from study.store.files import Files
+from study.store.layout import OWNERS
+
+
+@dataclass(frozen=True)
+class Owner:
+    question: str
+    """A hash of all that enters the id but the seed."""
+    types: str
+    """A hash of what a trainable can see of its config, and the id cannot."""
+    place: str
+    """A hash of where the user's own files lie, seen from the results. Empty if it uses none."""
+    code: str
+    study: str
+    extension: str = ""
+
+    def likeness(self, other: "Owner") -> int:
+        """0 for another question. An edited file keeps its place or study; a copy, its code."""
+        if self.types != other.types:
+            return 0
+        return (
+            4 * (self.place == other.place)
+            + 2 * (self.study == other.study)
+            + (self.code == other.code)
+        )
+
+
+OWNERS_JSON = TypeAdapter(list[Owner])
+
+
+class Owners:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._paths: set[str] = set()
+        self._owners: dict[str, list[Owner]] = defaultdict(list)
+        self._unstored: list[Owner] = []
+        for owner in self._read_new():
+            self._owners[owner.question].append(owner)
+
+    def of(self, question: str) -> list[Owner]:
+        return self._owners[question]
+
+    def add(self, owner: Owner) -> None:
+        self._owners[owner.question].append(owner)
+        self._unstored.append(owner)
+
+    def store(self) -> None:
+        """Each launcher writes before it looks, so of two that collide at least one sees it."""
+        if not self._unstored:
+            return
+        path = f"{OWNERS}/{secrets.token_hex(8)}.json"
+        self.files.write(path, OWNERS_JSON.dump_json(self._unstored))
+        self._paths.add(path)
+        ours, self._unstored = {(o.question, o.extension): o for o in self._unstored}, []
+        for other in self._read_new():
+            own = ours.get((other.question, other.extension))
+            if own and not own.likeness(other):
+                self.files.delete(path)
+                raise Mistake(
+                    f"A launch of {other.study!r} has just taken these trials' ids for other "
+                    "code. Launch again, and this study gets trials of its own."
+                )
+            self._owners[other.question].append(other)
+
+    def _read_new(self) -> list[Owner]:
+        """A damaged file costs little: without an owner, a trial's own record decides."""
+        found = []
+        with suppress(NotADirectoryError):
+            for path in sorted(self.files.sizes(OWNERS)):
+                if path not in self._paths and path.endswith(".json"):
+                    with suppress(ValidationError, FileNotFoundError):
+                        found += OWNERS_JSON.validate_json(self.files.read(path))
+                        self._paths.add(path)
+        return found

@@ -1,0 +1,86 @@
+"""Where a task stands. The plan, the scheduler, the status and the table all ask here."""
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from typing import Literal
+
+from study.store.catalog import Catalog
+from study.store.records import Failure, Record
+from study.store.tasks import Graph, Task
+
+Name = Literal["stopped", "failed", "diverged", "running", "waiting", "done"]
+WORST_FIRST: tuple[Name, ...] = ("stopped", "failed", "diverged", "running", "waiting", "done")
+
+
+@dataclass(frozen=True)
+class State:
+    name: Name
+    record: Record | None = None
+    """The attempt whose numbers count, or that was stopped."""
+    failure: Failure | None = None
+
+
+class States:
+    """`retries` picks, among the failures so far, those that count as not yet tried."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        running: Container[str] = (),
+        retries: Callable[[Failure], bool] | None = None,
+    ) -> None:
+        self.catalog, self._running, self._retries = catalog, running, retries
+        self.dismissed: set[tuple[str, str]] = set()
+        """The keys and attempts of the results that a rerun replaces."""
+        self._so_far = {key: own[0] for key, own in catalog.attempts.items()} if retries else {}
+
+    def of(self, task: Task) -> State:
+        record = self.stored(task)
+        if task.stopped:
+            return State("stopped", record)
+        if record and (record.key, record.attempt) not in self.dismissed:
+            return State(record.status, record)
+        return self._hindrance(task) or State("waiting")
+
+    def of_trials(self, graph: Graph) -> dict[str, State]:
+        """A trial is done once its evaluations are, and else stands as the worst of its tasks."""
+        self.catalog.prefetch({trial: tasks[0].selection for trial, tasks in graph.items()})
+        return {trial: self.of_trial(tasks) for trial, tasks in graph.items()}
+
+    def of_trial(self, tasks: list[Task]) -> State:
+        if tasks[0].key in self._running:
+            return State("running")
+        if (trained := self.of(tasks[0])).name != "done":
+            return trained
+        return min([trained, *map(self.of, tasks[1:])], key=lambda s: WORST_FIRST.index(s.name))
+
+    def stored(self, task: Task) -> Record | None:
+        """Its result, dismissed or not."""
+        if task.stopped:
+            return self.catalog.cut_short(task.key)
+        if task.trains:
+            return self.catalog.result(task.key, task.selection)
+        trained = self.catalog.result(task.trial, task.selection)
+        return trained and self.catalog.score(trained, task.key.partition("/")[2], task.selection)
+
+    def has_weights(self, task: Task) -> bool:
+        record = self.stored(task)
+        return record is not None and self.catalog.weights(record, task.selection) is not None
+
+    def _hindrance(self, task: Task) -> State | None:
+        """What keeps the task from running: its own failure, or the lack of weights to begin on."""
+        failure = self.catalog.failure(task.key)
+        earlier = self._so_far.get(task.key) == self.catalog.newest(task.key)
+        if failure and not (earlier and self._retries and self._retries(failure)):
+            return State("failed", failure=failure)
+        if task.after is None or (before := self.of(task.after)).name == "waiting":
+            return None
+        if before.name == "done":
+            # Its weights may have been freed, and then it has to be able to run again.
+            if (again := self._hindrance(task.after)) is None or self.has_weights(task.after):
+                return None
+            before = again
+        if not task.trains:
+            return State(before.name, failure=before.failure)
+        summary = f"its stage {task.after.name!r} {before.name}"
+        return State("failed", failure=Failure("stage", summary))
