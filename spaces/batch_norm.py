@@ -14,8 +14,17 @@ from typing import Any
 
 from spaces.claims import hosseini
 from study import Grid, LeftOut, Levels, Space, grid
-from trainables import Accuracy, FeatureAgreement, Samples, Training, train
-from trainables.digits import DIGITS, MODELS, NO_PHOTOGRAPHS, PAPER_SELECTION, SCALES, SEEDS
+from trainables import (
+    DIGIT_MODELS,
+    DIGIT_SEEDS,
+    DIGIT_SELECTION,
+    DIGITS,
+    Accuracy,
+    FeatureAgreement,
+    Samples,
+    Training,
+    train,
+)
 
 HELD_OUT = {"demo": [9], "laptop": [1, 5, 9], "paper": list(range(10))}
 STANDARD = grid(batch_norm=[True], recipe=["standard"])
@@ -33,10 +42,10 @@ def cells(scale: str) -> Grid:
 
 
 def config(levels: Levels, scale: str) -> Training | LeftOut:
-    if DIGITS[scale].lacks(levels["data"]):
-        return NO_PHOTOGRAPHS
+    if left_out := DIGITS[scale].lacks(levels["data"]):
+        return left_out
     setup = DIGITS[scale].on(levels["data"])
-    model = replace(MODELS[levels["model"]], batch_norm=levels["batch_norm"])
+    model = replace(DIGIT_MODELS[levels["model"]], batch_norm=levels["batch_norm"])
     if levels["recipe"] == "gentle":
         setup, model = replace(setup, learning_rate=0.02), replace(model, weights="glorot")
     if levels["case"] == 1:
@@ -60,10 +69,10 @@ def evaluations(levels: Levels, scale: str) -> dict[str, Any]:
 space = Space(
     train,
     config,
-    grid={scale: cells(scale) for scale in SCALES},
-    seeds=SEEDS,
-    scales=SCALES,
-    selection=PAPER_SELECTION,
+    grid={scale: cells(scale) for scale in DIGITS},
+    seeds=DIGIT_SEEDS,
+    scales=tuple(DIGITS),
+    selection=DIGIT_SELECTION,
     evaluations=evaluations,
     claims=hosseini.batch_norm,
 )

@@ -10,9 +10,7 @@ On 2 cores `laptop` takes about 75 minutes.
 
 from spaces.claims import qiu
 from study import Levels, Space, grid
-from trainables import Training, train
-from trainables.operations.cues import SHAPE_CUES, TEXTURE_CUES
-from trainables.photographs import PHOTOS, SCALES, SEEDS
+from trainables import PHOTO_SEEDS, PHOTOS, SHAPE_CUES, TEXTURE_CUES, Training, train
 
 CUES = {
     "none": (),
@@ -31,8 +29,8 @@ space = Space(
     train,
     config,
     grid(cues=list(CUES)),
-    seeds=SEEDS,
-    scales=SCALES,
+    seeds=PHOTO_SEEDS,
+    scales=tuple(PHOTOS),
     evaluations=lambda levels, scale: {"corrupted": PHOTOS[scale].corruption_error},
     claims=qiu.biased_training,
 )

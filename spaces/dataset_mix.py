@@ -13,8 +13,18 @@ from typing import Any
 
 from spaces.claims import hosseini
 from study import Levels, Selection, Space, grid
-from trainables import Accuracy, Part, RandomImages, Samples, Training, View, train
-from trainables.digits import DIGITS, PAPER_SELECTION, SCALES, SEEDS
+from trainables import (
+    DIGIT_SEEDS,
+    DIGIT_SELECTION,
+    DIGITS,
+    Accuracy,
+    Part,
+    RandomImages,
+    Samples,
+    Training,
+    View,
+    train,
+)
 
 NOISE_AND_REPEATS = {"demo": (300, 10), "laptop": (1000, 10), "paper": (60_000, 1)}
 
@@ -49,9 +59,9 @@ space = Space(
     grid(regular=["digits"], pairs=["none", "letters", "random"], labels=[10])
     + grid(regular=["digits"], pairs=["letters"], labels=[20])
     + grid(regular=["random"], pairs=["letters"], labels=[10]),
-    seeds=SEEDS,
-    scales=SCALES,
-    selection=lambda levels, scale: Selection() if "random" in levels.values() else PAPER_SELECTION,
+    seeds=DIGIT_SEEDS,
+    scales=tuple(DIGITS),
+    selection=lambda levels, scale: Selection() if "random" in levels.values() else DIGIT_SELECTION,
     evaluations=evaluations,
     claims=hosseini.dataset_mix,
 )

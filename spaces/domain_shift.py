@@ -14,6 +14,8 @@ from spaces.claims import qiu
 from study import Levels, Space, grid
 from trainables import (
     CIFAR10,
+    DOMAINS,
+    PHOTOS,
     MeanAccuracy,
     OfficeHome,
     OwnImages,
@@ -21,10 +23,10 @@ from trainables import (
     Pretrained,
     Training,
     View,
+    method_cells,
     train,
+    with_method,
 )
-from trainables.data.domains import DOMAINS
-from trainables.photographs import PHOTOS, method_cells, with_method
 
 WEIGHTS = Pretrained("timm/resnet18.a1_in1k")
 TUNING: dict[str, Any] = {"laptop": {"epochs": 3, "learning_rate": 0.025}, "paper": {}}

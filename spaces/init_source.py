@@ -12,8 +12,7 @@ from dataclasses import replace
 
 from spaces.claims import hosseini
 from study import Levels, Space, Stage, grid
-from trainables import Training, train
-from trainables.digits import DIGITS, SCALES, SEEDS
+from trainables import DIGIT_SEEDS, DIGITS, Training, train
 
 EPOCHS = {"demo": 4, "laptop": 8, "paper": 100}
 LABEL_SHIFT = {"pairs": 0, "shifted pairs": 1}
@@ -35,8 +34,8 @@ space = Space(
     train,
     config,
     grid(init=["random"]) + grid(init=list(LABEL_SHIFT), rate=[0.002, 0.1]),
-    seeds=SEEDS,
-    scales=SCALES,
+    seeds=DIGIT_SEEDS,
+    scales=tuple(DIGITS),
     evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
     claims=hosseini.init_source,
 )

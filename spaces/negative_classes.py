@@ -11,8 +11,7 @@ from typing import Any
 
 from spaces.claims import hosseini
 from study import Levels, Space, grid
-from trainables import Accuracy, Samples, Training, train
-from trainables.digits import DIGITS, PAPER_SELECTION, SCALES, SEEDS
+from trainables import DIGIT_SEEDS, DIGIT_SELECTION, DIGITS, Accuracy, Samples, Training, train
 
 NEGATIVES = {"demo": 500, "laptop": 1666, "paper": 10_000}
 
@@ -41,9 +40,9 @@ space = Space(
         "laptop": grid(classes=[2, 4, 8]),
         "paper": grid(classes=[2, 4, 6, 8]),
     },
-    seeds=SEEDS,
-    scales=SCALES,
-    selection=PAPER_SELECTION,
+    seeds=DIGIT_SEEDS,
+    scales=tuple(DIGITS),
+    selection=DIGIT_SELECTION,
     evaluations=evaluations,
     claims=hosseini.negative_classes,
 )

@@ -12,24 +12,34 @@ from typing import Any
 
 from spaces.claims import hosseini
 from study import Grid, LeftOut, Levels, Space, grid
-from trainables import Accuracy, Samples, Training, View, train
-from trainables.digits import DIGITS, MODELS, NO_PHOTOGRAPHS, PAPER_SELECTION, SCALES, SEEDS
+from trainables import (
+    DIGIT_MODELS,
+    DIGIT_SEEDS,
+    DIGIT_SELECTION,
+    DIGITS,
+    Accuracy,
+    Samples,
+    Training,
+    View,
+    train,
+)
 
 LABEL_SHIFTS = {"regular": (), "both": (0,), "shifted": (1,)}
 
 
 def cells(scale: str) -> Grid:
     digits, photographs = DIGITS[scale].sources
-    models = grid(data=[digits], model=list(MODELS)) + grid(data=[photographs], model=["sVGG"])
+    models = grid(data=[digits], model=list(DIGIT_MODELS))
+    models += grid(data=[photographs], model=["sVGG"])
     return models * grid(training=list(LABEL_SHIFTS))
 
 
 def config(levels: Levels, scale: str) -> Training | LeftOut:
-    if DIGITS[scale].lacks(levels["data"]):
-        return NO_PHOTOGRAPHS
+    if left_out := DIGITS[scale].lacks(levels["data"]):
+        return left_out
     setup = DIGITS[scale].on(levels["data"])
     negatives = map(setup.digits.negated, LABEL_SHIFTS[levels["training"]])
-    return replace(setup.training(setup.digits, *negatives), model=MODELS[levels["model"]])
+    return replace(setup.training(setup.digits, *negatives), model=DIGIT_MODELS[levels["model"]])
 
 
 def evaluations(levels: Levels, scale: str) -> dict[str, Any]:
@@ -47,10 +57,10 @@ def evaluations(levels: Levels, scale: str) -> dict[str, Any]:
 space = Space(
     train,
     config,
-    grid={scale: cells(scale) for scale in SCALES},
-    seeds=SEEDS,
-    scales=SCALES,
-    selection=PAPER_SELECTION,
+    grid={scale: cells(scale) for scale in DIGITS},
+    seeds=DIGIT_SEEDS,
+    scales=tuple(DIGITS),
+    selection=DIGIT_SELECTION,
     evaluations=evaluations,
     claims=hosseini.negative_labels,
 )

@@ -10,8 +10,7 @@ pairs, 0% with 10 to 100, and 99% with 10,000. On 2 cores `demo` takes about 3 m
 
 from spaces.claims import hosseini
 from study import Levels, Space, grid
-from trainables import Training, train
-from trainables.digits import DIGITS, PAPER_SELECTION, SCALES, SEEDS
+from trainables import DIGIT_SEEDS, DIGIT_SELECTION, DIGITS, Training, train
 
 
 def config(levels: Levels, scale: str) -> Training:
@@ -27,9 +26,9 @@ space = Space(
         "laptop": grid(negatives=[0, 10, 100, 1000, 10_000]),
         "paper": grid(negatives=[0, 10, 100, 1000, 10_000, 60_000]),
     },
-    seeds=SEEDS,
-    scales=SCALES,
-    selection=PAPER_SELECTION,
+    seeds=DIGIT_SEEDS,
+    scales=tuple(DIGITS),
+    selection=DIGIT_SELECTION,
     evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
     claims=hosseini.negatives_count,
 )

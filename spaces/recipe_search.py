@@ -10,8 +10,7 @@ on fresh seeds, and only those are scored on negative 9s. On 2 cores `demo` take
 from dataclasses import replace
 
 from study import Claim, EarlyStopping, Levels, Range, Score, Search, Space, grid
-from trainables import SVGG, Accuracy, Training, train
-from trainables.digits import DIGITS, SCALES
+from trainables import DIGITS, SVGG, Accuracy, Training, train
 
 IMAGES = {"demo": 1000, "laptop": 3000, "paper": 60_000}
 EPOCHS = {"demo": 4, "laptop": 8, "paper": 100}
@@ -40,7 +39,7 @@ space = Space(
     config,
     grid(batch_norm=[False, True]),
     seeds=2,
-    scales=SCALES,
+    scales=tuple(DIGITS),
     search=Search(
         RECIPES,
         budget={"demo": 24, "laptop": 48, "paper": 200},

@@ -9,8 +9,7 @@ crosses all three. The smaller scales change one at a time, which takes under ha
 from dataclasses import replace
 
 from study import Grid, Levels, Space, grid
-from trainables import Training, train
-from trainables.digits import DIGITS, PAPER_SELECTION, SCALES, SEEDS
+from trainables import DIGIT_SEEDS, DIGIT_SELECTION, DIGITS, Training, train
 
 
 def cells(scale: str) -> Grid:
@@ -33,9 +32,9 @@ def config(levels: Levels, scale: str) -> Training:
 space = Space(
     train,
     config,
-    grid={scale: cells(scale) for scale in SCALES},
-    seeds=SEEDS,
-    scales=SCALES,
-    selection=PAPER_SELECTION,
+    grid={scale: cells(scale) for scale in DIGITS},
+    seeds=DIGIT_SEEDS,
+    scales=tuple(DIGITS),
+    selection=DIGIT_SELECTION,
     evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
 )

@@ -11,8 +11,7 @@ from dataclasses import replace
 
 from spaces.claims import hosseini
 from study import Levels, Space, grid
-from trainables import SVGG, Accuracy, Training, train
-from trainables.digits import DIGITS, PAPER_SELECTION, SCALES, SEEDS
+from trainables import DIGIT_SEEDS, DIGIT_SELECTION, DIGITS, SVGG, Accuracy, Training, train
 
 HELD_OUT = {"demo": [9], "laptop": [9], "paper": list(range(10))}
 
@@ -33,9 +32,9 @@ space = Space(
         scale: grid(regularizer=["none", "L2", "dropout"], held_out=classes)
         for scale, classes in HELD_OUT.items()
     },
-    seeds=SEEDS,
-    scales=SCALES,
-    selection=PAPER_SELECTION,
+    seeds=DIGIT_SEEDS,
+    scales=tuple(DIGITS),
+    selection=DIGIT_SELECTION,
     evaluations=lambda levels, scale: {
         "held_out_accuracy": Accuracy(DIGITS[scale].held_out(levels["held_out"]))
     },

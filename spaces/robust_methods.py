@@ -12,8 +12,20 @@ from typing import Any
 
 from spaces.claims import qiu
 from study import LeftOut, Levels, Space
-from trainables import FGSM, PGD, CategoryBalancedImageNet, Part, Stylized, Training, View, train
-from trainables.photographs import PHOTOS, SCALES, SEEDS, method_cells, with_method
+from trainables import (
+    FGSM,
+    PGD,
+    PHOTO_SEEDS,
+    PHOTOS,
+    CategoryBalancedImageNet,
+    Part,
+    Stylized,
+    Training,
+    View,
+    method_cells,
+    train,
+    with_method,
+)
 
 
 def config(levels: Levels, scale: str) -> Training | LeftOut:
@@ -41,8 +53,8 @@ space = Space(
     train,
     config,
     method_cells("Stylized", "reference"),
-    seeds=SEEDS,
-    scales=SCALES,
+    seeds=PHOTO_SEEDS,
+    scales=tuple(PHOTOS),
     evaluations=evaluations,
     claims=qiu.robust_methods,
 )

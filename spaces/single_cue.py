@@ -11,9 +11,18 @@ from typing import Any
 
 from spaces.claims import qiu
 from study import Levels, Space, grid
-from trainables import GroupAccuracy, Samples, Training, View, class_table, train
-from trainables.operations.cues import SHAPE_CUES, TEXTURE_CUES
-from trainables.photographs import GROUPS, PHOTOS, SCALES, SEEDS
+from trainables import (
+    PHOTO_SEEDS,
+    PHOTOS,
+    SHAPE_CUES,
+    TEXTURE_CUES,
+    GroupAccuracy,
+    Samples,
+    Training,
+    View,
+    class_table,
+    train,
+)
 
 SINGLE = (*SHAPE_CUES, *TEXTURE_CUES)
 CUES = {
@@ -44,9 +53,9 @@ def evaluations(levels: Levels, scale: str) -> dict[str, Any]:
 space = Space(
     train,
     config,
-    grid(classes=GROUPS, cue=list(CUES)),
-    seeds=SEEDS,
-    scales=SCALES,
+    grid(classes=["animals", "artifacts", "all"], cue=list(CUES)),
+    seeds=PHOTO_SEEDS,
+    scales=tuple(PHOTOS),
     evaluations=evaluations,
     claims=qiu.single_cue,
 )

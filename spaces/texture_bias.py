@@ -12,8 +12,7 @@ from typing import Any
 
 from spaces.claims import qiu
 from study import Levels, Space, grid
-from trainables import ConflictSamples, TextureBias, Training, train
-from trainables.photographs import GROUPS, PHOTOS, SCALES, SEEDS
+from trainables import PHOTO_SEEDS, PHOTOS, ConflictSamples, TextureBias, Training, train
 
 
 def config(levels: Levels, scale: str) -> Training:
@@ -37,9 +36,9 @@ space = Space(
     train,
     config,
     grid(architecture=["ResNet", "AlexNet", "VGG", "ViT"], classes=["all"])
-    + grid(architecture=["ResNet"], classes=GROUPS),
-    seeds=SEEDS,
-    scales=SCALES,
+    + grid(architecture=["ResNet"], classes=["animals", "artifacts", "all"]),
+    seeds=PHOTO_SEEDS,
+    scales=tuple(PHOTOS),
     evaluations=evaluations,
     claims=qiu.texture_bias,
 )

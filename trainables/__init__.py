@@ -4,7 +4,7 @@ from trainables.config import Training
 from trainables.data.builtin import FontLetters, MlxtendDigits, RandomImages
 from trainables.data.cifar_jpeg import CIFAR10Jpeg
 from trainables.data.corrupted import Corruptions
-from trainables.data.domains import OfficeHome
+from trainables.data.domains import DOMAINS, OfficeHome
 from trainables.data.imagenet import CategoryBalancedImageNet, ImageNet64, Stylized
 from trainables.data.mix import Part, View
 from trainables.data.notmnist import NotMNIST
@@ -13,6 +13,7 @@ from trainables.data.public import PublicPhotographs
 from trainables.data.shapes import TexturedShapes
 from trainables.data.source import Source
 from trainables.data.standard import CIFAR10, MNIST
+from trainables.digits import DIGIT_MODELS, DIGIT_SEEDS, DIGIT_SELECTION, DIGITS
 from trainables.loop import train
 from trainables.methods.base import Method
 from trainables.methods.mixing import CutMix, Mixup
@@ -28,7 +29,9 @@ from trainables.models.plain import MLP, SVGG, Softmax
 from trainables.models.pretrained import Pretrained
 from trainables.operations.base import Negative, Operation, PerImage
 from trainables.operations.corruption import Corruption
-from trainables.operations.cues import Canny, Selfinfo, TileShuffle
+from trainables.operations.cues import SHAPE_CUES, TEXTURE_CUES, Canny, Selfinfo, TileShuffle
+from trainables.operations.severities import CORRUPTIONS
+from trainables.photographs import PHOTO_SEEDS, PHOTOS, method_cells, with_method
 from trainables.probes.attacks import FGSM, PGD
 from trainables.probes.base import AboveChance, Accuracy, NegativeKL, Probe, Scorer
 from trainables.probes.conflict import ConflictSamples, CueConflict, TextureBias
@@ -40,11 +43,21 @@ from trainables.shape_bias import ShapeBiasTest, measure_shape_bias
 __all__ = [
     "APR",
     "CIFAR10",
+    "CORRUPTIONS",
+    "DIGITS",
+    "DIGIT_MODELS",
+    "DIGIT_SEEDS",
+    "DIGIT_SELECTION",
+    "DOMAINS",
     "FGSM",
     "MLP",
     "MNIST",
     "PGD",
+    "PHOTOS",
+    "PHOTO_SEEDS",
+    "SHAPE_CUES",
     "SVGG",
+    "TEXTURE_CUES",
     "AboveChance",
     "Accuracy",
     "Architecture",
@@ -106,5 +119,7 @@ __all__ = [
     "class_table",
     "load_model",
     "measure_shape_bias",
+    "method_cells",
     "train",
+    "with_method",
 ]

@@ -17,10 +17,14 @@ from trainables.data.standard import CIFAR10, MNIST
 from trainables.models.plain import MLP, SVGG, Softmax
 from trainables.probes.base import Accuracy, NegativeKL, Probe
 
-PAPER_SELECTION = Selection(maximize="val_accuracy", at_least={"train_accuracy": 1.0})
-SEEDS = {"demo": 2, "laptop": 3, "paper": 5}
-SCALES = tuple(SEEDS)
-MODELS: dict[str, Any] = {"sVGG": SVGG(), "MLP-1": MLP(1), "MLP-2": MLP(2), "softmax": Softmax()}
+DIGIT_SELECTION = Selection(maximize="val_accuracy", at_least={"train_accuracy": 1.0})
+DIGIT_SEEDS = {"demo": 2, "laptop": 3, "paper": 5}
+DIGIT_MODELS: dict[str, Any] = {
+    "sVGG": SVGG(),
+    "MLP-1": MLP(1),
+    "MLP-2": MLP(2),
+    "softmax": Softmax(),
+}
 NO_PHOTOGRAPHS = LeftOut("CIFAR-10 does not come with the install; use --scale laptop")
 
 
@@ -49,8 +53,8 @@ class DigitScale:
         photographs = Part(source, self.photographs)
         return replace(self, digits=photographs, followed_images=self.followed_images // 2)
 
-    def lacks(self, source: Source) -> bool:
-        return self.photographs is None and not self.is_digits(source)
+    def lacks(self, source: Source) -> LeftOut | None:
+        return NO_PHOTOGRAPHS if self.photographs is None and not self.is_digits(source) else None
 
     def pairs(self, count: int, *, label_offset: int = 0, label_shift: int = 0) -> tuple[Part, ...]:
         letters = Part(self.letters, count, label_offset=label_offset)
@@ -112,3 +116,6 @@ DIGITS = {
         photographs=50_000,
     ),
 }
+
+# Users' copies of the 0.1.0 spaces import these names.
+PAPER_SELECTION, MODELS, SEEDS, SCALES = DIGIT_SELECTION, DIGIT_MODELS, DIGIT_SEEDS, tuple(DIGITS)

@@ -29,8 +29,7 @@ from trainables.operations.base import Operation
 from trainables.probes.corruption import CorruptionError
 from trainables.probes.groups import Conditions
 
-SEEDS = {"demo": 2, "laptop": 3, "paper": 3}
-SCALES = tuple(SEEDS)
+PHOTO_SEEDS = {"demo": 2, "laptop": 3, "paper": 3}
 GROUPS = ["animals", "artifacts", "all"]
 # Each method's own authors' settings, for ImageNet and for CIFAR-10.
 METHODS = {
@@ -131,3 +130,6 @@ PHOTOS = {
         (1, 2, 3, 4, 5),
     ),
 }
+
+# Users' copies of the 0.1.0 spaces import these names.
+SEEDS, SCALES = PHOTO_SEEDS, tuple(PHOTOS)

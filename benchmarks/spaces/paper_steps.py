@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from study import Space, grid
-from trainables import CategoryBalancedImageNet, Part, train
-from trainables.photographs import PHOTOS
+from trainables import PHOTOS, CategoryBalancedImageNet, Part, train
 
 images = Part(CategoryBalancedImageNet("imagenet-one-per-class"))
 space = Space(train, replace(PHOTOS["paper"].training(images), epochs=1), grid())

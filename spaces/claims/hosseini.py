@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import Any
 
 from study import Claim, Levels, Score
-from trainables.digits import DIGITS
+from trainables import DIGITS
 
 LEARNT = {"val_accuracy": 0.8}
 # Three times chance.

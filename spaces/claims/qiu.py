@@ -1,10 +1,7 @@
 """Claims Q1 to Q10, from Qiu et al. 2024. Each function serves the space of its name."""
 
 from study import Claim, Levels, Score
-from trainables import OfficeHome
-from trainables.data.domains import DOMAINS
-from trainables.operations.severities import CORRUPTIONS
-from trainables.photographs import PHOTOS
+from trainables import CORRUPTIONS, DOMAINS, PHOTOS, OfficeHome
 
 SHAPE, TEXTURE = ["Selfinfo", "Canny"], ["P4", "P8", "P16"]
 STAR = {"method": "STAR", "base": "AugMix"}
