@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import torch
@@ -16,6 +16,7 @@ from trainables.models.heads import ThreeHeads
 from trainables.models.plain import SVGG
 from trainables.models.pretrained import Pretrained
 from trainables.probes.base import Probe
+from trainables.rehearsal import rehearse
 
 OWN_METRICS = ("loss", "train_accuracy", "val_accuracy")
 # Scoring an image takes about this share of the time of training on it.
@@ -103,9 +104,8 @@ class Training(Plannable):
         )
 
     def rehearse(self, data: PreparedData) -> Rehearsal:
-        from trainables.rehearsal import rehearse
-
-        return rehearse(self, data)
+        eager = replace(self, compiled=False)
+        return rehearse(eager, self.model, self.shape(data), self.outputs(data), self.batch_size)
 
     def _check_start(self) -> None:
         if isinstance(self.start, Pretrained):

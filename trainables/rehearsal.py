@@ -2,34 +2,32 @@
 
 import statistics
 import time
-from dataclasses import replace
 
 import torch
 
-from study import PreparedData, Rehearsal
+from study import Rehearsal
 from trainables.allocator import keep_freed_memory
-from trainables.config import Training
+from trainables.models.base import Model, Shape
 from trainables.models.network import build_network
-from trainables.step import Stepper
+from trainables.step import Recipe, Stepper
 
 WARM_UP_STEPS = 3
 TIMED_STEPS = 10
 
 
-def rehearse(config: Training, data: PreparedData) -> Rehearsal:
+def rehearse(config: Recipe, model: Model, shape: Shape, outputs: int, batch: int) -> Rehearsal:
     keep_freed_memory()
-    shape, outputs = config.shape(data), config.outputs(data)
-    network = build_network(config.model, shape, outputs, "cpu")
-    step = Stepper(network, replace(config, compiled=False), outputs, "cpu")
+    network = build_network(model, shape, outputs, "cpu")
+    step = Stepper(network, config, outputs, "cpu")
     config.method.begin_epoch(network)
-    pixels = torch.rand(config.batch_size, *shape).repeat(1, 1 + len(config.method.cues), 1, 1)
+    pixels = torch.rand(batch, *shape).repeat(1, 1 + len(config.method.cues), 1, 1)
     pixels = pixels.to(memory_format=torch.channels_last)
-    labels = torch.randint(outputs, (config.batch_size,))
+    labels = torch.randint(outputs, (batch,))
     times = []
     for _ in range(WARM_UP_STEPS + TIMED_STEPS):
         began = time.perf_counter()
         step(pixels, labels, 0.0)
         times.append(time.perf_counter() - began)
     kept = sum(tensor.nbytes for tensor in network.state_dict().values())
-    units = config.batch_size * config.method.passes
+    units = batch * config.method.passes
     return Rehearsal(statistics.median(times[WARM_UP_STEPS:]) / units, kept)

@@ -1,19 +1,34 @@
 """One step of SGD."""
 
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
 from torch.optim.sgd import sgd
 
-from trainables.config import Training
+from trainables.methods.base import Method
+
+
+class Recipe(Protocol):
+    """What a step reads of a `Training`."""
+
+    @property
+    def method(self) -> Method: ...
+    @property
+    def momentum(self) -> float: ...
+    @property
+    def weight_decay(self) -> float: ...
+    @property
+    def precision(self) -> str: ...
+    @property
+    def compiled(self) -> bool: ...
 
 
 class Stepper:
     """Trains on a batch. The sums stay on the device, so that a step never waits for the host."""
 
-    def __init__(self, network: nn.Module, config: Training, classes: int, device: str) -> None:
+    def __init__(self, network: nn.Module, config: Recipe, classes: int, device: str) -> None:
         self.network, self._config, self._classes = network, config, classes
         self._parameters = [p for p in network.parameters() if p.requires_grad]
         self.velocities = [torch.zeros_like(parameter) for parameter in self._parameters]
