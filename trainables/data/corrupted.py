@@ -49,9 +49,8 @@ class Corruptions(Data):
         order = np.random.default_rng(0).permutation(len(labels))
         rows = order[part.take(labels[order], "test", trial.data)]
         key = f"{ready.fingerprint} {corruption}"
-        piece = Piece(
-            images, key, rows, part.relabel(labels[rows], trial.data), tuple(part.operations)
-        )
+        labels = part.relabel(labels[rows], trial.data)
+        piece = Piece(images, key, rows, labels, tuple(part.operations), trial.code)
         return load_pieces([piece], trial.device)
 
     def _released(self) -> Source | None:

@@ -29,7 +29,7 @@ def load_side(
         split = part.source.open(trial.data)[name]
         labels = part.relabel(np.asarray(split.labels[rows], np.int64), trial.data)
         key = f"{trial.data[part.source].fingerprint} {name}"
-        pieces.append(Piece(split.images, key, rows, labels, tuple(part.operations)))
+        pieces.append(Piece(split.images, key, rows, labels, tuple(part.operations), trial.code))
     return load_pieces(pieces, trial.device, cues)
 
 

@@ -1,8 +1,10 @@
 """Some rows of a split, read through their operations."""
 
 import functools
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 import numpy as np
 import torch
@@ -13,6 +15,10 @@ from trainables.data.rows import kept_rows
 from trainables.operations.base import Operation
 
 Operations = tuple[Operation, ...]
+BUNDLED = [
+    f"trainables.operations.{name}"
+    for name in ("base", "corruption", "cues", "distortions", "severities")
+]
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,8 @@ class Piece:
     rows: np.ndarray
     labels: np.ndarray
     operations: Operations
+    code: str = ""
+    """The trial's, which covers whatever an operation of the user's calls."""
 
     def read(self, places: np.ndarray | slice, cues: Sequence[Operation], device: str) -> Tensor:
         """uint8, shaped (count, height, width, channels). Each cue's channels come after."""
@@ -45,7 +53,7 @@ class Piece:
             channels, *size = self.images.shape[1:]
             kept = 1 if last.grey else channels
             stored = kept_rows(
-                "\n".join([self.key, *map(_version, operations)]),
+                "\n".join([self.key, *(_version(own, self.code) for own in operations)]),
                 (kept, *size),
                 rows,
                 lambda some: computed(some)[:, :kept].cpu().numpy(),
@@ -58,5 +66,14 @@ class Piece:
 
 
 @functools.cache
-def _version(operation: Operation) -> str:
-    return operation.version()
+def _version(operation: Operation, code: str) -> str:
+    # Ours call only each other, so trials share their results whatever other code they have.
+    if type(operation).__module__ in BUNDLED:
+        code = _bundled_code()
+    return operation.version() + (code or inspect.getsource(inspect.getmodule(operation) or Piece))
+
+
+@functools.cache
+def _bundled_code() -> str:
+    """Read and not imported, because a machine that only trains need not have SciPy."""
+    return "".join(find_spec(name).loader.get_source(name) for name in BUNDLED)  # type: ignore[union-attr]

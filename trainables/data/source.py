@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from study import Data, Mistake, Prepared, PreparedData
 from trainables.data import pictures
@@ -23,7 +23,11 @@ class Located(NamedTuple):
 class Source(Data):
     """Subclasses give `name` and `decode`, and if they read files, `files`."""
 
-    read_at_every_launch: ClassVar[bool] = False
+    @property
+    def read_at_every_launch(self) -> bool:
+        """The user's own `decode` may call any code, so only running it shows a change."""
+        decoder = next(kind for kind in type(self).__mro__ if "decode" in vars(kind))
+        return not decoder.__module__.startswith("trainables.")
 
     @property
     def classes(self) -> int:

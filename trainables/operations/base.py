@@ -1,6 +1,5 @@
 """What every operation is, and the negative."""
 
-import inspect
 import zlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -30,8 +29,8 @@ class Operation(ABC):
         return type(self).__name__
 
     def version(self) -> str:
-        """Text that changes whenever the results may, so that kept ones are not reused."""
-        return f"{self!r} {inspect.getsource(inspect.getmodule(self) or Operation)}"
+        """Text that changes with all but code that decides the results, as a key to kept ones."""
+        return f"{type(self).__module__}.{self!r}"
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,11 @@
 """A corruption as an image operation."""
 
-import inspect
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from study.spec.errors import unknown
-from trainables.operations import severities
 from trainables.operations.base import PerImage
 from trainables.operations.severities import CORRUPTIONS, SEVERITIES, constants
 
@@ -35,8 +33,3 @@ class Corruption(PerImage):
 
         settings = constants(self.kind, self.severity, min(image.shape[:2]))
         return getattr(distortions, self.kind)(image, random, *settings)
-
-    def version(self) -> str:
-        from trainables.operations import distortions
-
-        return "".join([super().version(), *map(inspect.getsource, (distortions, severities))])

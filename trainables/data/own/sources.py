@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from study import Mistake, PreparedData
 from study.spec.errors import require, unknown
@@ -119,7 +119,7 @@ class OwnDataset(Own):
     """`make(root)` returns a torchvision-style Dataset, or a mapping of them by split."""
 
     # Nothing says which files a Dataset reads, so only reading it again shows a change.
-    read_at_every_launch: ClassVar[bool] = True
+    read_at_every_launch = True
     make: Callable[[Path], Any]
 
     @property
