@@ -28,7 +28,7 @@ class Found:
     root: Path
     skipped: frozenset[str]
     listed: str
-    """A hash of the files' names, by which a worker knows that it sees the launch's."""
+    """A hash of the files' names and labels, by which a worker knows that it sees the launch's."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,16 @@ class FolderSource(Source):
         if self.missing(root):
             self.fetch(root)
         listing = self.listing(root)
-        stamp = self._stamp(root, (path for listed in listing.values() for path, _ in listed))
+        files = (path for listed in listing.values() for path, _ in listed)
+        # A table can give the same files, in the same order, other labels.
+        stamp = self._stamp(root, files, _layout(self._without(listing, {})))
         fingerprint, skipped = self._checked_once(listing, note_of(stamp))
         decoded = self._without(listing, skipped)
         for name, split in decoded.splits.items():
             kept = set(split.labels.tolist())
             if lost := [path for path, label in listing[name] if label not in kept]:
                 raise Mistake(f"no picture of the class of {lost[0]} can be read.")
-        found = Found(root, frozenset(skipped), _names(decoded))
+        found = Found(root, frozenset(skipped), _layout(decoded))
         return Prepared(fingerprint, decoded.summary(stamp), found)
 
     def open(self, data: PreparedData) -> dict[str, Split]:
@@ -103,14 +105,14 @@ def _opened(source: FolderSource, found: Found) -> dict[str, Split]:
     if absent := source.missing(found.root):
         raise Mistake(f"{source.name}: {absent}")
     decoded = source.decode(found.root, found.skipped)
-    if _names(decoded) != found.listed:
+    if _layout(decoded) != found.listed:
         raise Mistake(f"The files of {source.name} here differ from the launch's.")
     return decoded.splits
 
 
-def _names(decoded: Decoded) -> str:
+def _layout(decoded: Decoded) -> str:
     digest = hashlib.sha256()
-    for images, _ in decoded.splits.values():
+    for name, (images, labels) in decoded.splits.items():
         assert isinstance(images, PictureFiles)
-        digest.update(b"\0".join(map(bytes, images.paths)))
+        digest.update(b"\0".join([name.encode(), *map(bytes, images.paths), labels.tobytes()]))
     return digest.hexdigest()[:16]

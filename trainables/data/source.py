@@ -48,7 +48,7 @@ class Source(Data):
         return channels, height, width
 
     def files(self, root: Path) -> list[Path]:
-        """The files that `decode` reads. It runs again when their sizes or times change."""
+        """The files that `decode` reads. It runs again when one is written or replaced."""
         return []
 
     def fetch(self, root: Path) -> None:
@@ -81,12 +81,14 @@ class Source(Data):
         modules = (inspect.getmodule(self) or Source, pictures)
         return "".join([repr(self), *map(inspect.getsource, modules)])
 
-    def _stamp(self, root: Path, files: Iterable[Path]) -> str:
-        stamp = hashlib.sha256(self.version(root).encode())
+    def _stamp(self, root: Path, files: Iterable[Path], layout: str = "") -> str:
+        stamp = hashlib.sha256((self.version(root) + layout).encode())
         for path in files:
             try:
                 status = path.stat()
             except OSError:
                 status = path.lstat()  # A broken link, which is skipped as unreadable later.
-            stamp.update(bytes(path) + f" {status.st_size} {status.st_mtime_ns}\n".encode())
+            # Archives and copies give files equal times. The inode shows a swap, and ctime a write.
+            marks = status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns
+            stamp.update(bytes(path) + f" {marks}\n".encode())
         return stamp.hexdigest()[:32]

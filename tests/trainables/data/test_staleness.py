@@ -1,9 +1,14 @@
 """What is kept on disk is used again exactly as long as it is right."""
 
+import os
+
 import pytest
+from PIL import Image
 
 from study import Trial
-from trainables import Canny, Part, TexturedShapes
+from tests.trainables.data.test_folders import SMALL, WNIDS
+from trainables import Canny, CIFAR10Jpeg, NotMNIST, OwnImages, Part, TexturedShapes
+from trainables.data.cifar_jpeg import CLASSES
 from trainables.data.loading import load_side
 
 SHADED = """
@@ -68,3 +73,58 @@ def test_trials_with_different_code_share_a_bundled_operations_results(monkeypat
     first = load_side(parts, "test", Trial(data=data, code="one"))
     monkeypatch.setattr(Canny, "apply", None)
     assert load_side(parts, "test", Trial(data=data, code="other")).images.equal(first.images)
+
+
+def save(path, shade, side):
+    """Every file has one size and one time, as if unpacked from an archive."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.new("L", (side, side), shade).save(path, "bmp")
+    os.utime(path, (1e9, 1e9))
+
+
+def swap_folders(one, other, side):
+    aside = one.rename(one.with_name("aside"))
+    other.rename(one)
+    aside.rename(other)
+
+
+def write_over(one, other, side):
+    save(one / "0.png", 255, side)
+
+
+@pytest.mark.parametrize("change", [swap_folders, write_over])
+@pytest.mark.parametrize(
+    ("source", "folders", "side"),
+    [
+        (OwnImages("own"), ["own/ant", "own/cow"], 8),
+        (OwnImages("own.csv"), ["own/ant", "own/cow"], 8),
+        (SMALL, [f"imagenet-64px/{wnid}" for wnid in WNIDS], 8),
+        (CIFAR10Jpeg(), [f"cifar10-jpeg/{s}/{c}" for s in ("train", "test") for c in CLASSES], 32),
+        (NotMNIST("small"), [f"notMNIST_small/{letter}" for letter in "ABCDEFGHIJ"], 28),
+    ],
+)
+def test_a_change_that_keeps_sizes_and_times_changes_the_fingerprint(
+    tmp_path, source, folders, side, change
+):
+    for shade, folder in enumerate(folders):
+        save(tmp_path / folder / "0.png", shade, side)
+    (tmp_path / "own.csv").write_text("path,label\nown/ant/0.png,ant\nown/cow/0.png,cow\n")
+    before = source.prepare(tmp_path).fingerprint
+    change(tmp_path / folders[0], tmp_path / folders[1], side)
+    assert source.prepare(tmp_path).fingerprint != before
+
+
+def test_relabelling_a_picture_in_tiny_imagenets_table_is_noticed(tmp_path):
+    tiny, wnids = tmp_path / "tiny-imagenet-200", [WNIDS[0], *WNIDS]
+    for number, wnid in enumerate(wnids):
+        save(tiny / "train" / wnid / "0.png", number, 8)
+        save(tiny / "val" / "images" / f"{number:02}.png", number, 8)
+    fingerprints = set()
+    for label in (0, 1):
+        wnids[1] = WNIDS[label]
+        lines = [f"{number:02}.png\t{wnid}" for number, wnid in enumerate(wnids)]
+        (tiny / "val" / "val_annotations.txt").write_text("\n".join(lines))
+        ready = SMALL.prepare(tmp_path)
+        fingerprints.add(ready.fingerprint)
+        assert SMALL.open({SMALL: ready})["test"].labels[1] == label
+    assert len(fingerprints) == 2
