@@ -19,6 +19,7 @@ from trainables import (
     Part,
     RandomImages,
     Softmax,
+    ThreeHeads,
     Training,
     View,
     load_model,
@@ -181,6 +182,31 @@ def test_a_stage_with_other_labels_passes_on_all_but_its_last_layer(data):
     after = torch_state.from_bytes(trained(frozen, data, start=first.weights).weights)["state"]
     assert torch.equal(before["0.weight"], after["0.weight"])
     assert [len(list(state.values())[-1]) for state in (before, after)] == [20, 10]
+
+
+class Convolutional(Model):
+    def build(self, shape, outputs):
+        layers = [nn.Conv2d(1, 4, 14, 14), nn.Conv2d(4, outputs, 2), nn.BatchNorm2d(outputs)]
+        return nn.Sequential(*layers, nn.Flatten())
+
+
+@pytest.mark.parametrize(
+    ("model", "passed_on"),
+    [(ThreeHeads(MLP(width=10, batch_norm=False)), "trunk."), (Convolutional(), "0.")],
+)
+def test_every_output_layer_starts_afresh_after_a_stage_with_other_labels(data, model, passed_on):
+    config = replace(SMALL, model=model, epochs=1)
+    first = trained(replace(config, data=(Part(DIGITS, 160, label_offset=10),)), data)
+    frozen = replace(config, learning_rate=0.0)
+    staged = trained(
+        replace(frozen, start=Stage("first", train, config)), data, start=first.weights
+    )
+    before, fresh, after = (
+        torch_state.from_bytes(own.weights)["state"]
+        for own in (first, trained(frozen, data), staged)
+    )
+    for name, _ in model.build((1, 28, 28), 10).named_parameters():
+        assert after[name].equal((before if name.startswith(passed_on) else fresh)[name]), name
 
 
 def test_a_mix_of_different_shapes_is_a_mistake(data):

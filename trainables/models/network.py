@@ -7,7 +7,8 @@ from torch import Tensor, nn
 
 from study import Trial
 from trainables.data.loading import Batches
-from trainables.models.base import Model, Shape, last_linear
+from trainables.models.base import Model, Shape
+from trainables.models.heads import GatedHeads
 
 # On a CPU, small batches stay in the cache. On a GPU, large ones save kernel launches.
 SCORING_BATCH = {"cpu": 64, "cuda": 1024}
@@ -49,12 +50,22 @@ def network_of(config: Any, trial: Trial) -> nn.Module:
 
 
 def start_from_kept(network: nn.Module, outputs: int, kept: dict[str, Any]) -> None:
-    """Load a stage's weights. With another number of labels, the last layer starts afresh."""
+    """Load a stage's weights. With another number of labels, the output layers start afresh."""
     state = kept["state"]
     if kept["outputs"] != outputs:
-        name, head = last_linear(network)
-        state = {**state, **head.state_dict(prefix=f"{name}.")}
+        fresh = {
+            name: own
+            for name, own in network.state_dict().items()
+            if (_rows(state.get(name)), _rows(own)) == (kept["outputs"], outputs)
+        }
+        if isinstance(network, GatedHeads):  # The stage's gate weighed heads that are gone.
+            fresh |= network.gate.state_dict(prefix="gate.")
+        state = {**state, **fresh}
     network.load_state_dict(state)
+
+
+def _rows(weights: Any) -> int | None:
+    return len(weights) if getattr(weights, "ndim", 0) else None
 
 
 @torch.no_grad()
