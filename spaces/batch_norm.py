@@ -3,10 +3,9 @@
     python -m study.launch spaces/batch_norm.py
 
 Case 1 trains on regular images. Case 2 adds the negatives of all classes but one. Both are scored
-on the negatives of that class's training images: on digits the paper has 28.3% and 97.7%, and
-without batch normalisation 12.2% and 0%. An unnormalised network may not learn on our standard
-recipe, so it gets a gentle one, and the normalised sVGG runs on both. On 2 cores `laptop` takes
-about 45 minutes.
+on the negatives of that class's training images. An unnormalised network may not learn on our
+standard recipe, so it gets a gentle one, and the normalised sVGG runs on both. On 2 cores `laptop`
+takes about 45 minutes.
 """
 
 from dataclasses import replace
@@ -75,4 +74,5 @@ space = Space(
     selection=DIGIT_SELECTION,
     evaluations=evaluations,
     claims=hosseini.batch_norm,
+    references=hosseini.PAPER,
 )

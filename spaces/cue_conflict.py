@@ -4,11 +4,11 @@
     python -m study.launch cue_conflict --scale laptop --data DIR --set model=NAME,NAME
 
 Each stimulus has the shape of one of 16 categories and the texture of another. Shape bias is the
-share of answers that follow the shape, among those that follow either. People have 95.9%, and
-torchvision's first ResNet-50 has 21.4%. Nothing is trained, so there is one seed. The two default
-models take about 2 minutes on 2 cores.
+share of answers that follow the shape, among those that follow either. Nothing is trained, so
+there is one seed. The two default models take about 2 minutes on 2 cores.
 """
 
+from spaces.claims import paper_values
 from study import Levels, Space, grid
 from trainables import Pretrained, ShapeBiasTest, measure_shape_bias
 
@@ -18,4 +18,5 @@ def config(levels: Levels, scale: str) -> ShapeBiasTest:
 
 
 def space(model: tuple[str, ...] = ("resnet18.a1_in1k", "resnet50.a1_in1k")) -> Space:
-    return Space(measure_shape_bias, config, grid(model=model), scales=["laptop"])
+    paper = paper_values("geirhos")
+    return Space(measure_shape_bias, config, grid(model=model), scales=["laptop"], references=paper)

@@ -3,10 +3,9 @@
     python -m study.launch spaces/dataset_mix.py
 
 sVGG trains on regular digits, and on pairs of letters (with labels of their own, or the digits')
-or of uniform noise. The paper has 99.8%, 99.8% and 30% on negative digits. The last cell memorises
-noise in place of the digits, and has 10% on its negatives. A short run can only memorise a few
-images, so below `paper` scale each of them comes ten times an epoch. On 2 cores `laptop` takes
-about 20 minutes.
+or of uniform noise, and is scored on negative digits. The last cell memorises noise in place of
+the digits, and is scored on its negatives. A short run can only memorise a few images, so below
+`paper` scale each of them comes ten times an epoch. On 2 cores `laptop` takes about 20 minutes.
 """
 
 from typing import Any
@@ -64,4 +63,5 @@ space = Space(
     selection=lambda levels, scale: Selection() if "random" in levels.values() else DIGIT_SELECTION,
     evaluations=evaluations,
     claims=hosseini.dataset_mix,
+    references=hosseini.PAPER,
 )

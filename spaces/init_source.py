@@ -3,8 +3,8 @@
     python -m study.launch spaces/init_source.py
 
 sVGG starts from random weights, from letters paired with their negatives, or from such pairs
-whose negatives carry the next letter's label. The paper has 29.1%, 95.4% and about 30% on negative
-digits. It gives no fine-tuning rate: we use 0.002 with no decay, and also show 0.1 with decay.
+whose negatives carry the next letter's label. It is scored on negative digits. The paper gives no
+fine-tuning rate: we use 0.002 with no decay, and also show 0.1 with decay.
 On 2 cores `laptop` takes about 15 minutes.
 """
 
@@ -38,4 +38,5 @@ space = Space(
     scales=tuple(DIGITS),
     evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
     claims=hosseini.init_source,
+    references=hosseini.PAPER,
 )

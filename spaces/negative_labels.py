@@ -3,8 +3,8 @@
     python -m study.launch spaces/negative_labels.py
 
 It trains on regular images; on those and their negatives; or on both, with each negative given
-the next class's label. On negative digits the paper has 28.3%, 99.5% and 0%, and on regular ones
-99.5% each time. On 2 cores `laptop` takes about 15 minutes.
+the next class's label. It is scored on regular and on negative test images. On 2 cores `laptop`
+takes about 15 minutes.
 """
 
 from dataclasses import replace
@@ -63,4 +63,5 @@ space = Space(
     selection=DIGIT_SELECTION,
     evaluations=evaluations,
     claims=hosseini.negative_labels,
+    references=hosseini.PAPER,
 )

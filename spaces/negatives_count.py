@@ -3,9 +3,8 @@
     python -m study.launch spaces/negatives_count.py
 
 sVGG trains on regular digits, and on letters together with their negatives under ten labels of
-their own. It is scored on negative digits, which it has never seen. The paper has 28.3% with no
-pairs, 0% with 10 to 100, and 99% with 10,000. On 2 cores `demo` takes about 3 minutes and
-`laptop` about 14.
+their own. It is scored on negative digits, which it has never seen. On 2 cores `demo` takes about
+3 minutes and `laptop` about 14.
 """
 
 from spaces.claims import hosseini
@@ -31,4 +30,5 @@ space = Space(
     selection=DIGIT_SELECTION,
     evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
     claims=hosseini.negatives_count,
+    references=hosseini.PAPER,
 )

@@ -4,8 +4,8 @@
 
 A ResNet trains by each of 11 methods, and is scored under 15 corruptions at 5 severities and two
 attacks. `reference` is a plain AlexNet, by whose errors mCE is normalised. Stylized trains on
-originals and the user's stylised copies, and is left out without them. The paper's mCE is 79.2 for
-vanilla, 58.9 for APR and 57.4 for STAR. On 2 cores `laptop` takes a little over 2 hours.
+originals and the user's stylised copies, and is left out without them. On 2 cores `laptop` takes
+a little over 2 hours.
 """
 
 from typing import Any
@@ -57,4 +57,5 @@ space = Space(
     scales=tuple(PHOTOS),
     evaluations=evaluations,
     claims=qiu.robust_methods,
+    references=qiu.PAPER,
 )

@@ -3,8 +3,7 @@
     python -m study.launch spaces/single_cue.py
 
 A ResNet trains on one cue, or on all cues of a kind, and never sees an original. It is scored on
-the same cues of the test images, clean and corrupted. In the paper, shape accuracy over texture
-accuracy is 0.92 for animals and 1.13 for artifacts. On 2 cores `laptop` takes about 80 minutes.
+the same cues of the test images, clean and corrupted. On 2 cores `laptop` takes about 80 minutes.
 """
 
 from typing import Any
@@ -58,4 +57,5 @@ space = Space(
     scales=tuple(PHOTOS),
     evaluations=evaluations,
     claims=qiu.single_cue,
+    references=qiu.PAPER,
 )

@@ -3,8 +3,7 @@
     python -m study.launch spaces/texture_bias.py
 
 A network trains on originals. It is shown one picture's shape cue added to another's texture cue,
-and its texture bias is the share of its usable answers that follow the texture. In the paper that
-is 0.76 to 0.93 for animals and 0.59 to 0.78 for artifacts.
+and its texture bias is the share of its usable answers that follow the texture.
 On 2 cores `laptop` takes under 20 minutes.
 """
 
@@ -41,4 +40,5 @@ space = Space(
     scales=tuple(PHOTOS),
     evaluations=evaluations,
     claims=qiu.texture_bias,
+    references=qiu.PAPER,
 )

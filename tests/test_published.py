@@ -11,6 +11,7 @@ from analysis.folder import Folder
 from analysis.papers import geirhos, hosseini, qiu
 from analysis.scoreboard import lines, tally
 from analysis.writing.tables import as_markdown
+from spaces.claims import paper_values
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "docs" / "results"
@@ -103,5 +104,6 @@ def test_the_cue_conflict_result_is_the_known_one_and_the_docs_give_it(folder):
     _, table = geirhos.exhibits(results)
     rows = {name: numbers for name, *numbers in table.frame.rows()}
     assert rows["People"][:2] == [9236, 398]
+    assert round(rows["People"][2], 3) == paper_values("geirhos")["shape_bias"]["People"]
     assert round(rows["resnet50.a1_in1k"][2], 3) == 0.213
     assert as_markdown(table).split("\n\n")[1] in page("geirhos")

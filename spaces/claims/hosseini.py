@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
+from spaces.claims import paper_values
 from study import Claim, Levels, Score
 from trainables import DIGITS
 
+PAPER = paper_values("hosseini")
 LEARNT = {"val_accuracy": 0.8}
 # Three times chance.
 LEARNT_PHOTOGRAPHS = {"val_accuracy": 0.3}
@@ -18,22 +20,19 @@ def negative_labels(levels: Levels, scale: str) -> list[Claim]:
     data = levels["data"]
     name, learnt, digits = _data_set(data, scale)
 
-    def score(metric: str, training: str, paper: float | None, model: str = "sVGG") -> Score:
+    def score(metric: str, training: str, model: str = "sVGG") -> Score:
         cell = {"data": data, "model": model, "training": training}
         # H4 says that softmax cannot learn both kinds of image.
         exempt = (model, training) == ("softmax", "both")
+        paper = _paper(metric, training, model, digits)
         return Score(metric, cell, paper=paper, learnt={} if exempt else None)
 
-    def by_training(metric: str, *papers: float) -> list[Score]:
-        trainings = zip(("both", "regular", "shifted"), papers, strict=True)
-        return [score(metric, training, paper) for training, paper in trainings]
-
-    on_regular = by_training(REGULAR, *((0.995,) * 3 if digits else (0.783, 0.797, 0.754)))
-    both, regular, shifted = by_training(
-        NEGATIVE, *((0.995, 0.283, 0.0) if digits else (0.785, 0.387, 0.042))
+    on_regular, (both, regular, shifted) = (
+        [score(metric, training) for training in ("both", "regular", "shifted")]
+        for metric in (REGULAR, NEGATIVE)
     )
     alike = [one.within(0.05, of=other) for one, other in combinations(on_regular, 2)]
-    on_shifted = score("shifted_accuracy", "shifted", 0.995 if digits else 0.757)
+    on_shifted = score("shifted_accuracy", "shifted")
     claims = [
         _claim(
             f"H1-{name}",
@@ -50,9 +49,9 @@ def negative_labels(levels: Levels, scale: str) -> list[Claim]:
     ]
     if not digits:
         return claims
-    mlps = [score(NEGATIVE, "regular", 0.08, model) for model in MLPS]
-    softmax = score(NEGATIVE, "regular", 0.0, "softmax")
-    on_both = [score(metric, "both", None, mlp) for mlp in MLPS for metric in (REGULAR, NEGATIVE)]
+    mlps = [score(NEGATIVE, "regular", model) for model in MLPS]
+    softmax = score(NEGATIVE, "regular", "softmax")
+    on_both = [score(metric, "both", mlp) for mlp in MLPS for metric in (REGULAR, NEGATIVE)]
     return [
         *claims,
         _claim(
@@ -65,7 +64,7 @@ def negative_labels(levels: Levels, scale: str) -> list[Claim]:
             "Trained on digits and negatives, MLPs learn both and softmax cannot",
             [
                 *(mlp > 0.9 for mlp in on_both),
-                score("train_accuracy", "both", 0.15, "softmax") < 0.3,
+                score("train_accuracy", "both", "softmax") < 0.3,
             ],
         ),
     ]
@@ -75,17 +74,19 @@ def batch_norm(levels: Levels, scale: str) -> list[Claim]:
     data = levels["data"]
     name, learnt, digits = _data_set(data, scale)
 
-    def gain(normalised: bool, recipe: str, *papers: float) -> tuple[Score, Score]:
+    def gain(normalised: bool, recipe: str) -> tuple[Score, Score]:
         cell = {"data": data, "model": "sVGG", "batch_norm": normalised, "recipe": recipe}
+        network = "sVGG" if normalised else "sVGG without BN"
+        # The paper scores case 1 on all test negatives.
+        on_all = _paper(NEGATIVE, "regular", network, digits)
         return (
-            Score(HELD_OUT, {**cell, "case": 2}, paper=papers[0]),
-            Score(HELD_OUT, {**cell, "case": 1}, paper=papers[1]),
+            Score(HELD_OUT, {**cell, "case": 2}, paper=_paper(HELD_OUT, "case 2", network, digits)),
+            Score(HELD_OUT, {**cell, "case": 1}, paper=on_all),
         )
 
-    normalised = (0.977, 0.283) if digits else (0.758, 0.387)
-    case_2, case_1 = gain(True, "standard", *normalised)
-    with_2, with_1 = gain(True, "gentle", *normalised)
-    without_2, without_1 = gain(False, "gentle", *((0.0, 0.122) if digits else (0.156, 0.214)))
+    case_2, case_1 = gain(True, "standard")
+    with_2, with_1 = gain(True, "gentle")
+    without_2, without_1 = gain(False, "gentle")
     claims = [
         _claim(
             f"H5-{name}",
@@ -103,8 +104,9 @@ def batch_norm(levels: Levels, scale: str) -> list[Claim]:
     if not digits:
         return claims
     mlps = [
-        Score(HELD_OUT, {"model": model, "batch_norm": on, "case": 2}, paper=0.0)
+        Score(HELD_OUT, {"model": model, "batch_norm": on, "case": 2}, paper=paper)
         for model, on in [("MLP-1", True), ("MLP-2", True), ("MLP-1", False)]
+        for paper in [_paper(HELD_OUT, "case 2", model if on else f"{model} without BN")]
     ]
     return [
         *claims,
@@ -131,16 +133,20 @@ def negative_classes(levels: Levels, scale: str) -> list[Claim]:
 
 
 def dataset_mix(levels: Levels, scale: str) -> list[Claim]:
-    def digits(metric: str, pairs: str, labels: int, paper: float) -> Score:
-        return Score(metric, {"regular": "digits", "pairs": pairs, "labels": labels}, paper=paper)
+    trainings = {"none": "regular", "letters": "letter pairs", "random": "random pairs"}
 
+    def digits(metric: str, pairs: str, labels: int = 10) -> Score:
+        cell = {"regular": "digits", "pairs": pairs, "labels": labels}
+        return Score(metric, cell, paper=_paper(metric, trainings[pairs]))
+
+    on_train = "negative_train_accuracy"
     letters_help = [
-        digits(metric, "letters", labels, 0.998) > digits(metric, "none", 10, alone)
-        for metric, alone in [(NEGATIVE, 0.283), ("negative_train_accuracy", 0.291)]
+        digits(metric, "letters", labels) > digits(metric, "none")
+        for metric in (NEGATIVE, on_train)
         for labels in (20, 10)
     ]
-    random, none = digits(NEGATIVE, "random", 10, 0.3), digits(NEGATIVE, "none", 10, 0.283)
-    memorised = Score("negative_train_accuracy", {"regular": "random"}, paper=0.1)
+    random, none = digits(NEGATIVE, "random"), digits(NEGATIVE, "none")
+    memorised = Score(on_train, {"regular": "random"}, paper=_paper(on_train, "memorised noise"))
     return [
         _claim("H11", "Letter pairs teach negative digits, with 20 labels or 10", letters_help),
         _claim(
@@ -159,19 +165,22 @@ def dataset_mix(levels: Levels, scale: str) -> list[Claim]:
 
 
 def negatives_count(levels: Levels, scale: str) -> list[Claim]:
-    none, few, many = (
-        Score(NEGATIVE, {"negatives": pairs}, paper=paper)
-        for pairs, paper in [(0, 0.283), (100, 0.0), (min(10_000, DIGITS[scale].most_pairs), 0.99)]
-    )
+    curve, most = _paper(NEGATIVE, "some letter pairs"), min(10_000, DIGITS[scale].most_pairs)
+    none = Score(NEGATIVE, {"negatives": 0}, paper=_paper(NEGATIVE, "regular"))
+    few = Score(NEGATIVE, {"negatives": 100}, paper=curve["100"])
+    many = Score(NEGATIVE, {"negatives": most}, paper=curve["10000"])
     text = "A few letter pairs lower accuracy on negative digits, and many raise it"
     return [_claim("H12", text, [none > few, many > none])]
 
 
 def init_source(levels: Levels, scale: str) -> list[Claim]:
     on_pairs, on_shifted = ({"init": init, "rate": 0.002} for init in ("pairs", "shifted pairs"))
-    pairs, shifted = Score(NEGATIVE, on_pairs, paper=0.954), Score(NEGATIVE, on_shifted, paper=0.3)
-    random = Score(NEGATIVE, {"init": "random"}, paper=0.291)
+    pairs, shifted, random = (
+        Score(NEGATIVE, cell, paper=_paper(NEGATIVE, f"from {cell['init']}"))
+        for cell in (on_pairs, on_shifted, {"init": "random"})
+    )
     mix = {"regular": "digits", "pairs": "letters", "labels": 10}
+    mixed = Score(NEGATIVE, mix, study="dataset_mix", paper=_paper(NEGATIVE, "letter pairs"))
     return [
         _claim(
             "H15",
@@ -191,9 +200,13 @@ def init_source(levels: Levels, scale: str) -> list[Claim]:
         _claim(
             "H17",
             "Adding letter pairs to training helps more than starting from them",
-            [Score(NEGATIVE, mix, study="dataset_mix", paper=0.998) > pairs],
+            [mixed > pairs],
         ),
     ]
+
+
+def _paper(metric: str, training: str, network: str = "sVGG", digits: bool = True) -> Any:
+    return PAPER["digits" if digits else "photographs"][network].get(training, {}).get(metric)
 
 
 def _claim(name: str, text: str, rule: list[Any], learnt: Mapping[str, float] = LEARNT) -> Claim:

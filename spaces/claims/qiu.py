@@ -1,41 +1,34 @@
 """Claims Q1 to Q10, from Qiu et al. 2024. Each function serves the space of its name."""
 
+from statistics import fmean
+
+from spaces.claims import paper_values
 from study import Claim, Levels, Score
 from trainables import CORRUPTIONS, DOMAINS, PHOTOS, OfficeHome
 
+PAPER = paper_values("qiu")
 SHAPE, TEXTURE = ["Selfinfo", "Canny"], ["P4", "P8", "P16"]
 STAR = {"method": "STAR", "base": "AugMix"}
 VANILLA = {"method": "vanilla"}
-PAPER_MCE = {
-    "vanilla": 0.792,
-    "Cutout": 0.797,
-    "Mixup": 0.710,
-    "CutMix": 0.798,
-    "Patch Gaussian": 0.748,
-    "AutoAugment": 0.689,
-    "AugMix": 0.616,
-    "APR": 0.589,
-}
+AUGMENTATIONS = ["Cutout", "Mixup", "CutMix", "Patch Gaussian", "AutoAugment", "AugMix", "APR"]
 
 
 def single_cue(levels: Levels, scale: str) -> list[Claim]:
-    def score(metric: str, classes: str, cue: str | list[str], paper: float) -> Score:
-        cells = {"classes": classes, "cue": cue}
+    def score(metric: str, classes: str, cue: str | list[str]) -> Score:
+        cells, by_cue = {"classes": classes, "cue": cue}, PAPER[metric][classes][classes]
+        paper = by_cue[cue] if isinstance(cue, str) else round(fmean(by_cue[c] for c in cue), 3)
         return Score(f"{metric}/own", cells, paper=paper, learnt=_learnt(scale, classes))
 
     animals, artifacts, clean, corrupted = (
-        score(metric, classes, SHAPE, shape) / score(metric, classes, TEXTURE, texture)
-        for metric, classes, shape, texture in [
-            ("accuracy", "animals", 0.685, 0.747),
-            ("accuracy", "artifacts", 0.70, 0.62),
-            ("accuracy", "all", 0.69, 0.693),
-            ("corrupted", "all", 0.275, 0.24),
+        score(metric, classes, SHAPE) / score(metric, classes, TEXTURE)
+        for metric, classes in [
+            ("accuracy", "animals"),
+            ("accuracy", "artifacts"),
+            ("accuracy", "all"),
+            ("corrupted", "all"),
         ]
     )
-    p4, p8, p16 = (
-        score("accuracy", "all", cue, paper)
-        for cue, paper in zip(TEXTURE, (0.76, 0.71, 0.61), strict=True)
-    )
+    p4, p8, p16 = (score("accuracy", "all", cue) for cue in TEXTURE)
     texts_and_rules = [
         (
             "Shape tells more, against texture, for artifacts than for animals",
@@ -49,17 +42,11 @@ def single_cue(levels: Levels, scale: str) -> list[Claim]:
 
 
 def texture_bias(levels: Levels, scale: str) -> list[Claim]:
-    papers = {
-        "ResNet": (None, None),
-        "AlexNet": (0.759, 0.590),
-        "VGG": (0.785, 0.669),
-        "ViT": (0.925, 0.780),
-    }
-    rule = [
-        Score("bias/animals", cell, paper=animals) > Score("bias/artifacts", cell, paper=artifacts)
-        for family, (animals, artifacts) in papers.items()
-        for cell in [{"architecture": family, "classes": "all"}]
-    ]
+    def bias(family: str, group: str) -> Score:
+        cell = {"architecture": family, "classes": "all"}
+        return Score(f"bias/{group}", cell, paper=PAPER["bias"].get(family, {}).get(group))
+
+    rule = [bias(f, "animals") > bias(f, "artifacts") for f in ("ResNet", "AlexNet", "VGG", "ViT")]
     text = "Texture bias is higher for animals than for artifacts, in each architecture"
     return [Claim("Q5", text, rule, learnt=_learnt(scale))]
 
@@ -71,21 +58,23 @@ def biased_training(levels: Levels, scale: str) -> list[Claim]:
 
 
 def robust_methods(levels: Levels, scale: str) -> list[Claim]:
-    def mce(cell: dict[str, str], paper: float) -> Score:
+    def mce(**cell: str) -> Score:
         errors = [f"corrupted/{kind}_error" for kind in CORRUPTIONS]
+        paper = PAPER["mCE"][" on ".join(cell.values())]
         return Score("mCE", cell, averages=errors, relative_to={"method": "reference"}, paper=paper)
 
-    star, identical = mce(STAR, 0.574), mce({**STAR, "method": "STAR identi-heads"}, 0.607)
-    others = [*(mce({"method": name}, paper) for name, paper in PAPER_MCE.items()), identical]
+    star, identical = mce(**STAR), mce(method="STAR identi-heads", base="AugMix")
+    others = [*(mce(method=name) for name in ("vanilla", *AUGMENTATIONS)), identical]
+    accuracy = PAPER["heads"]["blurs"]
     texture, shape, debiased = (
-        Score(f"corrupted/blurs_{head}_head_error", STAR, paper=paper)
-        for head, paper in [("texture", 0.356), ("shape", 0.380), ("debiased", 0.365)]
+        Score(f"corrupted/blurs_{head}_head_error", STAR, paper=round(1 - accuracy[head], 3))
+        for head in ("texture", "shape", "debiased")
     )
     rules = {
         "Q7": ("STAR on AugMix has a lower mCE than each other method", [star < o for o in others]),
         "Q7-stylized": (
             "STAR on AugMix has a lower mCE than training on stylised images",
-            [star < mce({"method": "Stylized"}, 0.630)],
+            [star < mce(method="Stylized")],
         ),
         "Q8": ("STAR beats heads that are trained alike, both on AugMix", [star < identical]),
         "Q9": (

@@ -1,4 +1,4 @@
-"""Hosseini et al. 2018. The paper's values here are those that its text and tables state."""
+"""Hosseini et al. 2018."""
 
 from analysis.papers.hosseini import (
     batch_norm,

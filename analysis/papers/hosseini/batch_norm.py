@@ -10,21 +10,12 @@ from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import heading, themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence
 from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
-from analysis.papers.hosseini.panels import PHOTOGRAPHS, data_sets, recipe_panel
+from analysis.papers.hosseini.panels import PHOTOGRAPHS, data_sets, paper_value, recipe_panel
 from analysis.results import Levels, Results
 
 NETWORK = ("data", "model", "batch_norm", "recipe")
 SHOWN: Levels = {"model": "sVGG", "batch_norm": True, "recipe": "standard"}
 CASES = {1: "Case 1: no negatives", 2: "Case 2: negatives of nine classes"}
-# Cases 1 and 2, by kind of data, kind of model and batch normalisation.
-PAPER = {
-    ("digits", "MLP", False): (0.08, 0.0),
-    ("digits", "MLP", True): (0.08, 0.0),
-    ("digits", "sVGG", False): (0.122, 0.0),
-    ("digits", "sVGG", True): (0.283, 0.977),
-    ("photographs", "sVGG", False): (0.214, 0.156),
-    ("photographs", "sVGG", True): (0.387, 0.758),
-}
 
 
 def exhibits(results: Results) -> list[Exhibit]:
@@ -107,8 +98,11 @@ def _networks(results: Results) -> Iterator[tuple[Levels, tuple[float | None, fl
     found = dict.fromkeys(tuple(map(cell.levels.get, NETWORK)) for cell in results.manifest.cells)
     for data in data_sets(results):
         for _, model, normalised, recipe in (levels for levels in found if levels[0] == data):
-            kind = "photographs" if data in PHOTOGRAPHS else "digits"
-            papers = PAPER.get((kind, str(model).partition("-")[0], bool(normalised)), (None, None))
+            name = f"{model}" if normalised else f"{model} without BN"
+            papers = (
+                paper_value(results, "negative_accuracy", "regular", name, data),
+                paper_value(results, "held_out_accuracy", "case 2", name, data),
+            )
             yield dict(zip(NETWORK, (data, model, normalised, recipe), strict=True)), papers
 
 

@@ -3,7 +3,7 @@
 from analysis.charts.dots import Dot
 from analysis.exhibits import Exhibit
 from analysis.papers.accuracies import accuracy_figure
-from analysis.papers.hosseini.panels import recipe_panel
+from analysis.papers.hosseini.panels import paper_value, recipe_panel
 from analysis.results import Levels, Results
 
 ALONE: Levels = {"regular": "digits", "pairs": "none"}
@@ -19,16 +19,16 @@ def exhibits(results: Results) -> list[Exhibit]:
 
 def _figure_6(results: Results) -> Exhibit:
     rows = {
-        "Digits alone": (ALONE, 0.283, 0.291),
-        "(a) With letter pairs, 20 labels": (OWN_LABELS, 0.998, 0.998),
-        "(b) With letter pairs, 10 labels": (SAME_LABELS, 0.998, 0.998),
+        "Digits alone": (ALONE, "regular"),
+        "(a) With letter pairs, 20 labels": (OWN_LABELS, "letter pairs"),
+        "(b) With letter pairs, 10 labels": (SAME_LABELS, "letter pairs"),
     }
     dots = [
-        Dot(row, f"Negative {side} digits (%)", results.by_seed(metric, cell), paper)
-        for row, (cell, on_test, on_training) in rows.items()
-        for side, metric, paper in [
-            ("test", "negative_accuracy", on_test),
-            ("training", "negative_train_accuracy", on_training),
+        Dot(row, axis, results.by_seed(metric, cell), paper_value(results, metric, training))
+        for row, (cell, training) in rows.items()
+        for metric, axis in [
+            ("negative_accuracy", "Negative test digits (%)"),
+            ("negative_train_accuracy", "Negative training digits (%)"),
         ]
     ]
     panels = [
@@ -41,14 +41,14 @@ def _figure_6(results: Results) -> Exhibit:
 
 def _random_images(results: Results) -> Exhibit:
     rows = {
-        "Digits alone: negative test digits": ("negative_accuracy", ALONE, 0.283),
-        "(a) Negative test digits": ("negative_accuracy", NOISE_PAIRS, 0.3),
-        "(b) The memorised noise": ("regular_train_accuracy", MEMORISED, None),
-        "(b) Its negatives": ("negative_train_accuracy", MEMORISED, 0.1),
+        "Digits alone: negative test digits": ("negative_accuracy", ALONE, "regular"),
+        "(a) Negative test digits": ("negative_accuracy", NOISE_PAIRS, "random pairs"),
+        "(b) The memorised noise": ("regular_train_accuracy", MEMORISED, "memorised noise"),
+        "(b) Its negatives": ("negative_train_accuracy", MEMORISED, "memorised noise"),
     }
     dots = [
-        Dot(row, "Accuracy (%)", results.by_seed(metric, cell), paper)
-        for row, (metric, cell, paper) in rows.items()
+        Dot(row, "Accuracy (%)", results.by_seed(metric, cell), paper_value(results, metric, key))
+        for row, (metric, cell, key) in rows.items()
     ]
     panels = [
         *recipe_panel(results, NOISE_PAIRS, "(a) Random images in place of the letters"),

@@ -10,10 +10,10 @@ from analysis.charts.dots import Dot
 from analysis.charts.theme import FAINT_INK, drawing, heading, themed
 from analysis.exhibits import Exhibit, Figure
 from analysis.papers.accuracies import accuracy_figure
+from analysis.papers.hosseini.panels import paper_value
 from analysis.results import Results
 from study.store.manifest import Label
 
-PAPER = {"random": 0.291, "pairs": 0.954, "shifted pairs": 0.3}
 STAGES = {"pairs": "(a) After letter pairs", "shifted pairs": "(b) After shifted pairs"}
 ACCURACIES = {"test_regular": "Regular digits", "test_negative": "Negative digits"}
 
@@ -27,7 +27,7 @@ def exhibits(results: Results) -> list[Exhibit]:
             f"{init}".capitalize() + (f", fine-tuned at rate {rate}" if rate else " weights"),
             "Accuracy on negative test digits (%)",
             results.by_seed("negative_accuracy", cell.levels),
-            PAPER.get(str(init)),
+            paper_value(results, "negative_accuracy", f"from {init}"),
         )
         for cell in results.manifest.cells
         for init, rate in [(cell.levels["init"], cell.levels.get("rate"))]
@@ -71,14 +71,17 @@ def _figure_8(results: Results, rate: Label) -> Any:
     nats = alt.Y("value:Q", title="KL divergence (nats)").scale(type="log")
     lines = [init.capitalize() for init in STAGES]
     panels.append(panel(divergences, lines, nats.axis(grid=False), "(c) Digits against negatives"))
+    note = "The curves are on a fixed part of the test digits."
+    a, b = (paper_value(results, "negative_accuracy", f"from {init}") for init in STAGES)
+    if None not in (a, b):
+        note += f" On negatives, the paper ends at {a:.1%} in (a) and about {b:.0%} in (b)."
     return themed(
         alt.hconcat(*panels).resolve_scale(color="independent", strokeDash="independent"),
         f"Figure 8. Training on letters, then on regular digits at rate {rate}",
         results.origin,
         f"{curves_evidence(divergences)} Digits take over at the dotted line: until then, accuracy "
         "on them is against the letters' labels.",
-        "The curves are on a fixed part of the test digits. On negatives, the paper ends at 95.4% "
-        "in (a) and about 30% in (b).",
+        note,
     )
 
 

@@ -8,7 +8,13 @@ from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence
 from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
-from analysis.papers.hosseini.panels import PHOTOGRAPHS, data_sets, kind_of, recipe_panel
+from analysis.papers.hosseini.panels import (
+    PHOTOGRAPHS,
+    data_sets,
+    kind_of,
+    paper_value,
+    recipe_panel,
+)
 from analysis.results import Results
 
 EXPERIMENTS = {
@@ -20,20 +26,6 @@ TESTS = {
     "regular_accuracy": "Regular",
     "negative_accuracy": "Negative",
     "shifted_accuracy": "Negative, shifted labels",
-}
-# By model and training, in the order of TESTS.
-ON_DIGITS = {
-    ("sVGG", "regular"): (0.995, 0.283, None),
-    ("sVGG", "both"): (0.995, 0.995, None),
-    ("sVGG", "shifted"): (0.995, 0.0, 0.995),
-    ("MLP-1", "regular"): (None, 0.08, None),
-    ("MLP-2", "regular"): (None, 0.08, None),
-    ("softmax", "regular"): (None, 0.0, None),
-}
-ON_PHOTOGRAPHS = {
-    ("sVGG", "regular"): (0.797, 0.387, None),
-    ("sVGG", "both"): (0.783, 0.785, None),
-    ("sVGG", "shifted"): (0.754, 0.042, 0.757),
 }
 
 
@@ -96,10 +88,9 @@ def _table_1(results: Results, photographs: str) -> Table:
 
 def _dots(results: Results, row: str, data: str, model: str, training: str) -> list[Dot]:
     cell = {"data": data, "model": model, "training": training}
-    papers = ON_PHOTOGRAPHS if data in PHOTOGRAPHS else ON_DIGITS
-    tests = zip(TESTS.items(), papers.get((model, training), (None,) * 3), strict=True)
     return [
         Dot(row, f"{name} (%)", results.by_seed(metric, cell), paper)
-        for (metric, name), paper in tests
+        for metric, name in TESTS.items()
+        for paper in [paper_value(results, metric, training, model, data)]
         if metric != "shifted_accuracy" or training == "shifted"
     ]

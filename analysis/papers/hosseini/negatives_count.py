@@ -7,10 +7,8 @@ import altair as alt
 from analysis.charts.dots import MEAN, REFERENCE, SEED, Dot, dots_evidence, mean_row, series_marks
 from analysis.charts.theme import OURS, SEED_OPACITY, Row, drawing, themed
 from analysis.exhibits import Exhibit, Figure
+from analysis.papers.hosseini.panels import paper_value
 from analysis.results import Results
-
-# The paper's curve has other values, which it does not tabulate.
-PAPER_PERCENT = {0: 28.3, 10: 0.0, 100: 0.0, 10_000: 99.0}
 
 
 def exhibits(results: Results) -> list[Exhibit]:
@@ -22,10 +20,13 @@ def exhibits(results: Results) -> list[Exhibit]:
         for count, own in values.items()
         for seed, value in own.items()
     ]
-    paper = [{"negatives": n, "series": REFERENCE, "value": v} for n, v in PAPER_PERCENT.items()]
+    curve = paper_value(results, "negative_accuracy", "some letter pairs") or {}
+    curve = {"0": paper_value(results, "negative_accuracy", "regular"), **curve}
+    marks = {int(n): round(share * 100, 6) for n, share in curve.items() if share is not None}
+    paper = [{"negatives": n, "series": REFERENCE, "value": value} for n, value in marks.items()]
 
     # A logarithmic axis has no 0, so 0 stands a decade left of the least count, past a dashed line.
-    counts = sorted({*levels, *PAPER_PERCENT} - {0})
+    counts = sorted({*levels, *marks} - {0})
     zero = counts[0] / 10
     x = alt.X(
         "place:Q",

@@ -1,12 +1,22 @@
-"""What the paper's figures share: pictures of a cell's images."""
+"""What the paper's figures share: its values, and pictures of a cell's images."""
+
+from typing import Any
 
 import altair as alt
 
 from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import Row, heading
+from analysis.papers.references import cited
 from analysis.results import Levels, Results
 
 PHOTOGRAPHS = ("CIFAR-10", "cifar10-jpeg")
+
+
+def paper_value(
+    results: Results, metric: str, training: str, network: str = "sVGG", data: str = ""
+) -> Any:
+    kind = "photographs" if data in PHOTOGRAPHS else "digits"
+    return cited(results, "hosseini", kind, network, training, metric)
 
 
 def data_sets(results: Results) -> list[str]:

@@ -1,4 +1,4 @@
-"""Qiu et al. 2024. The paper's values here are those of its supplement."""
+"""Qiu et al. 2024."""
 
 from analysis.papers.qiu import domain_shift, robustness, single_cue, texture_bias
 from analysis.papers.space import BundledSpace

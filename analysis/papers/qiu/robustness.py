@@ -11,6 +11,7 @@ from analysis.charts.theme import themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence, number
 from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
 from analysis.papers.qiu.methods import method_name
+from analysis.papers.references import cited
 from analysis.results import BySeed, Results
 from study.spec.claims import Score
 from study.store.manifest import Cell
@@ -24,25 +25,7 @@ CORRUPTIONS = (
 BLURS = ("blurs", "defocus_blur", "glass_blur", "motion_blur", "zoom_blur", "elastic_transform")
 REFERENCE = {"method": "reference"}
 STAR = {"method": "STAR", "base": "AugMix"}
-PAPER_MCE = {
-    "vanilla": 0.792,
-    "Cutout": 0.797,
-    "Mixup": 0.710,
-    "CutMix": 0.798,
-    "Patch Gaussian": 0.748,
-    "Stylized": 0.630,
-    "AutoAugment": 0.689,
-    "AugMix": 0.616,
-    "APR": 0.589,
-    "STAR identi-heads on AugMix": 0.607,
-    "STAR on AugMix": 0.574,
-}
-# Accuracy, in the order of BLURS.
-PAPER_HEADS = {
-    "shape": (0.620, 0.581, 0.498, 0.680, 0.655, 0.687),
-    "texture": (0.644, 0.613, 0.514, 0.707, 0.681, 0.703),
-    "debiased": (0.635, 0.600, 0.505, 0.699, 0.673, 0.697),
-}
+HEADS = ("shape", "texture", "debiased")
 NORMALISED = "Each error is summed over severities, and divided by the same seed's plain AlexNet's."
 
 
@@ -93,7 +76,7 @@ def _table_5(results: Results, named: dict[str, Cell], normalised: list[Patch]) 
         rows.append(
             {
                 "Method": name,
-                "mCE": table_entry(mean.values, PAPER_MCE.get(name)),
+                "mCE": table_entry(mean.values, cited(results, "qiu", "mCE", name)),
                 "Raw error": table_entry(results.values(cell, "corrupted/mean_error"), None),
                 "Clean error": table_entry(results.values(cell, "corrupted/clean_error"), None),
                 "Compute": f"{compute / plain:.1f}" if compute and plain else "",
@@ -108,7 +91,8 @@ def _table_5(results: Results, named: dict[str, Cell], normalised: list[Patch]) 
 def _table_7(results: Results) -> Table:
     rows = []
     counts: list[int] = []
-    for head, papers in PAPER_HEADS.items():
+    for head in HEADS:
+        papers = [cited(results, "qiu", "heads", kind, head) for kind in BLURS]
         errors = [results.by_seed(f"corrupted/{kind}_{head}_head_error", STAR) for kind in BLURS]
         rows.append([head, *map(table_entry, map(_accuracy, errors), papers)])
         counts += map(len, errors)
@@ -121,7 +105,7 @@ def _gate(results: Results, named: dict[str, Cell]) -> Iterator[Figure]:
     patches = [
         Patch(f"{name}: {head}", _short(kind), results.values(cell, metric))
         for name, cell in named.items()
-        for head in PAPER_HEADS
+        for head in HEADS
         for kind in ("clean", *CORRUPTIONS)
         for metric in [f"corrupted/{kind}_{head}_head_weight"]
         if cell.levels["method"] == "STAR"

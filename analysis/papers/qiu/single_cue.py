@@ -12,19 +12,17 @@ from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import INK, OURS, drawing, heading, themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence, with_interval
 from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
+from analysis.papers.references import cited
 from analysis.results import BySeed, Results
 from study.stats.interval import t_interval
 
 SHAPE, TEXTURE = ("Selfinfo", "Canny"), ("P4", "P8", "P16")
 TESTS = {"accuracy": "Clean", "corrupted": "Corrupted"}
-# By training and test classes: per cent on each cue, then the ratio; clean, then corrupted.
-PAPER = {
-    ("animals", "animals"): ((71, 66, 79, 76, 69, 0.92), (29, 24, 33, 28, 23, 0.96)),
-    ("artifacts", "artifacts"): ((72, 68, 70, 63, 53, 1.13), (34, 29, 28, 21, 15, 1.48)),
-    ("all", "animals"): ((71, 65, 81, 77, 68, 0.90), (29, 23, 33, 27, 21, 0.95)),
-    ("all", "artifacts"): ((72, 69, 72, 66, 55, 1.10), (32, 28, 28, 21, 15, 1.41)),
-    ("all", "all"): ((71, 67, 76, 71, 61, 1.00), (30, 25, 30, 24, 18, 1.15)),
-}
+TRAINED_AND_TESTED = [
+    ("animals", "animals"),
+    ("artifacts", "artifacts"),
+    *(("all", tested) for tested in ("animals", "artifacts", "all")),
+]
 PICTURED = {"classes": "animals", "cue": "Selfinfo"}
 
 
@@ -71,12 +69,11 @@ def _figure_2(results: Results) -> Iterator[Figure]:
 def _by_cue(results: Results) -> Figure:
     dots = []
     for classes in results.manifest.factors["classes"]:
-        papers = PAPER.get((str(classes), str(classes)), ((), ()))
         for cue in results.manifest.factors["cue"]:
-            for (metric, name), cited in zip(TESTS.items(), papers, strict=True):
-                paper = dict(zip(SHAPE + TEXTURE, cited, strict=False)).get(str(cue))
+            for metric, name in TESTS.items():
+                paper = cited(results, "qiu", metric, classes, classes, cue)
                 values = results.by_seed(f"{metric}/own", {"classes": classes, "cue": cue})
-                dots.append(Dot(f"{classes}: {cue}", f"{name} (%)", values, paper and paper / 100))
+                dots.append(Dot(f"{classes}: {cue}", f"{name} (%)", values, paper))
     title = "Test accuracy of a ResNet that sees nothing but cues"
     return accuracy_figure("cues", title, results, dots, note="The paper has 128 classes.")
 
@@ -84,15 +81,16 @@ def _by_cue(results: Results) -> Figure:
 def _table_4(results: Results) -> Table:
     rows = []
     counts: list[int] = []
-    for place, (metric, name) in enumerate(TESTS.items()):
-        for (trained, tested), papers in PAPER.items():
+    for metric, name in TESTS.items():
+        for trained, tested in TRAINED_AND_TESTED:
             scored = f"{metric}/{'own' if trained == tested else tested}"
             values = [
                 results.by_seed(scored, {"classes": trained, "cue": c}) for c in SHAPE + TEXTURE
             ]
-            *cited, ratio = papers[place]
-            entries = (table_entry(own, p / 100) for own, p in zip(values, cited, strict=True))
-            rows.append([name, trained, tested, *entries, f"{_ratio(values)} ({ratio:.2f})"])
+            paper = cited(results, "qiu", metric, trained, tested) or {}
+            entries = map(table_entry, values, map(paper.get, SHAPE + TEXTURE))
+            ratio = _ratio(values) + (f" ({paper['ratio']:.2f})" if "ratio" in paper else "")
+            rows.append([name, trained, tested, *entries, ratio])
             counts += map(len, values)
     headings = ["Images", "Trained on", "Tested on", *SHAPE, *TEXTURE, "Shape / texture"]
     notes = [results.origin, evidence(counts), TABLE_KEY, "Ratios are geometric means."]

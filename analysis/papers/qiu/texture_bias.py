@@ -9,17 +9,12 @@ from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import heading
 from analysis.exhibits import Exhibit, Figure, Table, evidence
 from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
+from analysis.papers.references import cited
 from analysis.results import BySeed, Results, finite
 from study.store.manifest import Cell
 
 TESTS = {"bias": "Clean", "corrupted_bias": "Corrupted"}
 GROUPS = ("animals", "artifacts")
-# Animals and artifacts when clean, then when corrupted, after training on all classes.
-PAPER = {
-    "AlexNet": ((0.759, 0.590), (0.758, 0.610)),
-    "VGG": ((0.785, 0.669), (0.740, 0.620)),
-    "ViT": ((0.925, 0.780), (0.846, 0.665)),
-}
 UNDEFINED = "A bias is undefined if any seed has fewer usable answers than guessing would give."
 
 
@@ -69,13 +64,10 @@ def _table_6(results: Results) -> Table:
 
 def _entries(results: Results) -> Iterator[tuple[Cell, str, str, str, float | None]]:
     for cell in results.manifest.cells:
-        trained = cell.levels["classes"]
-        papers = PAPER.get(str(cell.levels["architecture"])) if trained == "all" else None
-        for across, group in enumerate(GROUPS):
-            for down, (metric, images) in enumerate(
-                TESTS.items() if trained in (group, "all") else ()
-            ):
-                paper = papers[down][across] if papers else None
+        trained, family = cell.levels["classes"], cell.levels["architecture"]
+        for group in (group for group in GROUPS if trained in (group, "all")):
+            for metric, images in TESTS.items():
+                paper = cited(results, "qiu", metric, family, group) if trained == "all" else None
                 yield cell, group, images, f"{metric}/{group}", paper
 
 

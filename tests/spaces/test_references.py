@@ -1,0 +1,68 @@
+"""Each paper's values stand in one file, and reach claims and figures from there."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from analysis.exhibits import Figure
+from analysis.folder import Folder
+from analysis.papers import BUNDLED_SPACES
+from analysis.results import Results
+
+ROOT = Path(__file__).parents[2]
+PUBLISHED = ROOT / "docs" / "results"
+CITING = [
+    *("negative_labels", "batch_norm", "dataset_mix", "negatives_count", "init_source"),
+    *("single_cue", "texture_bias", "robust_methods"),
+]
+
+
+def published(name):
+    (results,) = Folder(PUBLISHED).studies([name], "laptop")
+    return results
+
+
+def shown(results, references):
+    own = Results(replace(results.manifest, references=references), results.catalog, results.table)
+    exhibits = BUNDLED_SPACES[results.manifest.space].exhibits(own)
+    return [found.spec if isinstance(found, Figure) else found.texts for found in exhibits]
+
+
+@pytest.mark.parametrize("paper", ["hosseini", "qiu", "geirhos"])
+def test_no_source_file_repeats_a_papers_value(paper):
+    # Those of three significant digits: a rounder one may be anything.
+    values = re.findall(r"0\.([1-9]\d)([1-9])", (ROOT / f"spaces/claims/{paper}.toml").read_text())
+    assert values
+    spellings = "|".join(rf"0\.{tens}{last}|{tens}\.{last}" for tens, last in values)
+    repeats = [
+        (str(path.relative_to(ROOT)), found)
+        for package in ("study", "trainables", "spaces", "analysis", "benchmarks")
+        for path in (ROOT / package).rglob("*.py")
+        for found in re.findall(rf"(?<![\d.])({spellings})(?!\d)", path.read_text())
+    ]
+    assert repeats == []
+
+
+@pytest.mark.parametrize("name", CITING)
+def test_figures_follow_the_manifest_and_one_with_no_references_gets_the_papers(lab, name):
+    results = published(name)
+    references = lab.plan(name, scale="laptop", dry_run=True).manifest.references
+    assert references
+    assert shown(results, references) == shown(results, {}) != shown(results, {"mine": 1})
+
+
+@pytest.mark.parametrize("name", CITING)
+def test_claims_have_the_published_rules_and_values(lab, name):
+    stored = published(name).manifest
+    flags = {"scale": "laptop", "dry_run": True, "stand_in": tuple(stored.stand_ins)}
+    assert lab.plan(name, **flags).manifest.claims == stored.claims
+
+
+def test_a_changed_reference_moves_its_mark():
+    references = {"digits": {"sVGG": {"regular": {"negative_accuracy": 0.57}}}}
+    (spec,) = shown(published("negatives_count"), references)
+    rows = [row for rows in spec["datasets"].values() for row in rows]
+    marks = {r["negatives"]: r["value"] for r in rows if r["series"].startswith("The paper")}
+    assert marks == {0: 57}
