@@ -13,6 +13,7 @@ from trainables.config import Training
 from trainables.data.loading import Batches, load_side
 from trainables.models.network import build_network, logits_on, start_from_kept, weights_to_keep
 from trainables.probes.base import Scorer, accuracy
+from trainables.probes.following import Follower
 from trainables.step import Stepper
 
 
@@ -28,31 +29,33 @@ def train(config: Training, trial: Trial) -> None:
         start_from_kept(network, outputs, trial.start_weights())
     elif config.start:
         config.start.load_into(network, shape, outputs, trial.data)
-    step, scorer = Stepper(network, config, outputs, trial.device), Scorer(network, trial)
+    step = Stepper(network, config, outputs, trial.device)
+    follower = Follower(config.follow, Scorer(network, trial))
 
     finished = 0
     if state := trial.restore():
-        finished = state["epoch"]
+        finished, follower.tables = state["epoch"], state.get("tables", [])
         network.load_state_dict(state["network"])
         for velocity, saved in zip(step.velocities, state["velocities"], strict=True):
             velocity.copy_(saved)
 
-    for epoch in range(finished + 1, config.epochs + 1):
-        order = epoch_order(len(training), config.batch_size, trial.seed, epoch).to(trial.device)
-        train_epoch(step, training, order, config, epoch)
-        loss, correct = step.take_sums()
-        scorer.weights_changed()
-        metrics = {
-            "loss": loss / len(order),
-            "train_accuracy": correct / len(order),
-            "val_accuracy": accuracy(logits_on(network, validation), validation.labels),
-            **{name: probe.measure(scorer) for name, probe in config.follow.items()},
-        }
-        trial.report(epoch, metrics, weights=weights_to_keep(network, shape, outputs))
-        if epoch < config.epochs:
-            trial.checkpoint(
-                {"epoch": epoch, "network": network.state_dict(), "velocities": step.velocities}
-            )
+    try:
+        for epoch in range(finished + 1, config.epochs + 1):
+            order = epoch_order(len(training), config.batch_size, trial.seed, epoch)
+            train_epoch(step, training, order.to(trial.device), config, epoch)
+            loss, correct = step.take_sums()
+            metrics = {
+                "loss": loss / len(order),
+                "train_accuracy": correct / len(order),
+                "val_accuracy": accuracy(logits_on(network, validation), validation.labels),
+                **follower.measure(epoch),
+            }
+            trial.report(epoch, metrics, weights=weights_to_keep(network, shape, outputs))
+            if epoch < config.epochs:
+                state = {"network": network.state_dict(), "velocities": step.velocities}
+                trial.checkpoint({"epoch": epoch, "tables": follower.tables, **state})
+    finally:  # A trial that diverges or is stopped ends in `report`.
+        follower.attach()
 
 
 def train_epoch(

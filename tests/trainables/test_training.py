@@ -1,6 +1,7 @@
 import copy
 from dataclasses import dataclass, replace
 
+import polars as pl
 import pytest
 import torch
 from torch import nn
@@ -235,6 +236,37 @@ def test_a_kept_model_gives_its_stored_accuracy_and_predictions(lab, data):
     assert lab.selected("a", "test") == [(0, (predicted == labels).sum().item() / 100)]
     stored = analysis.load_attachments("a", "predictions", lab.results)[trial, "test"]
     assert stored["predicted"].to_list() == predicted.tolist()
+
+
+def test_followed_predictions_give_each_probes_accuracy_at_each_epoch(lab):
+    lab.write(
+        "a.py",
+        """
+        from trainables import *
+
+        test = View(Part(MlxtendDigits(), 100))
+        follow = {"plain": Accuracy(test, True), "negative": Accuracy(test.negated(), True)}
+        config = Training((Part(MlxtendDigits(), 300),), Softmax(), follow=follow)
+        space = Space(train, config, grid(epochs=[3]))
+        """,
+    )
+    lab.run("a.py")
+    (kept,) = analysis.load_attachments("a", "predictions", lab.results).values()
+    right = kept.group_by("metric", "epoch").agg((pl.col("label") == pl.col("predicted")).mean())
+    reported = lab.table("a").filter(pl.col("metric").is_in(["plain", "negative"]))
+    assert len(kept) == 2 * 3 * 100
+    assert sorted(right.rows()) == sorted(reported.select("metric", "epoch", "value").rows())
+
+
+def test_a_resumed_trial_keeps_the_predictions_of_its_earlier_epochs(data):
+    config, saved = replace(SMALL, model=Softmax(), follow={"test": Accuracy(TEST, True)}), []
+    whole, resumed = Trial(data=data), Trial(data=data)
+    whole.checkpoint = lambda state: saved.append(torch_state.to_bytes(state))
+    resumed.restore = lambda: torch_state.from_bytes(saved[0])
+    train(config, whole)
+    train(config, resumed)
+    assert list(resumed.output.history) == [2]
+    assert resumed.output.attachments == whole.output.attachments != {}
 
 
 @dataclass(frozen=True)
