@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import torch
 
-from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Stage, added
+from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Scored, Stage, added
 from trainables.data.mix import Part, Side
 from trainables.data.own.labels import check_labels
 from trainables.methods.base import Method
@@ -89,6 +89,10 @@ class Training(Plannable):
 
     def reads_test_data(self, metric: str) -> bool:
         return metric in self.follow and self.follow[metric].reads_test_data(metric)
+
+    def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
+        each = {metric: probe.scored_on(data) for metric, probe in self.follow.items()}
+        return {metric: own[""] for metric, own in each.items() if own}
 
     def cost(self, data: PreparedData) -> Cost:
         views = {probe.view for probe in self.follow.values()}

@@ -4,14 +4,14 @@ import itertools
 import math
 import statistics
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from study import Cost, Mistake, Plannable, PreparedData, Trial
+from study import Cost, Mistake, Plannable, PreparedData, Scored, Trial
 from trainables.data.loading import load_pieces
 from trainables.data.pieces import Piece
 from trainables.data.stimuli import (
@@ -44,6 +44,10 @@ class ShapeBiasTest(Plannable):
             raise Mistake(
                 f"The test needs ImageNet's 1,000 outputs, and {self.model.name} has {outputs:,}."
             )
+
+    def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
+        count = len(self.stimuli.open(data)["test"].labels)
+        return {"shape_bias": Scored("cue-conflict stimuli", count)}
 
     def cost(self, data: PreparedData) -> Cost:
         return Cost(kind=self.model.name)

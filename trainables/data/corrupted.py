@@ -1,6 +1,7 @@
 """A source's test images under the 15 corruptions: the released files, or else generated."""
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -46,12 +47,18 @@ class Corruptions(Data):
             corrupted = replace(part, operations=(corruption, *part.operations))
             return load_side([corrupted], "test", trial)
         images, labels = released.open({released: ready})[str(corruption)]
-        order = np.random.default_rng(0).permutation(len(labels))
-        rows = order[part.take(labels[order], "test", trial.data)]
-        key = f"{ready.fingerprint} {corruption}"
+        rows, key = _rows_taken(part, labels, trial.data), f"{ready.fingerprint} {corruption}"
         labels = part.relabel(labels[rows], trial.data)
         piece = Piece(images, key, rows, labels, tuple(part.operations), trial.code)
         return load_pieces([piece], trial.device)
+
+    def class_sizes(self, corruption: Corruption, part: Part, data: PreparedData) -> Counter[int]:
+        """Of what `load` gives. The released files need not be the source's test images."""
+        released, ready = self._released(), data[self].details
+        if released is None or ready is None:
+            return part.class_sizes("test", data)
+        labels = released.open({released: ready})[str(corruption)].labels
+        return Counter(labels[_rows_taken(part, labels, data)].tolist())
 
     def _released(self) -> Source | None:
         if isinstance(self.source, CategoryBalancedImageNet):
@@ -122,6 +129,11 @@ class _CIFAR10C(Source):
 
     def open(self, data: PreparedData) -> dict[str, Split]:
         return self.decode(data[self].details).splits
+
+
+def _rows_taken(part: Part, labels: np.ndarray, data: PreparedData) -> np.ndarray:
+    order = np.random.default_rng(0).permutation(len(labels))
+    return order[part.take(labels[order], "test", data)]
 
 
 def _mapped(path: Path) -> np.ndarray:

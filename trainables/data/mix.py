@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
@@ -53,6 +54,10 @@ class Part:
         """The negatives of the same images."""
         operations = (*self.operations, Negative())
         return replace(self, operations=operations, label_shift=self.label_shift + label_shift)
+
+    def whole(self) -> "Part":
+        """All images of its classes, however few it takes. `View(part.whole())` is the test set."""
+        return replace(self, count=None, among=None, at_most=None, share=1.0)
 
     def outputs(self, data: PreparedData) -> int:
         return self.label_offset + len(self.source.class_names(data))
@@ -122,12 +127,15 @@ class Part:
 
     def classes_drawn(self, side: Side, data: PreparedData) -> np.ndarray:
         """The source's own labels among the first seed's images, each once."""
-        labels = self.source.open(data)[self.split(side, data)].labels
-        return np.unique(labels[self.draw(side, 0, data)])
+        return np.array(sorted(self.class_sizes(side, data)), np.int64)
+
+    def class_sizes(self, side: Side, data: PreparedData) -> Counter[int]:
+        """How many images the first seed draws, by the source's own label."""
+        return _class_sizes(self, side, data[self.source])
 
     def size(self, side: Side, data: PreparedData) -> int:
         """How many images the first seed draws."""
-        return _size(self, side, data[self.source])
+        return self.class_sizes(side, data).total()
 
     def _order(self, split: str, seed: int, data: PreparedData) -> np.ndarray:
         # Only training images are drawn by the seed, so that seeds differ in their training alone.
@@ -153,7 +161,7 @@ class Part:
 
 @dataclass(frozen=True)
 class View:
-    """The images that a probe looks at: one side of a part."""
+    """The images that a probe looks at: one side of a part, whose limits hold for tests too."""
 
     part: Part
     side: Side = "test"
@@ -163,6 +171,8 @@ class View:
 
 
 @functools.cache
-def _size(part: Part, side: Side, prepared: Prepared) -> int:
+def _class_sizes(part: Part, side: Side, prepared: Prepared) -> Counter[int]:
     """Cached, because a plan asks this for the same few parts in each of its cells."""
-    return len(part.draw(side, 0, {part.source: prepared}))
+    data: PreparedData = {part.source: prepared}
+    labels = part.source.open(data)[part.split(side, data)].labels
+    return Counter(labels[part.draw(side, 0, data)].tolist())

@@ -1,16 +1,18 @@
 """Probes of one number: followed at every epoch, or evaluated on kept weights."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from torch import Tensor, nn
 from torch.nn import functional
 
-from study import Mistake, Plannable, PreparedData, Trial
+from study import Mistake, Plannable, PreparedData, Scored, Trial
 from trainables.data.loading import Batches, load_side
 from trainables.data.mix import View
 from trainables.models.network import logits_on, network_of
+from trainables.probes.scored import scored_in
 
 
 class Scorer:
@@ -41,6 +43,9 @@ class OnView(Plannable):
 
     def reads_test_data(self, metric: str) -> bool:
         return self.view.side == "test"
+
+    def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
+        return {"": scored_in(self.view, data)}
 
     def check(self, data: PreparedData) -> None:
         if self.view.part.size(self.view.side, data) == 0:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from study import Mistake, PreparedData, Trial
+from study import Mistake, PreparedData, Scored, Trial
 from trainables.data.loading import load_side
 from trainables.data.mix import Part
 from trainables.models.network import SCORING_BATCH, network_of
@@ -55,6 +56,9 @@ class TextureBias(OnTestImages):
             raise Mistake(
                 f"A cue conflict needs test images of two classes, and {single[0]!r} has one."
             )
+
+    def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
+        return {"": self.conditions.scored(self.part, self.groups, data)}
 
     @torch.no_grad()
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:

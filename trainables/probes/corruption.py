@@ -2,13 +2,14 @@
 
 import statistics
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import nn
 
-from study import Mistake, PreparedData, Trial
+from study import Mistake, PreparedData, Scored, Trial
 from trainables.data.loading import Batches
 from trainables.data.mix import Part
 from trainables.models.heads import HEADS, GatedHeads
@@ -37,6 +38,9 @@ class CorruptionError(OnTestImages):
         if self.conditions.corruptions is None:
             raise Mistake("CorruptionError needs Conditions(Corruptions(source)).")
         self.conditions.check(self.part, {}, data)
+
+    def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
+        return {"": self.conditions.scored(self.part, None, data)}
 
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         network, rows = network_of(config, trial), []

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from study import Mistake, Plannable, PreparedData, Trial
+from study import Mistake, Plannable, PreparedData, Scored, Trial
 from trainables.data.corrupted import Corruptions
 from trainables.data.loading import Batches, load_side
 from trainables.data.mix import Part, View
@@ -15,6 +15,7 @@ from trainables.models.network import logits_on, network_of
 from trainables.operations.corruption import Corruption
 from trainables.operations.severities import CORRUPTIONS
 from trainables.probes.base import Accuracy, OnTestImages, Scorer
+from trainables.probes.scored import scored_in, together
 
 Groups = Mapping[str, tuple[int, ...]]
 
@@ -36,6 +37,15 @@ class Conditions:
         else:
             yield from (self.corruptions.load(corruption, part, trial) for corruption in self.each)
 
+    def scored(self, part: Part, groups: Groups | None, data: PreparedData) -> Scored:
+        """The pictures of one set that are in some group."""
+        labels = None if groups is None else set().union(*groups.values())
+        if self.corruptions is None:
+            return scored_in(View(part), data, labels)
+        sizes = self.corruptions.class_sizes(self.each[0], part, data)
+        each = scored_in(View(part), data, labels, sizes)
+        return Scored(f"{each.what}, under each corruption", each.count)
+
     def check(self, part: Part, groups: Groups, data: PreparedData) -> None:
         if self.corruptions and (self.corruptions.source != part.source or not self.each):
             raise Mistake(f"Give the corruptions of {part.source.name}, at one severity or more.")
@@ -55,6 +65,9 @@ class GroupAccuracy(OnTestImages):
     def check(self, data: PreparedData) -> None:
         for part in self.parts:
             self.conditions.check(part, self.groups, data)
+
+    def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
+        return together(self.conditions.scored(part, self.groups, data) for part in self.parts)
 
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         network = network_of(config, trial)
@@ -76,6 +89,9 @@ class MeanAccuracy(Plannable):
     def check(self, data: PreparedData) -> None:
         for view in self.views.values():
             Accuracy(view).check(data)
+
+    def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
+        return together(scored_in(view, data) for view in self.views.values())
 
     def reads_test_data(self, metric: str) -> bool:
         return any(view.side == "test" for view in self.views.values())

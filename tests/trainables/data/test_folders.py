@@ -16,6 +16,7 @@ from trainables import (
     MLP,
     Canny,
     CategoryBalancedImageNet,
+    Conditions,
     Corruption,
     Corruptions,
     ImageNet64,
@@ -183,6 +184,10 @@ def test_released_corruptions_are_used_whole_or_not_at_all_and_are_named(root):
     released = corruptions.load(fog, part, trial)
     assert trial.data[corruptions].name == "Tiny-ImageNet-C"
     assert (released.images.unique().tolist(), sorted(released.labels)) == ([100], [3, 4])
+    for level in range(1, 6):
+        picture(root / "Tiny-ImageNet-C" / CORRUPTIONS[0] / str(level) / WNIDS[3] / "more.png")
+    data = trial_on(root, SMALL, corruptions).data
+    assert Conditions(corruptions).scored(part, None, data).count == 3
     shutil.rmtree(root / "Tiny-ImageNet-C" / "snow")
     with pytest.raises(Mistake, match="lacks snow"):
         corruptions.prepare(root)
