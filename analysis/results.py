@@ -12,6 +12,7 @@ import polars as pl
 from study.design.confirmed import confirmed
 from study.spec.claims import Score
 from study.spec.selection import History
+from study.stats.contrasts import BySeed
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
@@ -21,7 +22,6 @@ from study.store.states import State, States
 from study.store.table import StudyTable
 from study.store.tasks import graph_of, training_of
 
-BySeed = dict[int, float]
 Levels = Mapping[str, Any]
 
 

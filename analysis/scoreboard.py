@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from analysis.exhibits import MINUS, Table, number, with_interval
-from analysis.statistics.verdicts import WORDS, Finding, Verdict
+from analysis.statistics.verdicts import Verdict
 from study.spec.claims import Contrast, Score
+from study.stats.contrasts import WORDS, Finding
 from study.store.manifest import Label, cell_name
 
 CLAIM_COLUMNS = ("id", "verdict", "claim", "rule", "paper", "ours", "difference")

@@ -49,7 +49,7 @@ def test_it_holds_no_weights():
 def test_a_papers_results_are_small_and_whole(folder, paper):
     sizes = {}
     for results in folder.studies(PUBLISHED[paper], "laptop"):
-        assert {trial.state for trial in results.standings.values()} == {"done"}
+        assert {trial.name for trial in results.standings.values()} == {"done"}
         assert results.manifest.seeds >= 3
         own = results.standings
         sizes |= {p: size for p, size in results.catalog.sizes.items() if p.split("/")[1] in own}

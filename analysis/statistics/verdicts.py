@@ -1,21 +1,16 @@
 """A verdict on each claim, by rules that are the same for every study."""
 
-import math
-import statistics
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from analysis.results import BySeed, Results, finite
-from study.spec.claims import Claim, Contrast, Score
+from study.spec.claims import Claim, Score
 from study.spec.errors import unknown
 from study.spec.wording import some
-from study.stats.interval import Interval, signed_sum, t_interval
-from study.stats.summary import CONFIDENCE
+from study.stats.contrasts import Finding, Word, combined, measure, paired
 from study.store.manifest import Cell, Manifest, cell_name, has_levels
 
-Word = Literal["supported", "contradicted", "inconclusive", "not run"]
-WORDS: tuple[Word, ...] = ("supported", "contradicted", "inconclusive", "not run")
 NAMED = 3
 
 
@@ -27,27 +22,6 @@ class Studies:
     """By name and scale."""
     command: Callable[[str, str, Manifest | None], str]
     """What launches a study of this name and scale."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One contrast, measured. A ratio's numbers are ratios again, not logarithms."""
-
-    contrast: Contrast
-    word: Word = "not run"
-    interval: Interval | None = None
-    means: list[float] = field(default_factory=list)
-    """Each term's, over the seeds that the interval uses."""
-
-    @property
-    def paper(self) -> float | None:
-        cited = [(t.sign, t.score.paper) for t in self.contrast.terms if t.score.paper is not None]
-        if len(cited) < len(self.contrast.terms):
-            return None
-        if not self.contrast.ratio:
-            return signed_sum(cited)
-        positive = all(value > 0 for _, value in cited)
-        return math.prod(value**sign for sign, value in cited) if positive else None
 
 
 @dataclass(frozen=True)
@@ -82,14 +56,23 @@ def judge(claim: Claim, own: Results, studies: Studies) -> Verdict:
             return {}
         return home.score(score)
 
-    findings = [_measure(contrast, by_seed, len(claim.rule)) for contrast in claim.rule]
+    def planned(score: Score) -> range:
+        home = homes[score.study]
+        cells = home.cells(score.levels) if home else []
+        return cells[0].seeds if cells else range(0)
+
+    findings = []
+    for contrast in claim.rule:
+        scores = [term.score for term in contrast.terms]
+        by_term = paired([*map(by_seed, scores)], [*map(planned, scores)])
+        findings.append(measure(contrast, by_term, len(claim.rule)))
     unlearnt = _distinct(fault for score, home in stored for fault in _faults(claim, score, home))
     verdict = Verdict(
         claim.id,
         claim.text,
         manifest.study,
         manifest.scale,
-        _combined([finding.word for finding in findings]),
+        combined([finding.word for finding in findings]),
         [],
         findings,
         _distinct(name for score, home in stored for name in _data_names(score, home)),
@@ -107,37 +90,29 @@ def judge(claim: Claim, own: Results, studies: Studies) -> Verdict:
     elif verdict.word == "not run" and not notes:
         notes.append("No seed has finished in all of the cells that the rule compares.")
     notes += _cautions(verdict, claim, manifest, [home.manifest for _, home in stored])
+    if verdict.word != "not run":
+        if len({planned(score).start for score in claim.scores}) > 1:
+            notes.append("Its cells ran on different seeds, which are paired in order.")
+        if _spans_versions(stored):
+            notes.append("Its seeds were made by more than one version of the code.")
+        notes += filter(None, (home.manifest.unlike.get(s.metric) for s, home in stored))
     return replace(verdict, notes=_distinct(notes))
 
 
-def _measure(contrast: Contrast, by_seed: Callable[[Score], BySeed], in_rule: int) -> Finding:
-    terms = [(term.sign, by_seed(term.score)) for term in contrast.terms]
-    seeds = sorted(set.intersection(*(set(values) for _, values in terms)))
-    if not seeds:
-        return Finding(contrast)
-    means = [statistics.fmean(values[seed] for seed in seeds) for _, values in terms]
-    least = 0 if contrast.ratio else -math.inf
-    if not all(values[seed] > least for _, values in terms for seed in seeds):
-        return Finding(contrast, "inconclusive", None, means)
-    there = math.log if contrast.ratio else float
-    sums = [signed_sum((sign, there(values[seed])) for sign, values in terms) for seed in seeds]
-    plain, widened = t_interval(sums), t_interval(sums, 1 - (1 - CONFIDENCE) / in_rule)
-    above = -math.inf if contrast.above is None else there(contrast.above)
-    below = math.inf if contrast.below is None else there(contrast.below)
-    shown = plain.exponential if contrast.ratio else plain
-    if plain.low is None or plain.high is None or widened.low is None or widened.high is None:
-        return Finding(contrast, "inconclusive", shown, means)
-    word: Word = "inconclusive"
-    if above < plain.low and plain.high < below:
-        word = "supported"
-    elif widened.high < above or below < widened.low:
-        word = "contradicted"
-    return Finding(contrast, word, shown, means)
-
-
-def _combined(words: list[Word]) -> Word:
-    strongest_first: list[Word] = ["not run", "contradicted", "inconclusive", "supported"]
-    return min(words, key=strongest_first.index)
+def _spans_versions(stored: list[tuple[Score, Results]]) -> bool:
+    """Cells with other classes have other hashes, so only like is compared with like."""
+    hashes, current = defaultdict(set), set()
+    for score, home in stored:
+        wanted = (None, score.metric, score.metric.rpartition("/")[0])
+        for cell in home.cells(score.levels):
+            for seed in cell.seeds:
+                for name, record in home.records(cell, seed):
+                    if name in wanted:
+                        kind = (cell.code or cell.trials[0], name and cell.evaluations[name])
+                        hashes[kind].add(record.code)
+                    if name is None and cell.code:
+                        current.add(record.code == cell.code)
+    return len(current) > 1 or any(len(own) > 1 for own in hashes.values())
 
 
 def _faults(claim: Claim, score: Score, home: Results) -> Iterator[str]:

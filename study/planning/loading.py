@@ -103,10 +103,11 @@ def load_space(given: Given, settings: Mapping[str, Any]) -> Loaded:
             before, environment = settings_in(modules), dict(os.environ)
             made = space(**arguments)
             changed = {path[1] for path, _ in settings_in(modules).items() ^ before.items()}
-            texts = set(map(str, arguments.values()))
-            changed |= {
-                name for name, to in os.environ.items() - environment.items() if to in texts
-            }
+            # An earlier launch in this process may have left the same value in the environment.
+            texts, spelled = set(map(str, arguments.values())), space.__code__.co_consts
+            for name, to in os.environ.items():
+                if to in texts and (name in spelled or to != environment.get(name)):
+                    changed.add(name)
     if space is None:
         raise Mistake(f"{path} defines no `space`. End it with: space = Space(train, config, grid)")
     if not isinstance(made, Space):

@@ -219,3 +219,33 @@ def test_nested_differences_keep_their_signs(metrics):
     total = sum(term.sign * 10 ** int(term.score.metric) for term in contrast.terms)
     first, second, third, fourth = (10**metric for metric in metrics)
     assert (total, contrast.above, contrast.below) == (fourth - (first - (second - third)), 0, None)
+
+
+def test_a_verdict_over_two_versions_of_the_code_says_so(lab):
+    note = "more than one version of the code"
+    assert note not in judged(lab, "[x(10) > x(0)]", flags={"only": {"mean": 10}})["note"]
+    assert note in judged(lab, "[x(10) > x(0)]", faults="print()")["note"]
+    assert (
+        note not in judged(lab, "[x(10) > x(0)]", faults="print()", flags={"rerun": True})["note"]
+    )
+    assert note in judged(lab, "[x(10) > 0]", flags={"seeds": 4}, faults="print(1)")["note"]
+
+
+def test_cells_that_are_scored_on_different_test_sets_are_warned_of(lab):
+    source = """
+        from trainables import *
+        def config(levels, scale):
+            return Training((Part(MlxtendDigits(), levels["size"]),), Softmax(), epochs=1)
+        def evaluations(levels, scale):
+            return {"score": Accuracy(View(config(levels, scale).data[0]))}
+        claim = Claim("C", "", [Score("score", {"size": 40}) > Score("score", {"size": 20})])
+        space = Space(train, config, grid(size=[20, 40]), evaluations=evaluations, claims=[claim])
+    """
+    lab.write("s.py", source)
+    printed, warning = lab.run("s.py"), "in some cells and on 40 in others"
+    assert "score: 20 or 40 test pictures" in printed
+    assert warning in printed and warning in verdict(lab)["note"]
+    lab.edit("s.py", ".data[0]", ".data[0].whole()")
+    printed = lab.run("s.py")
+    assert "score: 1,000 test pictures" in printed
+    assert warning not in printed + verdict(lab)["note"]

@@ -14,7 +14,7 @@ PAGE = (DOCS / "hosseini.md").read_text()
 
 
 def configs(plan):
-    return {key: pickle.loads(trial.training.payload)[1] for key, trial in plan.trials.items()}
+    return {key: pickle.loads(plan.calls[key].payload)[1] for key in plan.graph}
 
 
 def images_trained(config):
@@ -52,7 +52,7 @@ def test_the_demo_needs_no_download_and_spaces_share_their_common_cells(lab):
     assert not (lab.folder / "data").exists()
 
     def having(trial):
-        return {name for name, plan in plans.items() if trial in plan.trials}
+        return {name for name, plan in plans.items() if trial in plan.graph}
 
     alone, *_, most_pairs = (cell.trials[0] for cell in plans["negatives_count"].manifest.cells)
     with_pairs = {"negatives_count", "dataset_mix", "recipe_sensitivity"}
@@ -60,14 +60,14 @@ def test_the_demo_needs_no_download_and_spaces_share_their_common_cells(lab):
     assert having(alone) == with_pairs | {"negative_labels", "batch_norm"}
     with_decay = plans["regularizers"].manifest.cells[1].trials[0]
     assert having(with_decay) == {"regularizers", "batch_norm"}
-    stages = [trial.start.name for trial in plans["init_source"].trials.values() if trial.start]
+    stages = [own.after.name for own, *_ in plans["init_source"].graph.values() if own.after]
     assert sorted(stages) == ["pairs"] * 4 + ["shifted pairs"] * 4
 
 
 def test_case_2_never_trains_on_the_negatives_that_it_is_scored_on(lab):
     plan = lab.plan("batch_norm", only={"case": 2, "model": "sVGG", "recipe": "standard"}, seeds=1)
-    (trial,) = plan.trials.values()
-    probe, config, data = pickle.loads(next(iter(trial.evaluations.values())).payload)
+    ((_, scoring, *_),) = plan.graph.values()
+    probe, config, data = pickle.loads(plan.calls[scoring.key].payload)
     regular, negative = (set(part.draw("train", 0, data)) for part in config.data)
     scored = set(probe.view.part.draw(probe.view.side, 0, data))
     assert scored == regular - negative

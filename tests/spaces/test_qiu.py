@@ -37,7 +37,7 @@ def test_every_scale_plans_without_data_and_common_cells_are_shared(lab):
             assert bundled_space(plan.manifest) is qiu.SPACES[name]
             assert {claim.id for claim in plan.manifest.claims} == set(qiu.SPACES[name].claims)
         vanilla = plans["biased_training"].manifest.cells[0].trials[0]
-        assert vanilla in plans["texture_bias"].trials.keys() & plans["robust_methods"].trials
+        assert vanilla in plans["texture_bias"].graph.keys() & plans["robust_methods"].graph
     assert not (lab.folder / "data").exists()
 
 

@@ -69,7 +69,7 @@ class Relay(tune.Callback):
     def __init__(self, connection: Connection, run: Run, watchers: Watchers) -> None:
         self.open: dict[str, Assignment] = {}
         """By Tune's id, until the launcher has heard of the job's end."""
-        self._connection, self._study, self._watchers = connection, run.setting.study, watchers
+        self._connection, self._setting, self._watchers = connection, run.setting, watchers
         self._live: set[Trial] = set()
         self._seen = 0
 
@@ -80,7 +80,7 @@ class Relay(tune.Callback):
         actor.take.remote(assignment.job, assignment.judged)
         # The dashboard lists calls by name, and would call every one of them "train".
         method: Any = vars(actor).setdefault("unnamed_train", actor.train)
-        actor.train = method.options(name=f"{self._study}: {assignment.label}")
+        actor.train = method.options(name=f"{self._setting.study}: {assignment.label}")
         self._connection.send(Started(assignment.trial))
 
     def on_trial_result(
@@ -104,8 +104,8 @@ class Relay(tune.Callback):
                 self._connection.send(Lost(assignment.trial, str(trial.get_error() or "")))
             # Tune holds on to every trial until the end.
             kept = trial.run_metadata
-            for statistics in (kept.last_result, kept.metric_analysis, kept.metric_n_steps):
-                if not self._watchers.callbacks:
+            if not self._setting.watched:
+                for statistics in (kept.last_result, kept.metric_analysis, kept.metric_n_steps):
                     statistics.clear()
 
 

@@ -30,20 +30,23 @@ class Watchers(tune.Callback):
         if run.callbacks:
             pickle.loads(run.setting.snapshot).install()
         self._users: list[Any] = pickle.loads(run.callbacks) if run.callbacks else []
-        self.callbacks = [*(make_logger(name, run.setting) for name in run.loggers), *self._users]
+        self._loggers = [make_logger(name, run.setting) for name in run.loggers]
+        self._faulty: list[Any] = []
         for hook in PASSED_ON:
-            setattr(self, hook, functools.partial(self._call, hook))
+            setattr(self, hook, functools.partial(self._call, hook, [*self._loggers, *self._users]))
 
     def show(self, news: News, result: dict[str, Any], **about: Any) -> None:
         """A result for each epoch of the batch. The evaluations' scores join the last."""
-        epochs = dict(news.reported)
+        epochs, last = dict(news.reported), result["epoch"]
         if news.outcome and news.outcome.scores:
-            epochs[result["epoch"]] = news.outcome.scores | epochs.get(result["epoch"], {})
+            epochs[last] = news.outcome.scores | epochs.get(last, {})
         filled = {name: value for name, value in result.items() if name in RESERVED}
-        for place, (epoch, metrics) in enumerate(epochs.items() if self.callbacks else (), 1):
-            done = result["done"] and place == len(epochs)
-            own = {**filled, **as_result(epoch, metrics), "done": done}
-            self._call("on_trial_result", result=own, **about)
+        for epoch, metrics in epochs.items():
+            own = {**filled, **as_result(epoch, metrics), "done": result["done"] and epoch == last}
+            self._call("on_trial_result", self._loggers, result=own, **about)
+            # Scores may come after their epoch. A callback expects its metrics in every result.
+            whole = result | own if epoch == last else own
+            self._call("on_trial_result", self._users, result=whole, **about)
 
     def attributes(self) -> list[bytes | None]:
         """The user's callbacks ran as copies, and may have gathered something."""
@@ -53,12 +56,12 @@ class Watchers(tune.Callback):
                 found[place] = cloudpickle.dumps(vars(callback))
         return found
 
-    def _call(self, hook: str, **about: Any) -> None:
-        for callback in list(self.callbacks):
+    def _call(self, hook: str, callbacks: list[Any], /, **about: Any) -> None:
+        for callback in (own for own in callbacks if own not in self._faulty):
             try:
                 getattr(callback, hook)(**about)
             except Exception as error:
-                self.callbacks.remove(callback)
+                self._faulty.append(callback)
                 cause = f"{type(error).__name__}: {error}".splitlines()[0]
                 name = type(callback).__name__
                 self._connection.send(

@@ -366,3 +366,16 @@ def test_killed_twice_a_search_ends_with_its_budget_and_stopped_trials_are_no_re
     assert [job.trial for job in lab.plan("a.py").jobs()] == [
         lab.table("a").filter(centre=centre, rate=rate, shape=shape)["trial"][0]
     ]
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 9])
+def test_a_tuned_cell_is_judged_against_an_untuned_one_on_other_seeds(lab, seeds):
+    lab.write("a.py", BOWL.replace("far > near", "far > Score('held_out', study='plain')"))
+    untuned = "space = Space(train, Config(), grid(), evaluations={'held_out': held_out})"
+    lab.write("plain.py", f"from a import Config, held_out, train\n{untuned}")
+    lab.run("a.py")
+    lab.run("plain.py", seeds=seeds)
+    (row,) = analysis.verdicts("a", lab.results).rows(named=True)
+    assert (row["verdict"], row["n"]) == ("supported", min(seeds, 3))
+    assert ("= 0.4 [0.4, 0.4]" in row["ours"]) == (seeds == 9)
+    assert "paired in order" in row["note"]

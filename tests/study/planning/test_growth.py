@@ -137,3 +137,31 @@ def test_free_drops_weights_but_not_numbers_or_what_another_study_shares(done):
     done.run("a.py")
     assert done.calls() == []
     assert done.table("a").equals(before)
+
+
+def test_weights_are_those_of_the_named_study_and_an_open_choice_is_refused(lab):
+    lab.write("a.py", SCORED)
+    rule = "selection=Selection(minimize='score')"
+    lab.write("b.py", f"from a import *\nspace = Space(train, Config(), grid(), {rule})")
+    lab.run("a.py")
+    trial = lab.table("a")["trial"][0]
+    assert load_weights(trial, lab.results) == {"at": 3}
+    lab.run("b.py")
+    with pytest.raises(Mistake, match=r"a \(demo\) epoch 3, b \(demo\) epoch 1"):
+        load_weights(trial, lab.results)
+    with pytest.raises(Mistake, match="never kept"):
+        load_weights(trial, lab.results, study="b")
+    lab.edit("b.py", rule, f"{rule}, evaluations={{'peek': peek}}")
+    lab.run("b.py")
+    assert [load_weights(trial, lab.results, study=own)["at"] for own in "ab"] == [3, 1]
+
+
+def test_an_absolute_path_in_set_reaches_no_manifest_and_no_figure(lab):
+    lab.write(
+        "a.py", WIDTHS.replace("rate: float = 0.1", "file: Path = Path()\n    text: str = ''")
+    )
+    lab.run("a.py", set={"file": lab.folder / "notes.txt", "text": str(lab.folder / "more")})
+    shown = [chart.to_json() for chart in analysis.figures("a", lab.results).values()]
+    assert "file set to DIR/notes.txt" in shown[0]
+    manifest = next(lab.results.rglob("manifest.json")).read_text()
+    assert str(lab.folder) not in "".join([manifest, *shown])

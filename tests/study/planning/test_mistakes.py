@@ -110,3 +110,40 @@ def test_the_command_ends_with_status_2_and_one_message(lab, arguments, message)
     assert "Traceback" not in printed
     assert lab.calls() == []
     assert not list(lab.results.rglob("manifest.json"))
+
+
+def test_a_rule_that_names_an_evaluation_is_refused_unless_training_reports_it_too(lab):
+    probe = "def probe(config, trial):\n    return 1\n\nspace ="
+    rest = "selection=Selection(maximize='held_out'), evaluations={'held_out': probe}"
+    lab.write("a.py", WIDTHS.replace("space =", probe).replace("seeds=2", rest))
+    with pytest.raises(Mistake, match="reads 'held_out', an evaluation"):
+        lab.plan("a.py")
+    lab.edit("a.py", '"score"', '"held_out"')
+    assert len(lab.plan("a.py").jobs()) == 2
+
+
+def test_a_stage_cannot_select_on_test_images_under_another_name(lab):
+    lab.write(
+        "a.py",
+        """
+        from trainables import *
+        digits = Part(MlxtendDigits(), 100)
+        first = Training((digits,), Softmax(), follow={"peek": Accuracy(View(digits))})
+        stage = Stage("first", train, first, Selection(maximize="peek"))
+        second = Stage("second", train, Training((digits,), Softmax(), start=stage))
+        space = Space(train, Training((digits,), Softmax(), start=second), grid())
+        """,
+    )
+    with pytest.raises(Mistake, match="stage 'first' reads 'peek', a test metric"):
+        lab.plan("a.py")
+
+
+def test_numbers_are_read_as_people_type_them(lab):
+    cells = "grid(rate=[0.1 * n for n in (1, 2, 3, 4)]), "
+    cells += "claims=[Claim('C', '', [Score('score', {'rate': 0.3}) > 0])]"
+    lab.write("a.py", WIDTHS.replace("grid(width=[8, 16]), seeds=2", cells))
+    lab.run("a.py", only={"rate": "0.3"}, set={"width": "1e3"})
+    assert lab.selected("a", "score", "rate") == [(0.1 * 3, 0, 3000)]
+    for flags in ({"only": {"rate": "0.3001"}}, {"set": {"width": "1.5"}}):
+        with pytest.raises(Mistake):
+            lab.plan("a.py", **flags)

@@ -99,3 +99,36 @@ def test_replay_gives_the_stored_numbers_and_notices_when_it_does_not(lab):
     lab.edit("a.py", "* epoch", "* epoch * 2")
     assert "made by other code" in lab.launch("a.py", "--replay", trial, status=1)
     assert sorted(lab.results.rglob("*")) == before
+
+
+def test_a_trainable_that_only_returns_its_numbers_is_told_to_report(lab):
+    lab.write("a.py", failing("True", "return {'score': 0.5}"))
+    assert "4 failed: LookupError: The trainable reported nothing" in lab.run("a.py")
+
+
+def test_failures_at_one_line_are_told_apart_by_their_causes(lab):
+    lab.write(
+        "a.py", failing("True", "raise KeyError(['left', 'right'][trial.seed], config.width)")
+    )
+    printed = lab.run("a.py")
+    assert "2 failed: KeyError: ('left'" in printed and "2 failed: KeyError: ('right'" in printed
+    assert printed.count("Traceback") == 1
+
+
+def test_an_inline_trial_that_runs_too_long_fails_by_that_name_even_if_it_swallows_errors(lab):
+    deaf = "try: time.sleep(99)\n        except BaseException: time.sleep(99)"
+    lab.write("a.py", failing("config.width == 8", deaf).replace('weights={"at": epoch}', ""))
+    printed = lab.run("a.py", seeds=1, trial_timeout=1)
+    assert "1 failed: timed out: it ran for over --trial-timeout 1" in printed
+    assert "retry_failed=True" in printed
+    assert lab.selected("a", "score", "width") == [(16, 0, 48)]
+
+
+def test_a_silent_trial_is_named_while_it_runs(lab, monkeypatch):
+    monkeypatch.setattr("study.running.tracker.LEAST_SILENCE_SECONDS", 1)
+    lab.write("a.py", failing("True", "time.sleep(2.2)"))
+    printed = lab.run("a.py", seeds=1, only={"width": 8})
+    assert "width=8 seed=0 (trial" in next(
+        line for line in printed.splitlines() if "Silent" in line
+    )
+    assert not list(lab.results.rglob("*.log"))

@@ -90,3 +90,28 @@ def test_stages_start_first_and_then_the_longest_trials(lab):
     lab.write("a.py", source.replace("gain=[1, 2])", "gain=[1]) + grid(gain=[2], epochs=[9])"))
     lab.run("a.py", seeds=1)
     assert (lab.folder / "calls.txt").read_text().split()[::2] == ["100", "2", "1", "1"]
+
+
+def test_a_replay_first_replays_a_stage_whose_weights_were_freed(lab):
+    lab.write("a.py", STAGED)
+    lab.run("a.py", seeds=1)
+    trial = lab.table("a").filter(start="warm", gain=2)["trial"][0]
+    lab.calls()
+    assert "value for value" in lab.run("a.py", replay=trial)
+    assert lab.calls() == ["2 0"]
+    lab.command("study.free", "a")
+    assert "value for value" in lab.run("a.py", replay=trial)
+    assert lab.calls() == ["100 0", "2 0"]
+    assert not list(lab.results.rglob("*.pt"))
+
+
+def test_a_stage_that_cannot_make_its_freed_weights_again_fails_only_what_needs_them(lab):
+    lab.write("a.py", STAGED)
+    lab.run("a.py", seeds=1)
+    for weights in lab.results.rglob("*.pt"):
+        weights.unlink()
+    lab.edit("a.py", "[1, 2]", "[1, 2, 3]")
+    lab.write("broken", "")
+    assert "ValueError: no good" in lab.run("a.py", seeds=1)
+    assert [failure.summary for failure in lab.failures] == ["its stage 'warm' failed"]
+    assert len(lab.selected("a", "total")) == 5

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import pickle
+import re
 import shutil
 from pathlib import Path
 
@@ -176,3 +177,41 @@ def test_format_1_opens_whole_and_its_trials_are_reused(tmp_path):
     assert "Note" not in printed
     assert "Resuming 1 trial" in lab.run("kept.py", retry_failed=True)
     assert lab.selected("kept", "total", "gain")[-1] == (3, 0, 6)
+
+
+def test_a_log_is_whole_or_says_what_it_left_out(lab):
+    chatter = (
+        "    for line in range(config.width**4 * 3):\n        print(f'{line:>20}')\n    called("
+    )
+    lab.write("a.py", WIDTHS.replace("    called(", chatter))
+    lab.run("a.py", seeds=1)
+    short, long = sorted((path.read_text() for path in lab.results.rglob("*.log")), key=len)
+    assert [*map(int, short.split())] == [*range(3 * 8**4)]
+    start, lines, end = re.split(r"\n\[([\d,]+) lines .* left out here\]\n", long)
+    assert start.count("\n") + int(lines.replace(",", "")) + end.count("\n") == 3 * 16**4
+    assert (start.split()[0], end.split()[-1]) == ("0", str(3 * 16**4 - 1))
+    assert len(long) < 2.1 * 2**20
+
+
+def test_rapid_reports_are_batched_and_all_readable_while_the_trial_runs(lab):
+    lab.write(
+        "a.py",
+        """
+        import analysis
+
+        @dataclass(frozen=True)
+        class Config: ...
+
+        def train(config, trial):
+            for step in range(5000):
+                trial.report(step, {"score": step})
+            while analysis.load("a", HERE / "results").height < 5000:
+                time.sleep(0.05)
+            called(len(list(HERE.glob("results/live/*/*.parquet"))))
+
+        space = Space(train, Config(), grid())
+        """,
+    )
+    lab.run("a.py", trial_timeout=60)
+    assert 0 < int(lab.calls()[0]) < 200
+    assert lab.table("a")["value"].to_list() == [*range(5000)]
