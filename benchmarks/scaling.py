@@ -1,13 +1,16 @@
 """What many trials cost: scheduling, memory, relaunching and loading.
 
-python -m benchmarks.scaling [overhead] [growth] [help]
+python -m benchmarks.scaling [overhead] [growth] [help] [inline] [reports]
 """
 
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from benchmarks.spread import ratios, spread
 from benchmarks.timing import SPACES, Timed, timed, timed_on_loopback
@@ -67,6 +70,31 @@ def _lengthen(results: Path) -> None:
         commit(files, Record(trial, "0002-000000", "done", selected_epoch=100), Output(history))
 
 
+def inline(folder: Path) -> None:
+    command = ["-m", "study.launch", SPACES / "empty.py", "--inline", "--seeds", 1, "--results"]
+    seconds = [timed(*command, folder / str(n), EMPTY_TRIALS="5").seconds for n in range(5)]
+    print(f"One empty trial, inline: {spread(seconds, 2)} s")
+
+
+def reports(folder: Path) -> None:
+    """From the trial's first report to its last, so without Ray's start."""
+    command = [sys.executable, "-m", "study.launch", SPACES / "chatty.py", "--results", folder]
+    launcher = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    while not any(folder.glob("live/*/*.parquet")):
+        time.sleep(0.1)
+    processes, samples = [launcher, *launcher.children()], []
+    while not any(folder.glob("trials/*/*.json")):
+        samples.append([time.monotonic(), *(sum(own.cpu_times()[:2]) for own in processes)])
+        time.sleep(0.5)
+    seconds, own, *others = np.subtract(samples[-1], samples[0])
+    assert launcher.wait() == 0
+    print(
+        f"100,000 reports in {seconds:.0f} s: the launcher took {own / seconds:.3f} of a core,",
+        end=" ",
+    )
+    print(f"and Tune's driver {sum(others) / seconds:.3f}")
+
+
 def help_times(folder: Path) -> None:
     commands = ("study.launch", "study.status", "study.free", "analysis.report", "analysis.effects")
     for command in commands:
@@ -75,7 +103,13 @@ def help_times(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"overhead": overhead, "growth": growth, "help": help_times}
+    parts = {
+        "overhead": overhead,
+        "growth": growth,
+        "help": help_times,
+        "inline": inline,
+        "reports": reports,
+    }
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

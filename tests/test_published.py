@@ -52,7 +52,11 @@ def test_a_papers_results_are_small_and_whole(folder, paper):
         assert {trial.name for trial in results.standings.values()} == {"done"}
         assert results.manifest.seeds >= 3
         own = results.standings
-        sizes |= {p: size for p, size in results.catalog.sizes.items() if p.split("/")[1] in own}
+        sizes |= {
+            p: size
+            for p, size in results.catalog.files.sizes("trials").items()
+            if p.split("/")[1] in own
+        }
     assert 0 < sum(sizes.values()) < 10**7
 
 

@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 from unittest import mock
 
-import polars as pl
 import psutil
 
 import study
@@ -93,12 +92,14 @@ class Workspace:
         return sorted(lines)
 
     def table(self, study):
+        import polars as pl  # The GPU tests run on machines without it.
+
         return pl.read_parquet(
             self.results / "studies" / study / "demo/results.parquet", glob=False
         )
 
     def selected(self, study, metric, *columns):
-        rows = self.table(study).filter("selected", pl.col("metric") == metric)
+        rows = self.table(study).filter("selected", metric=metric)
         return rows.select(*columns, "seed", "value").rows()
 
     def start(self, module, *arguments):

@@ -9,7 +9,7 @@ from study.spec.wording import duration, some
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
-from study.store.layout import LIVE
+from study.store.layout import LIVE, TRIALS
 from study.store.live import last_epoch, list_live
 from study.store.manifest import Manifest
 from study.store.records import WEIGHTS
@@ -21,6 +21,7 @@ TRIALS_SHOWN = 10
 
 def show_status(files: Files, manifests: list[Manifest]) -> None:
     live, live_sizes, catalog = list_live(files), files.sizes(LIVE), Catalog(files)
+    sizes = files.sizes(TRIALS)
     for manifest in manifests:
         heartbeat = read_heartbeat(files, manifest)
         graph = graph_of(manifest.cells, manifest.selection)
@@ -65,7 +66,7 @@ def show_status(files: Files, manifests: list[Manifest]) -> None:
         if heartbeat and heartbeat.dashboard:
             output.item("Dashboard", heartbeat.dashboard)
 
-        own = {path: size for path, size in catalog.sizes.items() if path.split("/")[1] in trials}
+        own = {path: size for path, size in sizes.items() if path.split("/")[1] in trials}
         weights = sum(size for path, size in own.items() if path.endswith(f".{WEIGHTS}"))
         unfinished = sum(size for path, size in live_sizes.items() if path.split("/")[1] in trials)
         total = sum(own.values()) + unfinished + sum(files.sizes(manifest.folder).values())

@@ -3,7 +3,6 @@
 from typing import Any
 
 import polars as pl
-from scipy.special import stdtrit
 
 from study.spec.grids import TABLE_COLUMNS
 
@@ -12,6 +11,8 @@ CONFIDENCE = 0.95
 
 def t_margin(seeds: Any, confidence: float = CONFIDENCE) -> Any:
     """Half of Student's t interval, in standard deviations, for one count of seeds or an array."""
+    from scipy.special import stdtrit  # A fifth of a second, which one seed can do without.
+
     return stdtrit(seeds - 1, (1 + confidence) / 2) / seeds**0.5
 
 
@@ -27,5 +28,7 @@ def summarise(table: pl.DataFrame) -> pl.DataFrame:
             ci_low=pl.col("value").std(),
         )
     )
-    margin = cells["ci_low"] * pl.Series(t_margin(cells["n_seeds"].to_numpy()))
+    margin = cells["ci_low"]
+    if (cells["n_seeds"] > 1).any():
+        margin *= pl.Series(t_margin(cells["n_seeds"].to_numpy()))
     return cells.with_columns(ci_low=cells["estimate"] - margin, ci_high=cells["estimate"] + margin)

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping
 
-import pyarrow as pa
 from pydantic import ValidationError
 
 from study.spec.selection import History, Selection
 from study.store.files import Files
 from study.store.layout import TRIALS
-from study.store.parquet import table_from_bytes, table_to_history
+from study.store.parquet import history_from_bytes
 from study.store.records import (
     LOG,
     METRICS,
@@ -35,7 +34,7 @@ class Catalog:
         self, files: Files, trial: str | None = None, earlier: "Catalog | None" = None
     ) -> None:
         self.files = files
-        self.sizes = files.sizes(f"{TRIALS}/{trial}" if trial else TRIALS)
+        self.paths = files.paths(f"{TRIALS}/{trial}" if trial else TRIALS)
         self.attempts: dict[str, list[str]] = {}
         """Each key's committed attempts, the newest first."""
         self.damaged: dict[str, str] = {}
@@ -45,11 +44,11 @@ class Catalog:
         if earlier:
             # Attempts never change, so what has been read once need not be read again.
             self._records, self._metrics = earlier._records, earlier._metrics
-        self._take_in(self.sizes)
+        self._take_in(self.paths)
 
     def look_again(self, trial: str, made: Iterable[Record] = ()) -> None:
         """At one trial. `made` has the failures that a full disk kept from being recorded."""
-        self._take_in(self.files.sizes(f"{TRIALS}/{trial}"))
+        self._take_in(self.files.paths(f"{TRIALS}/{trial}"))
         for record in made:
             self._records[record.key, record.attempt] = record
             self._take_in([record.path(RECORD)])
@@ -65,7 +64,7 @@ class Catalog:
 
     def unrecorded_logs(self, key: str) -> list[str]:
         """Those of attempts that were killed."""
-        logs = (re.fullmatch(rf"{TRIALS}/{key}/([^/]+)\.{LOG}", path) for path in self.sizes)
+        logs = (re.fullmatch(rf"{TRIALS}/{key}/([^/]+)\.{LOG}", path) for path in self.paths)
         return [log[0] for log in logs if log and log[1] not in self.attempts.get(key, ())]
 
     def newest(self, key: str) -> str | None:
@@ -92,13 +91,15 @@ class Catalog:
             for_another_rule = record.for_weights and record.selection != selection
             if record.status in ("failed", "stopped") or for_another_rule:
                 continue
-            return record if self._stored_metrics(record) is not None else None
+            return record if self.stored_metrics(record) is not None else None
         return None
 
     def cut_short(self, key: str) -> Record | None:
         """The attempt that a search stopped early."""
         records = (self.record(key, attempt) for attempt in self.attempts.get(key, ()))
-        return next((r for r in records if r and r.status == "stopped" and self.metrics(r)), None)
+        return next(
+            (r for r in records if r and r.status == "stopped" and self.stored_metrics(r)), None
+        )
 
     def score(self, trained: Record, evaluation: str, selection: Selection) -> Record | None:
         """An evaluation's result, if it scored the very weights that `trained` kept."""
@@ -126,13 +127,9 @@ class Catalog:
             return None
         return content
 
-    def metrics(self, record: Record) -> pa.Table | None:
-        stored = self._stored_metrics(record)
-        return None if stored is None else table_from_bytes(stored)
-
     def history(self, record: Record) -> History:
-        table = self.metrics(record)
-        return {} if table is None else table_to_history(table)
+        stored = self.stored_metrics(record)
+        return {} if stored is None else history_from_bytes(stored)
 
     def selected_epoch(self, record: Record, selection: Selection) -> int | None:
         if record.status != "done":
@@ -175,7 +172,7 @@ class Catalog:
         rules = [(key, trials.get(key.partition("/")[0])) for key in self.attempts]
         self.files.map(lambda rule: rule[1] and self.result(rule[0], rule[1]), rules)
 
-    def _stored_metrics(self, record: Record) -> bytes | None:
+    def stored_metrics(self, record: Record) -> bytes | None:
         if (record.key, record.attempt) not in self._metrics:
             self._metrics[record.key, record.attempt] = self.read(record, METRICS)
         return self._metrics[record.key, record.attempt]

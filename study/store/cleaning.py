@@ -20,7 +20,7 @@ def clear_after_commit(before: Catalog, record: Record) -> None:
     with suppress(OSError):
         if "/" not in record.key:
             files.delete_folder(f"{LIVE}/{record.key}")
-        for path in before.sizes:
+        for path in before.paths:
             match = ATTEMPT_FILE.fullmatch(path.removeprefix(f"{TRIALS}/{record.key}/"))
             if match and attempt_number(match[1]) <= attempt_number(record.attempt):
                 replaced = match[2] == WEIGHTS and not record.for_weights

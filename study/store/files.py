@@ -38,6 +38,9 @@ class Files:
         self.location = str(self.folder or text)
 
     def read(self, path: str) -> bytes:
+        if self.folder:
+            with open(f"{self._root}/{path}", "rb", buffering=0) as local:  # noqa: PTH123
+                return local.readall()
         with self._fs.open_input_file(f"{self._root}/{path}") as file:
             return file.read()
 
@@ -57,6 +60,18 @@ class Files:
 
     def exists(self, path: str) -> bool:
         return self._fs.get_file_info(f"{self._root}/{path}").type != fs.FileType.NotFound
+
+    def paths(self, folder: str) -> list[str]:
+        """Those of `sizes`. On a disk, asking for the sizes too takes three times as long."""
+        if self.folder is None:
+            return list(self.sizes(folder))
+        found: list[str] = []
+        pending = [folder]
+        for within in pending:
+            with suppress(FileNotFoundError), os.scandir(f"{self._root}/{within}") as entries:
+                for entry in entries:
+                    (pending if entry.is_dir() else found).append(f"{within}/{entry.name}")
+        return found
 
     def sizes(self, folder: str) -> dict[str, int]:
         """The size of every file at any depth below a folder, by path."""

@@ -18,7 +18,7 @@ from study.spec.trial import Output
 from study.store.files import Files
 from study.store.layout import LIVE
 from study.store.pacing import Paced
-from study.store.parquet import history_to_table, table_from_bytes, table_to_bytes, table_to_history
+from study.store.parquet import history_from_bytes, history_to_bytes
 from study.store.records import attempt_number
 
 LIVE_FILE = re.compile(rf"{LIVE}/(\w+)/(\d+-[0-9a-f]+)\.(\d+)\.(-?\w+)\.(parquet|zip)")
@@ -37,7 +37,7 @@ class LiveFile:
 def list_live(files: Files, trial: str | None = None) -> dict[str, list[LiveFile]]:
     """The files of every unfinished trial, or of one, the oldest first."""
     found = defaultdict(list)
-    for path in files.sizes(f"{LIVE}/{trial}" if trial else LIVE):
+    for path in files.paths(f"{LIVE}/{trial}" if trial else LIVE):
         if match := LIVE_FILE.fullmatch(path):
             key, attempt, sequence, tag, suffix = match.groups()
             found[key].append(LiveFile(path, attempt, int(sequence), tag, suffix == "zip"))
@@ -66,7 +66,7 @@ def live_history(files: Files, listed: Iterable[LiveFile]) -> History:
     for file in reports(listed):
         # The trial may finish, and clear these files, while they are being read.
         with suppress(OSError, pa.ArrowException):
-            add_to(history, table_to_history(table_from_bytes(files.read(file.path))))
+            add_to(history, history_from_bytes(files.read(file.path)))
     return history
 
 
@@ -119,7 +119,7 @@ class LiveJournal:
             archive.writestr("facts.json", json.dumps({**facts, "start": self._start}))
             archive.writestr("state.pt", state)
             archive.writestr("weights.pt", output.weights or b"")
-            archive.writestr("metrics.parquet", table_to_bytes(history_to_table(output.history)))
+            archive.writestr("metrics.parquet", history_to_bytes(output.history))
             for name, table in output.attachments.items():
                 archive.writestr(f"attachments/{name}", table)
         path = self._write(f"{self._tag}.zip", buffer.getvalue())
@@ -134,7 +134,7 @@ class LiveJournal:
                     members = {name: archive.read(name) for name in archive.namelist()}
                 facts = json.loads(members.pop("facts.json"))
                 state, weights = members.pop("state.pt"), members.pop("weights.pt")
-                history = table_to_history(table_from_bytes(members.pop("metrics.parquet")))
+                history = history_from_bytes(members.pop("metrics.parquet"))
             except Exception:  # Damage to an archive's own headers raises errors of many types.
                 self._warn(f"The checkpoint {path} is damaged, so its trial starts again.")
                 continue
@@ -149,7 +149,7 @@ class LiveJournal:
 
     def _write_reports(self) -> None:
         history, self._unwritten = self._unwritten, {}
-        self._write(f"{max(history)}.parquet", table_to_bytes(history_to_table(history)))
+        self._write(f"{max(history)}.parquet", history_to_bytes(history))
 
     def _write(self, ending: str, content: bytes) -> str:
         path = f"{self._prefix}.{next(self._sequence):06d}.{ending}"

@@ -173,7 +173,7 @@ def write_manifest(files: Files, manifest: Manifest) -> None:
 
 def list_studies(files: Files) -> dict[str, list[str]]:
     """The scales at which each study has been launched."""
-    paths = files.sizes(STUDIES)
+    paths = files.paths(STUDIES)
     names = sorted({path.split("/")[1] for path in paths if path.endswith(f"/{MANIFEST}")})
     return {
         name: [scale for scale in SCALES if f"{study_folder(name, scale)}/{MANIFEST}" in paths]

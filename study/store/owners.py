@@ -81,7 +81,7 @@ class Owners:
         """A damaged file costs little: without an owner, a trial's own record decides."""
         found = []
         with suppress(NotADirectoryError):
-            for path in sorted(self.files.sizes(OWNERS)):
+            for path in sorted(self.files.paths(OWNERS)):
                 if path not in self._paths and path.endswith(".json"):
                     with suppress(ValidationError, FileNotFoundError):
                         found += OWNERS_JSON.validate_json(self.files.read(path))

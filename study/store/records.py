@@ -17,7 +17,7 @@ from study.spec.selection import Selection
 from study.spec.trial import Output
 from study.store.files import Files
 from study.store.layout import FORMAT, TRIALS
-from study.store.parquet import history_to_table, table_to_bytes
+from study.store.parquet import history_to_bytes
 
 RECORD = "json"
 METRICS = "parquet"
@@ -111,7 +111,7 @@ def next_attempt(earlier: Iterable[str]) -> str:
 def commit(files: Files, record: Record, output: Output) -> Record:
     contents = {attachment_suffix(name): table for name, table in output.attachments.items()}
     if record.status != "failed":
-        contents[METRICS] = table_to_bytes(history_to_table(output.history))
+        contents[METRICS] = history_to_bytes(output.history)
     if output.weights is not None and record.status == "done":
         contents[WEIGHTS] = output.weights
     record = replace(record, checksums={name: checksum(data) for name, data in contents.items()})

@@ -2,32 +2,35 @@
 
 import hashlib
 import io
+import itertools
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import polars as pl
-import pyarrow as pa
 
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.live import LiveFile, list_live, live_history
 from study.store.manifest import MANIFEST_JSON, Cell, Label, Manifest
-from study.store.parquet import METRICS_SCHEMA, history_to_table
+from study.store.parquet import METRICS_SCHEMA, history_to_bytes, rows_in
 from study.store.records import RECORD, Record, checksum
 from study.store.states import States
 from study.store.tasks import training_of
 
+if TYPE_CHECKING:
+    import polars as pl
+
 TABLE = "results.parquet"
 STAMP = "results.json"
+FILES_PER_BATCH = 500
 
 
-@dataclass(frozen=True)
-class _Rows:
+class _Rows(NamedTuple):
     """A run of the table's rows that differ only in epoch, metric and value."""
 
-    metrics: pa.Table
+    metrics: bytes
     stage: str | None = None
     selected_epoch: int | None = None
 
@@ -42,15 +45,16 @@ class StudyTable:
         self.catalog = Catalog(files, earlier=earlier)
         self.states = States(self.catalog)
 
-    def load(self) -> pl.DataFrame:
+    def load(self) -> "pl.DataFrame":
+        import polars as pl  # Running trials needs none, and a bare GPU machine may have none.
+
         stored = self._stored_if_current()
         return self._build() if stored is None else pl.read_parquet(stored)
 
     def update(self) -> None:
         """Bring the stored table up to date."""
         if self._stored_if_current() is None:
-            buffer = io.BytesIO()
-            self._build().write_parquet(buffer)
+            self._build().write_parquet(buffer := io.BytesIO())
             stored = buffer.getvalue()
             self.files.write(f"{self.manifest.folder}/{TABLE}", stored)
             self.files.write(f"{self.manifest.folder}/{STAMP}", self._stamp(stored))
@@ -66,27 +70,43 @@ class StudyTable:
     def _stamp(self, stored: bytes) -> bytes:
         """Files are immutable, so their names say whether the table still reflects them."""
         trials = self.manifest.trials
-        records = [path for path in self.catalog.sizes if path.endswith(f".{RECORD}")]
+        records = [path for path in self.catalog.paths if path.endswith(f".{RECORD}")]
         sources = sorted(path for path in records if path.split("/")[1] in trials)
         sources += [file.path for trial in trials for file in self._live.get(trial, ())]
         digest = hashlib.sha256(MANIFEST_JSON.dump_json(self.manifest))
         digest.update("\n".join(sources).encode())
         return json.dumps({"sources": digest.hexdigest(), "table": checksum(stored)}).encode()
 
-    def _build(self) -> pl.DataFrame:
-        manifest = self.manifest
+    def _build(self) -> "pl.DataFrame":
+        import polars as pl
+
+        manifest, runs, parsing = self.manifest, [], []
         self.catalog.prefetch(manifest.trials)
-        runs = [
-            (cell, seed, rows)
-            for cell in manifest.cells
-            for seed in cell.seeds
-            for rows in self._rows_of(cell, seed)
-        ]
+        schema = pl.Schema(METRICS_SCHEMA)
+        left = (
+            (c, seed, rows)
+            for c in manifest.cells
+            for seed in c.seeds
+            for rows in self._rows_of(c, seed)
+        )
+        # Polars parses one batch of files on other cores, while the next is read on this one.
+        with ThreadPoolExecutor(1) as parser:
+            while batch := list(itertools.islice(left, FILES_PER_BATCH)):
+                runs += batch
+                files = [rows.metrics for _, _, rows in batch]
+                scan = pl.scan_parquet(files, schema=schema, use_statistics=False)
+                parsing.append(parser.submit(scan.collect, engine="in-memory"))
+            lengths = np.array([rows_in(rows.metrics) for _, _, rows in runs], int)
+        kinds = {bool: pl.Boolean, int: pl.Int64, float: pl.Float64}
         heads = pl.DataFrame(
             [
                 pl.Series("trial", [cell.trial(seed) for cell, seed, _ in runs], pl.String),
                 *(
-                    pl.Series(name, [cell.levels.get(name) for cell, _, _ in runs], _dtype(levels))
+                    pl.Series(
+                        name,
+                        [c.levels.get(name) for c, _, _ in runs],
+                        kinds.get(_type(levels), pl.String),
+                    )
                     for name, levels in manifest.factors.items()
                 ),
                 pl.Series("seed", [seed for _, seed, _ in runs], pl.Int64),
@@ -94,12 +114,9 @@ class StudyTable:
                 pl.Series("selected", [rows.selected_epoch for _, _, rows in runs], pl.Int64),
             ]
         )
-        tables = [rows.metrics for _, _, rows in runs]
-        numbers = pl.DataFrame(
-            pa.concat_tables([METRICS_SCHEMA.empty_table(), *tables]).combine_chunks()
-        )
-        owners = np.repeat(np.arange(len(runs)), np.array([len(table) for table in tables], int))
+        owners = np.repeat(np.arange(len(runs), dtype=np.uint32), lengths)
         *leading, stage, selected_epoch = heads[owners].get_columns()
+        numbers = pl.concat([schema.to_frame(), *(own.result() for own in parsing)])
         epoch, metric, value = numbers.get_columns()
         selected = selected_epoch.eq_missing(epoch)
         return pl.DataFrame([*leading, epoch, stage, metric, value, selected])
@@ -107,16 +124,16 @@ class StudyTable:
     def _rows_of(self, cell: Cell, seed: int) -> Iterator[_Rows]:
         catalog, selection, trial = self.catalog, self.manifest.rule(cell), cell.trial(seed)
         record = self.states.of(training_of(cell, seed, selection)).record
-        if record is None:
+        if record is None or (stored := catalog.stored_metrics(record)) is None:
             if trial in self._live:
                 yield from self._stage_rows(cell, seed, None)
-                yield _Rows(history_to_table(live_history(self.files, self._live[trial])))
+                yield _Rows(history_to_bytes(live_history(self.files, self._live[trial])))
             return
         yield from self._stage_rows(cell, seed, record)
         epoch = catalog.selected_epoch(record, selection)
-        yield _Rows(catalog.metrics(record), None, epoch)
+        yield _Rows(stored, None, epoch)
         if epoch is not None and (scores := catalog.scores(record, cell.evaluations, selection)):
-            yield _Rows(history_to_table({epoch: scores}), None, epoch)
+            yield _Rows(history_to_bytes({epoch: scores}), None, epoch)
 
     def _stage_rows(self, cell: Cell, seed: int, record: Record | None) -> list[_Rows]:
         """The history of the very attempts that the trial started from, the earliest first."""
@@ -126,13 +143,12 @@ class StudyTable:
                 record = self.catalog.record(cell.trial(seed, stage), record.start.attempt)
             else:
                 record = None
-            if record is None or self.catalog.metrics(record) is None:
+            if record is None or self.catalog.stored_metrics(record) is None:
                 record = self.catalog.result(cell.trial(seed, stage), stage.selection)
-            if record:
-                rows.append(_Rows(self.catalog.metrics(record), stage.name))
+            if stored := record and self.catalog.stored_metrics(record):
+                rows.append(_Rows(stored, stage.name))
         return rows[::-1]
 
 
-def _dtype(levels: list[Label]) -> type[pl.DataType]:
-    kind = next((type(level) for level in levels if level is not None), str)
-    return {bool: pl.Boolean, int: pl.Int64, float: pl.Float64}.get(kind, pl.String)
+def _type(levels: list[Label]) -> type:
+    return next((type(level) for level in levels if level is not None), str)

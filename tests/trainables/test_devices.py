@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from tests.trainables.test_training import DIGITS, SMALL, TEST, trained
+from tests.trainables.small import DIGITS, SMALL, TEST, trained
 from trainables import SVGG, Accuracy
 from trainables.data.resident import ImageSet
 from trainables.loop import train_epoch
@@ -64,6 +64,14 @@ def test_the_step_compiles_into_one_graph_with_the_same_losses(data):
     assert losses(compiled) == pytest.approx(losses(trained(SMALL, data)))
 
 
+def test_the_gpu_commands_study_needs_neither_ray_nor_polars():
+    code = (
+        "import sys; sys.modules.update(dict.fromkeys(['ray', 'polars', 'altair', 'greenlet']))\n"
+    )
+    code += "from benchmarks.gpu import small_study; small_study()"
+    assert "6 trials on " in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
 def test_the_training_benchmark_needs_only_a_bare_machine():
     absent = (
         "ray polars pydantic rich typer altair scipy platformdirs psutil optuna matplotlib mlxtend"
@@ -98,6 +106,7 @@ def test_a_gpu_trains_as_the_cpu_does(data, precision, compiled):
 
 @needs_gpu
 def test_small_models_share_a_card_by_default(lab):
+    pytest.importorskip("ray")
     printed = lab.launch("negatives_count", "--set", "epochs=1", "--only", "negatives=0")
     assert "0.25 GPU" in printed
     assert all(

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from study import Mistake, Stage
 from study.spec import torch_state
-from tests.trainables.test_training import trained
+from tests.trainables.small import trained
 from trainables import (
     APR,
     MLP,

@@ -11,7 +11,7 @@ from torch import nn
 
 from study import Mistake, Trial
 from study.spec import torch_state
-from tests.trainables.test_training import trained
+from tests.trainables.small import trained
 from trainables import (
     FGSM,
     PGD,

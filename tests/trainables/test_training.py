@@ -10,19 +10,17 @@ from torch.nn import functional
 import analysis
 from study import Mistake, Stage, Trial
 from study.spec import torch_state
+from tests.trainables.small import DIGITS, SMALL, TEST, trained
 from trainables import (
     MLP,
     SVGG,
     Accuracy,
-    MlxtendDigits,
     Model,
     NegativeKL,
     Part,
     RandomImages,
     Softmax,
     ThreeHeads,
-    Training,
-    View,
     load_model,
     train,
 )
@@ -31,20 +29,10 @@ from trainables.loop import epoch_order
 from trainables.models.network import build_network
 from trainables.probes.base import Scorer
 
-DIGITS = MlxtendDigits()
-TEST = View(Part(DIGITS, 100))
-SMALL = Training((Part(DIGITS, 160),), epochs=2, batch_size=32, learning_rate=0.02)
-
 
 @pytest.fixture(scope="module")
 def data():
     return {DIGITS: DIGITS.prepare(None)}
-
-
-def trained(config, data, seed=0, device="cpu", **extra):
-    trial = Trial(seed, device, data, **extra)
-    train(config, trial)
-    return trial.output
 
 
 def papers_svgg(batch_norm):

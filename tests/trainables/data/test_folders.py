@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 
 from study import Mistake, Trial
-from tests.trainables.test_training import trained
+from tests.trainables.small import trained
 from trainables import (
     CIFAR10,
     MLP,
