@@ -7,6 +7,7 @@ from analysis.papers import BUNDLED_SPACES, PAPERS, bundled_space
 from analysis.results import Results, read_results
 from analysis.statistics.verdicts import Studies, Verdict, judge
 from study.cli.command import command_line
+from study.spec.claims import LOOKS
 from study.spec.space import SCALES
 from study.store.layout import open_results
 from study.store.manifest import IN_MEMORY, Manifest, find_manifests, list_studies, read_manifest
@@ -22,7 +23,10 @@ class Folder:
 
     def verdicts(self, names: list[str], scale: str | None) -> list[Verdict]:
         """With no study named, a paper that has been begun also lists its claims still to run."""
-        chosen, studies = self.studies(names, scale), Studies(self._find, self._command)
+        chosen, studies = (
+            self.studies(names, scale),
+            Studies(self._find, self._command, self._until_decided),
+        )
         found = [
             judge(claim, own.confirmed, studies) for own in chosen for claim in own.manifest.claims
         ]
@@ -59,22 +63,38 @@ class Folder:
         return self._results(read_manifest(self.files, study, scale)).confirmed
 
     def _command(self, study: str, scale: str, last: Manifest | None) -> str:
-        space = last.space if last else study
-        if space == IN_MEMORY:
-            return f"study.run(space, name={study!r})"
-        flags = [] if scale == "demo" else ["--scale", scale]
-        if last:
-            flags += [] if study == space else ["--name", study]
-            flags += ["--data", last.launched_with_data] if last.launched_with_data else []
-            flags += [word for name in last.stand_ins for word in ("--stand-in", name)]
-            flags += [w for name, to in last.overrides.items() for w in ("--set", f"{name}={to}")]
-            flags += (
-                ["--budget", str(last.search.budget)]
-                if last.search
-                else ["--seeds", str(last.seeds)]
-            )
-        file = (last and last.launched_as) or (space if space in BUNDLED_SPACES else f"{space}.py")
-        return command_line("study.launch", file, *flags, results=self._given)
+        if last is None:
+            file = study if study in BUNDLED_SPACES else f"{study}.py"
+            flags = [] if scale == "demo" else ["--scale", scale]
+            return command_line("study.launch", file, *flags, results=self._given)
+        if last.sequential:
+            return self._until_decided([last], last.sequential.cap)
+        return self._launching([last], *([] if last.search else ["--seeds", str(last.seeds)]))
+
+    def _until_decided(self, studies: list[Manifest], cap: int = LOOKS[-1]) -> str:
+        capped = ["--max-seeds", str(cap)] if cap < LOOKS[-1] else []
+        return self._launching(
+            [*{m.study: m for m in studies}.values()], "--until-decided", *capped
+        )
+
+    def _launching(self, studies: list[Manifest], *more: str) -> str:
+        """With the flags that the first was launched with."""
+        last = studies[0]
+        if last.space == IN_MEMORY:
+            until_decided = ", until_decided=True" * ("--until-decided" in more)
+            return f"study.run(space, name={last.study!r}{until_decided})"
+        stand_ins = dict.fromkeys(name for own in studies for name in own.stand_ins)
+        flags = [] if last.scale == "demo" else ["--scale", last.scale]
+        flags += [] if last.study == last.space else ["--name", last.study]
+        flags += ["--data", last.launched_with_data] if last.launched_with_data else []
+        flags += [word for name in stand_ins for word in ("--stand-in", name)]
+        flags += [w for name, to in last.overrides.items() for w in ("--set", f"{name}={to}")]
+        flags += ["--budget", str(last.search.budget)] if last.search else []
+        files = (
+            m.launched_as or (m.space if m.space in BUNDLED_SPACES else f"{m.space}.py")
+            for m in studies
+        )
+        return command_line("study.launch", *files, *flags, *more, results=self._given)
 
 
 def _natural(text: str) -> list[str | int]:

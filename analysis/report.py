@@ -25,7 +25,7 @@ def main(
     from analysis.exhibits import Figure
     from analysis.folder import Folder
     from analysis.provenance import standing
-    from analysis.scoreboard import claims_table, contrasts_table, in_words, tally
+    from analysis.scoreboard import claims_table, contrasts_table, in_words, seeds_table, tally
     from analysis.sections import make_section
     from analysis.writing.files import report_folder, write_exhibits
     from analysis.writing.page import write_page
@@ -45,13 +45,15 @@ def main(
             if damaged := stored.catalog.damaged:
                 output.item("Damaged", some(list(damaged.values()), 3), style="yellow")
             output.item("Figures", *(f"{target / section.folder / name}.png" for name in figures))
-        write_exhibits([claims_table(verdicts), contrasts_table(verdicts)], target)
+        write_exhibits(
+            [make(verdicts) for make in (claims_table, contrasts_table, seeds_table)], target
+        )
+        output.item("Report", str(write_page(verdicts, sections, target)))
         for at_scale, group in groupby(verdicts, lambda verdict: verdict.scale):
             own = list(group)
             each = [text for verdict in own for text in in_words(verdict)]
             shown = each if len(own) <= CLAIMS_SHOWN else []
             output.item("Claims", f"at {at_scale} scale: {tally(own)}", *shown)
-        output.item("Report", str(write_page(verdicts, sections, target)))
 
 
 if __name__ == "__main__":

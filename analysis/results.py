@@ -1,33 +1,33 @@
 """One stored study at one scale, as the statistics and the figures read it."""
 
-import math
-import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from study.design.confirmed import confirmed
-from study.spec.claims import Score
+from study.design.evidence import Evidence, Levels
 from study.spec.selection import History
 from study.stats.contrasts import BySeed
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
-from study.store.manifest import Cell, Label, Manifest, has_levels
+from study.store.manifest import Cell, Label, Manifest
 from study.store.records import Record, attachment_suffix
 from study.store.states import State, States
 from study.store.table import StudyTable
-from study.store.tasks import graph_of, training_of
-
-Levels = Mapping[str, Any]
+from study.store.tasks import graph_of
 
 
-class Results:
+class Results(Evidence):
+    """It reads the study's table, which is faster than each trial's own file."""
+
     def __init__(self, manifest: Manifest, catalog: Catalog, table: pl.DataFrame) -> None:
-        self.manifest, self.catalog, self.table = manifest, catalog, table
+        heartbeat = read_heartbeat(catalog.files, manifest)
+        super().__init__(manifest, States(catalog, heartbeat.running if heartbeat else []))
+        self.table = table
 
     @cached_property
     def confirmed(self) -> "Results":
@@ -45,11 +45,6 @@ class Results:
         return " ".join(["; ".join(parts) + ".", *manifest.caveats])
 
     @cached_property
-    def states(self) -> States:
-        heartbeat = read_heartbeat(self.catalog.files, self.manifest)
-        return States(self.catalog, heartbeat.running if heartbeat else [])
-
-    @cached_property
     def standings(self) -> dict[str, State]:
         return self.states.of_trials(graph_of(self.manifest.cells, self.manifest.selection))
 
@@ -58,32 +53,12 @@ class Results:
         """Those with a value at a selected epoch, the evaluations first."""
         return self.manifest.evaluations_first(self._selected)
 
-    def cells(self, levels: Levels) -> list[Cell]:
-        return [cell for cell in self.manifest.cells if has_levels(cell.levels, levels)]
-
     def values(self, cell: Cell, metric: str, stage: str | None = None) -> BySeed:
         """At the selected epoch of the cell's trials, or of the stage that they start from."""
         if stage is None:
             return self._selected.get(metric, {}).get(self._key(cell), {})
         picked = {seed: history[epoch] for seed, epoch, history in self._stage_picks(cell, stage)}
         return {seed: numbers[metric] for seed, numbers in picked.items() if metric in numbers}
-
-    def by_seed(self, metric: str, levels: Levels, stage: str | None = None) -> BySeed:
-        """The mean over the cells with these levels, for each seed that has a value in all."""
-        found = [finite(self.values(cell, metric, stage)) for cell in self.cells(levels)]
-        seeds = set.intersection(*map(set, found)) if found else set()
-        return {seed: statistics.fmean(values[seed] for values in found) for seed in sorted(seeds)}
-
-    def score(self, score: Score) -> BySeed:
-        """NaN for a seed whose reference is 0."""
-        parts = [self.by_seed(part.metric, part.levels, part.stage) for part in score.parts]
-        seeds = sorted(set.intersection(*map(set, parts)))
-        if score.relative_to is not None:
-            parts = [
-                {seed: own[seed] / (reference[seed] or math.nan) for seed in seeds}
-                for own, reference in zip(parts[::2], parts[1::2], strict=True)
-            ]
-        return {seed: statistics.fmean(values[seed] for values in parts) for seed in seeds}
 
     def rows(self, cell: Cell) -> pl.DataFrame:
         """The cell's seed, epoch, stage, metric and value."""
@@ -97,21 +72,6 @@ class Results:
             return "NaN or infinite"
         state = self.standings[cell.trial(seed)].name
         return f"without {metric}" if state == "done" else state
-
-    def records(self, cell: Cell, seed: int) -> Iterator[tuple[str | None, Record]]:
-        """The trial's record under None, then each of its evaluations' by name."""
-        rule = self.manifest.rule(cell)
-        if trained := self.states.stored(training_of(cell, seed, rule)):
-            yield None, trained
-            for name, evaluation in cell.evaluations.items():
-                if score := self.catalog.score(trained, evaluation, rule):
-                    yield name, score
-
-    def stage_records(self, cell: Cell, seed: int) -> list[Record]:
-        found = (
-            self.catalog.result(cell.trial(seed, stage), stage.selection) for stage in cell.stages
-        )
-        return [record for record in found if record]
 
     def attachment(self, record: Record, name: str) -> pl.DataFrame | None:
         suffix = attachment_suffix(name)
@@ -151,7 +111,3 @@ class Results:
 def read_results(files: Files, manifest: Manifest) -> Results:
     stored = StudyTable(files, manifest)
     return Results(manifest, stored.catalog, stored.load())
-
-
-def finite(values: BySeed) -> BySeed:
-    return {seed: value for seed, value in values.items() if math.isfinite(value)}

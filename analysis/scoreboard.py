@@ -13,11 +13,12 @@ from study.stats.contrasts import WORDS, Finding
 from study.store.manifest import Label, cell_name
 
 CLAIM_COLUMNS = ("id", "verdict", "claim", "rule", "paper", "ours", "difference")
-ORIGIN_COLUMNS = ("n", "scale", "data", "study", "note")
+ORIGIN_COLUMNS = ("n", "scale", "data", "study", "note", "look", "stop")
 NUMBERS = ("above", "below", "estimate", "low", "high", "paper", "difference")
 KEY = (
-    "Each contrast is paired by seed, with its 95% t interval. The paper's values are reference "
-    "marks: they have no part in a verdict, and the difference is ours less the paper's."
+    "Each contrast is paired by seed, with its 95% t interval, or 99% under the sequential rule. "
+    "The paper's values are reference marks: "
+    "they have no part in a verdict, and the difference is ours less the paper's."
 )
 
 
@@ -30,6 +31,7 @@ class Line:
     ours: str
     difference: str
     word: str
+    seeds: str
 
 
 def tally(verdicts: Sequence[Verdict]) -> str:
@@ -46,12 +48,23 @@ def setting(verdict: Verdict) -> str:
     """What all of the claim's contrasts have in common."""
     scores = [term.score for finding in verdict.findings for term in finding.contrast.terms]
     shared = cell_name(_shared_levels(scores)) if scores else ""
-    return " ".join([f"At {shared}."] * bool(shared) + ["In per cent."] * verdict.percent)
+    look = f"the look at {verdict.look} seeds" if verdict.look else "no look yet"
+    said = {
+        f"At {shared}.": shared,
+        "In per cent.": verdict.percent,
+        f"Sequential rule, {look}.": verdict.sequential,
+    }
+    return " ".join(text for text, applies in said.items() if applies)
 
 
 def in_words(verdict: Verdict) -> list[str]:
     """For a terminal."""
-    numbers = (f"{line.rule}; ours: {line.ours}" for line in lines(verdict) if line.ours)
+    numbers = (
+        text
+        for line in lines(verdict)
+        if line.ours
+        for text in (f"{line.rule}; ours: {line.ours}", f"  by seed: {line.seeds}")
+    )
     head = f"{verdict.id}, {verdict.word}: {verdict.text}. {setting(verdict)}".rstrip()
     return [head, *(f"  {text}" for text in (*numbers, *verdict.notes))]
 
@@ -72,10 +85,15 @@ def claims_table(verdicts: Sequence[Verdict]) -> Table:
             ", ".join(verdict.data),
             verdict.study,
             " ".join([setting(verdict), *verdict.notes]).strip(),
+            verdict.look,
+            verdict.stop,
         )
         for verdict in verdicts
     ]
-    schema = dict.fromkeys(CLAIM_COLUMNS + ORIGIN_COLUMNS, pl.String) | {"n": pl.Int64}
+    schema = dict.fromkeys(CLAIM_COLUMNS + ORIGIN_COLUMNS, pl.String) | {
+        "n": pl.Int64,
+        "look": pl.Int64,
+    }
     return Table("claims", "Claims", pl.DataFrame(rows, schema, orient="row"), [KEY])
 
 
@@ -107,6 +125,19 @@ def contrasts_table(verdicts: Sequence[Verdict]) -> Table:
     return Table("contrasts", "The claims' contrasts", frame, [KEY])
 
 
+def seeds_table(verdicts: Sequence[Verdict]) -> Table:
+    rows = [
+        (verdict.id, _terms(finding.contrast, {}), seed, value, verdict.scale, verdict.study)
+        for verdict in verdicts
+        for finding in verdict.findings
+        for seed, value in finding.values.items()
+    ]
+    schema = {"id": str, "contrast": str, "seed": int, "value": float, "scale": str, "study": str}
+    return Table(
+        "seeds", "The contrasts' values by seed", pl.DataFrame(rows, schema, orient="row"), []
+    )
+
+
 def _line(finding: Finding, stated: dict[str, Label], percent: bool) -> Line:
     contrast, difference = finding.contrast, _difference(finding)
     in_percent = percent and not contrast.ratio
@@ -124,6 +155,7 @@ def _line(finding: Finding, stated: dict[str, Label], percent: bool) -> Line:
         else "",
         "" if difference is None else number(difference, in_percent),
         finding.word,
+        ", ".join(number(value, in_percent) for value in finding.values.values()),
     )
 
 

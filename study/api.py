@@ -34,6 +34,9 @@ def run(
     cpus_per_trial: float = 1,
     gpus_per_trial: float | None = None,
     trial_timeout: float | None = None,
+    until_decided: bool = False,
+    max_seeds: int | None = None,
+    hours: float | None = None,
 ) -> "pl.DataFrame":
     """Launch a space, as `python -m study.launch` does, and return the study's table.
 
@@ -66,6 +69,9 @@ def run(
         cpus_per_trial=cpus_per_trial,
         gpus_per_trial=gpus_per_trial,
         trial_timeout=trial_timeout,
+        until_decided=until_decided,
+        max_seeds=max_seeds,
+        hours=hours,
         log=[log] if isinstance(log, str) else log,
         callbacks=callbacks,
     )

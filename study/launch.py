@@ -80,6 +80,15 @@ def main(
     trial_timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="A trial that runs longer fails.")
     ] = None,
+    until_decided: Annotated[
+        bool, typer.Option("--until-decided", help="Add seeds until each claim is decided.")
+    ] = False,
+    max_seeds: Annotated[
+        int | None, typer.Option(metavar="N", help="With it, no look beyond this many.")
+    ] = None,
+    hours: Annotated[
+        float | None, typer.Option(metavar="H", help="With it, start no trial after this long.")
+    ] = None,
 ) -> None:
     """Run the trials of each space that have no result yet. The same command resumes."""
     wanted: dict[str, list[str]] = {}
@@ -104,6 +113,9 @@ def main(
         cpus_per_trial=cpus_per_trial,
         gpus_per_trial=gpus_per_trial,
         trial_timeout=trial_timeout,
+        until_decided=until_decided,
+        max_seeds=max_seeds,
+        hours=hours,
         log=log or (),
     )
     # Imported here, so that --help and a wrong flag answer at once.

@@ -19,8 +19,9 @@ from analysis.charts.theme import (
     themed,
 )
 from analysis.exhibits import Exhibit, Figure, Table, file_name
-from analysis.results import Results, finite
+from analysis.results import Results
 from analysis.statistics.search import LEAST_FOR_IMPORTANCES, Point, Searched, searches_of
+from study.design.evidence import finite
 from study.store.manifest import cell_name
 
 SEARCHES_DRAWN = 12

@@ -8,7 +8,8 @@ import altair as alt
 from analysis.charts.dots import Dot, dot_plot, dots_evidence
 from analysis.charts.theme import themed
 from analysis.exhibits import Figure, number, with_interval
-from analysis.results import BySeed, Results, finite
+from analysis.results import BySeed, Results
+from study.design.evidence import finite
 from study.stats.interval import t_interval
 
 TABLE_KEY = "In per cent: our mean [95% t interval], then the paper's value in parentheses."

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 import polars as pl
 from statsmodels.stats.multitest import multipletests
 
-from analysis.results import BySeed, Results, finite
+from analysis.results import BySeed, Results
 from analysis.statistics.comparisons import Comparison, Match, comparisons, terms
+from study.design.evidence import finite
 from study.spec.errors import Mistake, unknown
 from study.spec.wording import count, some
 from study.stats.interval import Interval, signed_sum, t_interval
@@ -80,6 +81,11 @@ def effects_of(results: Results, metric: str) -> Effects:
                 found.append(effect)
             else:
                 unmeasured.append(f"{comparison.term} ({comparison.contrast})")
+    if manifest.sequential:
+        notes.append(
+            "The results chose each cell's number of seeds (--until-decided). An effect uses the "
+            "seeds that all of its cells have, and its interval is not adjusted for that choice."
+        )
     if not terms(manifest):
         notes.append("No factor has two levels, so there is nothing to compare.")
     if unmatched:

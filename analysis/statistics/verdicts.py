@@ -4,14 +4,22 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from analysis.results import BySeed, Results, finite
+from analysis.results import Results
+from analysis.statistics.prospects import prospect
+from study.design.case import Case
 from study.spec.claims import Claim, Score
 from study.spec.errors import unknown
-from study.spec.wording import some
-from study.stats.contrasts import Finding, Word, combined, measure, paired
-from study.store.manifest import Cell, Manifest, cell_name, has_levels
+from study.spec.wording import count, some
+from study.stats.contrasts import Finding, Word, combined, measure
+from study.stats.sequential import Decision, Stop, looks_of
+from study.store.manifest import Manifest, cell_name, has_levels
 
 NAMED = 3
+STOPS = {
+    "cap": "It reached its last look.",
+    "budget": "The launch ran out of its hours.",
+    "futile": "It was stopped, because a decision by the last look has a chance of under 10%.",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,8 @@ class Studies:
     """By name and scale."""
     command: Callable[[str, str, Manifest | None], str]
     """What launches a study of this name and scale."""
+    until_decided: Callable[[list[Manifest]], str]
+    """What adds seeds to these studies."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,9 @@ class Verdict:
     findings: list[Finding] = field(default_factory=list)
     data: list[str] = field(default_factory=list)
     percent: bool = False
+    sequential: bool = False
+    look: int | None = None
+    stop: Stop | None = None
 
     @property
     def n(self) -> int:
@@ -42,60 +55,56 @@ class Verdict:
 
 
 def judge(claim: Claim, own: Results, studies: Studies) -> Verdict:
-    manifest = own.manifest
-    homes = {
-        name: own if name is None else studies.find(name, manifest.scale)
-        for name in dict.fromkeys(score.study for score in claim.scores)
-    }
-    parts = [part for score in claim.scores for part in score.parts]
-    stored = [(part, home) for part in parts if (home := homes[part.study])]
-
-    def by_seed(score: Score) -> BySeed:
-        home = homes[score.study]
-        if home is None or any(has_levels(c.levels, score.levels) for c in home.manifest.left_out):
-            return {}
-        return home.score(score)
-
-    def planned(score: Score) -> range:
-        home = homes[score.study]
-        cells = home.cells(score.levels) if home else []
-        return cells[0].seeds if cells else range(0)
-
-    findings = []
-    for contrast in claim.rule:
-        scores = [term.score for term in contrast.terms]
-        by_term = paired([*map(by_seed, scores)], [*map(planned, scores)])
-        findings.append(measure(contrast, by_term, len(claim.rule)))
-    unlearnt = _distinct(fault for score, home in stored for fault in _faults(claim, score, home))
+    manifest, rule = own.manifest, own.manifest.sequential
+    case = Case(claim, own, lambda name: studies.find(name, manifest.scale))
+    stored = case.parts(claim.rule)
+    if rule:
+        decision = case.decide(rule.cap)
+        # What blocked it lies in the look that could not be made.
+        later = (look for look in looks_of(claim, rule.cap) if look > (decision.look or 0))
+        faults = case.faults(decision.unsettled, next(later)) if decision.stop == "blocked" else []
+        needed = case.parts(decision.unsettled) if decision.next_look else []
+    else:
+        findings = [
+            measure(contrast, case.read(contrast), len(claim.rule)) for contrast in claim.rule
+        ]
+        decision = Decision(combined([finding.word for finding in findings]), findings, None)
+        faults, needed = case.faults(claim.rule), stored
+    notes = [
+        f"{name} has no results at this scale. Run: {studies.command(name, manifest.scale, None)}"
+        for name, home in case.homes.items()
+        if name and home is None
+    ]
+    notes += [note for score, home in needed for note in _gaps(score, home, studies)]
     verdict = Verdict(
         claim.id,
         claim.text,
         manifest.study,
         manifest.scale,
-        combined([finding.word for finding in findings]),
+        decision.word,
         [],
-        findings,
+        decision.findings,
         _distinct(name for score, home in stored for name in _data_names(score, home)),
         claim.percent,
+        bool(rule),
+        decision.look,
+        "budget" if rule and rule.out_of_time and decision.next_look else decision.stop,
     )
-    notes = [
-        f"{name} has no results at this scale. Run: {studies.command(name, manifest.scale, None)}"
-        for name, home in homes.items()
-        if name and home is None
-    ]
-    notes += _distinct(note for score, home in stored for note in _gaps(score, home, studies))
-    if unlearnt and (verdict.word != "not run" or not notes):
+    if faults and (verdict.word != "not run" or not notes):
         verdict = replace(verdict, word="inconclusive")
-        notes.append(f"A model that the rule needs did not learn: {some(unlearnt, NAMED, '; ')}.")
+        notes.append(f"A model that the rule needs did not learn: {some(faults, NAMED, '; ')}.")
     elif verdict.word == "not run" and not notes:
         notes.append("No seed has finished in all of the cells that the rule compares.")
-    notes += _cautions(verdict, claim, manifest, [home.manifest for _, home in stored])
+    used = [home.manifest for _, home in stored]
+    notes += _cautions(verdict, claim, manifest, used)
     if verdict.word != "not run":
-        if len({planned(score).start for score in claim.scores}) > 1:
+        if len({case.planned(score).start for score in claim.scores}) > 1:
             notes.append("Its cells ran on different seeds, which are paired in order.")
         if _spans_versions(stored):
             notes.append("Its seeds were made by more than one version of the code.")
         notes += filter(None, (home.manifest.unlike.get(s.metric) for s, home in stored))
+    if verdict.word == "inconclusive" and not faults and all(f.values for f in verdict.findings):
+        notes.append(prospect(case, verdict.findings, studies.until_decided([manifest, *used])))
     return replace(verdict, notes=_distinct(notes))
 
 
@@ -115,30 +124,6 @@ def _spans_versions(stored: list[tuple[Score, Results]]) -> bool:
     return len(current) > 1 or any(len(own) > 1 for own in hashes.values())
 
 
-def _faults(claim: Claim, score: Score, home: Results) -> Iterator[str]:
-    """The trials whose model cannot carry a conclusion."""
-    floors = claim.learnt if score.learnt is None else score.learnt
-    for cell in home.cells(score.levels):
-        values = home.values(cell, score.metric, score.stage)
-        for seed, trial in zip(cell.seeds, cell.trials, strict=True):
-            label = cell.trial_name(seed)
-            if _diverged(home, cell, seed, trial):
-                yield f"{label} diverged"
-            elif seed in values and seed not in finite(values):
-                yield f"{label} has {score.metric} {values[seed]}"
-            for metric, floor in floors.items() if seed in values else ():
-                reached = home.values(cell, metric, score.stage).get(seed)
-                if reached is None:
-                    yield f"{label} has no {metric}"
-                elif not reached >= floor:
-                    yield f"{label} has {metric} {reached:.3g}, under {floor:g}"
-
-
-def _diverged(home: Results, cell: Cell, seed: int, trial: str) -> bool:
-    chain = [trial, *(cell.trial(seed, stage) for stage in cell.stages)]
-    return any(home.standings[key].name == "diverged" for key in chain)
-
-
 def _gaps(score: Score, home: Results, studies: Studies) -> Iterator[str]:
     """What is missing, and what would supply it."""
     manifest, cells = home.manifest, home.cells(score.levels)
@@ -150,7 +135,7 @@ def _gaps(score: Score, home: Results, studies: Studies) -> Iterator[str]:
     for cell in cells:
         values = home.values(cell, score.metric, score.stage)
         for seed, trial in zip(cell.seeds, cell.trials, strict=True):
-            if seed in values or _diverged(home, cell, seed, trial):
+            if seed in values or home.diverged(cell, seed):
                 continue
             state = home.standings[trial].name
             command = studies.command(manifest.study, manifest.scale, manifest)
@@ -170,7 +155,13 @@ def _cautions(verdict: Verdict, claim: Claim, own: Manifest, used: list[Manifest
     if verdict.word == "not run":
         return
     planned = min(manifest.seeds for manifest in used)
-    if 0 < verdict.n < planned:
+    if verdict.stop in STOPS:
+        yield STOPS[verdict.stop]
+    if own.sequential and (seen := max(m.sequential.seen for m in (own, *used) if m.sequential)):
+        yield f"The study had been launched with {count(seen, 'seed')} before this rule was chosen."
+    if not own.sequential and any(manifest.sequential for manifest in used):
+        yield "Results chose the number of some of its seeds, which this interval ignores."
+    if 0 < verdict.n < planned and not own.sequential:
         yield f"Provisional: {verdict.n} of {planned} seeds."
     if verdict.n == 1:
         yield "One seed gives no interval."
@@ -181,7 +172,7 @@ def _cautions(verdict: Verdict, claim: Claim, own: Manifest, used: list[Manifest
     if claim.id in own.late_claims:
         yield "The rule was written or changed after the study had results."
     for manifest in used:
-        if manifest.first_seeds not in (None, manifest.seeds):
+        if manifest.first_seeds not in (None, manifest.seeds) and not own.sequential:
             change = "added" if manifest.seeds > (manifest.first_seeds or 0) else "dropped"
             yield (
                 f"Seeds were {change} after {manifest.study} had results "

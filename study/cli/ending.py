@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from study.cli import output
+from study.cli.claims import show_decisions
 from study.cli.command import command_line
 from study.cli.failures import FailureLog
 from study.cli.search import show_winners
@@ -45,9 +46,10 @@ def show_ending(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
             if failure := plan.states.of(task).failure:
                 failures.add(task, failure)
     failures.summarise()
-    if left := sum(state.name == "waiting" for state in states.values()):
+    show_decisions(plan)
+    if (left := sum(state.name == "waiting" for state in states.values())) and not plan.out_of_time:
         output.problem(f"{count(left, 'trial')} did not run. The same command goes on.")
-    if plan.design.shortfall:
+    if plan.design.shortfall and not plan.out_of_time:
         output.problem(plan.design.shortfall)
     output.item("Table", f"{table.files.location}/{manifest.folder}/{TABLE}")
     if frame["selected"].any():

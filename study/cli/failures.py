@@ -39,6 +39,7 @@ class FailureLog:
             output.problem(f"  {some(list(trials), NAMES_SHOWN, '; ')}")
         if others := sum(len(trials) for _, trials in groups[KINDS_SHOWN:]):
             output.problem(f"{others:,} more failed in other ways, which study.status lists.")
+        self._groups = {}  # The next study of the launch sums up its own.
         if own_faults := [trials for failure, trials in groups if failure.waits_for_retry]:
             first = next(iter(own_faults[0].values()))
             output.item("Debug", self._again(f"replay={first!r}", "--replay", first))

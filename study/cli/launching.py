@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from study.cli import output
+from study.cli.claims import show_decision
 from study.cli.ending import show_ending
 from study.cli.failures import FailureLog
-from study.cli.plan import show_estimate, show_placement, show_plan
+from study.cli.plan import show_dry_run, show_placement, show_plan
 from study.cli.progress import Display
 from study.planning.code.snapshot import uninstall_snapshots
 from study.planning.jobs import Job
@@ -18,6 +19,8 @@ from study.running.events import Placement
 from study.running.launcher import launch
 from study.running.replay import replay
 from study.running.tracker import Progress
+from study.spec.claims import Claim
+from study.stats.sequential import Decision
 from study.store.records import Failure
 from study.store.table import StudyTable
 from study.store.tasks import Task
@@ -35,10 +38,7 @@ def carry_out(
                 output.problem(difference)
             return plans, difference is None
         if request.dry_run:
-            for plan in plans:
-                plan.read_store()
-                show_plan(plan, jobs := plan.jobs())
-                show_estimate(plan, jobs)
+            show_dry_run(plans)
             return plans, True
         try:
             with closing(Terminal(request, words)) as terminal:
@@ -67,6 +67,9 @@ class Terminal:
 
     def failed(self, task: Task, failure: Failure) -> None:
         self._failures.add(task, failure)
+
+    def decided(self, claim: Claim, decision: Decision) -> None:
+        show_decision(claim, decision)
 
     def noted(self, text: str) -> None:
         output.say(text, style="yellow")

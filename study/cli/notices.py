@@ -54,6 +54,8 @@ def _others_affected(plan: Plan, jobs: list[Job]) -> Iterator[str]:
 def _changes(last: Manifest, plan: Plan) -> Iterator[str]:
     now = plan.manifest
     keep_both = "The table will show the new results; --name keeps both side by side."
+    if now.seeds > plan.loaded.space.seeds_at(now.scale) and not plan.request.seeds:
+        yield f"Keeping the {now.seeds:,} seeds that the study has grown to. --seeds changes that."
     if last.overrides != now.overrides:
         before, after = (
             ", ".join(f"{name}={value}" for name, value in manifest.overrides.items()) or "none"

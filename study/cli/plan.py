@@ -3,14 +3,17 @@
 from collections import Counter, defaultdict
 from typing import Any
 
+from study.cli.claims import show_decisions
 from study.cli.notices import notices
 from study.cli.output import item, say, size
 from study.cli.search import LEVELS_SHOWN, show_search
+from study.design.sequential import SequentialDesign
 from study.planning.estimate import estimate
 from study.planning.jobs import Job
-from study.planning.plan import Plan
+from study.planning.plan import Plan, advance_together, in_groups, read_together
 from study.running.cpus import usable_cpus
 from study.running.events import Placement
+from study.spec.claims import LOOKS
 from study.spec.wording import count, duration, some
 
 SCORED_SHOWN = 8
@@ -39,23 +42,46 @@ def show_plan(plan: Plan, jobs: list[Job]) -> None:
     item("Scored", some(_scored(plan), SCORED_SHOWN, "\n"))
     item("Selection", manifest.rules)
     item("Claims", *filter(None, [some([claim.id for claim in manifest.claims], LEVELS_SHOWN)]))
+    if rule := manifest.sequential:
+        looks = ", ".join(str(look) for look in LOOKS if look <= rule.cap)
+        item("Rule", f"sequential: 99% intervals at {looks} seeds")
+    show_decisions(plan)
     item("Trials", _design(plan), _standing(plan, jobs))
     item("Results", f"{plan.files.location}/{manifest.folder}")
     for notice in notices(plan, jobs):
         item("Note", notice, style="yellow")
 
 
-def show_estimate(plan: Plan, jobs: list[Job]) -> None:
+def show_dry_run(plans: list[Plan]) -> None:
+    for group in in_groups(plans):
+        read_together(group)
+        for plan in group:
+            show_plan(plan, jobs := plan.jobs())
+            _show_estimate(plan, jobs, "Next look" if plan.request.until_decided else "Estimate")
+    if not plans[0].request.until_decided:
+        return
+    for plan in plans:
+        assert isinstance(plan.design, SequentialDesign)
+        plan.design.assume_the_worst()
+    advance_together(plans)
+    for plan in plans:
+        _show_estimate(plan, plan.jobs(), "Worst case")
+
+
+def _show_estimate(plan: Plan, jobs: list[Job], heading: str) -> None:
     if not jobs:
         return
     slots = 1 if plan.request.inline else max(1, int(usable_cpus() / plan.request.cpus_per_trial))
     found = None if plan.missing else estimate(plan, jobs, slots)
+    if heading != "Estimate":
+        item(heading, f"{count(len(jobs), 'trial')} of {plan.manifest.study}")
+    heading = heading if heading == "Estimate" else ""
     if found is None:
         needed = "the data is there" if plan.missing else "one trial of each kind has run"
-        item("Estimate", f"none until {needed}")
+        item(heading, f"{'none' if heading else 'no estimate'} until {needed}")
         return
     item(
-        "Estimate",
+        heading,
         f"about {duration(found.seconds)} at {count(slots, 'trial')} at a time, "
         f"and {size(found.bytes)} of disk",
         *(f"from {basis}" for basis in found.basis),
@@ -110,7 +136,7 @@ def _design(plan: Plan) -> str:
     if manifest.search:
         return f"{text}; {len(plan.graph):,} are planned so far"
     own = {trial for cell in manifest.cells for trial in cell.trials}
-    if shared := len(manifest.cells) * manifest.seeds - len(own):
+    if shared := sum(len(cell.trials) for cell in manifest.cells) - len(own):
         text += f", less {shared:,} that repeat another cell's config"
     if stages := len(manifest.trials) - len(own):
         text += f", plus {count(stages, 'stage trial')}"

@@ -1,13 +1,15 @@
 """What a launch asks of a design, and what a design is given to make its cells with."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any, Protocol
 
 from study.design.levels import Labels
 from study.spec.grids import Levels
 from study.spec.search import Search
 from study.spec.selection import History
+from study.stats.sequential import Decision
 from study.store.manifest import Cell, Manifest
 from study.store.states import States
 
@@ -31,6 +33,9 @@ class Builder(Protocol):
     ) -> Cell:
         """`scored_on` leaves out the evaluations that these metrics do not need."""
 
+    def longer(self, cell: Cell, seeds: int) -> Cell:
+        """One of its cells, with this many seeds."""
+
     def search_id(self, search: Search, seeds: int, row: Row, corners: list[dict[str, Any]]) -> str:
         """All that decides which point is best. The budget does not, so a larger one goes on."""
 
@@ -45,6 +50,8 @@ class Design:
     shortfall: str = ""
     """Why the design has not reached its end, though all that it wanted has run."""
     notice: str = ""
+    decisions: Mapping[str, Decision] = MappingProxyType({})
+    """Where each claim that it pursues stands, by id."""
 
     def advance(self, states: States) -> bool:
         """Take in the results so far. True if the cells are not the same as before."""
@@ -55,6 +62,10 @@ class Design:
         rule = manifest.selection
         own = [replace(c, selection=None) if c.selection == rule else c for c in self.cells]
         return replace(manifest, cells=own)
+
+    def rank(self, trial: str) -> float:
+        """Trials of lower rank run first."""
+        return 0.0
 
     def judges(self, trial: str) -> bool:
         """If so, the trial waits for `goes_on` after each report."""

@@ -40,12 +40,13 @@ class CellBuilder:
         """The counts that each metric is measured on, by metric and by what is counted."""
         self._resolver, self._loaded, self._ownership = resolver, resolver.loaded, ownership
         self._reaches = Reaches(self._loaded.snapshot)
+        self._levels: dict[str, Levels] = {}
         self._rules: dict[str, tuple[Selection, str]] = {}
 
     def cell(
         self, levels: Levels, labels: Labels, seeds: range, scored_on: Collection[str] | None = None
     ) -> Cell:
-        own = self._resolver.point(levels)
+        own, self._levels[cell_name(labels)] = self._resolver.point(levels), levels
         # A level between a range's ends may name data that no corner does.
         self._resolver.prepare(own.data, own.data)
         names = list(own.evaluations)
@@ -69,6 +70,10 @@ class CellBuilder:
                 ids[name] = self._extended(plain, extension, call)
                 self.calls |= {f"{trial}/{ids[name]}": call for trial in trials}
         return Cell(labels, trials, stages, ids, rule, seeds.start, code=training.code)
+
+    def longer(self, cell: Cell, seeds: int) -> Cell:
+        more = range(cell.first_seed, cell.first_seed + seeds)
+        return self.cell(self._levels[cell_name(cell.levels)], cell.levels, more)
 
     def search_id(self, search: Search, seeds: int, row: Row, corners: list[dict[str, Any]]) -> str:
         cells = [

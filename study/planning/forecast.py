@@ -44,9 +44,9 @@ class Forecast:
         return sum(self.seconds(call.cost) or 0.0 for _, call in job.steps)
 
 
-def forecast_from_store(plan: Plan) -> Forecast:
-    """Learn from a bounded number of records, the study's own first."""
-    catalog = plan.states.catalog
-    keys = sorted(catalog.attempts, key=lambda key: key.partition("/")[0] not in plan.graph)
+def forecast_from_store(plans: list[Plan]) -> Forecast:
+    """Learn from a bounded number of records, the studies' own first."""
+    catalog, own = plans[0].states.catalog, {trial for plan in plans for trial in plan.graph}
+    keys = sorted(catalog.attempts, key=lambda key: key.partition("/")[0] not in own)
     newest = [(key, catalog.attempts[key][0]) for key in keys[:RECORDS_READ]]
     return Forecast(filter(None, catalog.files.map(lambda pair: catalog.record(*pair), newest)))

@@ -38,7 +38,11 @@ def _search_changed(last: Manifest, now: Manifest, catalog: Catalog) -> bool:
 
 def _rule(claim: Claim) -> object:
     """All that decides the verdict: rewording a claim, or citing a value, changes no rule."""
-    return claim.learnt, [
-        (c.ratio, c.above, c.below, [(t.sign, replace(t.score, paper=None)) for t in c.terms])
-        for c in claim.rule
-    ]
+    return (
+        claim.learnt,
+        claim.first_look,
+        [
+            (c.ratio, c.above, c.below, [(t.sign, replace(t.score, paper=None)) for t in c.terms])
+            for c in claim.rule
+        ],
+    )

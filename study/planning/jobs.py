@@ -51,6 +51,7 @@ class Call:
 class Job:
     """The tasks of one trial that are left, for one worker to run in order."""
 
+    study: str
     training: Task
     steps: list[tuple[Task, Call]]
     for_weights: bool = False
@@ -59,6 +60,11 @@ class Job:
     @property
     def trial(self) -> str:
         return self.training.key
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """Studies that share a trial each have a job for it."""
+        return self.study, self.trial
 
     @property
     def trains(self) -> bool:

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from study.design.base import Design
+from study.design.confirmed import winners
 from study.design.grid import GridDesign
 from study.design.levels import Layout, lay_out, look_alike
 from study.design.ranges import Ranges
+from study.design.sequential import SequentialDesign
 from study.planning.building import CellBuilder
 from study.planning.claims import labelled_claims
 from study.planning.data import offered_stand_ins, with_stand_ins
@@ -18,13 +20,14 @@ from study.planning.ownership import Ownership
 from study.planning.plan import Plan
 from study.planning.request import Request
 from study.planning.resolving import Resolver
+from study.spec.claims import LOOKS
 from study.spec.errors import Mistake, unknown
 from study.spec.grids import Levels
 from study.spec.paths import as_published
 from study.spec.space import SCALES
 from study.spec.wording import printable
 from study.store.layout import open_results
-from study.store.manifest import IN_MEMORY, Manifest
+from study.store.manifest import IN_MEMORY, Manifest, Sequential, last_manifest
 from study.store.owners import Owners
 
 
@@ -42,6 +45,8 @@ def make_plans(spaces: Sequence[Given], request: Request) -> list[Plan]:
         raise unknown("stand-in", foreign[0], offered)
     if request.budget is not None and not any(plan.manifest.search for plan in plans):
         raise Mistake(f"--budget is for a search, and {names[0]} has none.")
+    if request.until_decided:
+        _join(plans)
     return plans
 
 
@@ -50,7 +55,8 @@ def _plan(given: Given, request: Request, owners: Owners) -> Plan:
     space, path = loaded.space, loaded.path
     study = _checked_name(path.stem if path and request.name is None else request.name)
     scale = _checked_scale(request.scale or space.usual_scale, space.scales, study)
-    seeds = request.seeds or space.seeds_at(scale)
+    last = last_manifest(owners.files, study, scale)
+    seeds = request.seeds or max(space.seeds_at(scale), last.seeds if last else 0)
     offered = offered_stand_ins(space.grid_at(scale))
     swaps = dict(offered[name] for name in request.stand_in if name in offered)
     layout = lay_out(with_stand_ins(space.grid_at(scale), swaps), seeds)
@@ -86,6 +92,7 @@ def _plan(given: Given, request: Request, owners: Owners) -> Plan:
         left_out=left_out,
         stand_ins={other.name: replaced.name for replaced, other in swaps.items()},
         claims=labelled_claims(claims, layout, study),
+        sequential=_rule(request, last),
         references=dict(space.references),
         launched_as=_unless_absolute(given, path.name) if path else "",
         launched_with_data=_unless_absolute(request.data, "DIR") if request.data else "",
@@ -99,7 +106,39 @@ def _plan(given: Given, request: Request, owners: Owners) -> Plan:
         design = SearchDesign(builder, rows, ranges, head, owners.files)
     else:
         design = GridDesign(builder, rows, seeds)
-    return Plan(head, design, builder, resolver, owners, request)
+    if head.sequential:
+        grown = winners(last).cells if last and last.sequential else []
+        design = SequentialDesign(design, builder, head, grown)
+    return Plan(head, last, design, builder, resolver, owners, request)
+
+
+def _rule(request: Request, last: Manifest | None) -> Sequential | None:
+    """Once results have chosen the seeds, the rule stays, until --seeds fixes their number."""
+    before = last.sequential if last else None
+    if not request.until_decided:
+        return None if request.seeds else before
+    cap = max(look for look in LOOKS if look <= (request.max_seeds or look))
+    return Sequential(cap, before.seen if before else winners(last).seeds if last else 0)
+
+
+def _join(plans: list[Plan]) -> None:
+    """So that a claim of one study can ask for seeds in another."""
+    claims = [claim for plan in plans for claim in plan.manifest.claims]
+    read = {score.study for claim in claims for score in claim.scores}
+    peers: dict[str, SequentialDesign] = {}
+    for plan in plans:
+        study, rule = plan.manifest.study, plan.manifest.sequential
+        assert rule and isinstance(plan.design, SequentialDesign)
+        if not plan.manifest.claims and study not in read:
+            raise Mistake(
+                f"--until-decided adds seeds until claims are decided, and {study} has no claims. "
+                "Give its space some, or leave the flag out."
+            )
+        for claim in (claim for claim in plan.manifest.claims if claim.first_look > rule.cap):
+            raise Mistake(
+                f"--max-seeds must be {claim.first_look} or more, the first look of {claim.id}."
+            )
+        peers[study], plan.design.peers = plan.design, peers
 
 
 def _unless_absolute(typed: Any, in_its_place: str) -> str:

@@ -12,7 +12,7 @@ from study.planning.jobs import Job
 from study.planning.request import Request
 from study.planning.resolving import Resolver
 from study.store.catalog import Catalog
-from study.store.manifest import Manifest, last_manifest, write_manifest
+from study.store.manifest import Manifest, write_manifest
 from study.store.owners import Owners
 from study.store.states import States
 from study.store.tasks import Graph, graph_of
@@ -28,6 +28,7 @@ class Plan:
     def __init__(
         self,
         head: Manifest,
+        last: Manifest | None,
         design: Design,
         builder: CellBuilder,
         resolver: Resolver,
@@ -37,15 +38,15 @@ class Plan:
         self.design, self.owners, self.files, self.request = design, owners, owners.files, request
         self.calls, self.scored = builder.calls, builder.scored
         self.loaded, self.data, self.missing = resolver.loaded, resolver.data, resolver.missing
-        self.last: Manifest | None = None
+        self.last = last
         """The study as its last launch left it."""
+        self.out_of_time = False
         self._head = head
         self._describe()
 
     def read_store(self) -> None:
         """The store alone decides what is left, so resuming is the same as starting."""
         again = self.request.retry_failed or self.request.rerun
-        self.last = last_manifest(self.files, self._head.study, self._head.scale)
         self.states = States(Catalog(self.files), (), lambda own: again or not own.waits_for_retry)
         if self.design.advance(self.states):
             self._describe()
@@ -94,7 +95,15 @@ class Plan:
         for_weights = state == "done" and wanted and not self.states.has_weights(training)
         steps = tasks if state == "waiting" or for_weights else left
         calls = [(task, self.calls[task.key]) for task in steps]
-        return Job(training, calls, for_weights) if steps else None
+        return Job(self._head.study, training, calls, for_weights) if steps else None
+
+    def note_out_of_time(self) -> None:
+        assert self._head.sequential
+        self.out_of_time = True
+        self._head = replace(
+            self._head, sequential=replace(self._head.sequential, out_of_time=True)
+        )
+        self._describe()
 
     def store(self) -> None:
         self.owners.store()
@@ -113,3 +122,24 @@ class Plan:
         head = replace(self._head, data=fingerprints(self.data), unlike=unlike)
         self.manifest = self.design.described(head)
         self.graph = graph_of(self.design.wanted, head.selection)
+
+
+def advance_together(plans: list[Plan]) -> dict[Plan, list[str]]:
+    """The trials that each changed plan adds. One study's claim may grow another's cells."""
+    added: dict[Plan, list[str]] = {}
+    while changes := {plan: own for plan in plans if (own := plan.advance()) is not None}:
+        added |= {plan: [*added.get(plan, ()), *own] for plan, own in changes.items()}
+        if len(plans) == 1:
+            break
+    return added
+
+
+def read_together(plans: list[Plan]) -> None:
+    for plan in plans:
+        plan.read_store()
+    advance_together(plans)
+
+
+def in_groups(plans: list[Plan]) -> list[list[Plan]]:
+    """Studies run one after another, except that those whose claims choose seeds run as one."""
+    return [plans] if plans[0].request.until_decided else [[plan] for plan in plans]

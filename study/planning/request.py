@@ -9,6 +9,7 @@ from typing import Any
 
 import platformdirs
 
+from study.spec.claims import LOOKS
 from study.spec.errors import Mistake, require, unknown
 from study.spec.paths import expanded
 
@@ -36,6 +37,9 @@ class Request:
     cpus_per_trial: float = 1.0
     gpus_per_trial: float | None = None
     trial_timeout: float | None = None
+    until_decided: bool = False
+    max_seeds: int | None = None
+    hours: float | None = None
     log: Sequence[str] = ()
     callbacks: Sequence[Any] = ()
 
@@ -47,12 +51,19 @@ class Request:
         require(shares, "--gpus-per-trial", "a fraction under 1 or whole", gpus)
         limited = self.trial_timeout is None or _within(0.001, self.trial_timeout, 10**9)
         require(limited, "--trial-timeout", "more than 0 seconds", self.trial_timeout)
+        for flag, given in {"--max-seeds": self.max_seeds, "--hours": self.hours}.items():
+            if given is not None and not self.until_decided:
+                raise Mistake(f"{flag} limits --until-decided. Give that too.")
+        capped = self.max_seeds is None or _within(LOOKS[0], self.max_seeds)
+        require(capped, "--max-seeds", f"{LOOKS[0]} or more, the first look", self.max_seeds)
+        timed = self.hours is None or _within(1e-9, self.hours)
+        require(timed, "--hours", "more than 0", self.hours)
         for logger in self.log:
             if logger not in LOGGERS:
                 raise unknown("logger", logger, LOGGERS)
         needs_ray = {"--address": self.address, "--log": self.log, "callbacks=": self.callbacks}
-        if self.inline and (flag := next(filter(needs_ray.get, needs_ray), None)):
-            raise Mistake(f"{flag} needs Ray, and --inline runs without it. Leave one out.")
+        if self.inline and (option := next(filter(needs_ray.get, needs_ray), None)):
+            raise Mistake(f"{option} needs Ray, and --inline runs without it. Leave one out.")
 
     @property
     def threads(self) -> int:

@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from study.planning.jobs import Job
     from study.planning.plan import Plan
     from study.running.tracker import Progress
+    from study.spec.claims import Claim
+    from study.stats.sequential import Decision
     from study.store.records import Failure
     from study.store.table import StudyTable
     from study.store.tasks import Task
@@ -36,6 +38,8 @@ class Listener(Protocol):
         """Called from another thread too."""
 
     def failed(self, task: "Task", failure: "Failure") -> None: ...
+
+    def decided(self, claim: "Claim", decision: "Decision") -> None: ...
 
     def noted(self, text: str) -> None: ...
 

@@ -25,20 +25,23 @@ class Inline:
         return Placement(request.cpus_per_trial, float(on_gpu), slots=1)
 
     def run(self, scheduler: Scheduler, placement: Placement) -> None:
-        plan, device = scheduler.plan, "cuda" if placement.gpus else "cpu"
-        limit, git = (
-            functools.partial(raising_an_error, plan.request.trial_timeout),
-            git_commit(plan),
-        )
+        device = "cuda" if placement.gpus else "cpu"
+        commits = {study: git_commit(plan) for study, plan in scheduler.plans.items()}
         while not scheduler.over:
             if (job := scheduler.take()) is None:
                 time.sleep(0 if scheduler.over else LOCK_RETRY_SECONDS)
                 continue
+            plan = scheduler.plans[job.study]
             plan.loaded.activate()
-            hear = functools.partial(scheduler.hear, job.trial)
-            threads, snapshot = plan.request.threads, plan.loaded.snapshot
             worker = Worker(
-                plan.files, snapshot, device, threads, git, limit, hear, is_launcher=True
+                plan.files,
+                plan.loaded.snapshot,
+                device,
+                plan.request.threads,
+                commits[job.study],
+                functools.partial(raising_an_error, plan.request.trial_timeout),
+                functools.partial(scheduler.hear, job.trial),
+                is_launcher=True,
             )
             scheduler.start(job.trial)
             scheduler.finish(job.trial, worker.run(job))

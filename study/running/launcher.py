@@ -1,14 +1,15 @@
 """One launch from start to end: plans, then for each its jobs, an executor, and its table."""
 
+import math
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from typing import Protocol
 
 from study.planning.forecast import forecast_from_store
-from study.planning.jobs import Job
-from study.planning.plan import Plan
+from study.planning.plan import Plan, in_groups, read_together
 from study.running.events import Listener, Placement
 from study.running.inline import Inline
 from study.running.scheduler import Scheduler
@@ -34,8 +35,9 @@ class Executor(Protocol):
 
 
 def launch(plans: list[Plan], listener: Listener) -> bool:
-    """Runs the studies one after another. True if every trial has its result."""
+    """True if every trial has its result, but for those that --hours left no time for."""
     files, request = plans[0].files, plans[0].request
+    deadline = time.time() + 3600 * (request.hours or math.inf)
     executor: Executor = Inline() if request.inline else OnTune(request)
     make_writable(files)
     with ExitStack() as stack:
@@ -43,53 +45,74 @@ def launch(plans: list[Plan], listener: Listener) -> bool:
             stack.enter_context(study_lock(files, plan.manifest.study, plan.manifest.scale))
         stack.callback(executor.stop)
         plans[0].owners.store()
-        return all([_run(plan, executor, listener, plan is plans[-1]) for plan in plans])  # noqa: C419
+        groups = in_groups(plans)
+        went_well = [_run(own, executor, listener, deadline, own is groups[-1]) for own in groups]
+    return all(went_well)
 
 
-def _run(plan: Plan, executor: Executor, listener: Listener, last: bool) -> bool:
-    plan.read_store()
-    jobs = plan.jobs()
-    listener.planned(plan, jobs)
+def _run(
+    plans: list[Plan], executor: Executor, listener: Listener, deadline: float, last: bool
+) -> bool:
+    read_together(plans)
+    jobs = {plan: plan.jobs() for plan in plans}
+    for plan in plans:
+        listener.planned(plan, jobs[plan])
+    placements = []
     try:
-        placement = executor.place(plan) if jobs else None
+        if any(jobs.values()):
+            placements = [executor.place(plan) for plan in plans if plan.graph]
     except KeyboardInterrupt:
-        plan.store()
-        _write_table(plan, listener)
+        for plan in plans:
+            plan.store()
+            _write_table(plan, listener)
         raise
-    clear_finished_leftovers(plan.graph, plan.states)
-    plan.store()
+    for plan in plans:
+        clear_finished_leftovers(plan.graph, plan.states)
+        plan.store()
     try:
-        if placement:
-            listener.placed(placement)
-            _run_jobs(plan, jobs, executor, placement, listener)
+        if placements:
+            listener.placed(placement := max(placements, key=lambda own: own.gpus))
+            tracker = Tracker(forecast_from_store(plans), placement.slots)
+            every = [job for own in jobs.values() for job in own]
+            _run_jobs(Scheduler(plans, every, tracker, listener, deadline), executor, placement)
         if last:
             executor.stop()
     finally:
-        table, stored = _write_table(plan, listener)
-    listener.ended(plan, table)
-    states = plan.states.of_trials(plan.graph).values()
-    finished = all(state.name in ("done", "diverged") for state in states)
-    return finished and stored and not plan.design.shortfall
+        tables = [_write_table(plan, listener) for plan in plans]
+    for plan, (table, _) in zip(plans, tables, strict=True):
+        listener.ended(plan, table)
+    return all(stored for _, stored in tables) and all(map(_finished, plans))
 
 
-def _run_jobs(
-    plan: Plan, jobs: list[Job], executor: Executor, placement: Placement, listener: Listener
-) -> None:
-    tracker = Tracker(forecast_from_store(plan), placement.slots)
-    scheduler = Scheduler(plan, jobs, tracker, listener)
-    with closing(scheduler), _telling_progress(plan, tracker, placement, listener):
+def _run_jobs(scheduler: Scheduler, executor: Executor, placement: Placement) -> None:
+    plans, listener = list(scheduler.plans.values()), scheduler.listener
+    with closing(scheduler), _telling_progress(plans, scheduler.tracker, placement, listener):
         try:
             executor.run(scheduler, placement)
         except BaseException:
             executor.stop()  # The workers must be gone before their trials' locks are.
             raise
-    if scheduler.giving_up and plan.jobs():
+    if not scheduler.closed or not any(plan.jobs() for plan in plans):
+        return
+    if scheduler.giving_up:
         listener.noted("Stopped early, because the first trials all failed.")
+        return
+    listener.noted("Stopped at --hours. The same command goes on.")
+    for plan in plans:
+        plan.note_out_of_time()
+        plan.store()
+
+
+def _finished(plan: Plan) -> bool:
+    states = {state.name for state in plan.states.of_trials(plan.graph).values()}
+    if plan.out_of_time:
+        return "failed" not in states
+    return states <= {"done", "diverged"} and not plan.design.shortfall
 
 
 @contextmanager
 def _telling_progress(
-    plan: Plan, tracker: Tracker, placement: Placement, listener: Listener
+    plans: list[Plan], tracker: Tracker, placement: Placement, listener: Listener
 ) -> Iterator[None]:
     """From a thread, so that the news goes on while an inline trial has the main one."""
     over = threading.Event()
@@ -100,7 +123,8 @@ def _telling_progress(
             running = [own.job.trial for own in progress.running]
             silent = [own.job.trial for own in progress.running if own.silent_for]
             heartbeat = Heartbeat(running, progress.seconds_left, placement.dashboard, silent)
-            write_heartbeat(plan.files, plan.manifest, heartbeat)
+            for plan in plans:
+                write_heartbeat(plan.files, plan.manifest, heartbeat)
             listener.progressed(progress)
             if over.wait(REFRESH_SECONDS):
                 return
@@ -112,7 +136,8 @@ def _telling_progress(
     finally:
         over.set()
         thread.join()
-        write_heartbeat(plan.files, plan.manifest, None)
+        for plan in plans:
+            write_heartbeat(plan.files, plan.manifest, None)
         listener.progressed(replace(tracker.progress(), running=[], last=True))
 
 

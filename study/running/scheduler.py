@@ -2,19 +2,21 @@
 
 import heapq
 import itertools
+import math
 import time
 from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from study.planning.jobs import Job
-from study.planning.plan import Plan
+from study.planning.plan import Plan, advance_together
 from study.running.events import Listener
 from study.running.failures import failure_from_loss
 from study.running.tracker import Tracker
 from study.running.worker import Outcome, blank_record, commit_failure
 from study.spec.selection import History
 from study.store.catalog import Catalog
+from study.store.files import Files
 from study.store.live import last_epoch, list_live
 from study.store.locks import TrialLocks
 from study.store.records import next_attempt
@@ -27,15 +29,24 @@ LOCK_RETRY_SECONDS = 0.5
 class Scheduler:
     """An executor calls `take`, and for that job `start`, `hear`, and `finish` or `lose`."""
 
-    def __init__(self, plan: Plan, jobs: list[Job], tracker: Tracker, listener: Listener) -> None:
-        self.plan, self.tracker, self.listener = plan, tracker, listener
-        self._locks = TrialLocks(plan.files)
-        self._open: dict[str, Job] = {}
+    def __init__(
+        self,
+        plans: list[Plan],
+        jobs: list[Job],
+        tracker: Tracker,
+        listener: Listener,
+        deadline: float = math.inf,
+    ) -> None:
+        self.plans = {plan.manifest.study: plan for plan in plans}
+        self.tracker, self.listener, self.deadline = tracker, listener, deadline
+        self._locks = TrialLocks(plans[0].files)
+        self._open: dict[tuple[str, str], Job] = {}
         self._active: dict[str, Job] = {}
-        self._ready: list[tuple[bool, float, int, int, Job]] = []
+        self._ready: list[tuple[float, bool, float, int, int, Job]] = []
         self._order = itertools.count()
-        self._waiting: dict[str, list[Job]] = defaultdict(list)
-        self._stages: set[str] = set()
+        self._waiting: dict[tuple[str, str], list[Job]] = defaultdict(list)
+        self._stages: dict[str, set[str]] = defaultdict(set)
+        self._told = {plan: dict(plan.design.decisions) for plan in plans}
         self._locked_elsewhere: list[Job] = []
         self._lock_retry_at = 0.0
         self._losses: dict[str, tuple[int, int | None]] = {}
@@ -48,8 +59,13 @@ class Scheduler:
         return not self._any_succeeded and self._failures >= FAILURES_BEFORE_GIVING_UP
 
     @property
+    def closed(self) -> bool:
+        """No further job may start."""
+        return self.giving_up or time.time() > self.deadline
+
+    @property
     def over(self) -> bool:
-        return not self._active and (self.giving_up or not (self._ready or self._locked_elsewhere))
+        return not self._active and (self.closed or not (self._ready or self._locked_elsewhere))
 
     def take(self) -> Job | None:
         """The next job, locked and checked against the store once more. None if none can start."""
@@ -57,13 +73,12 @@ class Scheduler:
             while self._locked_elsewhere:
                 self._push(self._locked_elsewhere.pop())
             self._lock_retry_at = time.monotonic() + LOCK_RETRY_SECONDS
-        while self._ready and not self.giving_up:
+        while self._ready and not self.closed:
             queued = self._pop()
-            if not self._locks.acquire(queued.trial):
+            if queued.trial in self._active or not self._locks.acquire(queued.trial):
                 self._locked_elsewhere.append(queued)
                 continue
-            self.plan.states.catalog.look_again(queued.trial)
-            if job := self.plan.job(queued.trial, self._stages):
+            if job := self._left_of(queued):
                 self._active[job.trial] = job
                 return job
             self._end(queued)
@@ -75,11 +90,12 @@ class Scheduler:
     def hear(self, trial: str, reported: History) -> bool:
         """Whether the trial goes on."""
         self.tracker.hear(trial, max(reported))
-        return self.plan.design.goes_on(trial, reported, self._active[trial].cost.epochs)
+        job = self._active[trial]
+        return self.plans[job.study].design.goes_on(trial, reported, job.cost.epochs)
 
     def finish(self, trial: str, outcome: Outcome) -> None:
         job = self._active.pop(trial)
-        self.plan.states.catalog.look_again(trial, outcome.records)
+        self.plans[job.study].states.catalog.look_again(trial, outcome.records)
         self.tracker.learn(outcome.records)
         for warning in outcome.warnings:
             self.listener.noted(warning)
@@ -96,16 +112,16 @@ class Scheduler:
 
     def lose(self, trial: str, cause: str) -> None:
         """The job's worker vanished. Blames the first of its tasks that has no result."""
-        files, seconds = self.plan.files, self.tracker.seconds_running(trial)
-        self.plan.states.catalog.look_again(trial)
-        if (left := self.plan.job(trial, self._stages)) is None:
+        plan = self.plans[self._active[trial].study]
+        files, seconds = plan.files, self.tracker.seconds_running(trial)
+        if (left := self._left_of(self._active[trial])) is None:
             self.finish(trial, Outcome())
             return
         (task, call), catalog = left.steps[0], Catalog(files, trial)
         log = next(iter(catalog.unrecorded_logs(task.key)), None)
         printed = files.read(log).decode(errors="replace") if log else ""
-        times = self._count_loss(trial)
-        timeout = self.plan.request.trial_timeout
+        times = self._count_loss(trial, files)
+        timeout = plan.request.trial_timeout
         # Object storage never gets a worker's last words, so there the time has to tell.
         overdue = files.folder is None and timeout is not None and seconds >= timeout
         failure = failure_from_loss(cause, times, printed, timeout, overdue)
@@ -128,9 +144,14 @@ class Scheduler:
     def close(self) -> None:
         self._locks.release_all()
 
-    def _count_loss(self, trial: str) -> int:
+    def _left_of(self, job: Job) -> Job | None:
+        plan = self.plans[job.study]
+        plan.states.catalog.look_again(job.trial)
+        return plan.job(job.trial, self._stages[job.study])
+
+    def _count_loss(self, trial: str, files: Files) -> int:
         """Since it last came further than before."""
-        epoch = last_epoch(list_live(self.plan.files, trial).get(trial, ()))
+        epoch = last_epoch(list_live(files, trial).get(trial, ()))
         times, furthest = self._losses.get(trial, (0, None))
         if epoch is not None and (furthest is None or epoch > furthest):
             times, furthest = 0, epoch
@@ -143,34 +164,49 @@ class Scheduler:
         self._push(self._active.pop(trial))
 
     def _add(self, jobs: list[Job]) -> None:
-        self._stages |= {
-            job.training.after.key for job in jobs if job.trains and job.training.after
-        }
-        for job in (job for job in jobs if job.trial not in self._open):
-            self._open[job.trial] = job
+        for job in jobs:
+            if job.trains and job.training.after:
+                self._stages[job.study].add(job.training.after.key)
+        for job in (job for job in jobs if job.key not in self._open):
+            self._open[job.key] = job
             self.tracker.add(job)
-            stage = job.trains and job.training.after and self._open.get(job.training.after.key)
-            if stage and stage.trains:
-                self._waiting[stage.trial].append(job)
+            after = job.training.after if job.trains else None
+            if (stage := after and self._open.get((job.study, after.key))) and stage.trains:
+                self._waiting[stage.key].append(job)
             else:
                 self._push(job)
-        self.tracker.to_come = self.plan.design.to_come
+        self.tracker.to_come = sum(plan.design.to_come for plan in self.plans.values())
 
     def _end(self, job: Job) -> None:
         self._locks.release(job.trial)
-        del self._open[job.trial]
-        state = self.plan.states.of_trial([job.training, *(task for task, _ in job.steps)])
-        self.tracker.end(job.trial, failed=state.name == "failed")
-        if (added := self.plan.advance()) is not None:
-            self.plan.store()  # Each new cell is stored before it runs.
-        self._add(self.plan.jobs(added) if added else [])
-        for dependant in self._waiting.pop(job.trial, ()):
+        del self._open[job.key]
+        tasks = [job.training, *(task for task, _ in job.steps)]
+        self.tracker.end(job, self.plans[job.study].states.of_trial(tasks).name == "failed")
+        added = advance_together(list(self.plans.values()))
+        for plan in added:
+            plan.store()  # Each new cell is stored before it runs.
+        self._add([own for plan, trials in added.items() for own in plan.jobs(trials)])
+        for dependant in self._waiting.pop(job.key, ()):
             self._push(dependant)
+        if any(plan.design.decisions for plan in self.plans.values()):
+            self._follow_the_claims()
+
+    def _follow_the_claims(self) -> None:
+        for plan, told in self._told.items():
+            for claim in plan.manifest.claims:
+                now, before = plan.design.decisions[claim.id], told[claim.id]
+                if (now.look, now.stop) != (before.look, before.stop):
+                    told[claim.id] = now
+                    self.listener.decided(claim, now)
+        queued, self._ready = sorted(self._ready, key=lambda entry: entry[-2]), []
+        for *_, job in queued:
+            self._push(job)
 
     def _push(self, job: Job) -> None:
-        """Stages first, then the longest, so that no core idles at the end."""
-        later, seed = job.trial not in self._stages, job.training.seed
-        heapq.heappush(self._ready, (later, -job.cost.units, seed, next(self._order), job))
+        """By the design's rank; then stages, then the longest, so that no core idles at the end."""
+        rank = self.plans[job.study].design.rank(job.trial)
+        later, seed = job.trial not in self._stages[job.study], job.training.seed
+        heapq.heappush(self._ready, (rank, later, -job.cost.units, seed, next(self._order), job))
 
     def _pop(self) -> Job:
         if self._any_succeeded or not self._failures:

@@ -52,10 +52,10 @@ class Tracker:
     ) -> None:
         self.to_come = 0
         """Trials that the design has yet to ask for."""
-        self.ended: dict[str, bool] = {}
+        self.ended: dict[tuple[str, str], bool] = {}
         """Whether each has failed."""
         self._forecast, self._slots, self._clock = forecast, slots, clock
-        self._jobs: dict[str, Job] = {}
+        self._jobs: dict[tuple[str, str], Job] = {}
         self._running: dict[str, Running] = {}
         self._began, self._longest_silence = clock(), 0.0
         self._units_left: dict[tuple[str, str], float] = defaultdict(float)
@@ -64,8 +64,8 @@ class Tracker:
 
     def add(self, job: Job) -> None:
         with self._lock:
-            self._jobs[job.trial] = job
-            self.ended.pop(job.trial, None)
+            self._jobs[job.key] = job
+            self.ended.pop(job.key, None)
             self._count(job, 1)
 
     def start(self, job: Job) -> None:
@@ -92,12 +92,12 @@ class Tracker:
         with self._lock:
             self._running.pop(trial, None)
 
-    def end(self, trial: str, failed: bool) -> None:
+    def end(self, job: Job, failed: bool) -> None:
         with self._lock:
-            if (running := self._running.pop(trial, None)) and not failed:
+            if (running := self._running.pop(job.trial, None)) and not failed:
                 self._longest_silence = max(self._longest_silence, self._clock() - running.heard)
-            self.ended[trial] = failed
-            self._count(self._jobs[trial], -1)
+            self.ended[job.key] = failed
+            self._count(self._jobs[job.key], -1)
 
     def seconds_running(self, trial: str) -> float:
         return self._clock() - self._running[trial].started if trial in self._running else 0.0

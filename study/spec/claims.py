@@ -7,6 +7,9 @@ from typing import Any
 
 from study.spec.errors import Mistake, require
 
+LOOKS = (6, 10, 16, 28, 48)
+"""The numbers of seeds at which the sequential rule looks at a claim."""
+
 
 class Quantity:
     """A number for each seed. Subtract or divide them, then compare with <, > or `within`."""
@@ -147,6 +150,7 @@ class Claim:
     _: KW_ONLY
     learnt: Mapping[str, float] = field(default_factory=dict)
     percent: bool = False
+    first_look: int = LOOKS[0]
 
     def __post_init__(self) -> None:
         require(isinstance(self.id, str) and self.id != "", "A claim's id", "text", self.id)
@@ -155,6 +159,7 @@ class Claim:
         if not listed or not all(isinstance(contrast, Contrast) for contrast in self.rule):
             raise Mistake(f"The rule of {self.id} must be a list of contrasts, such as [a > b].")
         require(isinstance(self.percent, bool), "percent", "True or False", self.percent)
+        require(self.first_look in LOOKS, "first_look", f"one of {LOOKS}", self.first_look)
         _check_floors(self.learnt)
         object.__setattr__(self, "rule", tuple(self.rule))
 

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from study.spec.claims import Contrast
@@ -24,6 +24,21 @@ class Finding:
     interval: Interval | None = None
     means: list[float] = field(default_factory=list)
     """Each term's, over the seeds that the interval uses."""
+    values: BySeed = field(default_factory=dict)
+    """The contrast's own, by the first term's seed."""
+
+    @property
+    def sums(self) -> list[float]:
+        """The values as the interval is worked out on them: a ratio's as logarithms."""
+        return list(map(math.log if self.contrast.ratio else float, self.values.values()))
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return _bounds(self.contrast)
+
+    @property
+    def unjudged(self) -> "Finding":
+        return self if self.word == "not run" else replace(self, word="inconclusive")
 
     @property
     def paper(self) -> float | None:
@@ -36,21 +51,25 @@ class Finding:
         return math.prod(value**sign for sign, value in cited) if positive else None
 
 
-def paired(by_term: Sequence[BySeed], planned: Sequence[range]) -> list[BySeed]:
-    """By pair: first the seeds that every term has planned, then each term's others in order.
+def paired(
+    by_term: Sequence[BySeed], planned: Sequence[range], in_order: bool = False
+) -> list[BySeed]:
+    """By the first term's seed. Seeds that all have planned pair up, then the others in order.
 
     A search's winner runs on later seeds than an untuned cell. Runs that share no seed are
     independent, so any pairing that is fixed beforehand gives a valid interval.
     """
-    shared = set.intersection(*map(set, planned))
-    orders = (sorted(seeds, key=lambda seed: seed not in shared) for seeds in planned)
+    shared = set() if in_order else set.intersection(*map(set, planned))
+    orders = [sorted(seeds, key=lambda seed: seed not in shared) for seeds in planned]
     return [
-        {pair: values[seed] for pair, seed in enumerate(order) if seed in values}
+        {pair: values[seed] for pair, seed in zip(orders[0], order, strict=False) if seed in values}
         for values, order in zip(by_term, orders, strict=True)
     ]
 
 
-def measure(contrast: Contrast, by_term: Sequence[BySeed], in_rule: int) -> Finding:
+def measure(
+    contrast: Contrast, by_term: Sequence[BySeed], in_rule: int, confidence: float = CONFIDENCE
+) -> Finding:
     terms = [(term.sign, values) for term, values in zip(contrast.terms, by_term, strict=True)]
     seeds = sorted(set.intersection(*(set(values) for _, values in terms)))
     if not seeds:
@@ -61,18 +80,24 @@ def measure(contrast: Contrast, by_term: Sequence[BySeed], in_rule: int) -> Find
         return Finding(contrast, "inconclusive", None, means)
     there = math.log if contrast.ratio else float
     sums = [signed_sum((sign, there(values[seed])) for sign, values in terms) for seed in seeds]
-    plain, widened = t_interval(sums), t_interval(sums, 1 - (1 - CONFIDENCE) / in_rule)
-    above = -math.inf if contrast.above is None else there(contrast.above)
-    below = math.inf if contrast.below is None else there(contrast.below)
-    shown = plain.exponential if contrast.ratio else plain
-    if plain.low is None or plain.high is None or widened.low is None or widened.high is None:
-        return Finding(contrast, "inconclusive", shown, means)
+    plain = t_interval(sums, confidence)
+    widened = plain if in_rule == 1 else t_interval(sums, 1 - (1 - confidence) / in_rule)
+    above, below = _bounds(contrast)
     word: Word = "inconclusive"
-    if above < plain.low and plain.high < below:
-        word = "supported"
-    elif widened.high < above or below < widened.low:
-        word = "contradicted"
-    return Finding(contrast, word, shown, means)
+    if plain.low is not None and plain.high is not None:
+        assert widened.low is not None and widened.high is not None
+        if above < plain.low and plain.high < below:
+            word = "supported"
+        elif widened.high < above or below < widened.low:
+            word = "contradicted"
+    own = dict(zip(seeds, map(math.exp if contrast.ratio else float, sums), strict=True))
+    return Finding(contrast, word, plain.exponential if contrast.ratio else plain, means, own)
+
+
+def _bounds(contrast: Contrast) -> tuple[float, float]:
+    there = math.log if contrast.ratio else float
+    above = -math.inf if contrast.above is None else there(contrast.above)
+    return above, math.inf if contrast.below is None else there(contrast.below)
 
 
 def combined(words: list[Word]) -> Word:

@@ -1,10 +1,11 @@
 """Means and intervals over seeds, shared by the launcher and the analysis."""
 
-from typing import Any
-
-import polars as pl
+from typing import TYPE_CHECKING, Any
 
 from study.spec.grids import TABLE_COLUMNS
+
+if TYPE_CHECKING:
+    import polars as pl
 
 CONFIDENCE = 0.95
 
@@ -16,8 +17,10 @@ def t_margin(seeds: Any, confidence: float = CONFIDENCE) -> Any:
     return stdtrit(seeds - 1, (1 + confidence) / 2) / seeds**0.5
 
 
-def summarise(table: pl.DataFrame) -> pl.DataFrame:
+def summarise(table: "pl.DataFrame") -> "pl.DataFrame":
     """Each cell's mean and Student's t interval at the selected epoch. One seed gives none."""
+    import polars as pl
+
     factors = [column for column in table.columns if column not in TABLE_COLUMNS]
     cells = (
         table.filter("selected")

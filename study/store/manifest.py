@@ -64,6 +64,17 @@ class LeftOutCell:
     reason: str
 
 
+@dataclass(frozen=True)
+class Sequential:
+    """The study's claims are judged by the sequential rule."""
+
+    cap: int
+    seen: int = 0
+    """The seeds that had results before the rule was chosen."""
+    out_of_time: bool = False
+    """The last launch stopped at --hours."""
+
+
 @with_config(ConfigDict(ser_json_inf_nan="constants"))
 @dataclass(frozen=True)
 class Manifest:
@@ -90,6 +101,7 @@ class Manifest:
     search_ids: list[str] = field(default_factory=list)
     search_changed: bool = False
     """After a winner had been confirmed."""
+    sequential: Sequential | None = None
     references: dict[str, Any] = field(default_factory=dict)
     unlike: dict[str, str] = field(default_factory=dict)
     """A warning for each metric that the cells measure on different numbers of things."""
@@ -136,8 +148,10 @@ class Manifest:
     def design(self) -> str:
         seeds = count(self.seeds, "seed")
         if self.search is None:
-            return f"{count(len(self.cells), 'cell')} × {seeds}"
-        fresh = count(self.search.confirm, "fresh seed")
+            return f"{count(len(self.cells), 'cell')} × {_seeds_of(self.cells, self.seeds, 'seed')}"
+        fresh = _seeds_of(
+            [c for c in self.cells if c.first_seed], self.search.confirm, "fresh seed"
+        )
         return f"{self.search.budget:,} points × {seeds}, then each cell's winner × {fresh}"
 
     @property
@@ -146,6 +160,8 @@ class Manifest:
         notes = [f"{own} stands in for {other}." for own, other in self.stand_ins.items()]
         if self.search and PHASE not in self.factors:
             notes.append("Each cell is its search's winner, on seeds that the search never saw.")
+        if self.sequential:
+            notes.append("The results chose each cell's number of seeds (--until-decided).")
         total = len({cell_name(self.grid_levels(cell)) for cell in self.cells}) + len(self.left_out)
         for reason, number in Counter(cell.reason for cell in self.left_out).items():
             notes.append(f"{number:,} of {total:,} cells are left out: {reason.rstrip('.')}.")
@@ -153,6 +169,11 @@ class Manifest:
 
 
 MANIFEST_JSON = TypeAdapter(Manifest)
+
+
+def _seeds_of(cells: list[Cell], usual: int, noun: str) -> str:
+    least, *_, most = sorted([len(cell.trials) for cell in cells] * 2 or [usual] * 2)
+    return count(most, noun) if least == most else f"{least:,} to {count(most, noun)}"
 
 
 def cell_name(labels: Mapping[str, Any]) -> str:

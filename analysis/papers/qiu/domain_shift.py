@@ -4,7 +4,8 @@ from analysis.charts.dots import Dot
 from analysis.exhibits import Exhibit
 from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.qiu.methods import method_name
-from analysis.results import Results, finite
+from analysis.results import Results
+from study.design.evidence import finite
 
 
 def exhibits(results: Results) -> list[Exhibit]:

@@ -10,7 +10,8 @@ from analysis.charts.theme import heading
 from analysis.exhibits import Exhibit, Figure, Table, evidence
 from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
 from analysis.papers.references import cited
-from analysis.results import BySeed, Results, finite
+from analysis.results import BySeed, Results
+from study.design.evidence import finite
 from study.store.manifest import Cell
 
 TESTS = {"bias": "Clean", "corrupted_bias": "Corrupted"}

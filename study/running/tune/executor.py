@@ -81,18 +81,22 @@ class OnTune:
         except Mistake as mistake:
             # An address that stops answering in the middle of a run is no mistake in the call.
             raise RayEnded(str(mistake).rstrip(".")) from None
-        setting, judged = self._setting(scheduler.plan, ray), {}
+        settings = {study: self._setting(plan, ray) for study, plan in scheduler.plans.items()}
         size = placement.cpus, placement.gpus, placement.slots
         loggers = tuple(dict.fromkeys(self._request.log))
-        ray.send(messages.Run(setting, *size, loggers, self._pickled_callbacks()))
+        run = messages.Run(settings, scheduler.deadline, *size, loggers, self._pickled_callbacks())
+        judged: dict[str, bool] = {}
+        ray.send(run)
         while True:
             match ray.receive(None):
                 case messages.Wanted() if job := scheduler.take():
-                    judged[job.trial] = job.trains and scheduler.plan.design.judges(job.trial)
+                    judged[job.trial] = job.trains and scheduler.plans[job.study].design.judges(
+                        job.trial
+                    )
                     ray.send(_assignment(job, judged[job.trial]))
                 case messages.Wanted():
-                    ray.send(messages.NoMoreJobs() if scheduler.over else None)
-                    if scheduler.over and not setting.watched:
+                    ray.send(messages.NoMoreJobs() if (over := scheduler.over) else None)
+                    if over and not run.watched:
                         return
                 case messages.Started(trial):
                     scheduler.start(trial)
@@ -131,7 +135,6 @@ class OnTune:
             threads=request.threads,
             timeout=request.trial_timeout,
             environment=ray.worker_environment,
-            watched=bool(request.log or request.callbacks),
         )
 
 
@@ -139,4 +142,4 @@ def _assignment(job: Job, judged: bool) -> messages.Assignment:
     task = job.training
     stage = {"stage": task.name} if task.name else {}
     config = {**task.levels, **stage, "seed": task.seed, "trial": task.key}
-    return messages.Assignment(task.key, task.label, config, pickle.dumps(job), judged)
+    return messages.Assignment(job.study, task.key, task.label, config, pickle.dumps(job), judged)

@@ -46,6 +46,10 @@ def _mlflow(root: Path, experiment: str) -> tune.Callback:
     from ray.air.integrations.mlflow import MLflowLoggerCallback
 
     class MLflow(MLflowLoggerCallback):
+        def log_trial_start(self, trial: Trial) -> None:
+            self.mlflow_util._mlflow.set_experiment(experiment)  # One process may log several.
+            super().log_trial_start(trial)
+
         def log_trial_result(self, iteration: int, trial: Trial, result: dict[str, Any]) -> None:
             # MLflow refuses a name such as "top-1 (%)".
             named = {re.sub(r"[^\w\-. /]", "_", name): value for name, value in result.items()}

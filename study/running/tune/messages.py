@@ -39,8 +39,6 @@ class Setting:
     threads: int
     timeout: float | None
     environment: dict[str, str]
-    watched: bool
-    """By loggers or callbacks, which want every epoch, and a failure as Tune's own error."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +63,19 @@ class Finding:
 class Run:
     """Starts a Tuner, which sends `Wanted` until the answer is `NoMoreJobs`."""
 
-    setting: Setting
+    settings: dict[str, Setting]
+    """By study."""
+    deadline: float
     cpus: float
     gpus: float
     slots: int
     loggers: tuple[str, ...]
     callbacks: bytes
+
+    @property
+    def watched(self) -> bool:
+        """By loggers or callbacks, which want every epoch, and a failure as Tune's own error."""
+        return bool(self.loggers or self.callbacks)
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,7 @@ class Wanted:
 
 @dataclass(frozen=True)
 class Assignment:
+    study: str
     trial: str
     label: str
     config: dict[str, Any]

@@ -14,7 +14,7 @@ from ray import tune
 from ray.tune.result import AUTO_RESULT_KEYS
 
 from study.running.surroundings import ending_the_process
-from study.running.tune.messages import Finding, News, Node, Setting
+from study.running.tune.messages import Finding, News, Node, Run, Setting
 from study.running.worker import Outcome, Worker
 from study.spec import torch_state
 from study.spec.errors import Mistake
@@ -28,7 +28,7 @@ RESERVED = {*AUTO_RESULT_KEYS, NEWS, "epoch", "done", "config", "trial_id", "sho
 SECONDS_PER_BATCH = 0.5
 
 _files = functools.cache(Files)
-_snapshot = functools.lru_cache(maxsize=1)(pickle.loads)
+_snapshot = functools.lru_cache(maxsize=32)(pickle.loads)
 
 
 class StudyTrial(tune.Trainable):
@@ -37,9 +37,9 @@ class StudyTrial(tune.Trainable):
     The job runs in a greenlet, not a thread, because training scripts set signal handlers.
     """
 
-    def setup(self, config: dict[str, Any], setting: Setting | None = None) -> None:
-        assert setting is not None
-        self._setting, self._failure = setting, ""
+    def setup(self, config: dict[str, Any], run: Run | None = None) -> None:
+        assert run is not None
+        self._orders, self._failure = run, ""
 
     def take(self, job: bytes, judged: bool) -> None:
         self._job, self._judged, self._goes_on = job, judged, True
@@ -59,13 +59,13 @@ class StudyTrial(tune.Trainable):
         if reported:
             self._last = max(reported.items())
         epoch, metrics = self._last
-        if not (self._setting.watched or self._judged):
+        if not (self._orders.watched or self._judged):
             reported = {epoch: metrics} if reported else {}
         if outcome:
             epoch = epoch or next((r.selected_epoch or 0 for r in outcome.records), 0)
             metrics = outcome.scores | metrics
             # After a fault, a CUDA context may be broken, and only a new process is clean.
-            if outcome.failed and (self._setting.watched or torch_state.cuda_in_use()):
+            if outcome.failed and (self._orders.watched or torch_state.cuda_in_use()):
                 self._failure = next(r.failure.summary for r in outcome.records if r.failure)
         news = News(self.config["trial"], reported, outcome)
         return {
@@ -80,11 +80,14 @@ class StudyTrial(tune.Trainable):
     def _run(self) -> Outcome:
         # Ray turns SIGTERM into SystemExit, so a pre-emption would pass for the trial's error.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        setting, device = self._setting, "cuda" if ray.get_gpu_ids() else "cpu"
+        if time.time() > self._orders.deadline:
+            return Outcome()  # Tune had asked for it ahead of time.
+        job = pickle.loads(self._job)
+        setting, device = self._orders.settings[job.study], "cuda" if ray.get_gpu_ids() else "cpu"
         limit = functools.partial(ending_the_process, setting.timeout)
         files, snapshot = _enter(setting), _snapshot(setting.snapshot)
         worker = Worker(files, snapshot, device, setting.threads, setting.git, limit, self._hear)
-        return worker.run(pickle.loads(self._job))
+        return worker.run(job)
 
     def _hear(self, reported: History) -> bool:
         add_to(self._unsent, reported)

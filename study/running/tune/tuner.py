@@ -69,9 +69,13 @@ class Relay(tune.Callback):
     def __init__(self, connection: Connection, run: Run, watchers: Watchers) -> None:
         self.open: dict[str, Assignment] = {}
         """By Tune's id, until the launcher has heard of the job's end."""
-        self._connection, self._setting, self._watchers = connection, run.setting, watchers
+        self._connection, self._run, self._watchers = connection, run, watchers
         self._live: set[Trial] = set()
         self._seen = 0
+
+    def name(self, trial: Trial) -> str:
+        self._watchers.studies[trial.trial_id] = self.open[trial.trial_id].study
+        return self.open[trial.trial_id].label
 
     def on_trial_start(
         self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
@@ -80,7 +84,7 @@ class Relay(tune.Callback):
         actor.take.remote(assignment.job, assignment.judged)
         # The dashboard lists calls by name, and would call every one of them "train".
         method: Any = vars(actor).setdefault("unnamed_train", actor.train)
-        actor.train = method.options(name=f"{self._setting.study}: {assignment.label}")
+        actor.train = method.options(name=f"{assignment.study}: {assignment.label}")
         self._connection.send(Started(assignment.trial))
 
     def on_trial_result(
@@ -104,7 +108,7 @@ class Relay(tune.Callback):
                 self._connection.send(Lost(assignment.trial, str(trial.get_error() or "")))
             # Tune holds on to every trial until the end.
             kept = trial.run_metadata
-            if not self._setting.watched:
+            if not self._run.watched:
                 for statistics in (kept.last_result, kept.metric_analysis, kept.metric_n_steps):
                     statistics.clear()
 
@@ -118,7 +122,7 @@ def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
     os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(run.slots)
     watchers = Watchers(run, connection)
     relay = Relay(connection, run, watchers)
-    trainable = tune.with_parameters(StudyTrial, setting=run.setting)
+    trainable = tune.with_parameters(StudyTrial, run=run)
     tune.Tuner(
         tune.with_resources(trainable, {"cpu": run.cpus, "gpu": run.gpus}),
         tune_config=tune.TuneConfig(
@@ -126,15 +130,15 @@ def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
             scheduler=OldestFirst(),
             num_samples=-1,
             reuse_actors=True,
-            trial_name_creator=lambda trial: relay.open[trial.trial_id].label,
+            trial_name_creator=relay.name,
             trial_dirname_creator=lambda trial: trial.trial_id,
         ),
         run_config=tune.RunConfig(
             storage_path=str(folder / "tune"),
             checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
-            callbacks=[relay, *[watchers] * run.setting.watched],
+            callbacks=[relay, *[watchers] * run.watched],
             verbose=0,
         ),
     ).fit()
-    if run.setting.watched:
+    if run.watched:
         connection.send(Finished(watchers.attributes()))

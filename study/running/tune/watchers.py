@@ -28,9 +28,16 @@ class Watchers(tune.Callback):
     def __init__(self, run: Run, connection: Connection) -> None:
         self._connection = connection
         if run.callbacks:
-            pickle.loads(run.setting.snapshot).install()
+            pickle.loads(next(iter(run.settings.values())).snapshot).install()
         self._users: list[Any] = pickle.loads(run.callbacks) if run.callbacks else []
-        self._loggers = [make_logger(name, run.setting) for name in run.loggers]
+        self.studies: dict[str, str] = {}
+        """By Tune's id of a trial."""
+        self._study_of = {
+            make_logger(name, own): study
+            for study, own in run.settings.items()
+            for name in run.loggers
+        }
+        self._loggers = list(self._study_of)
         self._faulty: list[Any] = []
         for hook in PASSED_ON:
             setattr(self, hook, functools.partial(self._call, hook, [*self._loggers, *self._users]))
@@ -57,7 +64,10 @@ class Watchers(tune.Callback):
         return found
 
     def _call(self, hook: str, callbacks: list[Any], /, **about: Any) -> None:
+        study = self.studies[about["trial"].trial_id] if "trial" in about else None
         for callback in (own for own in callbacks if own not in self._faulty):
+            if study and callback in self._loggers and self._study_of[callback] != study:
+                continue
             try:
                 getattr(callback, hook)(**about)
             except Exception as error:

@@ -200,7 +200,7 @@ def test_a_point_that_always_crashes_its_worker_counts_as_ended(lab):
     lab.write("a.py", ONE_SEED)
     lab.run("a.py", most_jobs=7)
     plan = lab.plan("a.py")
-    scheduler = Scheduler(plan, plan.jobs(), Tracker(Forecast(), 1), Mock())
+    scheduler = Scheduler([plan], plan.jobs(), Tracker(Forecast(), 1), Mock())
     for _ in range(4):
         scheduler.lose(scheduler.take().trial, "crash")
     assert [failure.kind for failure in lab.failures] == ["lost"]

@@ -38,7 +38,7 @@ def test_new_levels_and_seeds_run_alone_and_removed_ones_stay_stored(done):
     assert "other code" not in printed
     assert set(done.table("a")["width"]) == {8, 32}
     done.edit("a.py", "[8, 32]", "[16]")
-    done.run("a.py")
+    done.run("a.py", seeds=2)
     assert done.calls() == []
     assert done.selected("a", "score", "width") == [(16, 0, 48), (16, 1, 49)]
 

@@ -50,7 +50,7 @@ def test_the_time_left_of_an_overdue_trial_grows_and_is_never_0(tracked):
     tracker, (last, *others), forecast, clock = tracked
     forecast.assume(last.cost.kind, 10)
     for job in others:
-        tracker.end(job.trial, failed=False)
+        tracker.end(job, failed=False)
     tracker.start(last)
     left = []
     for clock.now in (4, 10, 100):
@@ -65,7 +65,7 @@ def test_a_trial_is_silent_only_far_beyond_its_peers(tracked, peers_silence, nam
     tracker.start(peer)
     clock.now = peers_silence
     tracker.hear(peer.trial, 1)
-    tracker.end(peer.trial, failed=False)
+    tracker.end(peer, failed=False)
     clock.now = named_after - 1
     assert [own.silent_for for own in tracker.progress().running] == [0]
     clock.now = named_after + 1

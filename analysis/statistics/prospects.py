@@ -1,0 +1,30 @@
+"""What it would take to decide a claim that is inconclusive."""
+
+import math
+
+from analysis.results import Results
+from study.design.case import Case
+from study.spec.claims import LOOKS
+from study.spec.wording import duration
+from study.stats.contrasts import Finding
+from study.stats.sequential import seeds_needed
+
+
+def prospect(case: Case[Results], findings: list[Finding], command: str) -> str:
+    unsettled = [own for own in findings if own.word == "inconclusive"]
+    contrasts, least = [own.contrast for own in unsettled], case.claim.first_look
+    if any(len(own.sums) < 2 for own in unsettled):
+        seeds, text = least, f"It needs {least} seeds or more"
+    elif (needed := seeds_needed(findings)) == math.inf:
+        return (
+            "If the means and spreads stay as they are, no number of seeds will decide it. "
+            f"To see whether they do: {command}"
+        )
+    elif needed > LOOKS[-1]:
+        seeds = int(float(f"{needed:.2g}"))
+        text = f"It may take about {seeds:,} seeds, more than the last look's {LOOKS[-1]}"
+    else:
+        seeds = next(look for look in LOOKS if look >= max(needed, least))
+        text = f"About {seeds} seeds should decide it"
+    cost = duration(max(1.0, case.seconds_to(contrasts, seeds)))
+    return f"{text}, for about {cost} more in trials. Run: {command}"

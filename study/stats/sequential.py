@@ -1,0 +1,133 @@
+"""The sequential rule: looks at growing numbers of seeds, until a claim is decided."""
+
+import functools
+import math
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from study.spec.claims import LOOKS, Claim, Contrast
+from study.stats.contrasts import BySeed, Finding, Word, measure
+from study.stats.summary import t_margin
+
+CONFIDENCE = 0.99
+FUTILE_BELOW = 0.1
+DRAWS = 4000
+# The normal quantile at which an interval has four chances in five of settling.
+POWER = 0.84
+MOST_SEEDS_FORECAST = 10_000
+
+Stop = Literal["cap", "budget", "blocked", "futile"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    word: Word
+    findings: list[Finding]
+    look: int | None
+    """The last that has been made."""
+    stop: Stop | None = None
+    next_look: int | None = None
+    """Only while the claim is waiting for seeds."""
+
+    @property
+    def unsettled(self) -> list[Contrast]:
+        return [own.contrast for own in self.findings if own.word in ("inconclusive", "not run")]
+
+
+def looks_of(claim: Claim, cap: int) -> list[int]:
+    return [look for look in LOOKS if claim.first_look <= look <= cap]
+
+
+def decide(
+    claim: Claim,
+    cap: int,
+    read: Callable[[Contrast, int], Sequence[BySeed]],
+    blocked: Callable[[Contrast, int], bool] = lambda *_: False,
+    futile_below: float = FUTILE_BELOW,
+) -> Decision:
+    """`read` gives each term's values on a look's seeds, so the order of trials changes nothing."""
+    looks, in_rule = looks_of(claim, cap), len(claim.rule)
+    findings, made = [Finding(contrast) for contrast in claim.rule], None
+    for look in looks:
+        open_ = {
+            place: measure(own.contrast, read(own.contrast, look), in_rule, CONFIDENCE)
+            for place, own in enumerate(findings)
+            if own.word != "supported"
+        }
+        undefined = any(own.means and not own.interval for own in open_.values())
+        stuck = undefined or any(blocked(own.contrast, look) for own in open_.values())
+        if stuck or any(len(own.values) < look for own in open_.values()):
+            if made is None:
+                findings = [own.unjudged for own in open_.values()]
+            if stuck:
+                return Decision("inconclusive", findings, made, "blocked")
+            begun = all(own.values for own in findings)
+            return Decision("inconclusive" if begun else "not run", findings, made, None, look)
+        findings, made = [open_.get(place, own) for place, own in enumerate(findings)], look
+        words = {own.word for own in findings}
+        if "contradicted" in words or words == {"supported"}:
+            return Decision(
+                "contradicted" if "contradicted" in words else "supported", findings, look
+            )
+        later = tuple(own for own in looks if own > look)
+        if later and futile_below and chance_of_a_decision(findings, later) < futile_below:
+            return Decision("inconclusive", findings, look, "futile")
+    return Decision("inconclusive", findings, made, "cap")
+
+
+def chance_of_a_decision(findings: Sequence[Finding], later: tuple[int, ...]) -> float:
+    """At most, since contrasts may be correlated: the least likely to hold, or any to fail."""
+    chances = [
+        _chances(tuple(own.sums), *own.bounds, later, len(findings))
+        for own in findings
+        if own.word == "inconclusive"
+    ]
+    return min(holds for holds, _ in chances) + sum(fails for _, fails in chances)
+
+
+@functools.lru_cache(maxsize=1024)
+def _chances(
+    sums: tuple[float, ...], above: float, below: float, later: tuple[int, ...], in_rule: int
+) -> tuple[float, float]:
+    """Of holding and of failing, over the means and spreads that the seeds so far allow."""
+    draw, n = np.random.default_rng(0), len(sums)
+    spread = statistics.stdev(sums) * np.sqrt((n - 1) / draw.chisquare(n - 1, (DRAWS, 1)))
+    centre = draw.normal(statistics.fmean(sums), spread / math.sqrt(n))
+    paths = np.hstack(
+        [np.tile(sums, (DRAWS, 1)), draw.normal(centre, spread, (DRAWS, later[-1] - n))]
+    )
+    holds, fails = np.zeros((2, DRAWS), bool)
+    for look in later:
+        mean, deviation = paths[:, :look].mean(1), paths[:, :look].std(1, ddof=1)
+        plain, wide = (deviation * margin for margin in _margins(look, in_rule))
+        unsettled = ~(holds | fails)
+        holds |= unsettled & (above < mean - plain) & (mean + plain < below)
+        fails |= unsettled & ((mean + wide < above) | (below < mean - wide))
+    return float(holds.mean()), float(fails.mean())
+
+
+def seeds_needed(findings: Sequence[Finding]) -> float:
+    """For four chances in five, if the means and spreads stay as they are. It may be infinite."""
+    counts = np.arange(LOOKS[0], MOST_SEEDS_FORECAST + 1)
+    margins = [own + POWER / np.sqrt(counts) for own in _margins(counts, len(findings))]
+    to_hold: list[float] = []
+    to_fail = [math.inf]
+    for own in (own for own in findings if own.word == "inconclusive"):
+        mean, deviation, (above, below) = (
+            statistics.fmean(own.sums),
+            statistics.stdev(own.sums),
+            own.bounds,
+        )
+        inside = min(mean - above, below - mean)
+        for found, room, margin in zip((to_hold, to_fail), (inside, -inside), margins, strict=True):
+            enough = counts[(deviation * margin < room) & (counts > len(own.sums))]
+            found.append(float(enough[0]) if len(enough) else math.inf)
+    return min(max(to_hold, default=LOOKS[0]), *to_fail)
+
+
+def _margins(seeds: int | np.ndarray, in_rule: int) -> tuple[np.ndarray, np.ndarray]:
+    return t_margin(seeds, CONFIDENCE), t_margin(seeds, 1 - (1 - CONFIDENCE) / in_rule)
