@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from study import Mistake
+from study.store.text import decode_text
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = ",;\t|"
 LINES_BEFORE_HEADER = 20
 
@@ -21,13 +21,7 @@ Row = tuple[int, dict[str, str]]
 
 
 def read_text(path: Path) -> str:
-    from charset_normalizer import from_path
-
-    # A threshold of 1 turns off the test for prose, which a list of file names would fail.
-    decoded = from_path(path, cp_isolation=ENCODINGS, threshold=1).best()
-    if decoded is None:
-        raise Mistake(f"{path} is not text. Save it as UTF-8.")
-    return str(decoded)
+    return decode_text(path.read_bytes(), path)
 
 
 def read_rows(

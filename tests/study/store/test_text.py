@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from study import Mistake
+from study.store.text import decode_text
+
+ROWS = "".join(f"pictures/{number}.png,fern\n" for number in range(300))
+
+
+@settings(max_examples=60)
+@given(
+    st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")),
+    st.sampled_from(["", ROWS]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+@example("a.png,蕨\n", ROWS, "utf-8")
+@example("# coding: cp1252\na.png,é\n", "", "utf-8")
+def test_unicode_is_read_as_it_was_written(text, before, encoding):
+    assert decode_text((before + text).encode(encoding), "a.csv") == before + text
+
+
+def test_windows_text_is_read_and_other_bytes_are_refused():
+    assert decode_text(f"{ROWS}bébé €".encode("cp1252"), "a.csv") == f"{ROWS}bébé €"
+    with pytest.raises(Mistake, match=r"a\.csv is not text"):
+        decode_text(b"\x81\x8d\xff", "a.csv")
