@@ -73,14 +73,11 @@ class Relay(tune.Callback):
         self._live: set[Trial] = set()
         self._seen = 0
 
-    def name(self, trial: Trial) -> str:
-        self._watchers.studies[trial.trial_id] = self.open[trial.trial_id].study
-        return self.open[trial.trial_id].label
-
     def on_trial_start(
         self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
     ) -> None:
         assignment, actor = self.open[trial.trial_id], _actor(trial)
+        self._watchers.studies[trial.trial_id] = assignment.study
         actor.take.remote(assignment.job, assignment.judged)
         # The dashboard lists calls by name, and would call every one of them "train".
         method: Any = vars(actor).setdefault("unnamed_train", actor.train)
@@ -130,7 +127,8 @@ def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
             scheduler=OldestFirst(),
             num_samples=-1,
             reuse_actors=True,
-            trial_name_creator=relay.name,
+            # Tune copies what it is given, and would copy a bound method's object with it.
+            trial_name_creator=lambda trial: relay.open[trial.trial_id].label,
             trial_dirname_creator=lambda trial: trial.trial_id,
         ),
         run_config=tune.RunConfig(

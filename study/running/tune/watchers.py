@@ -64,7 +64,7 @@ class Watchers(tune.Callback):
         return found
 
     def _call(self, hook: str, callbacks: list[Any], /, **about: Any) -> None:
-        study = self.studies[about["trial"].trial_id] if "trial" in about else None
+        study = self.studies.get(about["trial"].trial_id) if "trial" in about else None
         for callback in (own for own in callbacks if own not in self._faulty):
             if study and callback in self._loggers and self._study_of[callback] != study:
                 continue

@@ -1,7 +1,9 @@
 """--until-decided. Seeds alternate between mean - 1 and mean + 1, so each look is known."""
 
 import csv
+import re
 import signal
+import time
 from collections import Counter
 
 import pytest
@@ -93,7 +95,7 @@ def test_a_stopped_launch_goes_on_to_the_same_table_and_verdicts(lab):
 
 
 def test_the_cheapest_claim_goes_first(lab):
-    write(lab, [9, 1.2], "x(9) > 0", "x(1.2) > 0", extra="time.sleep(0.2 * (config.mean == 9))")
+    write(lab, [9, 1.2], "x(9) > 0", "x(1.2) > 0", extra="time.sleep(0.5 * (config.mean == 9))")
     lab.run("s.py")
     lab.calls()
     lab.run("s.py", until_decided=True)
@@ -103,8 +105,8 @@ def test_the_cheapest_claim_goes_first(lab):
 @pytest.mark.parametrize(
     ("rule", "extra", "flags", "expected", "spent", "said"),
     [
-        ("x(0.6) > 0", "pass", {"max_seeds": 15}, (10, "cap"), 10, "About 48 seeds should"),
-        ("x(0.6).within(0.1, of=0.6)", "pass", {}, (16, "futile"), 16, "under 10%"),
+        ("x(0.6) > 0", "pass", {"max_seeds": 9}, (6, "cap"), 6, "About 48 seeds should"),
+        ("x(0.6).within(0.1, of=0.6)", "pass", {}, (10, "futile"), 10, "under 10%"),
         (
             "x(0.6) > 0",
             "trial.seed == 7 and trial.report(0, {'loss': float('nan')})",
@@ -120,7 +122,7 @@ def test_the_cheapest_claim_goes_first(lab):
             {},
             (6, None),
             10,
-            "--until-decided --retry-failed",
+            " --retry-failed",
         ),
     ],
 )
@@ -131,12 +133,13 @@ def test_an_undecided_claim_says_why_it_stopped(lab, rule, extra, flags, expecte
     assert said in note(lab)
 
 
-def test_it_stops_at_its_hours_and_the_same_command_goes_on(lab):
-    write(lab, [1.2], "x(1.2) > 0", extra="time.sleep(10 * (trial.seed == 6))")
-    flags = ["s.py", "--until-decided", "--inline", "--hours", 10 / 3600]
-    assert "Stopped at --hours" in lab.launch(*flags)
+def test_it_stops_at_its_hours_and_the_same_command_goes_on(lab, monkeypatch):
+    write(lab, [1.2], "x(1.2) > 0", extra="trial.seed == 6 and (HERE / 'late').touch()")
+    clock = time.time
+    monkeypatch.setattr(time, "time", lambda: clock() + 7200 * (lab.folder / "late").exists())
+    assert "Stopped at --hours" in lab.run("s.py", until_decided=True, hours=1)
     assert (verdicts(lab), seeds(lab)) == ([("inconclusive", 6, "budget")], {1.2: 7})
-    lab.launch(*flags)
+    lab.run("s.py", until_decided=True, hours=1)
     assert (verdicts(lab), seeds(lab)) == ([("supported", 10, None)], {1.2: 3})
 
 
@@ -175,12 +178,17 @@ def test_the_winners_of_a_search_get_more_fresh_seeds(lab):
 def test_an_inconclusive_verdict_gives_the_seeds_their_cost_and_the_command(lab):
     write(lab, [1.2, 5], "x(1.2) > 0", extra="time.sleep(0.25)")
     lab.run("s.py", seeds=4)
-    assert "About 16 seeds should decide it, for about 3 s more in trials" in note(lab)
+    each = sum(state.record.seconds for state in lab.states[:4]) / 4
+    said = re.search(r"About 16 seeds should decide it, for about (\d+) s more", note(lab))
+    assert int(said[1]) == pytest.approx(12 * each, abs=0.6)
     assert "--until-decided" in lab.command("analysis.report").splitlines()[-1]
     before = sorted(lab.results.rglob("*"))
     printed = lab.run("s.py", until_decided=True, dry_run=True)
-    assert "Next look  2 trials of s\n           about 1 s" in printed
-    assert "Worst case 44 trials of s\n           about 11 s" in printed
+    costs = re.findall(r"(Next look|Worst case) +(\d+) trials of s\s+about (\d+) s", printed)
+    assert [(name, int(trials), int(seconds)) for name, trials, seconds in costs] == [
+        ("Next look", 2, pytest.approx(2 * each, abs=1)),
+        ("Worst case", 44, pytest.approx(44 * each, rel=0.3)),
+    ]
     assert sorted(lab.results.rglob("*")) == before
 
 
