@@ -31,7 +31,7 @@ def run(
     rerun: bool = False,
     replay: str | None = None,
     address: str | None = None,
-    cpus_per_trial: float = 1,
+    cpus_per_trial: float | None = None,
     gpus_per_trial: float | None = None,
     trial_timeout: float | None = None,
     until_decided: bool = False,

@@ -61,7 +61,10 @@ def main(
     address: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Join this Ray cluster, or 'auto'.")
     ] = None,
-    cpus_per_trial: Annotated[float, typer.Option(metavar="N", help="Also its threads.")] = 1,
+    cpus_per_trial: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="Also its threads.  [default: 1, or more to feed a GPU]"),
+    ] = None,
     gpus_per_trial: Annotated[
         float | None,
         typer.Option(metavar="F", help="0.25 packs four on a card.  [default: GPUs if usable]"),

@@ -71,7 +71,7 @@ def show_dry_run(plans: list[Plan]) -> None:
 def _show_estimate(plan: Plan, jobs: list[Job], heading: str) -> None:
     if not jobs:
         return
-    slots = 1 if plan.request.inline else max(1, int(usable_cpus() / plan.request.cpus_per_trial))
+    slots = 1 if plan.request.inline else max(1, int(usable_cpus() / plan.request.cpus))
     found = None if plan.missing else estimate(plan, jobs, slots)
     if heading != "Estimate":
         item(heading, f"{count(len(jobs), 'trial')} of {plan.manifest.study}")
@@ -93,8 +93,8 @@ def show_placement(placement: Placement, inline: bool) -> None:
     where = f"on {count(placement.nodes, 'node')}" if placement.nodes else "on this machine"
     each = f"{count(placement.slots, 'trial')} at a time, each with {placement.cpus:g} CPU{gpus}"
     item(*(("Inline", f"in this process: {each}") if inline else ("Ray", f"{where}: {each}")))
-    if placement.idle_gpus:
-        item("Note", "There are GPUs, but these trials take none.", style="yellow")
+    for note in placement.notes:
+        item("Note", note, style="yellow")
     if placement.dashboard:
         token = (
             f"in {placement.token_file}" if placement.token_file else "from `ray get-auth-token`"

@@ -153,7 +153,8 @@ class CellBuilder:
             ) from None
         reach = self._reaches.of(definitions_in([function, config]))
         prelude = Prelude(reach.modules, reach.main, self._loaded.space_call(reach.own_text))
-        return Call(name, described, fingerprints(data), reach.hash, cost, prelude, payload)
+        sets, uses_torch = fingerprints(data), "torch" in reach.text
+        return Call(name, described, sets, reach.hash, cost, prelude, payload, uses_torch)
 
     def _refuse_to_select_on_evaluations(self, own: Resolved, training: Call) -> None:
         """Unless the training spells the same name, and so may well report it too."""

@@ -45,6 +45,7 @@ class Call:
     prelude: Prelude
     payload: bytes
     """The function, its config and its data, pickled. It is never stored."""
+    uses_torch: bool = False
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class Request:
     replay: str | None = None
     inline: bool = False
     address: str | None = None
-    cpus_per_trial: float = 1.0
+    cpus_per_trial: float | None = None
     gpus_per_trial: float | None = None
     trial_timeout: float | None = None
     until_decided: bool = False
@@ -46,7 +46,7 @@ class Request:
     def __post_init__(self) -> None:
         seeds, cpus, gpus = self.seeds, self.cpus_per_trial, self.gpus_per_trial
         require(seeds is None or (type(seeds) is int and seeds > 0), "--seeds", "1 or more", seeds)
-        require(_within(0.001, cpus), "--cpus-per-trial", "more than 0", cpus)
+        require(cpus is None or _within(0.001, cpus), "--cpus-per-trial", "more than 0", cpus)
         shares = gpus is None or (_within(0, gpus) and (0.001 <= gpus < 1 or gpus % 1 == 0))
         require(shares, "--gpus-per-trial", "a fraction under 1 or whole", gpus)
         limited = self.trial_timeout is None or _within(0.001, self.trial_timeout, 10**9)
@@ -66,8 +66,13 @@ class Request:
             raise Mistake(f"{option} needs Ray, and --inline runs without it. Leave one out.")
 
     @property
+    def cpus(self) -> float:
+        """Of a trial that has no GPU."""
+        return self.cpus_per_trial or 1.0
+
+    @property
     def threads(self) -> int:
-        return max(1, int(self.cpus_per_trial))
+        return max(1, int(self.cpus))
 
     @property
     def data_root(self) -> Path:

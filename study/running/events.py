@@ -24,9 +24,13 @@ class Placement:
     """How many can run at once."""
     nodes: int | None = None
     """Of a cluster that it has joined."""
-    idle_gpus: bool = False
+    notes: tuple[str, ...] = ()
     dashboard: str = ""
     token_file: str = ""
+
+    @property
+    def threads(self) -> int:
+        return max(1, int(self.cpus))
 
 
 class Listener(Protocol):

@@ -5,24 +5,30 @@ import threading
 import time
 
 from study.planning.plan import Plan
+from study.running.cpus import usable_cpus
 from study.running.events import Placement
+from study.running.gpus import cpus_beside_a_gpu, gpu_fault, has_nvidia_driver, idle_cards
 from study.running.provenance import git_commit
 from study.running.scheduler import LOCK_RETRY_SECONDS, Scheduler
 from study.running.surroundings import raising_an_error
 from study.running.worker import Worker
-from study.spec import torch_state
 from study.spec.errors import Mistake
 
 
 class Inline:
     def place(self, plan: Plan) -> Placement:
         request = plan.request
-        on_gpu = request.gpus_per_trial != 0 and torch_state.cuda_works()
-        if request.gpus_per_trial and not on_gpu:
-            raise Mistake("--gpus-per-trial asks for a GPU, and torch can use none here.")
         if request.trial_timeout and threading.current_thread() is not threading.main_thread():
             raise Mistake("--trial-timeout can end an inline trial in the main thread only.")
-        return Placement(request.cpus_per_trial, float(on_gpu), slots=1)
+        if request.gpus_per_trial == 0:
+            return Placement(request.cpus, 0.0, slots=1)
+        if (fault := gpu_fault()) is None:
+            cpus = cpus_beside_a_gpu(plan, usable_cpus())
+            return Placement(cpus, 1.0, slots=1, notes=idle_cards(plan))
+        if request.gpus_per_trial:
+            raise Mistake(f"--gpus-per-trial asks for a GPU, and torch can use none here: {fault}.")
+        notes = (f"The trials run on the CPU, because {fault}.",) if has_nvidia_driver() else ()
+        return Placement(request.cpus, 0.0, slots=1, notes=notes)
 
     def run(self, scheduler: Scheduler, placement: Placement) -> None:
         device = "cuda" if placement.gpus else "cpu"
@@ -37,7 +43,7 @@ class Inline:
                 plan.files,
                 plan.loaded.snapshot,
                 device,
-                plan.request.threads,
+                placement.threads,
                 commits[job.study],
                 functools.partial(raising_an_error, plan.request.trial_timeout),
                 functools.partial(scheduler.hear, job.trial),

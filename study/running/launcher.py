@@ -71,7 +71,7 @@ def _run(
         plan.store()
     try:
         if placements:
-            listener.placed(placement := max(placements, key=lambda own: own.gpus))
+            listener.placed(placement := max(placements, key=lambda own: (own.gpus, own.cpus)))
             tracker = Tracker(forecast_from_store(plans), placement.slots)
             every = [job for own in jobs.values() for job in own]
             _run_jobs(Scheduler(plans, every, tracker, listener, deadline), executor, placement)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 
 from study.planning.plan import Plan
+from study.running.gpus import gpu_fault
 from study.running.surroundings import as_a_script_of_its_own
 from study.running.worker import Worker, kept_weights, scores_from
-from study.spec import torch_state
 from study.spec.errors import Mistake, unknown
 from study.spec.selection import History
 from study.spec.trial import CutShort, Output
@@ -75,7 +75,7 @@ def _worker(plan: Plan, training: Task) -> Worker:
     """On the kind of device, and with the threads, that made the stored result."""
     stored, request = plan.states.stored(training), plan.request
     on_gpu = stored.device.startswith("cuda") if stored else request.gpus_per_trial != 0
-    device = "cuda" if on_gpu and torch_state.cuda_works() else "cpu"
+    device = "cuda" if on_gpu and not gpu_fault() else "cpu"
     threads, snapshot = stored.threads if stored else request.threads, plan.loaded.snapshot
     return Worker(plan.files, snapshot, device, threads, None, lambda _: nullcontext(), bool, True)
 

@@ -12,6 +12,7 @@ from typing import Any
 from study.planning.code.snapshot import Snapshot
 from study.planning.jobs import Call, Job, Prelude
 from study.running.failures import StorageError, failure_from
+from study.running.gpus import device_name
 from study.running.provenance import library_versions
 from study.running.surroundings import Limit, as_a_script_of_its_own
 from study.spec import torch_state
@@ -139,9 +140,11 @@ class Worker:
             tell=tell,
         )
         calling = self.calling(task, call, weights, journal=journal, goes_on=lambda _: answers[0])
-        with closing(journal), calling as (trial, train), self.limit(log), suppress(CutShort):
+        with closing(journal), calling as (trial, train), self.limit(log):
             journal.start_clock()
-            train()
+            with suppress(CutShort):
+                train()
+            device = device_name(self.device)  # While the trial's settings hold.
         if not (trial.output.history or trial.output.attachments):
             raise LookupError(
                 "The trainable reported nothing. What it returns is not read: call "
@@ -150,6 +153,7 @@ class Worker:
         return replace(
             record,
             status=trial.status,
+            device=device,
             start=start,
             for_weights=job.for_weights,
             seconds=journal.seconds,
@@ -165,16 +169,16 @@ class Worker:
         with self.calling(task, call, weights) as (trial, evaluate), self.limit(log):
             began = time.monotonic()
             scores = scores_from(evaluate())
-            seconds = time.monotonic() - began
+            seconds, device = time.monotonic() - began, device_name(self.device)
         outcome.scores |= score_names(task.name, scores)
-        record = replace(record, start=start, seconds=seconds, selected_epoch=epoch)
+        record = replace(record, start=start, seconds=seconds, selected_epoch=epoch, device=device)
         return record, Output({epoch: scores}, attachments=trial.output.attachments)
 
     def _stamped(self, record: Record) -> Record:
         return replace(
             record,
             versions=library_versions(),
-            device=torch_state.device_name(self.device),
+            device=record.device or device_name(self.device),
             threads=self.threads,
             finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
         )

@@ -69,6 +69,10 @@ class Cost:
     epochs: int | None = None
     gpus: float = 1.0
     """The share of a card that it takes by default."""
+    cpus: int = 1
+    """How many it takes by default beside a GPU, at most, to keep that fed."""
+    cards: int | None = None
+    """The most GPUs that it can use, if that is known."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,8 @@
-"""All that `study` asks of torch. A trial that has no use for torch never imports it."""
+"""Saving, seeding and resetting torch. A trial that has no use for torch never imports it."""
 
 import gc
 import io
-import platform
 import random
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -53,7 +51,7 @@ def seeded(seed: int, threads: int) -> Iterator[None]:
             torch.cuda.empty_cache()
         restoring.callback(torch.set_rng_state, torch.get_rng_state())
         restoring.callback(_apply, *_settings())
-        _apply(threads, torch.float32, True, "highest", False, False, False)
+        _apply(threads, torch.float32, True, "highest", False, False, False, True)
         torch.manual_seed(seed)
 
     with ExitStack() as restoring:
@@ -79,6 +77,7 @@ def _settings() -> tuple[Any, ...]:
         torch.are_deterministic_algorithms_enabled(),
         torch.backends.cudnn.benchmark,
         torch.backends.cudnn.deterministic,
+        convolves_in_tf32(),
     )
 
 
@@ -91,7 +90,15 @@ def _apply(threads: int, dtype: Any, grad: bool, matmul: str, exact: bool, *cudn
     torch.set_float32_matmul_precision(matmul)
     if torch.are_deterministic_algorithms_enabled() != exact:  # Setting it imports the compiler.
         torch.use_deterministic_algorithms(exact)
-    torch.backends.cudnn.benchmark, torch.backends.cudnn.deterministic = cudnn
+    backend = torch.backends.cudnn
+    backend.benchmark, backend.deterministic, backend.allow_tf32 = cudnn
+
+
+def convolves_in_tf32() -> bool:
+    import torch
+
+    # Reading `allow_tf32` raises once a script has used the newer setting.
+    return torch.backends.cudnn.conv.fp32_precision == "tf32"
 
 
 class _OnImport:
@@ -148,23 +155,3 @@ def restore_generators(states: dict[str, Any]) -> None:
     torch.set_rng_state(states["torch"])
     if states["cuda"] is not None and torch.cuda.is_initialized():
         torch.cuda.set_rng_state(states["cuda"])
-
-
-def cuda_works() -> bool:
-    if "torch" not in sys.modules and not (shutil.which("nvidia-smi") and find_spec("torch")):
-        return False
-    import torch
-
-    return torch.cuda.is_available()
-
-
-def cuda_in_use() -> bool:
-    return "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()
-
-
-def device_name(device: str) -> str:
-    torch = sys.modules.get("torch")
-    if device == "cuda":
-        return f"cuda ({torch.cuda.get_device_name() if torch and cuda_in_use() else 'unused'})"
-    capability = f", {torch.backends.cpu.get_cpu_capability()}" if torch else ""
-    return f"cpu ({platform.machine()}{capability})"

@@ -4,6 +4,7 @@ import cloudpickle
 
 from study.planning.plan import Plan
 from study.running.events import Placement
+from study.running.gpus import cpus_beside_a_gpu, idle_cards
 from study.running.tune.messages import Finding, Node, Ready, Setting, Survey
 from study.running.tune.process import RayProcess
 from study.spec.errors import Mistake
@@ -11,7 +12,7 @@ from study.store.layout import probe_path
 
 
 def allocate(ray: RayProcess, ready: Ready, plan: Plan, setting: Setting) -> Placement:
-    nodes, cpus, gpus = ready.nodes, plan.request.cpus_per_trial, plan.request.gpus_per_trial
+    nodes, cpus, gpus = ready.nodes, plan.request.cpus, plan.request.gpus_per_trial
     fitting = [node for node in nodes if _slots(node, cpus, gpus or 0.0)]
     if not fitting:
         has = "; ".join(dict.fromkeys(f"{n.cpus:g} CPUs and {n.gpus:g} GPUs" for n in nodes))
@@ -19,26 +20,44 @@ def allocate(ray: RayProcess, ready: Ready, plan: Plan, setting: Setting) -> Pla
             f"No node has the {cpus:g} CPUs and {gpus or 0:g} GPUs that each trial asks for "
             f"(--cpus-per-trial, --gpus-per-trial). The nodes have: {has}."
         )
-    may_use_gpus = gpus is None and any(node.gpus for node in fitting)
-    if ray.address is not None or may_use_gpus:
-        findings = _survey(ray, fitting, plan, setting)
-        with_gpus = [finding for finding in findings if finding.node.gpus]
-        if gpus is None and with_gpus and all(finding.cuda_works for finding in with_gpus):
-            gpus = max(plan.calls[trial].cost.gpus for trial in plan.graph)
-            findings = with_gpus
-        problems = [f"Node {f.node.address} {problem}" for f in findings for problem in f.problems]
-        if problems:
-            raise Mistake("\n".join(dict.fromkeys(problems)))
-    slots = sum(_slots(node, cpus, gpus or 0.0) for node in fitting)
+    joined, notes = ray.address is not None, []
+    may_use_gpus = gpus != 0 and any(node.gpus for node in fitting)
+    findings = _survey(ray, fitting, plan, setting) if joined or may_use_gpus else []
+    if may_use_gpus:
+        gpus, notes = _gpus_to_take(findings, plan, joined)
+    elif any(node.gpus for node in nodes):
+        notes = ["There are GPUs, but these trials take none."]
+    elif joined and gpus is None:
+        notes = [
+            "No node with a GPU is up, so the trials run on CPUs. To insist: --gpus-per-trial 1."
+        ]
+    used = [finding for finding in findings if finding.node.gpus or not gpus]
+    if problems := [f"Node {f.node.address} {problem}" for f in used for problem in f.problems]:
+        raise Mistake("\n".join(dict.fromkeys(problems)))
+    if gpus:
+        shares = [node.cpus * min(1, gpus / node.gpus) for node in fitting if node.gpus]
+        cpus = cpus_beside_a_gpu(plan, min(shares, default=1))
     return Placement(
         cpus,
         gpus or 0.0,
-        max(1, slots),
-        nodes=None if ray.address is None else len(nodes),
-        idle_gpus=not gpus and any(node.gpus for node in nodes),
+        max(1, sum(_slots(node, cpus, gpus or 0.0) for node in fitting)),
+        nodes=len(nodes) if joined else None,
+        notes=(*notes, *idle_cards(plan)),
         dashboard=ready.dashboard,
         token_file=str(ray.token_file or ""),
     )
+
+
+def _gpus_to_take(findings: list[Finding], plan: Plan, joined: bool) -> tuple[float, list[str]]:
+    """With what to tell the user. A laptop whose GPU torch cannot use still has to run."""
+    asked, calls = plan.request.gpus_per_trial, [plan.calls[trial] for trial in plan.graph]
+    faults = [f"node {own.node.address}: {own.gpu_fault}" for own in findings if own.gpu_fault]
+    if not faults:
+        return asked or max(call.cost.gpus for call in calls), []
+    unusable = f"Torch cannot use the GPU of {'; '.join(dict.fromkeys(faults))}."
+    if (asked or joined) and any(call.uses_torch for call in calls):
+        raise Mistake(f"{unusable} Repair or remove the node, or give --gpus-per-trial 0.")
+    return (asked, [unusable]) if asked else (0.0, [f"{unusable} The trials run on CPUs."])
 
 
 def _slots(node: Node, cpus: float, gpus: float) -> int:

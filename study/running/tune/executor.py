@@ -44,7 +44,7 @@ class OnTune:
         self._pickled_callbacks()
         try:
             ray, ready = self._start()
-            return allocate(ray, ready, plan, self._setting(plan, ray))
+            return allocate(ray, ready, plan, self._setting(plan, ray, 1))
         except RayEnded as error:
             action = "start Ray" if address is None else f"join the Ray cluster at {address}"
             raise Mistake(f"Could not {action}: {error}") from None
@@ -81,7 +81,8 @@ class OnTune:
         except Mistake as mistake:
             # An address that stops answering in the middle of a run is no mistake in the call.
             raise RayEnded(str(mistake).rstrip(".")) from None
-        settings = {study: self._setting(plan, ray) for study, plan in scheduler.plans.items()}
+        plans, threads = scheduler.plans, placement.threads
+        settings = {study: self._setting(plan, ray, threads) for study, plan in plans.items()}
         size = placement.cpus, placement.gpus, placement.slots
         loggers = tuple(dict.fromkeys(self._request.log))
         run = messages.Run(settings, scheduler.deadline, *size, loggers, self._pickled_callbacks())
@@ -124,7 +125,7 @@ class OnTune:
         except (pickle.PicklingError, TypeError) as error:
             raise Mistake(f"A callback cannot be sent to Tune's process: {error}") from None
 
-    def _setting(self, plan: Plan, ray: RayProcess) -> messages.Setting:
+    def _setting(self, plan: Plan, ray: RayProcess, threads: int) -> messages.Setting:
         request = self._request
         return messages.Setting(
             study=plan.manifest.study,
@@ -132,7 +133,7 @@ class OnTune:
             results=plan.files.location,
             snapshot=pickle.dumps(plan.loaded.snapshot),
             git=git_commit(plan),
-            threads=request.threads,
+            threads=threads,
             timeout=request.trial_timeout,
             environment=ray.worker_environment,
         )

@@ -55,7 +55,8 @@ class Survey:
 @dataclass(frozen=True)
 class Finding:
     node: Node
-    cuda_works: bool = False
+    gpu_fault: str | None = None
+    """Why torch cannot use its GPUs, if it has any."""
     problems: list[str] = field(default_factory=list)
 
 

@@ -13,10 +13,10 @@ from greenlet import getcurrent, greenlet
 from ray import tune
 from ray.tune.result import AUTO_RESULT_KEYS
 
+from study.running.gpus import cuda_in_use, gpu_fault
 from study.running.surroundings import ending_the_process
 from study.running.tune.messages import Finding, News, Node, Run, Setting
 from study.running.worker import Outcome, Worker
-from study.spec import torch_state
 from study.spec.errors import Mistake
 from study.spec.selection import History, add_to
 from study.store.files import Files
@@ -65,7 +65,7 @@ class StudyTrial(tune.Trainable):
             epoch = epoch or next((r.selected_epoch or 0 for r in outcome.records), 0)
             metrics = outcome.scores | metrics
             # After a fault, a CUDA context may be broken, and only a new process is clean.
-            if outcome.failed and (self._orders.watched or torch_state.cuda_in_use()):
+            if outcome.failed and (self._orders.watched or cuda_in_use()):
                 self._failure = next(r.failure.summary for r in outcome.records if r.failure)
         news = News(self.config["trial"], reported, outcome)
         return {
@@ -126,4 +126,4 @@ def inspect_node(node: Node, setting: Setting, root: Path, data: bytes, probe: s
                 raise Mistake("its copy differs from the launcher's.")
         except (Mistake, OSError) as error:
             problems.append(f"lacks {source.name}. Mount {root} there at the same path. {error}")
-    return Finding(node, node.gpus > 0 and torch_state.cuda_works(), problems)
+    return Finding(node, gpu_fault() if node.gpus else None, problems)

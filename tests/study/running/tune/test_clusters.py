@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.faults import FaultRun
 from benchmarks.local_cluster import local_cluster
+from study.running.gpus import has_nvidia_driver
 from tests.test_docs import examples
 from tests.workspace import WIDTHS, finish, wait_until
 
@@ -49,6 +50,35 @@ def test_fractions_of_a_gpu_pack_and_the_code_reaches_nodes_without_its_files(la
     (lab.folder / "gate").touch()
     assert "2 trials at a time" in finish(launch)
     assert lab.calls() == ["cuda shipped"] * 3
+    cluster.remove_node(node)
+
+
+FED = """
+    @dataclass(frozen=True)
+    class Config(Plannable):
+        def cost(self, data):
+            return Cost(cpus=16, cards=1)
+
+    def train(config, trial):
+        called(trial.device)
+        trial.report(1, {"score": 1})
+
+    space = Space(train, Config(), grid(), seeds=1)
+"""
+
+
+@pytest.mark.skipif(has_nvidia_driver(), reason="its GPUs must be unusable")
+def test_a_gpu_that_is_absent_broken_or_idle_is_named(lab, cluster):
+    lab.write("plain.py", FED)
+    lab.write("needy.py", FED.replace("called(trial.device)", "import torch"))
+    joined = ("--address", cluster.address)
+    assert "No node with a GPU is up" in lab.launch("plain.py", *joined)
+    node = cluster.add_node(num_cpus=6, num_gpus=4)
+    assert "Torch cannot use the GPU of node 127." in lab.launch("needy.py", *joined, status=2)
+    printed = lab.launch("plain.py", *joined, "--gpus-per-trial", 2, "--rerun")
+    assert "each with 3 CPU and 2 GPU" in printed
+    assert "leave 1 of 2 idle" in printed
+    assert lab.calls() == ["cpu", "cuda"]
     cluster.remove_node(node)
 
 

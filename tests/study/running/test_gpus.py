@@ -1,0 +1,36 @@
+"""The check of a GPU. Here torch is told that it has one, and the computation decides."""
+
+import pytest
+import torch
+
+from study import Mistake
+from study.running import gpus
+from tests.workspace import WIDTHS
+
+without_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="the GPU must be unusable")
+
+
+@without_gpu
+def test_a_gpu_that_is_listed_but_cannot_compute_is_refused_or_named(lab, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert gpus.gpu_fault().startswith("a small computation failed with ")
+    lab.write("a.py", WIDTHS)
+    with pytest.raises(Mistake, match="torch can use none here: a small computation failed"):
+        lab.run("a.py", gpus_per_trial=1)
+
+
+def test_apples_gpu_is_never_called_cuda(monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    assert gpus.gpu_fault() == "Apple's GPUs are not supported"
+
+
+@pytest.mark.parametrize(
+    ("capability", "allowed", "name"),
+    [((9, 0), True, "cuda (X, TF32)"), ((9, 0), False, "cuda (X)"), ((7, 0), True, "cuda (X)")],
+)
+def test_a_record_says_when_convolutions_used_tf32(monkeypatch, capability, allowed, name):
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "X")
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=allowed):
+        assert gpus.device_name("cuda") == name
