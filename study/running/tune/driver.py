@@ -1,7 +1,6 @@
 """The Ray process: starts or joins a cluster, then does what the launcher asks."""
 
 import os
-import shutil
 import sys
 import threading
 import traceback
@@ -9,7 +8,6 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from study.running.cpus import usable_cpus
-from study.running.tune.family import kill_family
 from study.running.tune.messages import Broken, Node, Ready, Survey
 
 # Results never pass through Ray's object store, so Ray's default third of memory is waste.
@@ -17,7 +15,6 @@ OBJECT_STORE_BYTES = 200 * 2**20
 
 
 def main(descriptor: str, folder: str, address: str, home: str) -> None:
-    threading.Thread(target=_end_with_launcher, args=[folder], daemon=True).start()
     connection = Connection(int(descriptor))
     os.set_inheritable(int(descriptor), False)
     try:
@@ -67,14 +64,6 @@ def _connect(address: str, folder: str, home: str) -> Ready:
         if node["Alive"]
     ]
     return Ready(f"http://{context.dashboard_url}" if context.dashboard_url else "", nodes)
-
-
-def _end_with_launcher(folder: str) -> None:
-    """The launcher holds our standard input open, so this returns even after its kill -9."""
-    os.read(sys.stdin.fileno(), 1)
-    kill_family(os.getpid())
-    shutil.rmtree(folder, ignore_errors=True)
-    os._exit(1)
 
 
 if __name__ == "__main__":

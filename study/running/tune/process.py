@@ -5,7 +5,6 @@ import re
 import shutil
 import site
 import socket
-import subprocess
 import sys
 import tempfile
 from multiprocessing import Pipe
@@ -13,8 +12,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from study.running.guard import Guarded
 from study.running.tune.environment import QUIET, loopback_settings, token_file
-from study.running.tune.family import kill_family
 from study.running.tune.messages import Broken, Ready
 from study.spec.errors import Mistake
 from study.store.layout import reason
@@ -54,14 +53,13 @@ class RayProcess:
         self._connection, theirs = Pipe()
         arguments = [str(theirs.fileno()), str(self._folder), address or "local", str(Path.home())]
         with (self._folder / "driver.log").open("wb") as log:
-            self._process = subprocess.Popen(
+            self._process = Guarded(
                 [sys.executable, "-m", "study.running.tune.driver", *arguments],
+                self._folder,
                 env=environment,
-                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 pass_fds=[theirs.fileno()],
-                start_new_session=True,
             )
         theirs.close()
 
@@ -89,8 +87,7 @@ class RayProcess:
 
     def stop(self) -> None:
         """Nothing in Ray is worth a graceful exit: results are committed by then, or resumable."""
-        kill_family(self._process.pid)
-        self._process.communicate()
+        self._process.end()
         self._connection.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 

@@ -17,6 +17,8 @@ def train(config, trial):
         if epoch == 1:
             trial.checkpoint(epoch)
         if config.slow and epoch == 2:
+            if not (HERE / "gate").exists():
+                os.system("setsid sleep 300 &")  # An orphan, in a session of its own.
             (HERE / "held").touch()
             wait_for("gate")
 
@@ -37,7 +39,7 @@ def start_until_held(lab):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_launch_leaves_no_process_and_resumes(lab, stop):
     launch = start_until_held(lab)
-    assert len(lab.processes()) > 5
+    assert {"raylet", "sleep"} <= {process.name() for process in lab.processes()}
     launch.send_signal(stop)
     if stop == signal.SIGKILL:
         finish(launch, -stop)
