@@ -105,10 +105,8 @@ def test_cells_are_averaged_within_a_seed_and_no_width_is_flagged(lab):
 
 def test_one_seed_is_inconclusive_and_added_seeds_are_reported(lab):
     row = judged(lab, "[x(10, 'flat') > 0]", flags={"seeds": 1})
-    assert (row["verdict"], row["note"]) == (
-        "inconclusive",
-        "At mean=10.0. One seed gives no interval.",
-    )
+    assert row["verdict"] == "inconclusive"
+    assert row["note"].startswith("At mean=10.0. One seed gives no interval. It needs 6 seeds")
     for _ in range(2):
         lab.run("s.py")
         assert "Seeds were added after s had results (1, now 3)" in verdict(lab)["note"]
