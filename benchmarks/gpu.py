@@ -1,4 +1,4 @@
-"""All that a GPU has to show, in under 8 minutes: its tests, a small study, and training speed.
+"""All that a GPU has to show, in under 8 minutes: its tests, a small study, and two speeds.
 
     python -m benchmarks.gpu
 
@@ -21,9 +21,10 @@ ROOT = Path(__file__).parents[1]
 LEAST_ACCURACY = 0.8
 # By name: the most seconds that it may take, and its arguments to Python.
 PARTS = {
-    "GPU tests": (210, "-m pytest -q -rs -p no:cacheprovider tests/trainables/test_devices.py"),
-    "A small study, inline": (80, "-m benchmarks.gpu study"),
-    "Training speed": (180, "-m benchmarks.training --rounds 1"),
+    "GPU tests": (190, "-m pytest -q -rs -p no:cacheprovider tests/trainables/test_devices.py"),
+    "A small study, inline": (60, "-m benchmarks.gpu study"),
+    "Training speed": (130, "-m benchmarks.training --rounds 1"),
+    "Input speed": (90, "-m benchmarks.input --rounds 1 --brief"),
 }
 
 

@@ -4,7 +4,8 @@
 
 A pretrained ResNet-18 is tuned on one domain of Office-Home and scored on the other three. Another
 network trains on CIFAR-10 and is scored on the user's `cifar10-shifted`. Cells whose folder is
-absent are left out. The supplement gives the recipes, and no results.
+absent are left out, and `--stand-in pacs-64px` puts the four domains of PACS in place of
+Office-Home's. The supplement gives the recipes, and no results.
 """
 
 from dataclasses import replace
@@ -15,6 +16,7 @@ from study import Levels, Space, grid
 from trainables import (
     CIFAR10,
     DOMAINS,
+    PACS,
     PHOTOS,
     MeanAccuracy,
     OfficeHome,
@@ -41,7 +43,7 @@ class Shifted(OwnImages):
 
 def config(levels: Levels, scale: str) -> Training:
     source = levels["data"]
-    if isinstance(source, OfficeHome):
+    if isinstance(source, OfficeHome | PACS):
         plain = replace(PHOTOS[scale].training(Part(source)), **TUNING[scale])
         return with_method(replace(plain, model=WEIGHTS.architecture, start=WEIGHTS), levels)
     plain = PHOTOS[scale].training(Part(source, CIFAR_IMAGES[scale]))
@@ -49,10 +51,10 @@ def config(levels: Levels, scale: str) -> Training:
 
 
 def evaluations(levels: Levels, scale: str) -> dict[str, MeanAccuracy]:
-    if not isinstance(source := levels["data"], OfficeHome):
+    if not isinstance(source := levels["data"], OfficeHome | PACS):
         shifted = Shifted("cifar10-shifted", side=32, test_set_for=source)
         return {"shifted": MeanAccuracy({"pictures": View(Part(shifted))})}
-    others = (replace(source, domain=domain) for domain in DOMAINS if domain != source.domain)
+    others = (own for own in source.domains if own != source)
     return {"shifted": MeanAccuracy({own.domain: View(Part(own), "all") for own in others})}
 
 

@@ -1,11 +1,13 @@
 """How to train and measure: data, models, methods, the one training loop, and probes."""
 
+from trainables.augmentations import Blur, ColourJitter, Flip, Noise, RandomCrop
 from trainables.config import Training
 from trainables.data.builtin import FontLetters, MlxtendDigits, RandomImages
 from trainables.data.cifar_jpeg import CIFAR10Jpeg
 from trainables.data.corrupted import Corruptions
-from trainables.data.domains import DOMAINS, OfficeHome
+from trainables.data.domains import DOMAINS, PACS, OfficeHome
 from trainables.data.imagenet import CategoryBalancedImageNet, ImageNet64, Stylized
+from trainables.data.loading import load_images
 from trainables.data.mix import Part, View
 from trainables.data.notmnist import NotMNIST
 from trainables.data.own.sources import OwnDataset, OwnImages
@@ -52,6 +54,7 @@ __all__ = [
     "FGSM",
     "MLP",
     "MNIST",
+    "PACS",
     "PGD",
     "PHOTOS",
     "PHOTO_SEEDS",
@@ -63,9 +66,11 @@ __all__ = [
     "Architecture",
     "AugMix",
     "AutoAugment",
+    "Blur",
     "CIFAR10Jpeg",
     "Canny",
     "CategoryBalancedImageNet",
+    "ColourJitter",
     "Conditions",
     "ConflictSamples",
     "Corruption",
@@ -75,6 +80,7 @@ __all__ = [
     "CutMix",
     "Cutout",
     "FeatureAgreement",
+    "Flip",
     "FontLetters",
     "GroupAccuracy",
     "ImageNet64",
@@ -85,6 +91,7 @@ __all__ = [
     "Model",
     "Negative",
     "NegativeKL",
+    "Noise",
     "NotMNIST",
     "OfficeHome",
     "Operation",
@@ -96,6 +103,7 @@ __all__ = [
     "Pretrained",
     "Probe",
     "PublicPhotographs",
+    "RandomCrop",
     "RandomImages",
     "Samples",
     "Scorer",
@@ -117,6 +125,7 @@ __all__ = [
     "Training",
     "View",
     "class_table",
+    "load_images",
     "load_model",
     "measure_shape_bias",
     "method_cells",

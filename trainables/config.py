@@ -6,13 +6,20 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import torch
+from torch import nn
 
-from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Scored, Stage, added
+from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Scored, Stage, Trial, added
+from study.spec.errors import require
+from trainables import generators
+from trainables.augmentations import Augmentation, as_augmentations, check_augmentations
+from trainables.data.loading import is_streamed
 from trainables.data.mix import Part, Side
 from trainables.data.own.labels import check_labels
 from trainables.methods.base import Method
 from trainables.models.base import Model, Shape
+from trainables.models.freezing import freeze
 from trainables.models.heads import ThreeHeads
+from trainables.models.network import build_network, kept_by, start_from_kept
 from trainables.models.plain import SVGG
 from trainables.models.pretrained import Pretrained
 from trainables.probes.base import Probe
@@ -22,11 +29,12 @@ OWN_METRICS = ("loss", "train_accuracy", "val_accuracy")
 # Scoring an image takes about this share of the time of training on it.
 SCORING_COST = 0.27
 SMALL_MODEL_GPUS = 0.25
+CPUS_FOR_A_CARD = 16
 
 
 @dataclass(frozen=True)
 class Training(Plannable):
-    """SGD on a mix of parts. `follow` names probes to measure at every epoch."""
+    """Training on a mix of parts. `follow` names probes to measure at every epoch."""
 
     data: tuple[Part, ...]
     model: Model = field(default_factory=SVGG)
@@ -44,6 +52,35 @@ class Training(Plannable):
     drops: tuple[float, ...] = added((), was=())
     """The shares of training after which the rate is multiplied by `drop_factor`."""
     drop_factor: float = added(0.1, was=0.1)
+    optimizer: Literal["sgd", "adamw"] = added("sgd", was="sgd")
+    warmup: float = added(0.0, was=0.0)
+    """The share of training over which the rate rises from 0."""
+    label_smoothing: float = added(0.0, was=0.0)
+    ema: float = added(0.0, was=0.0)
+    """The decay, for each step, of a moving average that is scored and kept for the network."""
+    frozen: bool = added(False, was=False)
+    augment: tuple[Augmentation, ...] = added((), was=())
+    tf32: bool = added(True, was=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "augment", as_augmentations(self.augment))
+
+    @property
+    def works_on_host(self) -> bool:
+        return bool(self.augment or self.method.ahead)
+
+    def network(self, trial: Trial) -> nn.Module:
+        """On the trial's device, with the weights of `start`, and frozen if that is asked."""
+        torch.backends.cudnn.allow_tf32 = self.tf32
+        shape, outputs = self.shape(trial.data), self.outputs(trial.data)
+        network = build_network(self.model, shape, outputs, trial.device)
+        if isinstance(self.start, Stage):
+            start_from_kept(network, outputs, kept_by(self.model, trial))
+        elif self.start:
+            self.start.load_into(network, shape, outputs, trial.data)
+        if self.frozen:
+            freeze(network, shape)
+        return network
 
     def outputs(self, data: PreparedData) -> int:
         return max(part.outputs(data) for part in self.data)
@@ -62,6 +99,8 @@ class Training(Plannable):
         for name, floor in floors.items():
             if not floor <= getattr(self, name) < math.inf:
                 raise Mistake(f"{name} must be {floor} or more, not {getattr(self, name)}.")
+        for name in ("warmup", "label_smoothing", "ema", *["momentum"] * (self.optimizer != "sgd")):
+            require(0 <= getattr(self, name) < 1, name, "from 0 to under 1", getattr(self, name))
         if taken := [name for name in self.follow if name in OWN_METRICS]:
             raise Mistake(f"A followed probe cannot be called {taken[0]!r}: the loop reports that.")
         if self._count("train", data) < 2 or self._count("validation", data) < 1:
@@ -77,6 +116,12 @@ class Training(Plannable):
         self.method.check(self.model)
         for cue in self.method.cues:
             cue(torch.zeros((1, *self.shape(data)), dtype=torch.uint8))  # It may need a least size.
+        check_augmentations(self.augment, self.shape(data))
+        if self.label_smoothing:
+            with generators.set_aside():
+                blank = torch.zeros(2, *self.shape(data)).repeat(1, 1 + len(self.method.cues), 1, 1)
+                _, targets = self.method.augment(blank, torch.arange(2), 2)
+            self.method.smoothed(targets, 2, self.label_smoothing)
         self._check_start()
 
     def check_scored_on(self, held: list[Any], data: PreparedData) -> None:
@@ -100,11 +145,17 @@ class Training(Plannable):
         scored += sum(view.part.size(view.side, data) for view in views)
         trained = self._count("train", data) * self.method.passes
         kind = (self.model, self.shape(data), self.batch_size, self.precision, self.compiled)
+        unusual = [self.method] * (self.method != Method()) + ["frozen"] * self.frozen
+        fed = self.works_on_host or is_streamed(self._count("train", data), self.shape(data))
         return Cost(
-            kind=str(kind) + ("" if self.method == Method() else f" {self.method}"),
+            kind=" ".join(map(str, [kind, *unusual, *self.augment])),
             units=self.epochs * (trained + SCORING_COST * scored),
             epochs=self.epochs,
             gpus=SMALL_MODEL_GPUS if self.model.small else 1.0,
+            cpus=round(CPUS_FOR_A_CARD * (SMALL_MODEL_GPUS if self.model.small else 1))
+            if fed
+            else 1,
+            cards=1,
         )
 
     def rehearse(self, data: PreparedData) -> Rehearsal:

@@ -2,16 +2,20 @@
 
 import math
 import random
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from study import Stage, Trial
+from study import Trial
 from trainables.allocator import keep_freed_memory
+from trainables.augmentations import Augmenter
 from trainables.config import Training
 from trainables.data.loading import Batches, load_side
-from trainables.models.network import build_network, logits_on, start_from_kept, weights_to_keep
+from trainables.data.resident import ImageSet
+from trainables.feed import Batch, Preparation, prepared
+from trainables.models.network import logits_on, weights_to_keep
 from trainables.probes.base import Scorer, accuracy
 from trainables.probes.following import Follower
 from trainables.step import Stepper
@@ -20,52 +24,63 @@ from trainables.step import Stepper
 def train(config: Training, trial: Trial) -> None:
     keep_freed_memory()
     training = load_side(config.data, "train", trial, config.method.cues)
+    if config.works_on_host and isinstance(training, ImageSet):
+        training = ImageSet(training.images.cpu(), training.labels.cpu())
     validation = load_side(config.data, "validation", trial)
     for seed_generator in (torch.manual_seed, np.random.seed, random.seed):
         seed_generator(trial.seed)
     shape, outputs = config.shape(trial.data), config.outputs(trial.data)
-    network = build_network(config.model, shape, outputs, trial.device)
-    if isinstance(config.start, Stage):
-        start_from_kept(network, outputs, trial.start_weights())
-    elif config.start:
-        config.start.load_into(network, shape, outputs, trial.data)
-    step = Stepper(network, config, outputs, trial.device)
-    follower = Follower(config.follow, Scorer(network, trial))
+    step = Stepper(config.network(trial), config, outputs, trial.device)
+    follower = Follower(config.follow, Scorer(step.result, trial))
 
     finished = 0
     if state := trial.restore():
         finished, follower.tables = state["epoch"], state.get("tables", [])
-        network.load_state_dict(state["network"])
-        for velocity, saved in zip(step.velocities, state["velocities"], strict=True):
-            velocity.copy_(saved)
+        step.restore(state)
+        del state
 
     try:
         for epoch in range(finished + 1, config.epochs + 1):
             order = epoch_order(len(training), config.batch_size, trial.seed, epoch)
-            train_epoch(step, training, order.to(trial.device), config, epoch)
+            train_epoch(step, training, order, config, epoch, trial.seed)
             loss, correct = step.take_sums()
             metrics = {
                 "loss": loss / len(order),
                 "train_accuracy": correct / len(order),
-                "val_accuracy": accuracy(logits_on(network, validation), validation.labels),
+                "val_accuracy": accuracy(logits_on(step.result, validation), validation.labels),
                 **follower.measure(epoch),
             }
-            trial.report(epoch, metrics, weights=weights_to_keep(network, shape, outputs))
+            trial.report(epoch, metrics, weights=weights_to_keep(step.result, shape, outputs))
             if epoch < config.epochs:
-                state = {"network": network.state_dict(), "velocities": step.velocities}
-                trial.checkpoint({"epoch": epoch, "tables": follower.tables, **state})
+                trial.checkpoint({"epoch": epoch, "tables": follower.tables, **step.state()})
     finally:  # A trial that diverges or is stopped ends in `report`.
         follower.attach()
 
 
 def train_epoch(
-    step: Stepper, images: Batches, order: Tensor, config: Training, epoch: int
+    step: Stepper, images: Batches, order: Tensor, config: Training, epoch: int, seed: int = 0
 ) -> None:
     """Nothing in here reads a value from the device."""
-    config.method.begin_epoch(step.network)
+    step.begin_epoch()
     steps = math.ceil(len(order) / config.batch_size)
-    for index, batch in enumerate(images.batches(config.batch_size, order), (epoch - 1) * steps):
-        step(*batch, learning_rate(config, index / (config.epochs * steps)))
+    batches = epoch_batches(images, order, config, step.device, (seed, epoch))
+    for index, (pixels, labels, versions) in enumerate(batches, (epoch - 1) * steps):
+        step(pixels, labels, learning_rate(config, index / (config.epochs * steps)), versions)
+
+
+def epoch_batches(
+    images: Batches, order: Tensor, config: Training, device: str, entropy: tuple[int, ...]
+) -> Iterator[Batch]:
+    if isinstance(images, ImageSet) and not config.works_on_host:
+        return (Batch(*own) for own in images.batches(config.batch_size, order.to(device)))
+    channels = images.shape[0] // (1 + len(config.method.cues))
+    augment = Augmenter(config.augment, (channels, *images.shape[1:])) if config.augment else None
+    work = Preparation(images, channels, augment, config.method.ahead)
+    # A trial has a thread for each of its CPUs. A single one gains nothing from a worker.
+    cpus = torch.get_num_threads()
+    workers = 0 if (cpus, device) == (1, "cpu") else cpus
+    places = enumerate(order.split(config.batch_size))
+    return prepared(work, ((own, (*entropy, index)) for index, own in places), workers, device)
 
 
 def epoch_order(count: int, batch_size: int, seed: int, epoch: int) -> Tensor:
@@ -78,6 +93,7 @@ def epoch_order(count: int, batch_size: int, seed: int, epoch: int) -> Tensor:
 def learning_rate(config: Training, share_done: float) -> float:
     drops = sum(share_done >= share for share in config.drops)
     rate = config.learning_rate * config.drop_factor**drops
-    return (
-        rate if config.schedule == "constant" else rate * (1 + math.cos(math.pi * share_done)) / 2
-    )
+    if share_done < config.warmup:
+        return rate * share_done / config.warmup
+    since = (share_done - config.warmup) / (1 - config.warmup)
+    return rate if config.schedule == "constant" else rate * (1 + math.cos(math.pi * since)) / 2

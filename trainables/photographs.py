@@ -93,13 +93,15 @@ def with_method(config: Training, levels: Levels, *, cifar: bool = False) -> Tra
     if levels["method"] not in STARS:
         return replace(config, method=METHODS[levels["method"]][cifar])
     base, identical = METHODS[levels["base"]][cifar], levels["method"] != "STAR"
-    heads = replace(config, model=ThreeHeads(config.model), method=Star(base, identical))
+    features = levels.get("heads") == "features"
+    heads = replace(config, model=ThreeHeads(config.model, features), method=Star(base, identical))
     return replace(
         heads,
         start=Stage("heads", train, heads),
         method=StarGate(base, identical),
         epochs=max(1, round(GATE_SHARE_OF_EPOCHS * config.epochs)),
-        learning_rate=GATE_RATE,
+        # The feature variant has a new classifier to train too.
+        learning_rate=config.learning_rate if features else GATE_RATE,
         weight_decay=0.0,
     )
 

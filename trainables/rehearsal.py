@@ -8,6 +8,7 @@ import torch
 from study import Rehearsal
 from trainables.allocator import keep_freed_memory
 from trainables.models.base import Model, Shape
+from trainables.models.freezing import freeze
 from trainables.models.network import build_network
 from trainables.step import Recipe, Stepper
 
@@ -18,8 +19,10 @@ TIMED_STEPS = 10
 def rehearse(config: Recipe, model: Model, shape: Shape, outputs: int, batch: int) -> Rehearsal:
     keep_freed_memory()
     network = build_network(model, shape, outputs, "cpu")
+    if config.frozen:
+        freeze(network, shape)
     step = Stepper(network, config, outputs, "cpu")
-    config.method.begin_epoch(network)
+    step.begin_epoch()
     pixels = torch.rand(batch, *shape).repeat(1, 1 + len(config.method.cues), 1, 1)
     pixels = pixels.to(memory_format=torch.channels_last)
     labels = torch.randint(outputs, (batch,))

@@ -1,13 +1,13 @@
-"""One step of SGD."""
+"""One step of training."""
 
 from contextlib import nullcontext
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
-from torch.optim.sgd import sgd
 
 from trainables.methods.base import Method
+from trainables.optimisers import OPTIMISERS
 
 
 class Recipe(Protocol):
@@ -16,9 +16,17 @@ class Recipe(Protocol):
     @property
     def method(self) -> Method: ...
     @property
+    def optimizer(self) -> str: ...
+    @property
     def momentum(self) -> float: ...
     @property
     def weight_decay(self) -> float: ...
+    @property
+    def label_smoothing(self) -> float: ...
+    @property
+    def ema(self) -> float: ...
+    @property
+    def frozen(self) -> bool: ...
     @property
     def precision(self) -> str: ...
     @property
@@ -29,9 +37,18 @@ class Stepper:
     """Trains on a batch. The sums stay on the device, so that a step never waits for the host."""
 
     def __init__(self, network: nn.Module, config: Recipe, classes: int, device: str) -> None:
-        self.network, self._config, self._classes = network, config, classes
-        self._parameters = [p for p in network.parameters() if p.requires_grad]
-        self.velocities = [torch.zeros_like(parameter) for parameter in self._parameters]
+        self.network, self.device, self._config, self._classes = network, device, config, classes
+        trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        self._optimiser = OPTIMISERS[config.optimizer](
+            trained, config.momentum, config.weight_decay
+        )
+        self._average = None
+        if config.ema:
+            from timm.utils import ModelEmaV3
+
+            self._average = ModelEmaV3(network, config.ema)
+        self.result = self._average.module if self._average else network
+        """The network to score and keep."""
         self._loss = torch.zeros((), device=device)
         self._correct = torch.zeros((), dtype=torch.int64, device=device)
         self._forward = self._logits_and_loss
@@ -41,13 +58,27 @@ class Stepper:
             # This mode replays the forward and backward passes as CUDA graphs.
             self._forward = torch.compile(self._forward, mode="reduce-overhead", dynamic=False)
 
-    def __call__(self, pixels: Tensor, labels: Tensor, rate: float) -> None:
-        if self._config.compiled:
+    def begin_epoch(self) -> None:
+        self._config.method.begin_epoch(self.network)
+        if self._config.frozen:
+            self.network.eval()  # Running statistics would move without any gradient.
+
+    def __call__(
+        self, pixels: Tensor, labels: Tensor, rate: float, versions: Tensor | None = None
+    ) -> None:
+        config = self._config
+        if config.compiled:
             torch.compiler.cudagraph_mark_step_begin()
-        logits, loss = self._forward(*self._config.method.augment(pixels, labels, self._classes))
+        ahead = () if versions is None else (versions,)
+        inputs, targets = config.method.augment(pixels, labels, self._classes, *ahead)
+        if config.label_smoothing:
+            targets = config.method.smoothed(targets, self._classes, config.label_smoothing)
+        logits, loss = self._forward(inputs, targets)
         loss.backward()
         with torch.no_grad():
-            self._update(rate)
+            self._optimiser.step(rate)
+            if self._average:
+                self._average.update(self.network)
             self._loss += loss * len(labels)
             self._correct += (logits[: len(labels)].argmax(1) == labels).sum()
 
@@ -58,31 +89,19 @@ class Stepper:
         self._correct.zero_()
         return sums
 
+    def state(self) -> dict[str, Any]:
+        state = {"network": self.network.state_dict(), "velocities": self._optimiser.tensors}
+        return state | ({"average": self.result.state_dict()} if self._average else {})
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        for tensor, saved in zip(self._optimiser.tensors, state["velocities"], strict=True):
+            tensor.copy_(saved)
+        if self._average:
+            self.result.load_state_dict(state["average"])
+
     def _logits_and_loss(self, pixels: Tensor, targets: Any) -> tuple[Tensor, Tensor]:
         halved = self._config.precision == "bfloat16"
         with torch.autocast(pixels.device.type, torch.bfloat16) if halved else nullcontext():
             logits, loss = self._config.method.loss(self.network, pixels, targets)
             return logits.detach(), loss
-
-    def _update(self, rate: float) -> None:
-        used = [
-            (p, p.grad, v)
-            for p, v in zip(self._parameters, self.velocities, strict=True)
-            if p.grad is not None
-        ]
-        parameters, gradients, velocities = map(list, zip(*used, strict=True))
-        # The functional form: making a torch.optim.SGD imports the compiler, 2 s in each worker.
-        sgd(
-            parameters,
-            gradients,
-            velocities,
-            foreach=True,
-            lr=rate,
-            momentum=self._config.momentum,
-            weight_decay=self._config.weight_decay,
-            dampening=0.0,
-            nesterov=False,
-            maximize=False,
-        )
-        for parameter in parameters:
-            parameter.grad = None

@@ -120,6 +120,12 @@ def batch_norm(levels: Levels, scale: str) -> list[Claim]:
     ]
 
 
+def batch_norm_longer(levels: Levels, scale: str) -> list[Claim]:
+    case_2, case_1 = (Score(HELD_OUT, {"case": case}) for case in (2, 1))
+    text = "With more training, negatives of nine classes of photographs teach those of the tenth"
+    return [_claim("H5-longer", text, [case_2 > case_1], LEARNT_PHOTOGRAPHS)]
+
+
 def regularizers(levels: Levels, scale: str) -> list[Claim]:
     none, *others = (Score(HELD_OUT, {"regularizer": name}) for name in ("none", "L2", "dropout"))
     text = "L2 and dropout make no difference to the held-out class's negatives"

@@ -1,15 +1,17 @@
 """Claims Q1 to Q10, from Qiu et al. 2024. Each function serves the space of its name."""
 
+from dataclasses import replace
 from statistics import fmean
 
 from spaces.claims import paper_values
 from study import Claim, Levels, Score
-from trainables import CORRUPTIONS, DOMAINS, PHOTOS, OfficeHome
+from trainables import CORRUPTIONS, PACS, PHOTOS, OfficeHome
 
 PAPER = paper_values("qiu")
 SHAPE, TEXTURE = ["Selfinfo", "Canny"], ["P4", "P8", "P16"]
 STAR = {"method": "STAR", "base": "AugMix"}
 VANILLA = {"method": "vanilla"}
+ERRORS = [f"corrupted/{kind}_error" for kind in CORRUPTIONS]
 AUGMENTATIONS = ["Cutout", "Mixup", "CutMix", "Patch Gaussian", "AutoAugment", "AugMix", "APR"]
 
 
@@ -57,11 +59,28 @@ def biased_training(levels: Levels, scale: str) -> list[Claim]:
     return [Claim("Q6", text, [texture < shape], learnt=_learnt(scale), percent=True)]
 
 
+def matched_cues(levels: Levels, scale: str) -> list[Claim]:
+    (original,) = biased_training(levels, scale)
+    return [replace(original, id="Q6-matched", text=f"{original.text}, at equal compute")]
+
+
+def star_features(levels: Levels, scale: str) -> list[Claim]:
+    star, identical, augmix = (
+        Score("mean error", {"method": method}, averages=ERRORS)
+        for method in ("STAR", "STAR identi-heads", "AugMix")
+    )
+    start = "With features for each head, STAR on AugMix has a lower mean corruption error than"
+    rules = {
+        "Q7-features": (f"{start} AugMix", [star < augmix]),
+        "Q8-features": (f"{start} heads that are trained alike", [star < identical]),
+    }
+    return [Claim(name, *own, learnt=_learnt(scale), percent=True) for name, own in rules.items()]
+
+
 def robust_methods(levels: Levels, scale: str) -> list[Claim]:
     def mce(**cell: str) -> Score:
-        errors = [f"corrupted/{kind}_error" for kind in CORRUPTIONS]
         paper = PAPER["mCE"][" on ".join(cell.values())]
-        return Score("mCE", cell, averages=errors, relative_to={"method": "reference"}, paper=paper)
+        return Score("mCE", cell, averages=ERRORS, relative_to={"method": "reference"}, paper=paper)
 
     star, identical = mce(**STAR), mce(method="STAR identi-heads", base="AugMix")
     others = [*(mce(method=name) for name in ("vanilla", *AUGMENTATIONS)), identical]
@@ -91,8 +110,9 @@ def robust_methods(levels: Levels, scale: str) -> list[Claim]:
 
 def domain_shift(levels: Levels, scale: str) -> list[Claim]:
     source = levels["data"]
-    if isinstance(source, OfficeHome):
-        name, change, data = "style", "style", [OfficeHome(d, source.side) for d in DOMAINS]
+    if isinstance(source, OfficeHome | PACS):
+        stand_in = f", on {source.collection}" if isinstance(source, PACS) else ""
+        name, change, data = "style", f"style{stand_in}", source.domains
     else:
         name, change, data = "dataset", "data set", source
     star, vanilla = (Score("shifted/mean", {**cell, "data": data}) for cell in (STAR, VANILLA))

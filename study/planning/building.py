@@ -132,6 +132,8 @@ class CellBuilder:
 
     def _evaluation(self, name: str, evaluation: Evaluation, config: Any, training: Call) -> Call:
         data, complete = self._data_of([evaluation, config])
+        if isinstance(evaluation, Plannable):
+            evaluation.check_config(config)
         if isinstance(evaluation, Plannable) and complete:
             evaluation.check(data)
             if isinstance(config, Plannable):

@@ -36,18 +36,21 @@ def prepare_data(
         for other in data.stand_ins:
             if not other.missing(root):
                 missing[data] += (
-                    f"\nOr run on {other.name}, which is there: --stand-in {other.name}"
+                    f"\nOr run on {other.name}, which is there: --stand-in {other.collection}"
                 )
     if lacking := [f"{data.name}: {why}" for data, why in missing.items() if data in needed]:
         raise Mistake("\n".join(lacking))
     return ready, missing
 
 
-def offered_stand_ins(grid: Grid) -> dict[str, tuple[Data, Data]]:
-    """By the stand-in's name: the level that it would replace, and itself."""
+def offered_stand_ins(grid: Grid) -> dict[str, dict[Data, Data]]:
+    """By what --stand-in calls them: the levels that they would replace, and themselves."""
     levels = (level for _, given in grid.declared if type(given) is not range for level in given)
-    sets = [level for level in levels if isinstance(level, Data)]
-    return {other.name: (data, other) for data in sets for other in data.stand_ins}
+    offered: dict[str, dict[Data, Data]] = defaultdict(dict)
+    for data in levels:
+        for other in data.stand_ins if isinstance(data, Data) else ():
+            offered[other.collection][data] = other
+    return dict(offered)
 
 
 def with_stand_ins(grid: Grid, swaps: dict[Data, Data]) -> Grid:

@@ -58,7 +58,7 @@ def _plan(given: Given, request: Request, owners: Owners) -> Plan:
     last = last_manifest(owners.files, study, scale)
     seeds = request.seeds or max(space.seeds_at(scale), last.seeds if last else 0)
     offered = offered_stand_ins(space.grid_at(scale))
-    swaps = dict(offered[name] for name in request.stand_in if name in offered)
+    swaps = dict(swap for name in request.stand_in for swap in offered.get(name, {}).items())
     layout = lay_out(with_stand_ins(space.grid_at(scale), swaps), seeds)
     ranges = space.search and Ranges(space.search, list(layout.factors), scale, request.budget)
     corners = ranges.corners if ranges else [{}]

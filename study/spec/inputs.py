@@ -43,6 +43,11 @@ class Data(ABC):
         """What plans, results and figures call it."""
 
     @property
+    def collection(self) -> str:
+        """What --stand-in calls it. The domains of one set share this, and so come together."""
+        return self.name
+
+    @property
     def stand_ins(self) -> "tuple[Data, ...]":
         """Other sets that take this one's place as a factor's level, if --stand-in names them."""
         return ()
@@ -96,6 +101,9 @@ class Plannable:
 
     def check(self, data: PreparedData) -> None:
         """Raise `Mistake` if this cannot run on the prepared data."""
+
+    def check_config(self, config: Any) -> None:
+        """Raise `Mistake` if this evaluation cannot score a trial of the config."""
 
     def check_scored_on(self, held: list[Any], data: PreparedData) -> None:
         """Raise `Mistake` if an evaluation that holds these values cannot score this config."""

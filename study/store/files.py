@@ -2,11 +2,11 @@
 
 import os
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 import pyarrow as pa
 from pyarrow import fs
@@ -45,15 +45,22 @@ class Files:
             return file.read()
 
     def write(self, path: str, content: bytes) -> None:
+        with self.writing(path) as file:
+            file.write(content)
+
+    @contextmanager
+    def writing(self, path: str) -> Iterator[BinaryIO]:
+        """On object storage, an exception between two writes leaves the first as the file."""
         if self.folder is None:
             with self._fs.open_output_stream(f"{self._root}/{path}", compression=None) as file:
-                file.write(content)
+                yield file
             return
         target = self.folder / path
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f"{target.name}.{secrets.token_hex(4)}.partial")
         try:
-            partial.write_bytes(content)
+            with partial.open("wb") as file:
+                yield file
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)

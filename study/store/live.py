@@ -114,15 +114,14 @@ class LiveJournal:
 
     def save(self, state: bytes, output: Output) -> None:
         facts = {"seconds": self.seconds, "weights_epoch": output.weights_epoch}
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as archive:
+        path = self._next_path(f"{self._tag}.zip")
+        with self._files.writing(path) as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr("facts.json", json.dumps({**facts, "start": self._start}))
             archive.writestr("state.pt", state)
             archive.writestr("weights.pt", output.weights or b"")
             archive.writestr("metrics.parquet", history_to_bytes(output.history))
             for name, table in output.attachments.items():
                 archive.writestr(f"attachments/{name}", table)
-        path = self._write(f"{self._tag}.zip", buffer.getvalue())
         for old in self._old_checkpoints:
             self._files.delete(old)
         self._old_checkpoints = [path]
@@ -149,9 +148,7 @@ class LiveJournal:
 
     def _write_reports(self) -> None:
         history, self._unwritten = self._unwritten, {}
-        self._write(f"{max(history)}.parquet", history_to_bytes(history))
+        self._files.write(self._next_path(f"{max(history)}.parquet"), history_to_bytes(history))
 
-    def _write(self, ending: str, content: bytes) -> str:
-        path = f"{self._prefix}.{next(self._sequence):06d}.{ending}"
-        self._files.write(path, content)
-        return path
+    def _next_path(self, ending: str) -> str:
+        return f"{self._prefix}.{next(self._sequence):06d}.{ending}"

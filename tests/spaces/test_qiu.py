@@ -13,7 +13,7 @@ from study import Mistake
 from tests.trainables.data.test_folders import lay_out, picture
 from trainables import Architecture
 from trainables.data.cifar_jpeg import CLASSES
-from trainables.data.domains import DOMAINS
+from trainables.data.domains import DOMAINS, PACS_DOMAINS
 from trainables.operations.severities import CORRUPTIONS
 
 QUICK = {"scale": "laptop", "seeds": 1, "set": {"epochs": 1}}
@@ -89,6 +89,14 @@ def test_domain_shift_needs_its_folders_and_scores_the_other_domains(lab):
     notes = dict(analysis.verdicts("domain_shift", lab.results).select("id", "note").rows())
     assert "they need cifar10-shifted" in notes["Q10-dataset"]
 
+    for domain, number in itertools.product(PACS_DOMAINS, range(12)):
+        picture(data / "pacs-64px" / domain / "ab"[number % 2] / f"{number}.jpg")
+    only = {"data": "pacs-64px sketch", "method": "vanilla"}
+    lab.run("domain_shift", only=only, stand_in=["pacs-64px"], name="style", **QUICK)
+    assert "shifted/cartoon" in analysis.load("style", lab.results)["metric"]
+    assert list(findings(lab, "style")) == ["shift"]
+    assert analysis.verdicts("style", lab.results)["claim"][0].endswith("style, on pacs-64px")
+
     for split, name, number in itertools.product(["train", "test"], CLASSES, range(2)):
         picture(data / "cifar10-jpeg" / split / name / f"{name}{number}.jpg", size=(32, 32))
     picture(data / "cifar10-shifted" / "truck" / "a.png")
@@ -99,3 +107,16 @@ def test_domain_shift_needs_its_folders_and_scores_the_other_domains(lab):
     }
     lab.run("domain_shift", **cell, seeds=1, set={"epochs": 1})
     assert "shifted/pictures" in analysis.load("domain_shift", lab.results, "paper")["metric"]
+
+
+@pytest.mark.parametrize(
+    ("name", "claims"),
+    [
+        ("matched_cues", ["Q6-matched"]),
+        ("star_features", ["Q7-features", "Q8-features"]),
+        ("batch_norm_longer", ["H5-longer"]),
+    ],
+)
+def test_a_follow_up_plans_its_claims(lab, name, claims):
+    plan = lab.plan(name, scale="laptop", dry_run=True)
+    assert [claim.id for claim in plan.manifest.claims] == claims

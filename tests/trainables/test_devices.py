@@ -6,16 +6,36 @@ from dataclasses import replace
 
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from tests.trainables.small import DIGITS, SMALL, TEST, trained
-from trainables import SVGG, Accuracy
+from trainables import (
+    APR,
+    SVGG,
+    Accuracy,
+    Architecture,
+    AugMix,
+    Cutout,
+    PatchGaussian,
+    RandomCrop,
+    Star,
+    ThreeHeads,
+)
 from trainables.data.resident import ImageSet
 from trainables.loop import train_epoch
-from trainables.models.network import build_network
+from trainables.models.network import build_network, logits_on, scored_on_a_card
 from trainables.step import Stepper
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 LONGER = replace(SMALL, epochs=6, follow={"test": Accuracy(TEST)})
+ON_DEVICE = {
+    "plain": SMALL,
+    "modern": replace(SMALL, optimizer="adamw", warmup=0.1, label_smoothing=0.1, ema=0.9),
+    "Cutout": replace(SMALL, method=Cutout()),
+    "Patch Gaussian": replace(SMALL, method=PatchGaussian()),
+    "STAR": replace(SMALL, model=ThreeHeads(SVGG()), method=Star()),
+}
 
 
 @pytest.fixture(scope="module")
@@ -23,26 +43,49 @@ def data():
     return {DIGITS: DIGITS.prepare(None)}
 
 
-def epoch_on(device):
-    pixels = torch.zeros((100, 28, 28, 1), dtype=torch.uint8, device=device)
+def epoch_on(device, config=SMALL):
+    channels = 1 + len(config.method.cues)
+    pixels = torch.zeros((100, 28, 28, channels), dtype=torch.uint8, device=device)
     images = ImageSet(pixels, torch.zeros(100, dtype=torch.int64, device=device))
-    step, order = (
-        Stepper(build_network(SVGG(), (1, 28, 28), 10, device), SMALL, 10, device),
-        torch.arange(100, device=device),
-    )
-    return step, lambda: train_epoch(step, images, order, SMALL, 1)
+    step = Stepper(build_network(config.model, (1, 28, 28), 10, device), config, 10, device)
+    order = torch.arange(100, device=device)
+    return step, lambda: train_epoch(step, images, order, config, 1)
+
+
+class HostTensors(TorchDispatchMode):
+    """Notes each operation that copies to the device, or gives it an index from the host."""
+
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def __torch_dispatch__(self, function, types, arguments=(), options=None):
+        result = function(*arguments, **options or {})
+        tensors = [own for own in tree_leaves([arguments, result]) if torch.is_tensor(own)]
+        if len({own.device.type for own in tensors if own.ndim}) > 1:
+            self.seen.append(function)
+        return result
 
 
 def losses(output):
     return [metrics["loss"] for metrics in output.history.values()]
 
 
-def test_an_epoch_reads_no_value_from_the_device():
+@pytest.mark.parametrize("recipe", ON_DEVICE)
+def test_an_epoch_copies_nothing_to_or_from_the_device(recipe):
     """Tensors on the meta device have no values, so any read raises."""
-    step, epoch = epoch_on("meta")
-    epoch()
+    step, epoch = epoch_on("meta", ON_DEVICE[recipe])
+    with HostTensors() as copies:
+        epoch()
+        torch.ones(2).to("meta")
+    assert copies.seen == [torch.ops.aten._to_copy.default]
     with pytest.raises(RuntimeError, match="meta"):
         step.take_sums()
+
+
+def test_scoring_is_sized_by_the_card_and_the_pictures():
+    sizes = [scored_on_a_card(gb * 10**9, (3, side, side)) for gb in (8, 80) for side in (28, 224)]
+    assert sizes == [1024, 19, 1024, 191]
 
 
 def test_bfloat16_is_close_to_float32_but_not_the_same(data):
@@ -83,8 +126,9 @@ def test_the_training_benchmark_needs_only_a_bare_machine():
 
 
 @needs_gpu
-def test_an_epoch_on_a_gpu_never_waits_for_it():
-    step, epoch = epoch_on("cuda")
+@pytest.mark.parametrize("recipe", ON_DEVICE)
+def test_an_epoch_on_a_gpu_never_waits_for_it(recipe):
+    step, epoch = epoch_on("cuda", ON_DEVICE[recipe])
     epoch()
     torch.cuda.set_sync_debug_mode("error")
     try:
@@ -102,6 +146,31 @@ def test_a_gpu_trains_as_the_cpu_does(data, precision, compiled):
     on_cpu = trained(LONGER, data)
     assert losses(on_gpu)[:2] == pytest.approx(losses(on_cpu)[:2], rel=0.1)
     assert on_gpu.history[6]["test"] == pytest.approx(on_cpu.history[6]["test"], abs=0.15)
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"optimizer": "adamw", "learning_rate": 1e-3, "warmup": 0.2, "ema": 0.5, "tf32": False},
+        {"augment": (RandomCrop(0.5),), "label_smoothing": 0.1, "frozen": True},
+        {"method": AugMix()},
+        {"method": APR(probability=1.0)},
+    ],
+)
+def test_a_gpu_follows_a_recipe_as_the_cpu_does(data, change):
+    config = replace(SMALL, **change)
+    on_gpu, on_cpu = (losses(trained(config, data, device=own)) for own in ("cuda", "cpu"))
+    assert on_gpu == pytest.approx(on_cpu, rel=0.15)
+
+
+@needs_gpu
+def test_scoring_vgg_16_takes_a_small_part_of_the_card():
+    pixels = torch.zeros((1100, 224, 224, 3), dtype=torch.uint8, device="cuda")
+    network = build_network(Architecture("torchvision/vgg16"), (3, 224, 224), 10, "cuda")
+    torch.cuda.reset_peak_memory_stats()
+    logits_on(network, ImageSet(pixels, torch.zeros(1100, dtype=torch.int64, device="cuda")))
+    assert torch.cuda.max_memory_allocated() < torch.cuda.mem_get_info()[1] / 4
 
 
 @needs_gpu

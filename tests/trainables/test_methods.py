@@ -109,13 +109,15 @@ def test_augmix_keeps_the_clean_view_and_adds_12_times_the_js_divergence():
 
 def test_apr_keeps_an_images_phase_and_label_and_takes_anothers_amplitude():
     inputs, targets = APR(probability=1.0).augment(PHOTOS, LABELS, 4)
-    own, mixed = np.fft.fft2(inputs.double().view(2, 4, 3, 32, 32))
+    own, mixed = np.fft.fftn(inputs.double().view(2, 4, 3, 32, 32), axes=(2, 3, 4))
     expected = np.roll(abs(own), 1, 0) * np.exp(1j * np.angle(own))
     assert np.quantile(abs(mixed - expected), 0.99) < 1e-3
     torch.testing.assert_close(recombined(PHOTOS, PHOTOS), PHOTOS)
     logits = torch.randn(8, 4)
     both = 2 * functional.cross_entropy(logits, LABELS.repeat(2))
     torch.testing.assert_close(APR().criterion(logits, targets), both)
+    skipped = APR().criterion(logits[:4], targets)
+    torch.testing.assert_close(skipped, 2 * functional.cross_entropy(logits[:4], LABELS))
 
 
 @pytest.mark.parametrize(

@@ -33,10 +33,19 @@ def load_side(
     return load_pieces(pieces, trial.device, cues)
 
 
+def load_images(parts: Sequence[Part], side: Side, trial: Trial) -> Batches:
+    """For a loop of the user's: `len`, `shape`, `labels`, and `batches(size, order=None)`."""
+    return load_side(parts, side, trial)
+
+
+def is_streamed(count: int, shape: tuple[int, int, int]) -> bool:
+    return count * math.prod(shape) > RESIDENT_BYTES or min(shape[1:]) > RESIDENT_SIDE
+
+
 def load_pieces(pieces: Sequence[Piece], device: str, cues: Sequence[Operation] = ()) -> Batches:
     _, channels, height, width = pieces[0].images.shape
     shape = (sum(len(piece.rows) for piece in pieces), height, width, channels * (1 + len(cues)))
-    if math.prod(shape) > RESIDENT_BYTES or min(height, width) > RESIDENT_SIDE:
+    if is_streamed(shape[0], (shape[3], height, width)):
         return StreamedSet(pieces, cues, device)
     images, filled = torch.empty(shape, dtype=torch.uint8, device=device), 0
     for piece in pieces:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 from torch import Tensor
 
 
@@ -14,6 +15,14 @@ class ImageSet:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        _, height, width, channels = self.images.shape
+        return channels, height, width
+
+    def read(self, places: np.ndarray) -> tuple[Tensor, Tensor]:
+        return self.images[places], self.labels[places]
 
     def batches(self, size: int, order: Tensor | None = None) -> Iterator[tuple[Tensor, Tensor]]:
         """Pixels in [0, 1], shaped (count, channels, height, width), and their labels."""

@@ -5,9 +5,11 @@ import math
 import os
 import zlib
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import numpy as np
 from filelock import FileLock
+from torch.utils.data import get_worker_info
 
 from trainables.data.cache import cache_folder
 
@@ -34,7 +36,8 @@ def kept_rows(
     with path.open("r+b", buffering=0) as file:
         absent = [place for place in range(len(rows)) if not read(place)]
         for start in range(0, len(absent), COMPUTED_AT_ONCE):
-            with FileLock(path.with_suffix(".lock")):
+            # A trial's workers have different rows, so they need not wait for each other.
+            with nullcontext() if get_worker_info() else FileLock(path.with_suffix(".lock")):
                 if places := [p for p in absent[start : start + COMPUTED_AT_ONCE] if not read(p)]:
                     images[places] = compute(rows[places])
                 for place in places:

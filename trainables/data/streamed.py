@@ -23,6 +23,8 @@ class StreamedSet:
         self._starts = np.cumsum([0, *(len(piece.rows) for piece in pieces)])
         self._labels = torch.from_numpy(np.concatenate([piece.labels for piece in pieces]))
         self.labels = self._labels.to(device)
+        channels, height, width = pieces[0].images.shape[1:]
+        self.shape = channels * (1 + len(cues)), height, width
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -33,20 +35,23 @@ class StreamedSet:
         with ThreadPoolExecutor(BATCHES_AHEAD, "reader", torch.set_num_threads, threads) as pool:
             ahead: deque[Future[tuple[Tensor, Tensor]]] = deque()
             for start in range(0, len(places), size):
-                ahead.append(pool.submit(self._read, places[start : start + size]))
+                ahead.append(pool.submit(self._pinned, places[start : start + size]))
                 if len(ahead) > BATCHES_AHEAD:
                     yield self._on_device(*ahead.popleft().result())
             while ahead:
                 yield self._on_device(*ahead.popleft().result())
 
-    def _read(self, places: np.ndarray) -> tuple[Tensor, Tensor]:
+    def read(self, places: np.ndarray) -> tuple[Tensor, Tensor]:
         owners = np.searchsorted(self._starts, places, side="right") - 1
         by_piece = [
             self._pieces[n].read(places[owners == n] - self._starts[n], self._cues, "cpu")
             for n in np.unique(owners)
         ]
         as_asked = np.argsort(np.argsort(owners, kind="stable"))
-        batch = torch.cat(by_piece)[as_asked], self._labels[places]
+        return torch.cat(by_piece)[as_asked], self._labels[places]
+
+    def _pinned(self, places: np.ndarray) -> tuple[Tensor, Tensor]:
+        batch = self.read(places)
         return (batch[0].pin_memory(), batch[1].pin_memory()) if self.labels.is_cuda else batch
 
     def _on_device(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:

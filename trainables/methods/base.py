@@ -1,11 +1,14 @@
 """What every method is."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from study import Mistake
 from trainables.models.base import Model
 from trainables.operations.base import Operation
 
@@ -24,6 +27,11 @@ class Method:
         """Further versions of each image, which `augment` gets as further channels."""
         return ()
 
+    @property
+    def ahead(self) -> "Policy | None":
+        """The part of `augment` that workers can do ahead. It then gets their `versions` too."""
+        return None
+
     def check(self, model: Model) -> None:
         """Raise `Mistake` if it cannot train this model."""
 
@@ -34,6 +42,14 @@ class Method:
         """The network's inputs and the targets. Any further images follow the batch's own."""
         return pixels, labels
 
+    def smoothed(self, targets: Any, classes: int, share: float) -> Any:
+        """The targets of `augment`, with this share of each spread over all classes."""
+        if not isinstance(targets, Tensor):
+            raise Mistake(f"{type(self).__name__} needs a `smoothed` for its kind of targets.")
+        if targets.ndim == 1:
+            targets = targets[:, None] == torch.arange(classes, device=targets.device)
+        return targets * (1 - share) + share / classes
+
     def criterion(self, logits: Tensor, targets: Any) -> Tensor:
         return functional.cross_entropy(logits, targets)
 
@@ -41,3 +57,28 @@ class Method:
         """The logits, and the loss to descend."""
         logits = network(inputs)
         return logits, self.criterion(logits, targets)
+
+
+@dataclass(frozen=True)
+class Policy(Method, ABC):
+    """A method that begins with work on single pictures, on the CPU."""
+
+    @property
+    def ahead(self) -> "Policy | None":
+        return self if type(self).augment is Policy.augment else None
+
+    @abstractmethod
+    def versions(self, images: Tensor) -> Tensor:
+        """From uint8 (count, height, width, channels) to (versions, count, height, width, 3)."""
+
+    @abstractmethod
+    def inputs(self, pixels: Tensor, *versions: Tensor) -> Tensor: ...
+
+    def augment(
+        self, pixels: Tensor, labels: Tensor, classes: int, versions: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        if versions is None:
+            stored = (pixels * 255).round().to(torch.uint8).permute(0, 2, 3, 1)
+            versions = self.versions(stored.cpu()).to(pixels.device)
+        each = (versions / 255).permute(0, 1, 4, 2, 3)[:, :, : pixels.shape[1]]
+        return self.inputs(pixels, *each), labels

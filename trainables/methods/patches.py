@@ -16,8 +16,10 @@ class Cutout(Method):
     side: float = 0.5
 
     def augment(self, pixels: Tensor, labels: Tensor, classes: int) -> tuple[Tensor, Tensor]:
-        fill = torch.tensor(IMAGENET_MEAN[: pixels.shape[1]]).view(-1, 1, 1).to(pixels.device)
-        inside = _squares(pixels, torch.full((len(pixels),), self.side))
+        fill = torch.stack(
+            [pixels.new_full((1, 1), own) for own in IMAGENET_MEAN[: pixels.shape[1]]]
+        )
+        inside = _squares(pixels, pixels.new_full((len(pixels),), self.side))
         return torch.where(inside, fill, pixels), labels
 
 
@@ -30,8 +32,8 @@ class PatchGaussian(Method):
     most_sigma: float = 1.0
 
     def augment(self, pixels: Tensor, labels: Tensor, classes: int) -> tuple[Tensor, Tensor]:
-        sides = torch.empty(len(pixels)).uniform_(self.least_side, self.most_side)
-        sigmas = (self.most_sigma * torch.rand(len(pixels), 1, 1, 1)).to(pixels.device)
+        sides = pixels.new_empty(len(pixels)).uniform_(self.least_side, self.most_side)
+        sigmas = self.most_sigma * torch.rand(len(pixels), 1, 1, 1, device=pixels.device)
         noisy = (pixels + sigmas * torch.randn_like(pixels)).clamp(0, 1)
         return torch.where(_squares(pixels, sides), noisy, pixels), labels
 
@@ -41,8 +43,9 @@ def _squares(pixels: Tensor, sides: Tensor) -> Tensor:
 
     def span(length: int) -> Tensor:
         size = (sides * length).round()[:, None]
-        offsets = torch.arange(length) - torch.randint(length, size.shape) + size // 2
-        return ((offsets >= 0) & (offsets < size)).to(pixels.device)
+        centres = torch.randint(length, size.shape, device=pixels.device)
+        offsets = torch.arange(length, device=pixels.device) - centres + size // 2
+        return (offsets >= 0) & (offsets < size)
 
     rows, columns = map(span, pixels.shape[2:])
     return rows[:, None, :, None] & columns[:, None, None, :]

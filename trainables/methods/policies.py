@@ -11,7 +11,8 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from trainables.methods.base import Method
+from study import added
+from trainables.methods.base import Policy
 
 # AugMix's nine. Brightness, contrast, colour and sharpness would overlap the test corruptions.
 OPERATIONS = [
@@ -21,19 +22,22 @@ OPERATIONS = [
 
 
 @dataclass(frozen=True)
-class AutoAugment(Method):
+class AutoAugment(Policy):
     """Cubuk et al. 2019, with torchvision's copy of the policy."""
 
     policy: Literal["imagenet", "cifar10"] = "imagenet"
 
-    def augment(self, pixels: Tensor, labels: Tensor, classes: int) -> tuple[Tensor, Tensor]:
+    def versions(self, images: Tensor) -> Tensor:
         from torchvision.transforms import v2
 
-        return _each(pixels, v2.AutoAugment(v2.AutoAugmentPolicy(self.policy), fill=128)), labels
+        return _each(images, v2.AutoAugment(v2.AutoAugmentPolicy(self.policy), fill=128))[None]
+
+    def inputs(self, pixels: Tensor, *versions: Tensor) -> Tensor:
+        return versions[0]
 
 
 @dataclass(frozen=True)
-class AugMix(Method):
+class AugMix(Policy):
     """Hendrycks et al. 2020: timm's mixing, and its Jensen-Shannon loss without smoothing."""
 
     severity: int = 1
@@ -43,11 +47,14 @@ class AugMix(Method):
     def passes(self) -> float:
         return 3.0
 
-    def augment(self, pixels: Tensor, labels: Tensor, classes: int) -> tuple[Tensor, Tensor]:
+    def versions(self, images: Tensor) -> Tensor:
         from timm.data.auto_augment import AugMixAugment
 
         mix = AugMixAugment(_operations(self.severity))
-        return torch.cat([pixels, _each(pixels, mix), _each(pixels, mix)]), labels
+        return torch.stack([_each(images, mix), _each(images, mix)])
+
+    def inputs(self, pixels: Tensor, *versions: Tensor) -> Tensor:
+        return torch.cat([pixels, *versions])
 
     def criterion(self, logits: Tensor, targets: Tensor) -> Tensor:
         from timm.loss import JsdCrossEntropy
@@ -56,33 +63,47 @@ class AugMix(Method):
 
 
 @dataclass(frozen=True)
-class APR(Method):
+class APR(Policy):
     """Chen et al. 2021's APR-SP: phase and amplitude recombined in one image, then in two."""
 
     severity: int = 3
     probability: float = 0.5
+    corrected: bool = added(True, was=False)
+    """Version 0.1 transformed each channel alone, and halved the loss of a skipped batch."""
 
     @property
     def passes(self) -> float:
         return 1 + self.probability
 
-    def augment(self, pixels: Tensor, labels: Tensor, classes: int) -> tuple[Tensor, Tensor]:
+    def versions(self, images: Tensor) -> Tensor:
         operations = _operations(self.severity)
-        first = _each(pixels, lambda picture: random.choice(operations)(picture))
+        first = _each(images, lambda picture: random.choice(operations)(picture))
         second = _each(first, lambda picture: random.choice(operations)(picture))
-        stop, swap = (torch.rand(2, len(pixels), 1, 1, 1) < 0.5).to(pixels.device)
-        within = recombined(torch.where(swap, second, first), torch.where(swap, first, second))
+        return torch.stack([first, second])
+
+    def inputs(self, pixels: Tensor, *versions: Tensor) -> Tensor:
+        (first, second), mix = versions, recombined if self.corrected else _recombined_by_channel
+        stop, swap = torch.rand(2, len(pixels), 1, 1, 1, device=pixels.device) < 0.5
+        within = mix(torch.where(swap, second, first), torch.where(swap, first, second))
         single = torch.where(stop, first, within.clamp(0, 1))
         if torch.rand(()) >= self.probability:
-            return single, labels
-        return torch.cat([single, recombined(single, single.roll(1, 0))]), labels
+            return single
+        return torch.cat([single, mix(single, single.roll(1, 0))])
 
     def criterion(self, logits: Tensor, targets: Tensor) -> Tensor:
         losses = [functional.cross_entropy(own, targets) for own in logits.split(len(targets))]
-        return torch.stack(losses).sum()
+        # The copy of a skipped batch is the batch itself, which need not pass twice.
+        return torch.stack(losses).sum() * (2 / len(losses) if self.corrected else 1)
 
 
 def recombined(phase_of: Tensor, amplitude_of: Tensor) -> Tensor:
+    """Over the channels too, as in the authors' code."""
+    first, second = (torch.fft.rfftn(own, dim=(1, 2, 3)) for own in (phase_of, amplitude_of))
+    spectrum = torch.where(first == 0, 1, first.sgn()) * second.abs()
+    return torch.fft.irfftn(spectrum, phase_of.shape[1:], dim=(1, 2, 3))
+
+
+def _recombined_by_channel(phase_of: Tensor, amplitude_of: Tensor) -> Tensor:
     amplitude, phase = torch.fft.fft2(amplitude_of).abs(), torch.fft.fft2(phase_of).angle()
     return torch.fft.ifft2(torch.polar(amplitude, phase)).real
 
@@ -100,11 +121,7 @@ def _operations(severity: int) -> list[Any]:
     return augmix_ops(severity, settings, OPERATIONS)
 
 
-def _each(pixels: Tensor, transform: Callable[[Image.Image], Image.Image]) -> Tensor:
+def _each(images: Tensor, transform: Callable[[Image.Image], Image.Image]) -> Tensor:
     """One image at a time: given a batch, a library would treat all of them alike."""
-    stored = (pixels * 255).round().to(torch.uint8).expand(-1, 3, -1, -1).permute(0, 2, 3, 1)
-    pictures = map(Image.fromarray, stored.cpu().numpy())
-    changed = np.stack([np.asarray(transform(picture)) for picture in pictures])
-    return (torch.from_numpy(changed).to(pixels.device) / 255).permute(0, 3, 1, 2)[
-        :, : pixels.shape[1]
-    ]
+    pictures = map(Image.fromarray, images.expand(-1, -1, -1, 3).numpy())
+    return torch.from_numpy(np.stack([np.asarray(transform(picture)) for picture in pictures]))

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from study import Mistake
-from trainables.methods.base import Method
+from trainables.methods.base import Method, Policy
+from trainables.methods.policies import AutoAugment
 from trainables.models.base import Model
 from trainables.models.heads import GatedHeads, ThreeHeads
 from trainables.operations.base import Operation
@@ -37,25 +38,38 @@ class Star(Method):
     def cues(self) -> tuple[Operation, ...]:
         return (*SHAPE_CUES, *TEXTURE_CUES)
 
+    @property
+    def ahead(self) -> Policy | None:
+        # AutoAugment draws from torch's generator, which the choice of cues moves first.
+        in_step = isinstance(self.base, AutoAugment) or type(self).augment is not Star.augment
+        return None if in_step else self.base.ahead
+
     def check(self, model: Model) -> None:
         if not isinstance(model, ThreeHeads):
             raise Mistake(f"{type(self).__name__} trains ThreeHeads({model}), not the model alone.")
 
-    def augment(self, pixels: Tensor, labels: Tensor, classes: int) -> tuple[Tensor, Targets]:
+    def augment(
+        self, pixels: Tensor, labels: Tensor, classes: int, *versions: Tensor
+    ) -> tuple[Tensor, Targets]:
         views, count = pixels.unflatten(1, (1 + len(self.cues), -1)), len(labels)
-        shape = 1 + torch.randint(len(SHAPE_CUES), (count,))
-        texture = 1 + len(SHAPE_CUES) + torch.randint(len(TEXTURE_CUES), (count,))
-        originals, targets = self.base.augment(views[:, 0], labels, classes)
-        chosen = (views[torch.arange(count), cue] for cue in (shape, texture))
+        shape = 1 + torch.randint_like(labels, len(SHAPE_CUES))
+        texture = 1 + len(SHAPE_CUES) + torch.randint_like(labels, len(TEXTURE_CUES))
+        originals, targets = self.base.augment(views[:, 0], labels, classes, *versions)
+        chosen = (views[torch.arange(count, device=pixels.device), cue] for cue in (shape, texture))
         inputs = torch.cat([originals, *chosen]).contiguous(memory_format=torch.channels_last)
         return inputs, (targets, labels)
+
+    def smoothed(self, targets: Targets, classes: int, share: float) -> Targets:
+        of_base, labels = targets
+        return self.base.smoothed(of_base, classes, share), super().smoothed(labels, classes, share)
 
     def loss(self, network: GatedHeads, inputs: Tensor, targets: Targets) -> tuple[Tensor, Tensor]:
         alone = network.alone(network.trunk(inputs))
         seen = [(0, 1, 2)] * 3 if self.identical else [(0, 1), (0, 2), (0, 1, 2)]
+        each = [self._losses(logits, targets) for logits in alone]
         losses = [
-            self._losses(logits, targets)[list(own)].mean()
-            for logits, own in zip(alone, seen, strict=True)
+            torch.stack([own[kind] for kind in kinds]).mean()
+            for own, kinds in zip(each, seen, strict=True)
         ]
         return alone.softmax(2).mean(0), torch.stack(losses).mean()
 
@@ -70,15 +84,15 @@ class Star(Method):
 
 @dataclass(frozen=True)
 class StarGate(Star):
-    """The second stage, on the same images: the gate learns, and all else is frozen."""
+    """The second stage, on the same images: the gate and any new classifier learn alone."""
 
     @property
     def passes(self) -> float:
         # A pass with no gradient takes about a third of the time.
         return super().passes / 3
 
-    def begin_epoch(self, network: nn.Module) -> None:
-        network.eval()
+    def begin_epoch(self, network: GatedHeads) -> None:  # type: ignore[override]
+        network.begin_second_stage()
 
     def loss(self, network: GatedHeads, inputs: Tensor, targets: Targets) -> tuple[Tensor, Tensor]:
         with torch.no_grad():

@@ -29,6 +29,11 @@ def load_model(
     from study.store.weights import read_kept
 
     record, kept = read_kept(trial, results, study, scale)
+    if "state" not in kept:
+        raise Mistake(
+            "This trial reported a bare state dict. Build its network, and load "
+            "analysis.load_weights(...) into that."
+        )
     return network_from_kept(model or _stored_model(record.config.get("model")), kept, device)
 
 

@@ -5,13 +5,17 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from study import Trial
+from study import Mistake, Trial
+from trainables import generators
 from trainables.data.loading import Batches
+from trainables.data.source import Source
 from trainables.models.base import Model, Shape
 from trainables.models.heads import GatedHeads
 
 # On a CPU, small batches stay in the cache. On a GPU, large ones save kernel launches.
-SCORING_BATCH = {"cpu": 64, "cuda": 1024}
+SCORED_ON_A_CPU, MOST_SCORED_ON_A_GPU = 64, 1024
+# VGG-16's activations, the largest of the bundled networks'. Other trials may share the card.
+BYTES_PER_PIXEL, SHARE_OF_A_CARD = 520, 1 / 16
 WIDEST_CHANNEL_BLOCK = 16
 
 
@@ -46,7 +50,34 @@ def network_from_kept(model: Model, kept: dict[str, Any], device: str) -> nn.Mod
 
 def network_of(config: Any, trial: Trial) -> nn.Module:
     """The network that an evaluation is to score."""
-    return network_from_kept(config.model, trial.start_weights(), trial.device)
+    torch.backends.cudnn.allow_tf32 = getattr(config, "tf32", True)
+    return network_from_kept(config.model, kept_by(config.model, trial), trial.device)
+
+
+def kept_by(model: Model, trial: Trial) -> dict[str, Any]:
+    """The weights that the trial starts from. A user's loop may report a bare state dict."""
+    kept = trial.start_weights()
+    if kept is None:
+        raise Mistake("There are no weights to score: give `trial.report` some, as weights=...")
+    if "state" in kept:
+        return kept
+    shape = next(own.image_shape(trial.data) for own in trial.data if isinstance(own, Source))
+    with generators.set_aside():
+        blank = model.build(shape, 2).state_dict()
+    if odd := sorted(blank.keys() ^ kept.keys()):
+        raise Mistake(f"The reported weights are not those of {model}: they differ in {odd[0]!r}.")
+    sizes = (len(kept[name]) for name in reversed(blank) if blank[name].shape != kept[name].shape)
+    return {"shape": shape, "outputs": next(sizes, 2), "state": kept}
+
+
+def require_model(config: Any, evaluation: Any) -> None:
+    """For an evaluation whose bundled code will build the config's network."""
+    bundled = type(evaluation).__call__.__module__.startswith("trainables.")
+    if bundled and not hasattr(getattr(config, "model", None), "build"):
+        raise Mistake(
+            f"{type(evaluation).__name__} builds the network that it scores from the config's "
+            f"`model`. Give {type(config).__name__} such a field, as in `model: Model = SVGG()`."
+        )
 
 
 def start_from_kept(network: nn.Module, outputs: int, kept: dict[str, Any]) -> None:
@@ -60,6 +91,7 @@ def start_from_kept(network: nn.Module, outputs: int, kept: dict[str, Any]) -> N
         }
         if isinstance(network, GatedHeads):  # The stage's gate weighed heads that are gone.
             fresh |= network.gate.state_dict(prefix="gate.")
+            fresh |= dict(network.named_buffers(recurse=False))
         state = {**state, **fresh}
     network.load_state_dict(state)
 
@@ -68,9 +100,19 @@ def _rows(weights: Any) -> int | None:
     return len(weights) if getattr(weights, "ndim", 0) else None
 
 
+def scoring_batch(images: Batches) -> int:
+    if (device := images.labels.device).type != "cuda":
+        return SCORED_ON_A_CPU
+    return scored_on_a_card(torch.cuda.get_device_properties(device).total_memory, images.shape)
+
+
+def scored_on_a_card(memory: int, shape: Shape) -> int:
+    fitting = int(memory * SHARE_OF_A_CARD / (BYTES_PER_PIXEL * shape[1] * shape[2]))
+    return max(1, min(fitting, MOST_SCORED_ON_A_GPU))
+
+
 @torch.no_grad()
 def logits_on(network: nn.Module, images: Batches) -> Tensor:
     """With batch normalisation's running statistics, so that no image affects another."""
     network.eval()
-    size = SCORING_BATCH[images.labels.device.type]
-    return torch.cat([network(pixels) for pixels, _ in images.batches(size)])
+    return torch.cat([network(pixels) for pixels, _ in images.batches(scoring_batch(images))])

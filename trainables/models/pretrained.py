@@ -9,6 +9,7 @@ from torch import nn
 
 from study import Data, Mistake, Prepared, PreparedData
 from trainables.models.base import Model, Shape
+from trainables.models.heads import Copies
 from trainables.models.libraries import Architecture, Normalised, build_timm, timm_settings
 
 FILE = "model.safetensors"
@@ -75,8 +76,12 @@ class Pretrained(Data):
 
     def load_into(self, network: nn.Module, shape: Shape, outputs: int, data: PreparedData) -> None:
         trunk = next(part for part in network.modules() if isinstance(part, Normalised))
+        published = self.network(shape, outputs, data)
         # Not strict, because a trunk under other heads has no last layer.
-        trunk.load_state_dict(self.network(shape, outputs, data).state_dict(), strict=False)
+        trunk.load_state_dict(published.state_dict(), strict=False)
+        for name, part in trunk.named_modules():
+            for stage in part if isinstance(part, Copies) else ():
+                stage.load_state_dict(published.get_submodule(name).state_dict())
 
     def _at_hand(self, root: Path) -> Path | None:
         from huggingface_hub import try_to_load_from_cache

@@ -11,7 +11,7 @@ from torch.nn import functional
 from study import Mistake, Plannable, PreparedData, Scored, Trial
 from trainables.data.loading import Batches, load_side
 from trainables.data.mix import View
-from trainables.models.network import logits_on, network_of
+from trainables.models.network import logits_on, network_of, require_model
 from trainables.probes.scored import scored_in
 
 
@@ -37,8 +37,13 @@ class Scorer:
         self._logits.clear()
 
 
+class OfNetwork(Plannable):
+    def check_config(self, config: Any) -> None:
+        require_model(config, self)
+
+
 @dataclass(frozen=True)
-class OnView(Plannable):
+class OnView(OfNetwork):
     view: View
 
     def reads_test_data(self, metric: str) -> bool:
@@ -53,7 +58,7 @@ class OnView(Plannable):
             raise Mistake(f"{type(self).__name__} has no {self.view.side} images of {source}.")
 
 
-class OnTestImages(Plannable):
+class OnTestImages(OfNetwork):
     def reads_test_data(self, metric: str) -> bool:
         return True
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from study import Mistake, PreparedData, Scored, Trial
 from trainables.data.loading import load_side
 from trainables.data.mix import Part
-from trainables.models.network import SCORING_BATCH, network_of
+from trainables.models.network import network_of, scoring_batch
 from trainables.operations.base import Operation
 from trainables.operations.cues import Canny, Selfinfo, TileShuffle
 from trainables.probes.base import OnTestImages
@@ -62,12 +62,13 @@ class TextureBias(OnTestImages):
 
     @torch.no_grad()
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
-        network, size = network_of(config, trial), SCORING_BATCH[torch.device(trial.device).type]
+        network = network_of(config, trial)
         counts: dict[str, Counter[str]] = {name: Counter() for name in self.groups}
         for pair in self.conflict.pairs:
             parts = (replace(self.part, operations=(*self.part.operations, cue)) for cue in pair)
             sets = (self.conditions.sets(part, trial) for part in parts)
             for shapes, textures in zip(*sets, strict=True):
+                size = scoring_batch(shapes)
                 for name, labels in self.groups.items():
                     own, other = partners(shapes.labels, labels)
                     batches = shapes.batches(size, own), textures.batches(size, other)

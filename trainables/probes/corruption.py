@@ -13,7 +13,7 @@ from study import Mistake, PreparedData, Scored, Trial
 from trainables.data.loading import Batches
 from trainables.data.mix import Part
 from trainables.models.heads import HEADS, GatedHeads
-from trainables.models.network import SCORING_BATCH, network_of
+from trainables.models.network import network_of, scoring_batch
 from trainables.operations.severities import CORRUPTIONS
 from trainables.probes.base import OnTestImages
 from trainables.probes.groups import Conditions
@@ -63,7 +63,7 @@ class CorruptionError(OnTestImages):
 @torch.no_grad()
 def _measured(network: nn.Module, images: Batches) -> dict[str, float]:
     by_image = defaultdict(list)
-    for pixels, labels in images.batches(SCORING_BATCH[images.labels.device.type]):
+    for pixels, labels in images.batches(scoring_batch(images)):
         if not isinstance(network, GatedHeads):
             by_image["error"].append(network(pixels).argmax(1) != labels)
             continue

@@ -7,14 +7,14 @@ from typing import Any
 
 import torch
 
-from study import Mistake, Plannable, PreparedData, Scored, Trial
+from study import Mistake, PreparedData, Scored, Trial
 from trainables.data.corrupted import Corruptions
 from trainables.data.loading import Batches, load_side
 from trainables.data.mix import Part, View
 from trainables.models.network import logits_on, network_of
 from trainables.operations.corruption import Corruption
 from trainables.operations.severities import CORRUPTIONS
-from trainables.probes.base import Accuracy, OnTestImages, Scorer
+from trainables.probes.base import Accuracy, OfNetwork, OnTestImages, Scorer
 from trainables.probes.scored import scored_in, together
 
 Groups = Mapping[str, tuple[int, ...]]
@@ -81,7 +81,7 @@ class GroupAccuracy(OnTestImages):
 
 
 @dataclass(frozen=True)
-class MeanAccuracy(Plannable):
+class MeanAccuracy(OfNetwork):
     """The accuracy on each named view, and their `mean`."""
 
     views: Mapping[str, View]

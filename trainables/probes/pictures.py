@@ -13,7 +13,7 @@ from study import Mistake, Trial
 from trainables.data.categories import CATEGORIES, Category
 from trainables.data.loading import load_side
 from trainables.data.mix import View
-from trainables.models.network import SCORING_BATCH, network_of
+from trainables.models.network import network_of, scoring_batch
 from trainables.probes.base import OnView
 
 MAPS_KEPT = 5
@@ -70,8 +70,8 @@ class FeatureAgreement(OnView):
     @torch.no_grad()
     def __call__(self, config: Any, trial: Trial) -> float:
         network = network_of(config, trial)
-        size, view = SCORING_BATCH[torch.device(trial.device).type], self.view
-        sides = (load_side([v.part], v.side, trial).batches(size) for v in (view, view.negated()))
+        sets = (load_side([own.part], own.side, trial) for own in (self.view, self.view.negated()))
+        sides = (own.batches(scoring_batch(own)) for own in sets)
         moments: list[Tensor] = []
         with _outputs_of(self._layer(network)) as outputs:
             for (regular, _), (negative, _) in zip(*sides, strict=True):

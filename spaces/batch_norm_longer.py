@@ -1,0 +1,35 @@
+"""A follow-up to `batch_norm`: does H5 hold on photographs for a network that knows them better?
+
+    python -m study.launch spaces/batch_norm_longer.py --data DIR --until-decided
+
+The laptop network of `batch_norm` is right on half of the photographs, and the paper's on 80%. This
+one trains on 25,000 of `cifar10-jpeg` for 16 epochs. On one core a seed takes about 45 minutes.
+"""
+
+from dataclasses import replace
+
+from spaces.claims import hosseini
+from study import Levels, Space, grid
+from trainables import DIGIT_SELECTION, DIGITS, Accuracy, CIFAR10Jpeg, Training, train
+
+SETUP = replace(DIGITS["laptop"], photographs=25_000, epochs=16).on(CIFAR10Jpeg())
+
+
+def config(levels: Levels, scale: str) -> Training:
+    return SETUP.training(SETUP.digits) if levels["case"] == 1 else SETUP.case_2(levels["held_out"])
+
+
+def evaluations(levels: Levels, scale: str) -> dict[str, Accuracy]:
+    return {"held_out_accuracy": Accuracy(SETUP.held_out(levels["held_out"]))}
+
+
+space = Space(
+    train,
+    config,
+    grid(case=[1, 2], held_out=[1, 5, 9]),
+    seeds=3,
+    scales=("laptop",),
+    selection=DIGIT_SELECTION,
+    evaluations=evaluations,
+    claims=hosseini.batch_norm_longer,
+)
