@@ -9,7 +9,8 @@ stage = Stage("negatives", train, Training((digits.negated(),), epochs=2))
 
 space = Space(
     train,
-    Training((digits,), epochs=3, learning_rate=0.02),
+    # Small batches, so that the running statistics have the steps to settle.
+    Training((digits,), epochs=3, batch_size=16, learning_rate=0.02),
     grid(start=[None, stage]),
     seeds=2,
     evaluations={"regular": Accuracy(test)},

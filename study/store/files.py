@@ -17,6 +17,7 @@ from study.spec.paths import expanded
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 PARALLEL_REQUESTS = 32
+ABSENT = (FileNotFoundError, NotADirectoryError)
 
 
 class Files:
@@ -75,7 +76,7 @@ class Files:
         found: list[str] = []
         pending = [folder]
         for within in pending:
-            with suppress(FileNotFoundError), os.scandir(f"{self._root}/{within}") as entries:
+            with suppress(*ABSENT), os.scandir(f"{self._root}/{within}") as entries:
                 for entry in entries:
                     (pending if entry.is_dir() else found).append(f"{within}/{entry.name}")
         return found

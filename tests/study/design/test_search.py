@@ -363,7 +363,7 @@ def test_killed_twice_a_search_ends_with_its_budget_and_stopped_trials_are_no_re
     centre, rate, shape, *_ = stopped.row(0)
     cell = f"grid(centre=[{centre}], rate=[{rate}], shape=[{shape!r}])"
     lab.write("a.py", f"{gated}\nspace = Space(train, Config(), {cell})")
-    assert [job.trial for job in lab.plan("a.py").jobs()] == [
+    assert [job.trial for job in lab.plan("a.py", seeds=1).jobs()] == [
         lab.table("a").filter(centre=centre, rate=rate, shape=shape)["trial"][0]
     ]
 

@@ -1,5 +1,6 @@
 import boto3
 import pytest
+from moto.s3.models import s3_backends
 from moto.server import ThreadedMotoServer
 
 import analysis
@@ -17,6 +18,7 @@ def bucket(monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     boto3.client("s3", "us-east-1", endpoint_url=f"http://{endpoint}").create_bucket(Bucket="lab")
     yield f"s3://lab/results?endpoint_override={endpoint}&scheme=http&region=us-east-1"
+    s3_backends.reset()  # Its buckets outlive a server.
     server.stop()
 
 
