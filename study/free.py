@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from study.cli.command import DEFAULT_RESULTS, Results, run_command
+from study.cli.command import DEFAULT_RESULTS, Results, Scale, run_command
 
 
 def main(
     studies: Annotated[list[str], typer.Argument(metavar="STUDY...")],
     results: Results = DEFAULT_RESULTS,
-    scale: Annotated[str | None, typer.Option(metavar="S", help="Default: every scale.")] = None,
+    scale: Scale = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say how much.")] = False,
 ) -> None:
     """Delete the kept weights of the studies' trials, except those that other studies share.

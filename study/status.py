@@ -11,7 +11,7 @@ def main(
     study: Annotated[str | None, typer.Argument(metavar="[STUDY]", help="Default: all.")] = None,
     results: Results = DEFAULT_RESULTS,
 ) -> None:
-    """Show done, running, failed and waiting trials, the time left and the disk used."""
+    """Show how the trials stand, the running ones' numbers, the time left and the disk used."""
     from study.cli import output
     from study.cli.status import show_status
     from study.store.layout import open_results
@@ -20,8 +20,9 @@ def main(
     files = open_results(results)
     if study is None and not list_studies(files):
         output.say(f"There are no studies in {files.location}.")
+        show_status(files, [], results)
     else:
-        show_status(files, find_manifests(files, [study] if study else []))
+        show_status(files, find_manifests(files, [study] if study else []), results)
 
 
 if __name__ == "__main__":

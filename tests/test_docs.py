@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 MANUAL = "\n".join(path.read_text() for path in PAGES.values())
 COMMANDS = ["study.launch", "study.status", "study.free", "analysis.report", "analysis.effects"]
+HOUSEKEEPING = ["study.export", "study.merge", "study.rename", "study.delete"]
 
 
 def examples(page):
@@ -41,13 +42,14 @@ def test_the_manual_names_the_whole_public_surface():
     assert [name for name in names if not re.search(rf"[`.]{name}\b", MANUAL)] == []
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", COMMANDS + HOUSEKEEPING)
 def test_the_manual_gives_a_command_the_flags_that_it_has(command):
     usage = subprocess.check_output([sys.executable, "-m", command, "--help"], text=True)
     flags = set(re.findall(r"--[a-z-]+", usage)) - {"--help"}
     lines = re.findall(rf"-m {command}\b([^\n`]*)", MANUAL)
     assert set(re.findall(r"--[a-z-]+", " ".join(lines))) <= flags
-    assert {flag for flag in flags if flag not in PAGES["running.md"].read_text()} == set()
+    page = PAGES["sharing.md" if command in HOUSEKEEPING else "running.md"].read_text()
+    assert {flag for flag in flags if flag not in page} == set()
 
 
 @pytest.mark.parametrize("page", PAGES)

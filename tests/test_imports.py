@@ -9,7 +9,8 @@ import pytest
     [
         ("study", "ray torch polars pyarrow pydantic numpy"),
         (
-            "study.launch, study.status, study.free, analysis.report, analysis.effects",
+            "study.launch, study.status, study.free, study.export, study.merge, study.rename, "
+            "study.delete, analysis.report, analysis.effects",
             "ray torch polars pyarrow",
         ),
         ("study.cli.launching", "ray torch"),

@@ -11,9 +11,11 @@ from study.running.signals import Interrupted, signals_raised
 from study.spec.errors import Mistake
 
 DEFAULT_RESULTS = "results"
+GOES_ON = "Stopped. The same command goes on."
 Results = Annotated[
     str, typer.Option(metavar="DIR", help="The results folder, or an address such as s3://bucket.")
 ]
+Scale = Annotated[str | None, typer.Option(metavar="S", help="Default: every scale.")]
 
 
 def run_command(function: Callable[..., None], name: str, when_stopped: str = "Stopped.") -> None:

@@ -4,24 +4,26 @@ import time
 from collections import Counter, defaultdict
 
 from study.cli import output
+from study.cli.command import command_line
 from study.cli.search import show_winners
-from study.spec.wording import duration, some
+from study.spec.wording import count, duration, some
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
-from study.store.layout import LIVE, TRIALS
-from study.store.live import last_epoch, list_live
-from study.store.manifest import Manifest
+from study.store.housekeeping.inventory import Inventory, Sizes, keys_of
+from study.store.layout import LIVE, Launched
+from study.store.live import LiveFile, last_epoch, list_live, live_history, reports
+from study.store.manifest import Manifest, list_studies, sound_manifests
 from study.store.records import WEIGHTS
 from study.store.states import States
 from study.store.tasks import graph_of
 
 TRIALS_SHOWN = 10
+NUMBERS_SHOWN = 8
 
 
-def show_status(files: Files, manifests: list[Manifest]) -> None:
-    live, live_sizes, catalog = list_live(files), files.sizes(LIVE), Catalog(files)
-    sizes = files.sizes(TRIALS)
+def show_status(files: Files, manifests: list[Manifest], results: str) -> None:
+    live, catalog, inventory = list_live(files), Catalog(files), Inventory(files)
     for manifest in manifests:
         heartbeat = read_heartbeat(files, manifest)
         graph = graph_of(manifest.cells, manifest.selection)
@@ -37,14 +39,10 @@ def show_status(files: Files, manifests: list[Manifest]) -> None:
             show_winners(manifest, known)
         running = [
             graph[key][0].label
-            + (f", epoch {epoch}" if (epoch := last_epoch(live.get(key, ()))) else "")
-            + (
-                ", silent far longer than its peers"
-                if heartbeat and key in heartbeat.silent
-                else ""
-            )
+            + _latest(files, live.get(key, []))
+            + (", silent far longer than its peers" if key in heartbeat.silent else "")
             for key, trial in trials.items()
-            if trial.name == "running"
+            if heartbeat and trial.name == "running"
         ]
         output.item("Running", some(running, TRIALS_SHOWN, "\n"))
         failed = defaultdict(list)
@@ -66,10 +64,37 @@ def show_status(files: Files, manifests: list[Manifest]) -> None:
         if heartbeat and heartbeat.dashboard:
             output.item("Dashboard", heartbeat.dashboard)
 
-        own = {path: size for path, size in sizes.items() if path.split("/")[1] in trials}
-        weights = sum(size for path, size in own.items() if path.endswith(f".{WEIGHTS}"))
-        unfinished = sum(size for path, size in live_sizes.items() if path.split("/")[1] in trials)
-        total = sum(own.values()) + unfinished + sum(files.sizes(manifest.folder).values())
-        parts = f"weights {output.size(weights)}, checkpoints {output.size(unfinished)}"
-        output.item("Disk", f"{output.size(total)} ({parts})")
+        own = inventory.sizes(keys_of([manifest]), [Launched(manifest.study, manifest.scale)])
+        output.item("Disk", disk_use(own))
         output.say()
+    _show_folder(files, inventory, results)
+
+
+def disk_use(sizes: Sizes) -> str:
+    weights = sum(size for path, size in sizes.items() if path.endswith(f".{WEIGHTS}"))
+    unfinished = sum(size for path, size in sizes.items() if path.startswith(f"{LIVE}/"))
+    parts = f"weights {output.size(weights)}, checkpoints {output.size(unfinished)}"
+    return f"{output.size(sum(sizes.values()))} ({parts})"
+
+
+def _latest(files: Files, listed: list[LiveFile]) -> str:
+    if (epoch := last_epoch(listed)) is None:
+        return ""
+    last = [file for file in reports(listed) if int(file.tag) == epoch]
+    numbers = live_history(files, last).get(epoch, {})
+    shown = some([f"{name} {value:.4g}" for name, value in numbers.items()], NUMBERS_SHOWN)
+    return f", epoch {epoch}: {shown}".removesuffix(": ")
+
+
+def _show_folder(files: Files, inventory: Inventory, results: str) -> None:
+    if inventory.total:
+        output.item("In all", f"{output.size(inventory.total)}, counting shared trials once")
+    every = sound_manifests(files)
+    if len(every) < sum(map(len, list_studies(files).values())):
+        return  # A damaged manifest may list any trial.
+    if stranded := inventory.sizes(*inventory.stranded(every)):
+        output.item(
+            "Stranded",
+            f"{disk_use(stranded)} in {count(len(stranded), 'file')} that no study lists",
+            f"Free them with: {command_line('study.delete', '--stranded', results=results)}",
+        )

@@ -1,6 +1,5 @@
 """From the spaces and flags of a launch to its plans. Every mistake in them shows here."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -26,7 +25,7 @@ from study.spec.grids import Levels
 from study.spec.paths import as_published
 from study.spec.space import SCALES
 from study.spec.wording import printable
-from study.store.layout import open_results
+from study.store.layout import open_results, require_study_name
 from study.store.manifest import IN_MEMORY, Manifest, Sequential, last_manifest
 from study.store.owners import Owners
 
@@ -168,10 +167,5 @@ def _checked_scale(scale: str, offered: Sequence[str], study: str) -> str:
 def _checked_name(name: str | None) -> str:
     if not isinstance(name, str):
         raise Mistake("A Space has no file to name its study after. Give it name=...")
-    usable = re.fullmatch(r"[^./\\\s-][^/\\]*", name) and name.isprintable()
-    if not usable or len(name.encode()) > 200:
-        raise Mistake(
-            f"{name!r} cannot name a study, which is a folder: use at most 200 bytes, no slash, "
-            "and no dot, dash or space at the start. Give another with --name."
-        )
+    require_study_name(name, "Give another with --name.")
     return name

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pydantic import TypeAdapter, ValidationError
 
 from study.store.files import Files
+from study.store.layout import Launched
 from study.store.locks import study_is_unlocked
 from study.store.manifest import Manifest
 
@@ -36,7 +37,7 @@ def write_heartbeat(files: Files, manifest: Manifest, heartbeat: Heartbeat | Non
             files.write(path, HEARTBEAT_JSON.dump_json(heartbeat))
 
 
-def read_heartbeat(files: Files, manifest: Manifest) -> Heartbeat | None:
+def read_heartbeat(files: Files, manifest: Manifest | Launched) -> Heartbeat | None:
     """None unless a launcher is running the study now."""
     try:
         heartbeat = HEARTBEAT_JSON.validate_json(files.read(f"{manifest.folder}/{HEARTBEAT}"))

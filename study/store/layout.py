@@ -2,8 +2,10 @@
 
 import errno
 import json
+import re
 import secrets
 from pathlib import Path
+from typing import NamedTuple
 
 from study.spec.errors import Mistake
 from study.store.files import Files
@@ -15,11 +17,33 @@ LIVE = "live"
 STUDIES = "studies"
 LOCKS = "locks"
 OWNERS = "owners"
+FOLDERS = "folders"
+TENSORBOARD = "tensorboard"
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def study_folder(study: str, scale: str) -> str:
     return f"{STUDIES}/{study}/{scale}"
+
+
+class Launched(NamedTuple):
+    """A study at one scale, whose manifest may be damaged or yet to be written."""
+
+    study: str
+    scale: str
+
+    @property
+    def folder(self) -> str:
+        return study_folder(self.study, self.scale)
+
+
+def require_study_name(name: str, advice: str = "") -> None:
+    usable = re.fullmatch(r"[^./\\\s-][^/\\]*", name) and name.isprintable()
+    if not usable or len(name.encode()) > 200:
+        raise Mistake(
+            f"{name!r} cannot name a study, which is a folder: use at most 200 bytes, no slash, "
+            f"and no dot, dash or space at the start. {advice}".rstrip()
+        )
 
 
 def open_results(location: str | Path) -> Files:
@@ -28,15 +52,18 @@ def open_results(location: str | Path) -> Files:
     if files.folder and files.folder.is_file():
         raise Mistake(f"The results folder {location} is a file. Choose another with --results.")
     try:
-        version = _stored_format(files)
+        require_known_format(files)
     except OSError as error:
         raise Mistake(f"Cannot read the results folder {location}: {reason(error)}.") from None
-    if version is not None and version > FORMAT:
+    return files
+
+
+def require_known_format(files: Files) -> None:
+    if (version := _stored_format(files)) is not None and version > FORMAT:
         raise Mistake(
-            f"The results in {location} have format {version}, and this release reads "
+            f"The results in {files.location} have format {version}, and this release reads "
             f"format {FORMAT}. Upgrade shapestudy."
         )
-    return files
 
 
 def probe_path() -> str:

@@ -1,17 +1,56 @@
-"""Locks between launchers on one file system. The system frees them when a launcher dies."""
+"""Locks between launchers on one file system. They come free when a launcher dies."""
 
+import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
 
 from study.spec.errors import Mistake
 from study.store.files import Files
 from study.store.layout import LOCKS, study_folder
 
+STUDY_LOCK = "launch.lock"
 # Long enough to outlast a status command's look at the lock.
 STUDY_LOCK_WAIT_SECONDS = 0.5
+LEASE_SECONDS = 15.0
+NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+
+
+class Lock:
+    """The system's lock, or where the file system has none, a marker that its holder renews.
+
+    A marker that stays unrenewed is taken over, so a launcher that died on another machine
+    blocks nobody for long.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lock: BaseFileLock = FileLock(path, fallback_to_soft=False)
+
+    def acquire(self, *, wait: bool = False) -> bool:
+        """Without `wait`, a dead holder's marker gives way only to repeated calls."""
+        leased = isinstance(self._lock, SoftFileLease)
+        try:
+            self._lock.acquire(timeout=wait * (STUDY_LOCK_WAIT_SECONDS + leased * LEASE_SECONDS))
+        except Timeout:
+            return False
+        except OSError as error:
+            if leased or error.errno not in NO_LOCKS:
+                raise
+            self._path.unlink(missing_ok=True)
+            self._lock = SoftFileLease(f"{self._path}.lease", lease_duration=LEASE_SECONDS)
+            return self.acquire(wait=wait)
+        return True
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def discard(self) -> None:
+        # filelock notices a lock file that was unlinked under it, and opens a new one.
+        self._path.unlink(missing_ok=True)
+        self.close()
 
 
 @contextmanager
@@ -19,24 +58,26 @@ def study_lock(files: Files, study: str, scale: str) -> Iterator[None]:
     if files.folder is None:
         yield
         return
-    try:
-        held = _study_lock(files.folder, study, scale).acquire(timeout=STUDY_LOCK_WAIT_SECONDS)
-    except Timeout:
-        raise Mistake(
-            f"Another launch of {study!r} at {scale} scale is running on {files.location}. "
-            "Watch it with python -m study.status, or stop it first."
-        ) from None
-    with held:
+    with closing(Lock(files.folder / study_folder(study, scale) / STUDY_LOCK)) as lock:
+        if not lock.acquire(wait=True):
+            raise launch_is_running(files, study, scale)
         yield
 
 
-def study_is_unlocked(files: Files, study: str, scale: str) -> bool:
+def launch_is_running(files: Files, study: str, scale: str) -> Mistake:
+    return Mistake(
+        f"Another launch of {study!r} at {scale} scale is running on {files.location}. "
+        "Watch it with python -m study.status, or stop it first."
+    )
+
+
+def study_is_unlocked(files: Files, study: str, scale: str, *, wait: bool = False) -> bool:
     """True only where a lock proves that no launcher runs the study."""
     if files.folder is None:
         return False
     try:
-        with _study_lock(files.folder, study, scale).acquire(blocking=False):
-            return True
+        with closing(Lock(files.folder / study_folder(study, scale) / STUDY_LOCK)) as lock:
+            return lock.acquire(wait=wait)
     except OSError:
         return False
 
@@ -46,29 +87,21 @@ class TrialLocks:
 
     def __init__(self, files: Files) -> None:
         self._folder = files.folder
-        self._held: dict[str, BaseFileLock] = {}
+        self._held: dict[str, Lock] = {}
+        self._refused: dict[str, Lock] = {}
 
     def acquire(self, trial: str) -> bool:
         if self._folder is None:
             return True
-        lock = FileLock(self._folder / LOCKS / f"{trial}.lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            return False
-        self._held[trial] = lock
-        return True
+        lock = self._refused.pop(trial, None) or Lock(self._folder / LOCKS / f"{trial}.lock")
+        acquired = lock.acquire()
+        (self._held if acquired else self._refused)[trial] = lock
+        return acquired
 
     def release(self, trial: str) -> None:
         if lock := self._held.pop(trial, None):
-            # filelock notices a lock file that was unlinked under it, and opens a new one.
-            Path(lock.lock_file).unlink(missing_ok=True)
-            lock.release()
+            lock.discard()
 
     def release_all(self) -> None:
         for trial in list(self._held):
             self.release(trial)
-
-
-def _study_lock(folder: Path, study: str, scale: str) -> BaseFileLock:
-    return FileLock(folder / study_folder(study, scale) / "launch.lock")

@@ -7,8 +7,9 @@ gets it extended. Each launch writes its new owners to a file of its own, which 
 
 import secrets
 from collections import defaultdict
+from collections.abc import Container
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -63,8 +64,7 @@ class Owners:
         """Each launcher writes before it looks, so of two that collide at least one sees it."""
         if not self._unstored:
             return
-        path = f"{OWNERS}/{secrets.token_hex(8)}.json"
-        self.files.write(path, OWNERS_JSON.dump_json(self._unstored))
+        path = write_owners(self.files, self._unstored)
         self._paths.add(path)
         ours, self._unstored = {(o.question, o.extension): o for o in self._unstored}, []
         for other in self._read_new():
@@ -78,12 +78,31 @@ class Owners:
             self._owners[other.question].append(other)
 
     def _read_new(self) -> list[Owner]:
-        """A damaged file costs little: without an owner, a trial's own record decides."""
-        found = []
-        with suppress(NotADirectoryError):
-            for path in sorted(self.files.paths(OWNERS)):
-                if path not in self._paths and path.endswith(".json"):
-                    with suppress(ValidationError, FileNotFoundError):
-                        found += OWNERS_JSON.validate_json(self.files.read(path))
-                        self._paths.add(path)
-        return found
+        found = read_owners(self.files, self._paths)
+        self._paths.update(found)
+        return [owner for owners in found.values() for owner in owners]
+
+
+def read_owners(files: Files, but: Container[str] = ()) -> dict[str, list[Owner]]:
+    """By file. A damaged one costs little: without an owner, a trial's own record decides."""
+    found = {}
+    with suppress(NotADirectoryError):
+        for path in sorted(files.paths(OWNERS)):
+            if path not in but and path.endswith(".json"):
+                with suppress(ValidationError, FileNotFoundError):
+                    found[path] = OWNERS_JSON.validate_json(files.read(path))
+    return found
+
+
+def write_owners(files: Files, owners: list[Owner]) -> str:
+    path = f"{OWNERS}/{secrets.token_hex(8)}.json"
+    files.write(path, OWNERS_JSON.dump_json(owners))
+    return path
+
+
+def rename_owner(files: Files, old: str, new: str) -> None:
+    """So that a later study under the old name is not taken for this one."""
+    for path, owners in read_owners(files).items():
+        if any(owner.study == old for owner in owners):
+            write_owners(files, [replace(o, study=new) if o.study == old else o for o in owners])
+            files.delete(path)

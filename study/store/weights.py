@@ -1,6 +1,5 @@
 """Kept weights: reading a trial's, and freeing a study's."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +7,10 @@ from study.spec import torch_state
 from study.spec.errors import Mistake
 from study.store.catalog import Catalog
 from study.store.files import Files
-from study.store.layout import TRIALS, open_results, reason
-from study.store.locks import study_lock
+from study.store.layout import TRIALS, open_results
 from study.store.manifest import find_manifests, sound_manifests
 from study.store.records import WEIGHTS, Record
+from study.store.studies import changing, title
 
 
 def read_kept(
@@ -66,11 +65,6 @@ def free_weights(
         if path.endswith(f".{WEIGHTS}") and path.split("/")[1] in trials
     }
     if not dry_run:
-        try:
-            with ExitStack() as locks:
-                for manifest in chosen:
-                    locks.enter_context(study_lock(files, manifest.study, manifest.scale))
-                files.map(files.delete, weights)
-        except OSError as error:
-            raise Mistake(f"Cannot delete from {files.location}: {reason(error)}.") from None
-    return list(weights.values()), [f"{other.study} ({other.scale})" for other in sharing]
+        with changing(files, chosen):
+            files.map(files.delete, weights)
+    return list(weights.values()), [title(other) for other in sharing]

@@ -4,8 +4,12 @@ from moto.s3.models import s3_backends
 from moto.server import ThreadedMotoServer
 
 import analysis
-from study import load_weights
+from study import Mistake, load_weights
+from study.store.files import Files
+from study.store.heartbeat import Heartbeat, write_heartbeat
+from study.store.manifest import read_manifest
 from tests.study.running.test_stages import STAGED
+from tests.study.store.housekeeping.studies import command, exported, launched
 
 
 @pytest.fixture
@@ -50,3 +54,23 @@ def test_a_bucket_that_does_not_exist_is_one_message(lab, bucket):
     lab.write("a.py", STAGED)
     printed = lab.launch("a.py", "--results", bucket.replace("//lab", "//absent"), status=2)
     assert "the results folder" in printed and "Traceback" not in printed
+
+
+def test_studies_are_merged_renamed_exported_and_deleted_on_s3(lab, bucket):
+    files, table = Files(bucket), launched(lab).table("base")
+    command("merge", exported(lab, "reader", weights=True), results=bucket)
+    command("rename", "base", "new", results=bucket)
+    assert analysis.verdicts("reader", bucket)["verdict"].item() == "supported"
+    command("merge", exported(lab, "new", results=bucket), results=lab.folder / "back")
+    command("merge", bucket, results=lab.folder / "whole")
+    for copy in ("back", "whole"):
+        assert analysis.load("new", lab.folder / copy).equals(table)
+    assert load_weights(table["trial"][0], lab.folder / "whole") == 2
+
+    write_heartbeat(files, read_manifest(files, "new", "demo"), Heartbeat([], None, ""))
+    with pytest.raises(Mistake, match="is running"):
+        command("delete", ["new"], results=bucket)
+    files.delete_folder("studies/new")
+    assert "in 24 files that no study lists" in command("status", results=bucket)
+    assert "with 8 trials" in command("delete", ["reader"], stranded=True, results=bucket)
+    assert files.paths("trials") + files.paths("studies") == []

@@ -1,0 +1,77 @@
+"""What the export, merge, rename and delete commands say they have done."""
+
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+
+from study.cli import output
+from study.cli.status import disk_use
+from study.spec.wording import count
+from study.store.housekeeping.deleting import Deletion
+from study.store.housekeeping.exporting import Export
+from study.store.housekeeping.merging import Merger
+from study.store.layout import Launched
+from study.store.manifest import Manifest
+from study.store.records import WEIGHTS
+from study.store.studies import title
+from study.store.tasks import graph_of
+
+
+def show_export(export: Export, target: Path, weights: bool) -> None:
+    parcel = export.parcel
+    output.say(f"Wrote {_titles(export.named)} to {target}: {output.size(target.stat().st_size)}.")
+    if export.for_claims:
+        output.say(f"It also holds {_titles(export.for_claims)}, which their claims compare with.")
+    for own in parcel.manifests:
+        states = parcel.states.of_trials(graph_of(own.cells, own.selection)).values()
+        if left := sum(state.name in ("waiting", "failed") for state in states):
+            output.say(f"{title(own)} has {count(left, 'trial')} unfinished or failed.")
+    kept = [own for own in parcel.every_record if WEIGHTS in own.checksums]
+    freed = {own.key for own in kept} - {own.key for own in kept if WEIGHTS in parcel.suffixes(own)}
+    if weights and freed:
+        output.say(f"The weights of {count(len(freed), 'trial')} had been freed.")
+
+
+def show_merger(merger: Merger) -> None:
+    if merger.added:
+        output.say(f"Added {_titles(merger.added)}.")
+    if merger.known:
+        output.say(f"Already here: {_titles(merger.known)}.")
+    output.say(f"{count(merger.trials, 'trial')} gained results.")
+    if merger.gaining:
+        output.say(f"Some of them are also in {_titles(merger.gaining)}.")
+    for name, cells in merger.apart.items():
+        output.say(
+            f"In {count(cells, 'cell')} of {name}, a trial has other numbers or other code here. "
+            "Each study keeps its own; a launch of the merged one would not use those cells."
+        )
+
+
+def show_renaming(old: str, new: str, readers: list[Manifest]) -> None:
+    output.say(f"Renamed {old} to {new}. Launch it with --name {shlex.quote(new)}.")
+    if readers:
+        output.say(
+            f"The claims of {_titles(readers)} now compare with {new}. "
+            f"Before you launch them again, write study={new!r} in their spaces."
+        )
+
+
+def show_deletion(deletion: Deletion, dry_run: bool) -> None:
+    if not deletion.freed:
+        output.say("There is nothing to delete.")
+        return
+    what = _titles(deletion.studies) or "what no study lists"
+    verb, frees = ("Would delete", "free") if dry_run else ("Deleted", "freed")
+    trials = count(deletion.trials, "trial")
+    output.say(f"{verb} {what}, with {trials}, and {frees} {disk_use(deletion.freed)}.")
+    for name, shared in deletion.spared.items():
+        output.say(f"Kept for {name}: {count(shared, 'shared trial')}.")
+    if deletion.readers:
+        output.say(
+            f"Claims of {_titles(deletion.readers)} compare with {what}, "
+            "and have no verdict without it."
+        )
+
+
+def _titles(studies: Iterable[Manifest | Launched]) -> str:
+    return ", ".join(map(title, studies))

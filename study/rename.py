@@ -1,0 +1,24 @@
+"""python -m study.rename: give a stored study another name."""
+
+from typing import Annotated
+
+import typer
+
+from study.cli.command import DEFAULT_RESULTS, GOES_ON, Results, run_command
+
+
+def main(
+    old: Annotated[str, typer.Argument(metavar="OLD")],
+    new: Annotated[str, typer.Argument(metavar="NEW")],
+    results: Results = DEFAULT_RESULTS,
+) -> None:
+    """Rename a study at every scale. Its trials stay, and other studies' claims follow it."""
+    from study.cli.housekeeping import show_renaming
+    from study.store.housekeeping.renaming import rename_study
+    from study.store.layout import open_results
+
+    show_renaming(old, new, rename_study(open_results(results), old, new))
+
+
+if __name__ == "__main__":
+    run_command(main, "study.rename", GOES_ON)

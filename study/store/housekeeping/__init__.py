@@ -1,0 +1,1 @@
+"""Exporting, merging, renaming and deleting studies. Each can be interrupted and run again."""

@@ -1,0 +1,108 @@
+"""Deleting studies, with the trials that no other study lists."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from study.spec.errors import Mistake, unknown
+from study.spec.space import SCALES
+from study.store.files import Files
+from study.store.heartbeat import read_heartbeat
+from study.store.housekeeping.inventory import Inventory, Sizes, keys_of
+from study.store.layout import STUDIES, TENSORBOARD, TRIALS, Launched
+from study.store.locks import study_is_unlocked
+from study.store.manifest import MANIFEST, Manifest, last_manifest, list_studies, read_manifest
+from study.store.owners import rename_owner
+from study.store.records import RECORD
+from study.store.studies import changing, read_by_claims, title
+
+
+@dataclass(frozen=True)
+class Deletion:
+    studies: list[Launched]
+    trials: int
+    freed: Sizes
+    spared: dict[str, int]
+    """How many of their trials each other study shares, by its title."""
+    readers: list[Manifest]
+    """The other studies whose claims compare with them."""
+
+
+def delete_studies(
+    files: Files, names: list[str], scale: str | None, *, stranded: bool, dry_run: bool
+) -> Deletion:
+    chosen = named_studies(files, names, scale)
+    with changing(files, [] if dry_run else chosen):
+        inventory = Inventory(files)
+        if not dry_run:
+            _require_others_to_have_begun(files, inventory.with_lock - {*chosen})
+        # One of these may be damaged, and then its trials are left stranded.
+        going = [manifest for own in chosen if (manifest := last_manifest(files, *own))]
+        every = named_studies(files, list(list_studies(files)), None)
+        staying = [read_manifest(files, *own) for own in every if own not in chosen]
+        keys, folders = inventory.stranded(going + staying) if stranded else (set(), set())
+        keys |= (keys_of(going) - keys_of(staying)) & inventory.by_key.keys()
+        folders.update(chosen)
+        if not dry_run:
+            _delete_keys(files, keys, inventory)
+            for name in {own.study for own in chosen} - {own.study for own in staying}:
+                rename_owner(files, name, "")
+            for own in folders:
+                remove_folder(files, own)
+    trials = {trial for own in going for trial in own.trials} & inventory.by_key.keys()
+    return Deletion(
+        chosen,
+        sum("/" not in key for key in keys),
+        inventory.sizes(keys, folders),
+        {title(own): len(shared) for own in staying if (shared := trials & own.trials.keys())},
+        [own for own in staying if read_by_claims(own) & {*chosen}],
+    )
+
+
+def named_studies(files: Files, names: list[str], scale: str | None) -> list[Launched]:
+    launched = list_studies(files)
+    if scale is not None and scale not in SCALES:
+        raise unknown("scale", scale, SCALES)
+    for name in names:
+        if name not in launched:
+            raise unknown("study", name, launched)
+        if scale is not None and scale not in launched[name]:
+            raise unknown(f"scale of {name}", scale, launched[name])
+    every = (Launched(name, own) for name in dict.fromkeys(names) for own in launched[name])
+    return [own for own in every if scale in (None, own.scale)]
+
+
+def remove_folder(files: Files, own: Launched) -> None:
+    files.delete_folder(f"{TENSORBOARD}/{own.study}/{own.scale}")
+    files.delete(f"{own.folder}/{MANIFEST}")
+    # NFS will not remove the lock file while we hold it.
+    with suppress(OSError):
+        files.delete_folder(own.folder)
+        for parent in (f"{STUDIES}/{own.study}", f"{TENSORBOARD}/{own.study}"):
+            if not files.paths(parent):
+                files.delete_folder(parent)
+
+
+def _require_others_to_have_begun(files: Files, others: set[Launched]) -> None:
+    for own in sorted(others):
+        if not read_heartbeat(files, own) and not study_is_unlocked(files, *own, wait=True):
+            raise Mistake(
+                f"A launch of {title(own)} has yet to say which trials it needs. "
+                "Delete once that study is running, or has ended."
+            )
+
+
+def _delete_keys(files: Files, keys: set[str], inventory: Inventory) -> None:
+    """Records go first, the oldest first, so that what an interruption leaves is whole."""
+
+    def delete_records(key: str) -> None:
+        for path in sorted(inventory.by_key[key]):
+            if path.startswith(f"{TRIALS}/") and path.endswith(f".{RECORD}"):
+                files.delete(path)
+
+    files.map(delete_records, keys)
+    folders = {
+        f"{path.partition('/')[0]}/{trial if (trial := key.partition('/')[0]) in keys else key}"
+        for key in keys
+        for path in inventory.by_key[key]
+    }
+    files.map(files.delete_folder, folders)

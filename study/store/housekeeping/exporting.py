@@ -1,0 +1,68 @@
+"""Writing studies to one file, with all that their report needs and none of the owner's folders."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from study.store.files import PARALLEL_REQUESTS, Files
+from study.store.housekeeping.archive import write_archive
+from study.store.housekeeping.parcel import Parcel
+from study.store.housekeeping.privacy import without_folders
+from study.store.layout import FORMAT, FORMAT_FILE, OWNERS, Launched
+from study.store.manifest import MANIFEST, MANIFEST_JSON, Manifest, find_manifests, read_manifest
+from study.store.owners import OWNERS_JSON
+from study.store.records import RECORD, RECORD_JSON, WEIGHTS, Record
+from study.store.searches import SEARCHES, SEARCHES_JSON
+from study.store.studies import read_by_claims
+
+
+@dataclass(frozen=True)
+class Export:
+    named: list[Manifest]
+    for_claims: list[Manifest]
+    parcel: Parcel
+
+
+def export_studies(
+    files: Files, names: list[str], scale: str | None, target: Path, *, weights: bool
+) -> Export:
+    named = find_manifests(files, names, scale)
+    manifests = list(named)
+    for manifest in manifests:
+        for own in sorted(read_by_claims(manifest)):
+            taken = own in (Launched(other.study, other.scale) for other in manifests)
+            if not taken and files.exists(f"{own.folder}/{MANIFEST}"):
+                manifests.append(read_manifest(files, *own))
+    parcel = Parcel(files, manifests, weights=weights)
+    write_archive(target, _members(files, parcel))
+    return Export(named, manifests[len(named) :], parcel)
+
+
+def _members(files: Files, parcel: Parcel) -> Iterator[tuple[str, bytes]]:
+    metrics, studies = parcel.metric_names(), {own.study for own in parcel.manifests}
+    yield FORMAT_FILE, json.dumps({"format": FORMAT}).encode()
+    owners = parcel.owners(parcel.manifests)
+    owners = [own if own.study in studies else replace(own, study="") for own in owners]
+    yield f"{OWNERS}/exported.json", OWNERS_JSON.dump_json(owners)
+    for manifest in parcel.manifests:
+        stored = MANIFEST_JSON.dump_json(manifest)
+        yield f"{manifest.folder}/{MANIFEST}", without_folders(stored, metrics)
+        searches = parcel.searches[manifest.folder]
+        stored = without_folders(SEARCHES_JSON.dump_json(searches))
+        # Points that name paths could not be resumed without them, and are proposed again.
+        if searches and SEARCHES_JSON.validate_json(stored) == searches:
+            yield f"{manifest.folder}/{SEARCHES}", stored
+    records = parcel.every_record
+    for record in records:
+        stored = RECORD_JSON.dump_json(_without_traceback(record))
+        yield record.path(RECORD), without_folders(stored, metrics)
+    parts = [(record, suffix) for record in records for suffix in parcel.suffixes(record)]
+    small = [part for part in parts if part[1] != WEIGHTS]
+    batches = [small[at : at + PARALLEL_REQUESTS] for at in range(0, len(small), PARALLEL_REQUESTS)]
+    for batch in [*batches, *([part] for part in parts if part[1] == WEIGHTS)]:
+        yield from files.map(lambda part: (part[0].path(part[1]), parcel.read(*part)), batch)
+
+
+def _without_traceback(record: Record) -> Record:
+    return replace(record, failure=record.failure and replace(record.failure, traceback=""))

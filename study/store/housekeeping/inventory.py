@@ -1,0 +1,68 @@
+"""Which study each stored file serves, and which files serve none."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from study.spec.space import SCALES
+from study.store.files import Files
+from study.store.layout import FOLDERS, LIVE, STUDIES, TENSORBOARD, TRIALS, Launched
+from study.store.locks import STUDY_LOCK
+from study.store.manifest import MANIFEST, Manifest
+from study.store.tasks import graph_of
+
+TASK_FILE = re.compile(rf"(?:{TRIALS}|{LIVE})/([0-9a-f]+(?:/[0-9a-f]+)?)/[^/]+")
+SCRIPT_FILE = re.compile(rf"{FOLDERS}/([0-9a-f]+)/.+", re.DOTALL)
+STUDY_FILE = re.compile(rf"(?:{STUDIES}|{TENSORBOARD})/([^/]+)/({'|'.join(SCALES)})/(.+)")
+
+Sizes = dict[str, int]
+"""By path."""
+
+
+def keys_of(manifests: Iterable[Manifest]) -> set[str]:
+    """Of their trials and evaluations."""
+    graphs = (graph_of(manifest.cells, manifest.selection) for manifest in manifests)
+    return {task.key for graph in graphs for tasks in graph.values() for task in tasks}
+
+
+class Inventory:
+    """List before reading manifests: a launch names a trial before it writes the trial's files."""
+
+    def __init__(self, files: Files) -> None:
+        self.by_key: dict[str, Sizes] = defaultdict(dict)
+        self.by_study: dict[Launched, Sizes] = defaultdict(dict)
+        self.with_lock: set[Launched] = set()
+        """The studies that have a lock file, held or not."""
+        sizes = dict(_written_by_scripts(files.folder)) if files.folder else {}
+        for folder in (TRIALS, LIVE, STUDIES, TENSORBOARD):
+            sizes |= files.sizes(folder)
+        self.total = sum(sizes.values())
+        for path, size in sizes.items():
+            if match := TASK_FILE.fullmatch(path) or SCRIPT_FILE.fullmatch(path):
+                self.by_key[match[1]][path] = size
+            elif (match := STUDY_FILE.fullmatch(path)) and match[3].startswith(STUDY_LOCK):
+                self.with_lock.add(Launched(match[1], match[2]))
+            elif match:
+                self.by_study[Launched(match[1], match[2])][path] = size
+
+    def sizes(self, keys: Iterable[str], studies: Iterable[Launched] = ()) -> Sizes:
+        each = [*map(self.by_key.get, keys), *map(self.by_study.get, studies)]
+        return {path: size for own in each if own for path, size in own.items()}
+
+    def stranded(self, every: list[Manifest]) -> tuple[set[str], set[Launched]]:
+        """The keys that no study lists, and the studies that have files but no manifest."""
+        folders = {
+            own for own, paths in self.by_study.items() if f"{own.folder}/{MANIFEST}" not in paths
+        }
+        return self.by_key.keys() - keys_of(every), folders
+
+
+def _written_by_scripts(results: Path) -> Iterator[tuple[str, int]]:
+    """Their folders may hold links to the user's data, which `Files.sizes` would follow."""
+    for within, _, names in os.walk(results / FOLDERS):
+        for path in (Path(within, name) for name in names):
+            with suppress(FileNotFoundError):
+                yield path.relative_to(results).as_posix(), path.lstat().st_size

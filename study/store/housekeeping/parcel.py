@@ -1,0 +1,111 @@
+"""What travels with some studies: the attempts that count, the searches' points and the owners."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+
+from study.spec.errors import Mistake
+from study.store.catalog import Catalog
+from study.store.files import Files
+from study.store.layout import require_study_name
+from study.store.manifest import MANIFEST, Cell, Manifest
+from study.store.owners import Owner, read_owners
+from study.store.records import METRICS, WEIGHTS, Record
+from study.store.searches import read_searches
+from study.store.states import States
+from study.store.tasks import Task, graph_of
+
+ID = r"[0-9a-f]{16}"
+SUFFIX = rf"(?:{WEIGHTS}|(?:[A-Za-z0-9_-]+\.)?{METRICS})"
+
+
+def tasks_of(cell: Cell, manifest: Manifest) -> list[Task]:
+    return [task for tasks in graph_of([cell], manifest.selection).values() for task in tasks]
+
+
+class Parcel:
+    """It trusts nothing in the files, which may be a stranger's."""
+
+    def __init__(self, files: Files, manifests: list[Manifest], *, weights: bool) -> None:
+        self.manifests, self.catalog = manifests, Catalog(files)
+        self.states = States(self.catalog)
+        self.searches = {own.folder: read_searches(files, own.folder) or {} for own in manifests}
+        self.records: dict[str, dict[str, Record]] = defaultdict(dict)
+        """By key and attempt."""
+        self._weights, self._paths = weights, set(self.catalog.paths)
+        for manifest in manifests:
+            self._check(manifest)
+            self.catalog.prefetch(manifest.trials)
+            for task in (task for cell in manifest.cells for task in tasks_of(cell, manifest)):
+                self._take(task)
+        for path in self.catalog.damaged.values():
+            raise self._damaged(path, "Launching its study again redoes that trial.")
+        for record in self.every_record:
+            self._take_starts(record)
+
+    @property
+    def every_record(self) -> list[Record]:
+        return [record for attempts in self.records.values() for record in attempts.values()]
+
+    def suffixes(self, record: Record) -> list[str]:
+        """Of the attempt's files that travel. Its weights may have been freed."""
+        kept = self._weights and record.path(WEIGHTS) in self._paths
+        return [suffix for suffix in record.checksums if suffix != WEIGHTS or kept]
+
+    def read(self, record: Record, suffix: str) -> bytes:
+        content = self.catalog.read(record, suffix) if re.fullmatch(SUFFIX, suffix) else None
+        if content is None:
+            raise self._damaged(record.path(suffix), "Launching its study with --rerun redoes it.")
+        return content
+
+    def metric_names(self) -> set[str]:
+        return {name for record in self.every_record for name in self._names_in(record)}
+
+    def owners(self, manifests: Iterable[Manifest]) -> list[Owner]:
+        """An owner names no trial, so it is told by its study or by its code."""
+        studies, codes = set(), set()
+        for own in manifests:
+            studies.add(own.study)
+            keys = (task.key for cell in own.cells for task in tasks_of(cell, own))
+            codes.update(r.code for key in keys for r in self.records.get(key, {}).values())
+        every = (owner for own in read_owners(self.catalog.files).values() for owner in own)
+        return [owner for owner in every if owner.study in studies or owner.code in codes]
+
+    def _take(self, task: Task) -> None:
+        record = self.states.stored(task)
+        if record is None and self.catalog.failure(task.key):
+            record = self.catalog.record(task.key, self.catalog.attempts[task.key][0])
+        if record:
+            self.records[task.key][record.attempt] = record
+
+    def _take_starts(self, record: Record) -> None:
+        """A trial shows the history of the very attempt that it started from."""
+        start = record.start
+        if not start or "/" in record.key or start.attempt in self.records[start.trial]:
+            return
+        if start.attempt in self.catalog.attempts.get(start.trial, ()):
+            earlier = self.catalog.record(start.trial, start.attempt)
+            if earlier and self.catalog.stored_metrics(earlier):
+                self.records[start.trial][start.attempt] = earlier
+                self._take_starts(earlier)
+
+    def _names_in(self, record: Record) -> Iterator[str]:
+        try:
+            history = self.catalog.history(record) if record.status != "failed" else {}
+        except (pa.ArrowException, ValueError):
+            raise self._damaged(record.path(METRICS)) from None
+        return (name for numbers in history.values() for name in numbers)
+
+    def _check(self, manifest: Manifest) -> None:
+        require_study_name(manifest.study)
+        for cell in manifest.cells:
+            staged = [trial for stage in cell.stages for trial in stage.trials]
+            ids = [*cell.trials, *cell.evaluations.values(), *staged]
+            paired = all(len(stage.trials) >= len(cell.trials) for stage in cell.stages)
+            if not (paired and all(re.fullmatch(ID, own) for own in ids)):
+                raise self._damaged(f"{manifest.folder}/{MANIFEST}")
+
+    def _damaged(self, path: str, advice: str = "") -> Mistake:
+        return Mistake(f"{path} in {self.catalog.files.location} is damaged. {advice}".rstrip())

@@ -1,0 +1,80 @@
+"""Renaming a study. Object storage has no rename, so its few files are copied, then removed."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from study.spec.claims import Claim, Term
+from study.spec.errors import Mistake
+from study.store.files import Files
+from study.store.housekeeping.deleting import remove_folder
+from study.store.layout import TENSORBOARD, Launched, require_study_name
+from study.store.locks import STUDY_LOCK
+from study.store.manifest import (
+    MANIFEST,
+    Manifest,
+    find_manifests,
+    last_manifest,
+    list_studies,
+    sound_manifests,
+    write_manifest,
+)
+from study.store.owners import rename_owner
+from study.store.studies import changing, read_by_claims
+from study.store.table import StudyTable
+
+RENAMED_TO = "renamed_to.txt"
+"""In the old folder, so that the same command can finish what an interruption left."""
+
+
+def rename_study(files: Files, old: str, new: str) -> list[Manifest]:
+    """Returns the other studies whose claims compared with it, and have followed it."""
+    require_study_name(new)
+    before = [Launched(old, manifest.scale) for manifest in find_manifests(files, [old])]
+    after = [Launched(new, own.scale) for own in before]
+    if new == old or (new in list_studies(files) and not _was_begun(files, old, new)):
+        raise Mistake(f"There is already a study {new!r} in {files.location}.")
+    readers = [own for own in sound_manifests(files) if read_by_claims(own) & {*before}]
+    with changing(files, [*before, *after, *readers]):
+        manifests = find_manifests(files, [old])
+        for manifest in manifests:
+            files.write(f"{manifest.folder}/{RENAMED_TO}", new.encode())
+        for manifest in manifests:
+            _copy(files, manifest.folder, Launched(new, manifest.scale).folder)
+            _copy(files, *(f"{TENSORBOARD}/{name}/{manifest.scale}" for name in (old, new)))
+            _store(files, replace(manifest, study=new))
+        for reader in readers:
+            _store(files, replace(reader, claims=[_reading(c, old, new) for c in reader.claims]))
+        rename_owner(files, old, new)
+        for own in before:
+            remove_folder(files, own)
+    return readers
+
+
+def _was_begun(files: Files, old: str, new: str) -> bool:
+    with suppress(FileNotFoundError):
+        return all(
+            files.read(f"{own.folder}/{RENAMED_TO}") == new.encode()
+            and last_manifest(files, new, own.scale) in (None, replace(own, study=new))
+            for own in find_manifests(files, [old])
+        )
+    return False
+
+
+def _copy(files: Files, source: str, target: str) -> None:
+    for path in files.paths(source):
+        name = path.removeprefix(f"{source}/")
+        if not name.startswith((MANIFEST, STUDY_LOCK, RENAMED_TO)):
+            files.write(f"{target}/{name}", files.read(path))
+
+
+def _store(files: Files, manifest: Manifest) -> None:
+    StudyTable(files, manifest).update()
+    write_manifest(files, manifest)
+
+
+def _reading(claim: Claim, old: str, new: str) -> Claim:
+    def moved(term: Term) -> Term:
+        score = term.score
+        return replace(term, score=replace(score, study=new)) if score.study == old else term
+
+    return replace(claim, rule=[replace(c, terms=tuple(map(moved, c.terms))) for c in claim.rule])
