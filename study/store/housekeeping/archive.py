@@ -67,9 +67,7 @@ class Archive(Files):
             self._check(names, json.loads(self._zip.read(CHECKSUMS)))
         except Mistake:
             raise
-        except (
-            Exception
-        ) as error:  # Damage to an archive's own headers raises errors of many types.
+        except Exception as error:  # Damaged headers raise errors of many types.
             raise Mistake(f"{path} is damaged, or is no zip file: {error}.") from None
         self._sizes = {name: self._zip.getinfo(name).file_size for name in names}
         require_known_format(self)

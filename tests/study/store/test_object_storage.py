@@ -1,6 +1,7 @@
+import secrets
+
 import boto3
 import pytest
-from moto.s3.models import s3_backends
 from moto.server import ThreadedMotoServer
 
 import analysis
@@ -20,9 +21,9 @@ def bucket(monkeypatch):
     for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
         monkeypatch.setenv(name, "test")
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    boto3.client("s3", "us-east-1", endpoint_url=f"http://{endpoint}").create_bucket(Bucket="lab")
-    yield f"s3://lab/results?endpoint_override={endpoint}&scheme=http&region=us-east-1"
-    s3_backends.reset()  # Its buckets outlive a server.
+    name = f"lab-{secrets.token_hex(4)}"  # Moto's servers in one process share their buckets.
+    boto3.client("s3", "us-east-1", endpoint_url=f"http://{endpoint}").create_bucket(Bucket=name)
+    yield f"s3://{name}/results?endpoint_override={endpoint}&scheme=http&region=us-east-1"
     server.stop()
 
 
