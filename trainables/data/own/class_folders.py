@@ -1,63 +1,145 @@
-"""A folder of class folders, or of split folders that hold them."""
+"""Telling which folders are splits and which are classes, or asking where nothing tells."""
 
+import re
 from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from study import Mistake
+from study.spec.wording import count, some
 from trainables.data.own.contents import Contents, Picture
-from trainables.data.own.splits import left_out, one_name_a_split, split_in
-from trainables.data.pictures import folders_in, is_picture
+from trainables.data.own.layouts import suggested
+from trainables.data.own.splits import SPLITS, left_out, one_name_a_split, split_in, words_of
 from trainables.data.text import tidy
 
+Parts = tuple[str, ...]
+"""A picture's path from the top."""
+Folders = dict[str, list[Parts]]
 
-def read_class_folders(top: Path, files: list[Path]) -> Contents:
-    paths = [path.relative_to(top) for path in files if is_picture(path)]
-    tops = {path.parts[0] for path in paths if len(path.parts) > 1}
-    splits = one_name_a_split(tops, str(top)) if _holds_splits(top, paths) else {}
-    homes = {name: _class_home(top / name).relative_to(top) for name in splits}
-    pictures, skipped = [], {}
-    for path in (path for path in paths if not splits or path.parts[0] in splits):
-        label, *rest = path.relative_to(homes.get(path.parts[0], "")).parts
-        if rest:
-            split = splits.get(path.parts[0], "train")
-            pictures.append(Picture(path.as_posix(), split, tidy(label), top / path))
-        else:
-            skipped[path.as_posix()] = "in no class folder"
-    if all(map(split_in, {picture.label for picture in pictures})):
+STORAGE = re.compile(
+    r"(jpeg)?images|imgs|dcim|pred(ict(ions?)?)?"
+    r"|(?-i:1\d\d(?=.*[A-Z]{3})[A-Z\d_]{5})"  # A camera's, as in 100CANON.
+    r"|(.*[-_ ])?(images|part|batch|fold|shard|chunk)[-_ ]?\d+",
+    re.IGNORECASE,
+)
+"""Names that say where pictures are kept, and not what they show."""
+
+
+def read_class_folders(top: Path, pictures: Sequence[Path], known: Collection[str]) -> Contents:
+    """`known` are the classes of the set that this one tests, if any."""
+    paths = [path.relative_to(top).parts for path in pictures]
+    home = wrappers(paths, known)
+    notes = [f"Read from {'/'.join(home)}, its only folder of pictures."] if home else []
+    groups = _by_folder(paths, len(home))
+    if splits := _splits(top, groups, len(home)):
+        notes += left_out(sorted(groups.keys() - splits.keys()))
+        loose = [path for path in paths if len(path) <= len(home) + 1]
+    else:
+        groups, splits, loose = {"": paths}, {"": split_in("/".join(home)) or "train"}, []
+    found: dict[Parts, Picture] = {}
+    for name in sorted(splits, key=lambda name: splits[name] != "train"):
+        own, classes = groups[name], {*known, *(picture.label for picture in found.values())}
+        depth = len(wrappers(own, classes, start=len(home) + bool(name)))
+        folders = _by_folder(own, depth)
+        if name and classes and not folders:
+            notes.append(f"Left out, for want of labels: {count(len(own), 'picture')} in {name}.")
+            continue
+        for copy in _copies(folders, depth):
+            notes.append(f"Left out, as a second copy: {'/'.join(folders[copy][0][: depth + 1])}.")
+            del folders[copy]
+        if not found and not (folders and classes.issuperset(map(tidy, folders))):
+            _require_classes(top, folders, depth, max(own, key=len))
+        loose += [path for path in own if len(path) <= depth + 1]
+        for label, held in folders.items():
+            for path in held:
+                stored = top.joinpath(*path)
+                found[path] = Picture("/".join(path), splits[name], tidy(label), stored)
+    return Contents(
+        [found[path] for path in sorted(found)],
+        {picture.split for picture in found.values()},
+        skipped=dict.fromkeys(map("/".join, loose), "in no class folder"),
+        notes=notes,
+    )
+
+
+def wrappers(paths: Sequence[Parts], classes: Collection[str] = (), start: int = 0) -> Parts:
+    """Archives unpack into folders that hold one folder. Such a folder is no class of a new set."""
+    while len(folders := _by_folder(paths, start)) == 1 and tidy(min(folders)) not in classes:
+        paths, start = folders[min(folders)], start + 1
+    return max(paths, key=len)[:start]
+
+
+def _by_folder(paths: Iterable[Parts], depth: int) -> Folders:
+    folders = defaultdict(list)
+    for path in paths:
+        if len(path) > depth + 1:
+            folders[path[depth]].append(path)
+    return dict(folders)
+
+
+def _inside(paths: Sequence[Parts], depth: int) -> Folders:
+    """The folders within the one at `depth`, past its wrappers."""
+    return _by_folder(paths, len(wrappers(paths, start=depth + 1)))
+
+
+def _splits(top: Path, groups: Folders, depth: int) -> dict[str, str]:
+    """Among vehicles, `train` is a class. As a split, it has a partner or holds classes."""
+    named = [name for name in groups if split_in(name)]
+    others = [name for name in groups if name not in named]
+    partners = defaultdict(set)
+    for name in named:
+        partners[tuple(word for word in words_of(name) if word not in SPLITS)].add(split_in(name))
+    if others and all(len(own) < 2 for own in partners.values()):
+        inner = {name: _inside(groups[name], depth) for name in named if split_in(name) == "train"}
+        train = max(inner, key=lambda name: len(inner[name]), default=None)
+        if train is None or len(inner[train]) < 2:
+            return {}
+        for name in others if len(set(map(split_in, named))) == 1 else ():
+            if len(_inside(groups[name], depth).keys() & inner[train].keys()) > 1:
+                raise Mistake(
+                    f"in {top}, {train} and {name} hold folders of the same names. If they are "
+                    f"splits, call {name} val or test. If they are classes, give "
+                    f"{suggested(groups[name][0][: depth + 1], depth)}."
+                )
+        nested = (name for name in others if _by_folder(groups[name], depth + 1).keys() - {name})
+        if len(set(map(split_in, named))) == 1 and not all(map(STORAGE.fullmatch, nested)):
+            return {}
+    return one_name_a_split(groups, str(top))
+
+
+def _copies(folders: Folders, depth: int) -> list[str]:
+    """Many an archive holds its class folders twice, the second time in a folder among them."""
+    candidates = folders if len(folders) > 2 else {}
+    return [n for n in candidates if {*_inside(folders[n], depth)} == folders.keys() - {n}]
+
+
+def _require_classes(top: Path, folders: Folders, depth: int, example: Parts) -> None:
+    # One odd name among many classes is a class.
+    if sum(bool(STORAGE.fullmatch(name)) for name in folders) >= len(folders) / 3:
+        *above, _ = example
+        choices = [
+            f"If {above[level]} is a class, give {suggested(above, level)}. "
+            for level in range(depth if folders else len(above), len(above))
+        ]
+        by_name = suggested(example, len(above)).replace("{label}/*", "{label}_*")
         raise Mistake(
-            f"{top} has no pictures in class folders, such as cat/1.jpg or train/cat/1.jpg. "
-            "If a CSV file has their labels, give that file."
+            f"{top} has no class folders, such as cat/1.jpg or train/cat/1.jpg: it has "
+            f"{'/'.join(example)}. {''.join(choices)}If file names start with the class, as "
+            f"cat_1.jpg does, give {by_name}. If a CSV file has their labels, give that file."
         )
-    others = Counter(path.suffix.lower() or "no suffix" for path in files if not is_picture(path))
-    notes = left_out(sorted(tops - splits.keys()) if splits else [])
-    if others:
-        kinds = ", ".join(f"{kind} ({number:,})" for kind, number in others.most_common(5))
-        notes.append(f"Files that are not taken for pictures: {kinds}.")
-    return Contents(pictures, {one.split for one in pictures}, files, skipped=skipped, notes=notes)
-
-
-def _holds_splits(top: Path, paths: list[Path]) -> bool:
-    """Among vehicles, `train` is a class. As a split, it holds two classes or more."""
-    inner: dict[str, set[str]] = defaultdict(set)
-    for name, *rest in (path.parts for path in paths if len(path.parts) > 1):
-        inner[name].update(rest[:1] if len(rest) > 1 else ())
-    named = [name for name in inner if split_in(name)]
-    trains = [name for name in named if split_in(name) == "train" and inner[name]]
-    if not trains or len(named) == len(inner):
-        return any(inner[name] for name in named) and len(named) == len(inner)
-    classes = max((inner[name] for name in trains), key=len)
-    if len(classes) < 2 or len({split_in(name) for name in named}) > 1:
-        return len(classes) > 1
-    if twins := [name for name in inner if name not in named and len(inner[name] & classes) > 1]:
+    inner = [_inside(own, depth) for own in folders.values()]
+    shared = [name for name, n in Counter(name for own in inner for name in own).items() if n > 1]
+    held = [path for own in inner for name in shared for path in own.get(name, ())]
+    is_most = len(held) > sum(map(len, folders.values())) / 2
+    if len(shared) > 1 and is_most and not all(map(STORAGE.fullmatch, shared)):
+        *above, _ = max(held, key=len)
+        choices = [
+            f"{suggested(above, level)} for the likes of {above[level]}"
+            for level in range(depth, len(above))
+            if level == depth or not split_in(above[level])
+        ]
         raise Mistake(
-            f"in {top}, {trains[0]} and {twins[0]} hold folders of the same names. If they are "
-            f"splits, call {twins[0]} val or test. If they are classes, rename {trains[0]}."
+            f"in {top}, {some([*folders], 3)} each hold folders called {some(shared, 3)}. Say "
+            f"which are the classes: {', or '.join(choices)}. A folder's name in place of a * "
+            "takes that folder alone."
         )
-    return not any(inner[name] for name in inner if name not in named)
-
-
-def _class_home(folder: Path) -> Path:
-    """An archive often unpacks as `train/train/<class>`."""
-    inner = folders_in(folder)
-    doubled = [own.name for own in inner] == [folder.name] and folders_in(inner[0])
-    return inner[0] if doubled and not any(map(is_picture, folder.iterdir())) else folder

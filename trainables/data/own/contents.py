@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from study import Mistake
+from study.spec.wording import count
 from trainables.data.pictures import Stored
 from trainables.data.text import tidy
 
@@ -15,9 +16,31 @@ IMAGE_COLUMNS = (
     *("image", "img", "path", "file_path", "image_path", "img_path"),
     *("file_name", "file", "image_name", "image_file", "picture"),
 )
-LABEL_COLUMNS = ("label", "labels", "class", "class_name", "category", "target", "fine_label")
+LABEL_COLUMNS = (
+    *("label", "labels", "class", "class_name", "category", "target", "fine_label"),
+    *("label_name", "class_id", "label_id", "category_id"),
+)
 NO_LABEL = ("", "-1", "NA", "N/A", "#N/A", "NaN", "nan", "NULL")
 UNLABELLED = "without a label, or with NA or -1"
+
+
+class Columns(NamedTuple):
+    """The headings that the user has named."""
+
+    image: str | None = None
+    label: str | None = None
+
+    @property
+    def images(self) -> Sequence[str]:
+        return (self.image,) if self.image else IMAGE_COLUMNS
+
+    @property
+    def labels(self) -> Sequence[str]:
+        return (self.label,) if self.label else LABEL_COLUMNS
+
+
+class NoLabels(Mistake):
+    """A table gives no picture a label, which is a fault only if nothing else does."""
 
 
 class Picture(NamedTuple):
@@ -40,6 +63,14 @@ class Contents:
     skipped: dict[str, str] = field(default_factory=dict)
     """Why, by name. A reader may add to it while it yields."""
     notes: list[str] = field(default_factory=list)
+
+
+def not_taken(top: Path, pictures: Iterable[Path], why: str) -> list[str]:
+    """A note, if there are any."""
+    if not (paths := [*pictures]):
+        return []
+    first = min(paths).relative_to(top).as_posix()
+    return [f"Left out, {why}: {count(len(paths), 'picture')}, such as {first}."]
 
 
 def declared_classes(names: Iterable[object]) -> list[str]:

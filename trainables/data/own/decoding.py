@@ -2,10 +2,12 @@
 
 import hashlib
 import itertools
+import statistics
 import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -14,12 +16,14 @@ from study import Mistake
 from study.spec.wording import some
 from trainables.data.cache import Decoded, Split, cache_folder
 from trainables.data.own.contents import Contents, Picture
-from trainables.data.pictures import Unreadable, read_picture
+from trainables.data.own.spellings import doubtful_classes
+from trainables.data.pictures import WHITE_OF_16_BITS, Unreadable, open_with_peak, squeezed
 from trainables.parallel import in_parallel
 
 TEST_EVERY = 5
 DECODED_AT_ONCE = 64
 NAMED = 12
+SENSOR_BITS = (8, 10, 12, 14, 16)
 
 
 class _Spool:
@@ -46,11 +50,37 @@ class _Spool:
         self._file.close()
 
 
-def decode_contents(contents: Contents, side: int, grey: bool) -> Decoded:
+def decode_contents(
+    read: Callable[[], Contents], side: int, grey: bool, white: int | None
+) -> Decoded:
+    """One white serves all 16-bit pictures, because their brightness may tell the classes apart."""
+    peaks: list[int] = []
+    decoded = _decode(read(), side, grey, white or WHITE_OF_16_BITS, peaks)
+    if not peaks:
+        return decoded
+    peak, usual = max(peaks), statistics.median_low(peaks)
+    if not white and (white := _white_for(peak)) != WHITE_OF_16_BITS:
+        if "train" not in decoded.splits:
+            raise Mistake(
+                f"its 16-bit pictures reach only {peak:,}. Say which value is white, as for the "
+                f"training pictures: white={white}, or white={WHITE_OF_16_BITS} if they are dark."
+            )
+        decoded = _decode(read(), side, grey, white, [])
+    dark = f" Half of them are nearly black, at {usual:,} or less." * (usual * 8 < white)
+    note = f"Its 16-bit pictures reach {peak:,}, and {white:,} is white.{dark} white= changes that."
+    return replace(decoded, notes=(*decoded.notes, note))
+
+
+def _white_for(peak: int) -> int:
+    return next(2**bits - 1 for bits in SENSOR_BITS if peak < 2**bits)
+
+
+def _decode(contents: Contents, side: int, grey: bool, white: int, peaks: list[int]) -> Decoded:
+    read = _read(contents, side, grey, white, peaks)
     cache_folder().mkdir(parents=True, exist_ok=True)
     spools: dict[str, _Spool] = {}
     with ExitStack() as stack:
-        for split, label, pixels in _with_a_test_split(contents, _read(contents, side, grey)):
+        for split, label, pixels in _with_a_test_split(contents, read):
             if split not in spools:
                 spools[split] = stack.enter_context(closing(_Spool()))
             spools[split].add(pixels, label)
@@ -66,12 +96,17 @@ def decode_contents(contents: Contents, side: int, grey: bool) -> Decoded:
     return Decoded(splits, contents.skipped, classes, notes)
 
 
-def _read(contents: Contents, side: int, grey: bool) -> Iterator[tuple[Picture, np.ndarray]]:
+def _read(
+    contents: Contents, side: int, grey: bool, white: int, peaks: list[int]
+) -> Iterator[tuple[Picture, np.ndarray]]:
     def read(picture: Picture) -> np.ndarray | Unreadable:
         try:
-            pixels = read_picture(picture.stored, side, side)
+            shown, peak = open_with_peak(picture.stored, white)
         except Unreadable as why:
             return why
+        if peak:
+            peaks.append(peak)
+        pixels = squeezed(shown, side)
         if grey:
             return np.asarray(Image.fromarray(pixels).convert("L"))[None]
         return pixels.transpose(2, 0, 1)
@@ -121,11 +156,7 @@ def _warnings(spools: dict[str, _Spool], classes: Sequence[str]) -> Iterator[str
         present = set(spool.labels)
         if absent := [name for name in classes if name not in present]:
             yield f"No {split} image of: {some(absent, NAMED)}."
-    alike = defaultdict(list)
-    for name in classes:
-        alike[name.casefold()].append(name)
-    if twins := [" and ".join(names) for names in alike.values() if len(names) > 1]:
-        yield f"Separate classes, though only their letter case differs: {some(twins, NAMED)}."
+    yield from doubtful_classes(classes)
     trained = set(spools["train"].hashes) if "train" in spools else set()
     for split, spool in spools.items():
         if split != "train" and (leaked := sum(own in trained for own in spool.hashes)):

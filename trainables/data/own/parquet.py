@@ -9,7 +9,10 @@ from typing import Any
 
 from study import Mistake
 from trainables.data.own.contents import (
+    IMAGE_COLUMNS,
+    LABEL_COLUMNS,
     UNLABELLED,
+    Columns,
     Contents,
     Picture,
     class_named,
@@ -28,11 +31,15 @@ ROWS_AT_ONCE = 256
 SHARD = re.compile(r"([-_/](part[-_]?)?\d+(-of-\d+(-[0-9a-f]+)?)?)?\.parquet$", re.IGNORECASE)
 
 
-def read_parquet(
-    top: Path, every: list[Path], images: Sequence[str], labels: Sequence[str]
-) -> Contents:
+def holds_pictures(path: Path) -> bool:
+    """Otherwise it is a table like any other, of paths and labels."""
+    with opened(path) as file:
+        return any("binary" in str(kind) for kind in file.schema_arrow.types)
+
+
+def read_parquet(top: Path, every: list[Path], columns: Columns) -> Contents:
     splits = _splits_by_name(top, every)
-    shards = [_Shard(file, split, images, labels) for file, split in splits.items()]
+    shards = [_Shard(file, split, columns) for file, split in splits.items()]
     if len({tuple(shard.classes) for shard in shards}) > 1:
         raise Mistake(f"The files in {top} declare different classes. Give one set's folder.")
     skipped: dict[str, str] = {}
@@ -43,7 +50,7 @@ def read_parquet(
         files=every,
         classes=shards[0].classes,
         skipped=skipped,
-        notes=left_out(others),
+        notes=[shards[0].note, *left_out(others)],
     )
 
 
@@ -58,18 +65,23 @@ def _splits_by_name(top: Path, files: list[Path]) -> dict[Path, str]:
 class _Shard:
     """One file. Its labels are read at once, and its pictures a few at a time."""
 
-    def __init__(self, path: Path, split: str, images: Sequence[str], labels: Sequence[str]):
+    def __init__(self, path: Path, split: str, columns: Columns):
         self._path = path
-        with self._opened() as file:
+        with opened(self._path) as file:
             names, metadata = file.schema_arrow.names, file.schema_arrow.metadata or {}
+            about = json.loads(metadata.get(b"huggingface", "{}")).get("info", {})
+            features = {n: f for n, f in (about.get("features") or {}).items() if type(f) is dict}
+            images = columns.images if columns.image else _or_the(IMAGE_COLUMNS, "Image", features)
+            labels = (
+                columns.labels if columns.label else _or_the(LABEL_COLUMNS, "ClassLabel", features)
+            )
             self._image, label = (self._column(names, wanted) for wanted in (images, labels))
             given = file.read([label])[0].to_pylist()
             places = {heading: find_column(names, [heading]) for heading in SPLIT_COLUMNS}
             likely = {h: file.read([names[n]])[0] for h, n in places.items() if n is not None}
         own = split_column({h: list(map(str, column.to_pylist())) for h, column in likely.items()})
-        features = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features")
-        feature = (features or {}).get(label)
-        self.classes = declared_classes(feature.get("names", ()) if type(feature) is dict else ())
+        self.classes = declared_classes(features.get(label, {}).get("names", ()))
+        self.note = f"Pictures are in the column {self._image!r}, and labels in {label!r}."
         if any(isinstance(value, list | dict) for value in given):
             raise Mistake(f"In {path}, {label!r} must hold one label for each picture.")
         self.rows = [
@@ -78,7 +90,7 @@ class _Shard:
         ]
 
     def pictures(self, skipped: dict[str, str]) -> Iterator[Picture]:
-        with self._opened() as file:
+        with opened(self._path) as file:
             batches = file.iter_batches(ROWS_AT_ONCE, columns=[self._image])
             cells = (cell for batch in batches for cell in batch[0].to_pylist())
             for row, (cell, (split, label)) in enumerate(zip(cells, self.rows, strict=True)):
@@ -97,13 +109,20 @@ class _Shard:
             )
         return names[place]
 
-    @contextmanager
-    def _opened(self) -> Iterator[Any]:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
 
-        try:
-            with pq.ParquetFile(self._path, pre_buffer=False) as file:
-                yield file
-        except (pa.ArrowException, OSError) as error:
-            raise Mistake(f"{self._path} cannot be read as Parquet: {error}") from None
+def _or_the(usual: Sequence[str], kind: str, features: dict[str, Any]) -> Sequence[str]:
+    """The usual headings, and then the one column that is declared to be of that kind."""
+    declared = [name for name, feature in features.items() if feature.get("_type") == kind]
+    return [*usual, *declared] if len(declared) == 1 else usual
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path, pre_buffer=False) as file:
+            yield file
+    except (pa.ArrowException, OSError) as error:
+        raise Mistake(f"{path} cannot be read as Parquet: {error}") from None

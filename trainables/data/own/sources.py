@@ -13,15 +13,17 @@ from study.spec.errors import require, unknown
 from study.spec.inputs import ONLY_A_NAME
 from study.spec.paths import expanded
 from study.spec.wording import printable
+from study.store.text import decode_text
 from trainables.data import text
 from trainables.data.cache import Decoded
-from trainables.data.own import class_folders, contents, dataset, decoding, parquet, splits, table
-from trainables.data.own.contents import IMAGE_COLUMNS, LABEL_COLUMNS, Contents
-from trainables.data.pictures import files_in, is_picture
+from trainables.data.own import dataset, decoding, download, layouts
+from trainables.data.own.contents import Columns, Contents
+from trainables.data.pictures import WHITE_OF_16_BITS
 from trainables.data.source import Source
 
 LARGEST_SIDE = 2048
-READERS = (class_folders, contents, dataset, decoding, parquet, splits, table, text)
+IN_THE_FINGERPRINT = {ONLY_A_NAME: True}
+"""For options that act on the pixels and labels alone. Spelling out a guess then reruns nothing."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,16 @@ class Own(Source):
     grey: bool = False
     test_set_for: Source | None = None
     """All pictures are then test images, and take their labels from that source's classes."""
+    white: int | None = field(default=None, metadata=IN_THE_FINGERPRINT)
+    """The value that is white in its 16-bit pictures."""
 
     def __post_init__(self) -> None:
         fits = type(self.side) is int and 1 <= self.side <= LARGEST_SIDE
         require(fits, "side", f"a whole number from 1 to {LARGEST_SIDE}", self.side)
+        fits = self.white is None or (
+            type(self.white) is int and 0 < self.white <= WHITE_OF_16_BITS
+        )
+        require(fits, "white", f"a whole number from 1 to {WHITE_OF_16_BITS}", self.white)
 
     @abstractmethod
     def contents(self, root: Path) -> Contents: ...
@@ -47,15 +55,24 @@ class Own(Source):
         return data[self].details.classes
 
     def version(self, root: Path) -> str:
-        readers = map(inspect.getsource, READERS)
+        files = [
+            *sorted(Path(__file__).parent.glob("*.py")),
+            *map(inspect.getfile, (text, decode_text)),
+        ]
+        readers = (Path(file).read_text("utf-8") for file in files)
         return "".join([super().version(root), *readers, str(self._borrowed_classes(root))])
 
     def decode(self, root: Path) -> Decoded:
-        listed, borrowed = self.contents(root), self._borrowed_classes(root)
-        if borrowed:
+        borrowed = self._borrowed_classes(root)
+
+        def read() -> Contents:
+            listed = self.contents(root)
+            if not borrowed:
+                return listed
             pictures = (picture._replace(split="test") for picture in listed.pictures)
-            listed = replace(listed, pictures=pictures, splits={"test"}, classes=borrowed)
-        decoded = decoding.decode_contents(listed, self.side, self.grey)
+            return replace(listed, pictures=pictures, splits={"test"}, classes=borrowed)
+
+        decoded = decoding.decode_contents(read, self.side, self.grey, self.white)
         if borrowed and decoded.classes != borrowed:
             raise unknown("class", decoded.classes[len(borrowed)], borrowed)
         if not borrowed and "train" not in decoded.splits:
@@ -73,16 +90,23 @@ class Own(Source):
 
 @dataclass(frozen=True)
 class OwnImages(Own):
-    """A folder of class folders, a CSV file of paths and labels, or Parquet files."""
+    """A folder as it was downloaded, a table of pictures and labels, or Parquet files."""
 
     path: Path | str
     image_column: str | None = field(default=None, kw_only=True)
     label_column: str | None = field(default=None, kw_only=True)
+    layout: str | None = field(default=None, kw_only=True, metadata=IN_THE_FINGERPRINT)
+    """Which pictures to take, and what their paths say, as in `{split}/*/{label}/*`."""
+    tables: str | None = field(default=None, kw_only=True, metadata=IN_THE_FINGERPRINT)
+    """The files in the folder that have the labels, as in `meta/*.txt`."""
     called: str | None = field(default=None, kw_only=True, metadata={ONLY_A_NAME: True})
     """Its name in results, if not the path's last part."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.layout is not None:
+            layouts.check(self.layout)
+        require(isinstance(self.tables, str | None), "tables", 'text, such as "*.csv"', self.tables)
         # Absolute, because workers have other current folders. A link keeps its own name.
         path = expanded(self.path)
         object.__setattr__(self, "path", Path(os.path.abspath(path)) if path.exists() else path)  # noqa: PTH100
@@ -99,19 +123,9 @@ class OwnImages(Own):
         return self.contents(root).files
 
     def contents(self, root: Path) -> Contents:
-        path = root / self.path
-        images = (self.image_column,) if self.image_column else IMAGE_COLUMNS
-        labels = (self.label_column,) if self.label_column else LABEL_COLUMNS
-        if path.is_file() and path.suffix.lower() in table.SUFFIXES:
-            return table.read_table(path, images, labels)
-        files = [path] if path.is_file() else files_in(path)
-        shards = [file for file in files if file.suffix.lower() == ".parquet"]
-        # A folder from Hugging Face may have an illustration, and class folders a stray table.
-        if shards and len({file.parent for file in files if is_picture(file)}) < 2:
-            return parquet.read_parquet(path, shards, images, labels)
-        if path.is_file():
-            raise Mistake(f"{path} must be a folder, a .csv file or a .parquet file.")
-        return class_folders.read_class_folders(path, files)
+        columns = Columns(self.image_column, self.label_column)
+        known = self._borrowed_classes(root)
+        return download.read_download(root / self.path, columns, self.layout, self.tables, known)
 
 
 @dataclass(frozen=True)
@@ -128,7 +142,7 @@ class OwnDataset(Own):
 
     def version(self, root: Path) -> str:
         """Its repr holds an address, which would leave a new note in the cache at each launch."""
-        return f"{self.make.__module__} {self.name} {self.side} {self.grey}"
+        return f"{self.make.__module__} {self.name} {self.side} {self.grey} {self.white}"
 
     def contents(self, root: Path) -> Contents:
         return dataset.read_datasets(self.make(root))

@@ -21,10 +21,23 @@ def split_called(name: object, where: str) -> str:
     return split
 
 
+def words_of(name: str) -> list[str]:
+    """Also those of `trainLabels` and `testset`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z]|(set|data|images|labels)\b)", " ", name)
+    return re.findall(r"[a-z]+", spaced.lower())
+
+
 def split_in(name: str) -> str | None:
     """As in `training_set`, `test1` and `default/train`."""
-    words = reversed(re.findall(r"[a-z]+", name.lower()))
-    return next(filter(None, map(SPLITS.get, words)), None)
+    return next(filter(None, map(SPLITS.get, reversed(words_of(name)))), None)
+
+
+def split_of_table(name: str) -> str | None:
+    """As in `train.csv` and `valid/_classes.csv`, but not `train_test_split.csv`."""
+    for part in reversed(name.split("/")):
+        if named := {SPLITS[word] for word in words_of(part) if word in SPLITS}:
+            return named.pop() if len(named) == 1 else None
+    return None
 
 
 def one_name_a_split(names: Iterable[str], where: str) -> dict[str, str]:

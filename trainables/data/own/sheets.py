@@ -1,0 +1,175 @@
+"""A file of labels as columns, and which of them names the pictures."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from study import Mistake
+from trainables.data import text
+from trainables.data.own import parquet
+from trainables.data.own.contents import IMAGE_COLUMNS, Columns, NoLabels
+from trainables.data.own.finding import Finder
+from trainables.data.own.splits import SPLITS
+from trainables.data.pictures import SUFFIXES as PICTURES
+from trainables.data.text import Line, cell_at, find_column
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".parquet")
+IDS = ("image_id", "img_id", "file_id", "id", "name")
+LINES_SAMPLED = 1000
+PATH_FIRST = re.compile(
+    rf'(".+?"|.+?(?:{"|".join(map(re.escape, PICTURES))})|\S+)\s+(.+)', re.IGNORECASE
+)
+
+Knows = Callable[[str], bool]
+
+
+@dataclass
+class Sheet:
+    path: Path
+    header: list[str]
+    lines: list[Line]
+    image: int
+    headed: bool = True
+    """If not, the columns are called 1, 2 and so on."""
+
+    def column(self, place: int) -> list[str]:
+        """Without the rows that name no picture."""
+        rows = (cells for _, cells in self.lines if cells != self.header)
+        return [cell_at(cells, place) for cells in rows if cell_at(cells, self.image)]
+
+
+def read_sheet(path: Path, columns: Columns, finder: Finder) -> Sheet:
+    knows = cache(lambda name: finder.knows(name, path.parent))
+    content, headed = "", True
+    if path.suffix.lower() in (".jsonl", ".parquet"):
+        header, lines = _from_records(path)
+    elif found := text.under_header(
+        path, content := text.read_text(path), (columns.images, columns.labels)
+    ):
+        header, lines = found
+    else:
+        header, lines, headed = _by_content(path, content, knows)
+    image = find_column(header, columns.images)
+    if image is None and not columns.image:
+        image = _naming_pictures(path, header, lines, knows)
+    if image is None and header:
+        wanted = (
+            f"called {columns.image!r}" if columns.image else f"that names pictures in {finder.top}"
+        )
+        raise NoLabels(f"{path} has no column {wanted}, only {', '.join(header)}.")
+    if image is None:
+        raise NoLabels(
+            f"{path} names no picture in {finder.top}. It needs a header row with path and label, "
+            f"or a picture and its label on each line. {text.opening(content)} If the pictures are "
+            "elsewhere, give a folder that holds both."
+        )
+    return Sheet(path, header, lines, image, headed)
+
+
+def _from_records(path: Path) -> tuple[list[str], list[Line]]:
+    records: dict[int, dict[str, Any]] = {}
+    if path.suffix.lower() == ".parquet":
+        with parquet.opened(path) as file:
+            records = dict(enumerate(file.read().to_pylist(), 1))
+    else:
+        for number, line in _numbered(text.read_text(path)):
+            try:
+                records[number] = {**json.loads(line)}
+            except (ValueError, TypeError):
+                raise Mistake(f"{path}, line {number}: it is no JSON object.") from None
+    header = list(dict.fromkeys(key for record in records.values() for key in record))
+
+    def cell(value: object) -> str:
+        if isinstance(value, list):
+            return "|".join(map(cell, value))
+        if isinstance(value, dict) and "path" in value:
+            return cell(value["path"])
+        return "" if value is None else str(value)
+
+    return header, [(n, [cell(own.get(key)) for key in header]) for n, own in records.items()]
+
+
+def _numbered(content: str) -> Iterator[tuple[int, str]]:
+    lines = enumerate(map(str.strip, re.split(r"\r\n?|\n", content)), 1)
+    return ((number, line) for number, line in lines if line and line[0] != "#")
+
+
+def _by_content(path: Path, content: str, knows: Knows) -> tuple[list[str], list[Line], bool]:
+    """Split by the delimiter that gives the most pictures. A header is above the first."""
+
+    def split(delimiter: str) -> Iterator[Line]:
+        if delimiter:
+            return text.split_lines(path, content, delimiter)
+        return _after_the_path(content, knows)
+
+    hits = {
+        delimiter: _hits(list(text.first_lines(split(delimiter), LINES_SAMPLED)), knows)
+        for delimiter in (*text.DELIMITERS, "", " ")
+    }
+    delimiter = max(hits, key=lambda own: max(hits[own].values(), default=0))
+    if not hits[delimiter]:
+        return [], [], False
+    [(image, _)] = hits[delimiter].most_common(1)
+    lines = [(n, cells) for n, cells in split(delimiter) if any(map(str.strip, cells))]
+    first = next(n for n, (_, cells) in enumerate(lines) if knows(cell_at(cells, image)))
+    width = len(lines[first][1])
+    for place in reversed(range(min(first, text.LINES_BEFORE_HEADER))):
+        if _is_header(lines[place][1], lines[place + 1 :][:LINES_SAMPLED], image, width):
+            return lines[place][1], lines[place + 1 :], True
+    return [f"{n + 1}" for n in range(width)], lines, False
+
+
+def _after_the_path(content: str, knows: Knows) -> Iterator[Line]:
+    """As in Caffe's lists, where a path ends at its suffix, since it may have spaces.
+
+    The words after it are columns if each line has as many, and else one label, but for a split.
+    """
+    rows = [
+        (number, [word.strip('"') for word in (found[1], *re.findall(r'".*?"|\S+', found[2]))])
+        for number, line in _numbered(content)
+        if (found := PATH_FIRST.fullmatch(line)) or (found := re.fullmatch("(.*)()", line))
+    ]
+    sample = [cells for _, cells in rows[:LINES_SAMPLED] if knows(cells[0])]
+    is_even = len({len(cells) for cells in sample}) < 2
+    has_split = all(cells[-1].lower() in SPLITS for cells in sample)
+    for number, (name, *words) in rows:
+        last = len(words) - has_split
+        yield number, [name, *(words if is_even else [" ".join(words[:last]), *words[last:]])]
+
+
+def _is_header(cells: list[str], below: Sequence[Line], image: int, width: int) -> bool:
+    """Unlike a title, or a row whose picture is missing."""
+    name = cell_at(cells, image)
+    if len(cells) >= width and find_column([name], (*IMAGE_COLUMNS, *IDS)) is not None:
+        return True
+    if not name or name.lower().endswith(PICTURES) or name.isdecimal():
+        return False
+    others = [place for place in range(len(cells)) if place != image and cell_at(cells, place)]
+    recurs = [
+        any(cell_at(row, place) == cell_at(cells, place) for _, row in below if row != cells)
+        for place in others
+    ]
+    return len(cells) >= width and (width == 1 or not all(recurs))
+
+
+def _hits(lines: Sequence[Line], knows: Knows) -> Counter[int]:
+    """How many different pictures each column names."""
+    cells = {(place, text.tidy(cell)) for _, row in lines for place, cell in enumerate(row)}
+    return Counter(sorted(place for place, cell in cells if cell and knows(cell)))
+
+
+def _naming_pictures(path: Path, header: list[str], lines: list[Line], knows: Knows) -> int | None:
+    hits = _hits(lines[:LINES_SAMPLED], knows)
+    # Where pictures are called 1.png and so on, any column of numbers names some.
+    likely = [n for n in hits if hits[n] > max(hits.values()) / 2 and cell_at(header, n)]
+    if len(likely) < 2:
+        return likely[0] if likely else None
+    if (place := find_column([header[n] for n in likely], IDS)) is None:
+        names = " and ".join(repr(header[n]) for n in likely)
+        raise Mistake(f"In {path}, {names} name pictures. Choose with image_column=.")
+    return likely[place]
