@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,7 +11,7 @@ from study.cli.command import DEFAULT_RESULTS, Results, run_command
 
 
 def main(
-    study: Annotated[str, typer.Argument(metavar="STUDY")],
+    study: Annotated[str, typer.Argument(metavar="STUDY|FILE")],
     metric: Annotated[str, typer.Option(metavar="NAME", help="Read at the selected epoch.")],
     results: Results = DEFAULT_RESULTS,
     scale: Annotated[
@@ -23,12 +23,26 @@ def main(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: report/ in the results folder.")
     ] = None,
+    factors: Annotated[
+        str | None, typer.Option(metavar="A,B", help="A file's columns that are factors.")
+    ] = None,
+    seed_column: Annotated[str, typer.Option(metavar="NAME", help="Of a file.")] = "seed",
+    decimal: Annotated[
+        str | None, typer.Option(metavar="MARK", help="A file's decimal mark, if it is in doubt.")
+    ] = None,
 ) -> None:
     """Main effects and two-way interactions, paired by seed, as a table and as plots."""
     from analysis.loading import open_study
+    from analysis.runs import is_a_study, read_runs
     from analysis.statistics.effects import effects_of
 
-    stored = open_study(study, results, scale, option="--scale.").confirmed
+    stored: Any
+    if is_a_study(study, factors):
+        stored = open_study(study, results, scale, option="--scale.").confirmed
+        within = Path(study, stored.manifest.scale)
+    else:
+        stored = read_runs(study, metric, factors, seed_column, decimal)
+        within = Path(Path(study).name)
     effects = effects_of(stored, metric)
     if as_json:
         print(json.dumps(effects.frame.to_dicts(), indent=1))
@@ -40,6 +54,7 @@ def main(
     from analysis.exhibits import Figure, Table
     from analysis.writing.files import report_folder, write_exhibits
     from study.cli import output
+    from study.store.files import Files
 
     exhibits = effect_exhibits(stored, effects)
     if not as_json:
@@ -47,8 +62,8 @@ def main(
         output.table(effects.frame.columns, Table("", "", effects.frame).texts)
         output.say(f"{METHOD}\n", style="dim")
         output.item("Note", *effects.notes, style="yellow")
-    with report_folder(stored.catalog.files, out) as target:
-        folder = target / study / stored.manifest.scale
+    with report_folder(Files(results), out) as target:
+        folder = target / within
         write_exhibits(exhibits, folder)
     if not as_json:
         figures = (found.name for found in exhibits if isinstance(found, Figure))

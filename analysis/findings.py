@@ -1,6 +1,7 @@
 """Effects, verdicts, tables and figures for a notebook."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,30 @@ import polars as pl
 from analysis.exhibits import Figure, Table
 from analysis.folder import Folder
 from analysis.loading import open_study
+from analysis.runs import is_a_study, read_runs
 from analysis.scoreboard import claims_table
 from analysis.sections import make_section
 from analysis.statistics.effects import effects_of
 
 
 def factor_effects(
-    study: str, metric: str, results: str | Path = "results", scale: str | None = None
+    study: Any,
+    metric: str,
+    results: str | Path = "results",
+    scale: str | None = None,
+    *,
+    factors: Sequence[str] | None = None,
+    seed_column: str = "seed",
+    decimal: str | None = None,
 ) -> pl.DataFrame:
-    """Each main effect and two-way interaction. What had to be left out comes as a warning."""
-    effects = effects_of(open_study(study, results, scale).confirmed, metric)
+    """Each main effect and two-way interaction. What had to be left out comes as a warning.
+
+    `study` is a study's name, or with `factors` a file or a frame that has a row for each run.
+    """
+    if is_a_study(study, factors):
+        effects = effects_of(open_study(study, results, scale).confirmed, metric)
+    else:
+        effects = effects_of(read_runs(study, metric, factors, seed_column, decimal), metric)
     if effects.notes:
         warnings.warn(" ".join(effects.notes), stacklevel=2)
     return effects.frame

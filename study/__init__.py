@@ -2,6 +2,7 @@
 
 from study.api import load_weights, run
 from study.spec.claims import Claim, Score
+from study.spec.command import Command
 from study.spec.errors import Mistake
 from study.spec.grids import Grid, Levels, grid
 from study.spec.inputs import (
@@ -21,6 +22,7 @@ from study.spec.trial import Trial
 
 __all__ = [
     "Claim",
+    "Command",
     "Cost",
     "Data",
     "EarlyStopping",

@@ -1,5 +1,6 @@
 import contextlib
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -25,6 +26,7 @@ def examples(page):
 @pytest.mark.parametrize("page", [*filter(examples, PAGES)])
 def test_a_pages_examples_run_in_order(lab, page):
     lay_out(lab.folder / "pictures", ["train", "val"])
+    shutil.copy(ROOT / "examples/script/train.py", lab.folder)
     name = next(iter(re.findall(r"Save this as\s+`(\w+)\.py`", PAGES[page].read_text())), "example")
     with contextlib.chdir(lab.folder):
         for example in examples(page):

@@ -8,6 +8,7 @@ from analysis.charts.dots import Dot, dot_plot, dots_evidence, mean_row
 from analysis.charts.theme import DASHES, PALETTE, drawing, heading, themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence, file_name
 from analysis.results import Results
+from analysis.runs import Runs
 from analysis.statistics.effects import Effect, Effects
 
 CONTRASTS_DRAWN = 60
@@ -18,7 +19,7 @@ METHOD = (
 )
 
 
-def effect_exhibits(results: Results, effects: Effects) -> list[Exhibit]:
+def effect_exhibits(results: Results | Runs, effects: Effects) -> list[Exhibit]:
     metric = effects.metric
 
     def name(kind: str) -> str:
@@ -33,7 +34,7 @@ def effect_exhibits(results: Results, effects: Effects) -> list[Exhibit]:
     return [*exhibits, Table(name("effects"), f"Effects on {metric}", effects.frame, notes)]
 
 
-def _forest(results: Results, effects: Effects) -> Any:
+def _forest(results: Results | Runs, effects: Effects) -> Any:
     axis = f"Difference in {effects.metric}"
     dots = [
         Dot(f"{e.comparison.term}: {e.comparison.contrast}{' *' * bool(e.notes)}", axis, e.by_seed)
@@ -50,7 +51,7 @@ def _forest(results: Results, effects: Effects) -> Any:
     return themed(chart, f"Effects on {effects.metric}", *notes, *effects.notes)
 
 
-def _interactions(results: Results, effects: Effects) -> Any:
+def _interactions(results: Results | Runs, effects: Effects) -> Any:
     every = [effect for effect in effects.effects if len(effect.comparison.factors) == 2]
     drawn = every[:INTERACTIONS_DRAWN]
     notes = [

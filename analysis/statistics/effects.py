@@ -9,6 +9,7 @@ import polars as pl
 from statsmodels.stats.multitest import multipletests
 
 from analysis.results import BySeed, Results
+from analysis.runs import Runs
 from analysis.statistics.comparisons import Comparison, Match, comparisons, terms
 from study.design.evidence import finite
 from study.spec.errors import Mistake, unknown
@@ -62,7 +63,7 @@ class Effects:
         return pl.DataFrame(rows, COLUMNS)
 
 
-def effects_of(results: Results, metric: str) -> Effects:
+def effects_of(results: Results | Runs, metric: str) -> Effects:
     manifest = results.manifest
     if not results.metrics:
         what = "winner's confirmation" if manifest.search else "trial"
@@ -70,6 +71,7 @@ def effects_of(results: Results, metric: str) -> Effects:
     if metric not in results.metrics:
         raise unknown("metric", metric, results.metrics)
     found, notes, unmatched, unmeasured = [], list(_absences(results, metric)), [], []
+    notes += results.notes if isinstance(results, Runs) else []
     for factors in terms(manifest):
         planned = list(comparisons(manifest, factors))
         if not planned:
@@ -95,7 +97,7 @@ def effects_of(results: Results, metric: str) -> Effects:
     return Effects(metric, _with_holm(found), notes)
 
 
-def estimate(results: Results, metric: str, comparison: Comparison) -> Effect | None:
+def estimate(results: Results | Runs, metric: str, comparison: Comparison) -> Effect | None:
     values = [[finite(results.values(cell, metric)) for cell in m] for m in comparison.matches]
     complete = [set.intersection(*map(set, match)) for match in values]
     seeds = _seeds_to_use(complete)
@@ -175,7 +177,7 @@ def _levels_apart(manifest: Manifest, factor: str, planned: list[Comparison]) ->
         yield f"No cell differs only in {factor} from those at {some(list(apart), NAMED)}."
 
 
-def _absences(results: Results, metric: str) -> Iterator[str]:
+def _absences(results: Results | Runs, metric: str) -> Iterator[str]:
     absent = defaultdict(list)
     for cell in results.manifest.cells:
         present = finite(results.values(cell, metric))

@@ -22,7 +22,9 @@ from study.planning.identity import (
 )
 from study.planning.jobs import Call, Prelude
 from study.planning.ownership import Ownership
+from study.planning.programs import Program, Programs
 from study.planning.resolving import Resolved, Resolver
+from study.spec.command import Command
 from study.spec.errors import Mistake
 from study.spec.grids import Levels
 from study.spec.inputs import Cost, Data, Plannable, PreparedData
@@ -40,6 +42,7 @@ class CellBuilder:
         """The counts that each metric is measured on, by metric and by what is counted."""
         self._resolver, self._loaded, self._ownership = resolver, resolver.loaded, ownership
         self._reaches = Reaches(self._loaded.snapshot)
+        self._programs = Programs(self._loaded.path)
         self._levels: dict[str, Levels] = {}
         self._rules: dict[str, tuple[Selection, str]] = {}
 
@@ -119,7 +122,8 @@ class CellBuilder:
         return content_hash([plain, extension]) if extension else plain
 
     def _training(self, train: Trainable, config: Any) -> Call:
-        function = qualified_name(train)
+        program = self._programs.of(train, config) if isinstance(train, Command) else None
+        function = program.name if program else qualified_name(train)
         data, complete = self._data_of(config)
         epochs = getattr(config, "epochs", None)
         cost = Cost(units=epochs, epochs=epochs) if type(epochs) is int and epochs > 0 else Cost()
@@ -128,9 +132,16 @@ class CellBuilder:
             cost = config.cost(data)
             self._note_what_is_scored("", config, data)
         cost = replace(cost, kind=f"{function} {cost.kind}".strip())
-        return self._call(train, config, function, describe_fields(config, data), data, cost)
+        described = describe_fields(config, data)
+        call = self._call(program or train, config, function, described, data, cost)
+        if program:
+            code = short_hash(call.code + program.text)
+            return replace(call, code=code, uses_torch="torch" in program.text)
+        return call
 
     def _evaluation(self, name: str, evaluation: Evaluation, config: Any, training: Call) -> Call:
+        if isinstance(self._loaded.space.train, Command):
+            raise Mistake(f"A Command keeps no weights for {name!r} to score. Let it print that.")
         data, complete = self._data_of([evaluation, config])
         if isinstance(evaluation, Plannable):
             evaluation.check_config(config)
@@ -153,7 +164,9 @@ class CellBuilder:
             raise Mistake(
                 f"The trainable and its config cannot be sent to a worker: {error}"
             ) from None
-        reach = self._reaches.of(definitions_in([function, config]))
+        reach = self._reaches.of(
+            definitions_in([function, config][isinstance(function, Program) :])
+        )
         prelude = Prelude(reach.modules, reach.main, self._loaded.space_call(reach.own_text))
         sets, uses_torch = fingerprints(data), "torch" in reach.text
         return Call(name, described, sets, reach.hash, cost, prelude, payload, uses_torch)

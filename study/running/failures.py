@@ -26,6 +26,10 @@ class StorageError(Exception):
     """The results folder let the trial down; the trial itself did nothing wrong."""
 
 
+class ProgramFailed(Exception):
+    """Its arguments are the cause, and the program's last lines."""
+
+
 class TimedOut(BaseException):
     """It passes a trainable's `except Exception`."""
 
@@ -33,6 +37,9 @@ class TimedOut(BaseException):
 def failure_from(error: BaseException) -> Failure:
     if isinstance(error, OSError) and error.errno in DISK_FULL:
         return Failure("storage", f"the disk is full ({reason(error)})")
+    if isinstance(error, ProgramFailed):
+        cause, lines = error.args[0], "\n".join(error.args[1])
+        return Failure("out of memory" if OUT_OF_MEMORY.search(cause) else "error", cause, lines)
     frames = traceback.extract_tb(error.__traceback__)
     in_store = bool(frames) and any(Path(f.filename).parent == OWN_CODE / "store" for f in frames)
     if isinstance(error, StorageError) or (isinstance(error, OSError) and in_store):

@@ -48,7 +48,7 @@ def device_name(device: str) -> str:
         capability = f", {torch.backends.cpu.get_cpu_capability()}" if torch else ""
         return f"cpu ({platform.machine()}{capability})"
     if not (torch and cuda_in_use()):
-        return "cuda (unused)"
+        return "cuda (not used by the worker itself)"
     tf32 = convolves_in_tf32() and torch.cuda.get_device_capability() >= FIRST_WITH_TF32
     return f"cuda ({torch.cuda.get_device_name()}{', TF32' * tf32})"
 

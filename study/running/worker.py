@@ -7,12 +7,15 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from study.planning.code.snapshot import Snapshot
 from study.planning.jobs import Call, Job, Prelude
+from study.planning.programs import Program
 from study.running.failures import StorageError, failure_from
 from study.running.gpus import device_name
+from study.running.program import run_program
 from study.running.provenance import library_versions
 from study.running.surroundings import Limit, as_a_script_of_its_own
 from study.spec import torch_state
@@ -21,7 +24,7 @@ from study.spec.trial import CutShort, Output, Trial, as_numbers
 from study.store.catalog import Catalog, score_names
 from study.store.cleaning import clear_after_commit, clear_after_failure
 from study.store.files import Files
-from study.store.layout import FORMAT_FILE
+from study.store.layout import FOLDERS, FORMAT_FILE
 from study.store.live import LiveFile, LiveJournal, list_live
 from study.store.logs import Log
 from study.store.records import LOG, WEIGHTS, Record, Start, attempt_number, commit, next_attempt
@@ -81,6 +84,11 @@ class Worker:
                 code=call.code,
                 **rest,
             )
+            if isinstance(function, Program):
+                # A replay has no journal, and must leave the trial's folder as it is.
+                kept = self.files.folder if "journal" in rest else None
+                folder = kept and kept / FOLDERS / task.key
+                function = partial(run_program, function, threads=self.threads, folder=folder)
             with torch_state.seeded(task.seed, self.threads):
                 yield trial, lambda: function(config, trial)
         finally:

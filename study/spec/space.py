@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field, is_dataclass
 from typing import Any
 
 from study.spec.claims import Claim
+from study.spec.command import Command
 from study.spec.errors import require, require_count, unknown
 from study.spec.grids import Grid, Levels
 from study.spec.search import Search
@@ -13,7 +14,7 @@ from study.spec.trial import Trial
 
 SCALES = ("demo", "laptop", "paper")
 
-Trainable = Callable[[Any, Trial], object]
+Trainable = Callable[[Any, Trial], object] | Command
 Evaluation = Callable[[Any, Trial], float | Mapping[str, float]]
 Evaluations = Mapping[str, Evaluation]
 
@@ -64,7 +65,8 @@ class Space:
     """A paper's values, as JSON can hold them. They reach the figures through the manifest."""
 
     def __post_init__(self) -> None:
-        require(callable(self.train), "The trainable", "a function", self.train)
+        runs = callable(self.train) or isinstance(self.train, Command)
+        require(runs, "The trainable", "a function or a Command", self.train)
         require(
             is_config(self.config) or (callable(self.config) and not isinstance(self.config, type)),
             "The config",

@@ -1,11 +1,26 @@
-"""Bytes as text, for the tables that users bring."""
+"""Text files and CSV tables, as editors and spreadsheets save them."""
 
+import csv
+import io
+import itertools
 import math
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from study.spec.errors import Mistake
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 """The first that fits is meant: text in another encoding is hardly ever valid UTF-8."""
+DELIMITERS = ",;\t|"
+LINES_BEFORE_HEADER = 20
+
+Line = tuple[int, list[str]]
+"""Its number, and its cells."""
+Row = tuple[int, dict[str, str]]
+"""Its line, and its cells by role."""
 
 
 def decode_text(content: bytes, where: object) -> str:
@@ -19,3 +34,89 @@ def decode_text(content: bytes, where: object) -> str:
     if not fitting:
         raise Mistake(f"{where} is not text. Save it as UTF-8.")
     return str(min(fitting, key=lambda match: ENCODINGS.index(match.encoding)))
+
+
+def read_text(path: Path) -> str:
+    try:
+        return decode_text(path.read_bytes(), path)
+    except OSError as error:
+        raise Mistake(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def read_rows(
+    path: Path, headings: Mapping[str, Sequence[str]], optional: Collection[str] = ()
+) -> list[Row]:
+    """`headings` lists what each role's column may be called, the likeliest first."""
+    text = read_text(path)
+    needed = [names for role, names in headings.items() if role not in optional]
+    if (found := under_header(path, text, needed)) is None:
+        wanted = (f"one of {', '.join(own)}" if len(own) > 1 else own[0] for own in needed)
+        raise Mistake(f"{path} needs a header row with {' and '.join(wanted)}. {opening(text)}")
+    header, lines = found
+    places = {role: find_column(header, names) for role, names in headings.items()}
+    columns = {role: place for role, place in places.items() if place is not None}
+    return list(rows_by_role(path, header, lines, columns))
+
+
+def under_header(
+    path: Path, text: str, needed: Sequence[Sequence[str]]
+) -> tuple[list[str], list[Line]] | None:
+    """The first row that has a heading of each kind, and the rows under it."""
+    for delimiter in DELIMITERS:
+        lines = split_lines(path, text, delimiter)
+        for _, header in first_lines(lines, LINES_BEFORE_HEADER):
+            if all(find_column(header, names) is not None for names in needed):
+                return header, list(lines)
+    return None
+
+
+def split_lines(path: Path, text: str, delimiter: str) -> Iterator[Line]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, cells
+    except csv.Error as error:
+        raise Mistake(f"{path}, line {reader.line_num}: {error}.") from None
+
+
+def first_lines(lines: Iterator[Line], most: int) -> Iterator[Line]:
+    """Under the wrong delimiter, a sound file may not parse."""
+    with suppress(Mistake):
+        yield from itertools.islice(lines, most)
+
+
+def rows_by_role(
+    path: Path, header: list[str], lines: Iterable[Line], columns: Mapping[str, int]
+) -> Iterator[Row]:
+    for line, cells in lines:
+        row = {role: cell_at(cells, place) for role, place in columns.items()}
+        if any(map(str.strip, cells[len(header) :])) or "\n" in "".join(row.values()):
+            raise Mistake(
+                f"{path}, line {line}: it does not fit the header. Check its quotes and separators."
+            )
+        if any(row.values()) and cells != header:
+            yield line, row
+
+
+def cell_at(cells: Sequence[str], place: int) -> str:
+    return tidy(cells[place]) if place < len(cells) else ""
+
+
+def opening(text: str) -> str:
+    first = text.strip().partition("\n")[0].strip()[:80]
+    return f"It starts with {first!r}."
+
+
+def find_column(header: Iterable[str], names: Sequence[str]) -> int | None:
+    """Blind to letter case, spaces and punctuation."""
+
+    def plain(heading: str) -> str:
+        return re.sub(r"[\W_]", "", tidy(heading)).casefold()
+
+    found = list(map(plain, header))
+    return next((found.index(name) for name in map(plain, names) if name in found), None)
+
+
+def tidy(text: str) -> str:
+    """macOS spells an accent as a letter and a mark, and other systems as one character."""
+    return unicodedata.normalize("NFC", text).strip()

@@ -6,10 +6,10 @@ from typing import ClassVar
 
 from study import Mistake
 from study.spec.paths import expanded
+from study.store.text import read_text
 from trainables.data.categories import CATEGORIES, Category
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.pictures import pictures_in
-from trainables.data.text import read_text
 
 # 11 animals and 11 artifacts that Tiny ImageNet also has.
 SMALL_SET = (

@@ -11,8 +11,8 @@ import numpy as np
 
 from study import Mistake, Prepared, PreparedData, added
 from study.spec.errors import require, require_hashable, unknown
+from study.store.text import tidy
 from trainables.data.source import Source
-from trainables.data.text import tidy
 from trainables.operations.base import Negative, Operation
 
 Side = Literal["train", "validation", "all", "test"]

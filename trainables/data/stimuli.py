@@ -8,9 +8,9 @@ from pathlib import Path
 
 from study import Data, Mistake, Prepared
 from study.spec.errors import unknown
+from study.store.text import read_rows
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.pictures import is_litter, pictures_in
-from trainables.data.text import read_rows
 
 # Each category's classes among ImageNet's 1,000.
 _CLASSES = {

@@ -6,7 +6,7 @@ import hashlib
 import pickle
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -63,7 +63,7 @@ class Reaches:
         for module in (name for name in modules if in_main and name in snapshot.paths):
             wanted[module].add(EVERYTHING)
         wanted.pop(MAIN, None)
-        texts = self._texts(wanted)
+        texts = self.texts(wanted)
         mine = {name: text for name, text in texts.items() if self._is_own(name)}
         live = [text_of(own) for own in in_main]
         return Reach(
@@ -86,9 +86,10 @@ class Reaches:
             code.co_firstlineno if code and written else definition.__qualname__.partition(".")[0]
         )
 
-    def _texts(self, wanted: dict[str, set[str | int]]) -> dict[str, str]:
+    def texts(self, asked: Mapping[str, set[str | int]]) -> dict[str, str]:
         """By module. One of which nothing is wanted counts only for what importing it changes."""
         texts: dict[str, str] = {}
+        wanted = defaultdict(set, asked)
         pending = {*wanted, *filter(None, [self._snapshot.space_module])}
         while pending:
             module = pending.pop()
@@ -137,6 +138,13 @@ class Reaches:
         packages = {name.rpartition(".")[0] for name in {module, *names} if self._is_own(name)}
         names |= {own for own in packages if own and snapshot.sources[snapshot.paths[own]].strip()}
         return [(name, own) for name in names for own in taken.get(name, [EVERYTHING])]
+
+
+def texts_of_script(script: Path, home: Path) -> dict[Path, str]:
+    """Of a program and the local modules that it imports, from beside it or from `home`."""
+    snapshot = Snapshot(script, also=home)
+    texts = Reaches(snapshot).texts({snapshot.space_module: {EVERYTHING}})
+    return {Path(snapshot.paths[name]): own for name, own in texts.items() if own}
 
 
 def short_hash(text: str) -> str:

@@ -29,11 +29,12 @@ IMPORTS_BY_NAME = {"import_module", "__import__"}
 class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     """With no space file, the caller's own modules stay in use, and only workers get the copy."""
 
-    def __init__(self, space_file: Path | None) -> None:
+    def __init__(self, space_file: Path | None, also: Path | None = None) -> None:
+        """`also` is a further folder that the file may import from."""
         self.space_module = ""
         self.paths: dict[str, str] = {}
         self.sources: dict[str, bytes] = {}
-        self._folder = space_file and space_file.parent
+        self._folder, self._also = space_file and space_file.parent, also
         self._set_aside: dict[str, ModuleType] = {}
         self._hidden: dict[str, ModuleType] = {}
         self._add_package(INSTALLED_AT / BUNDLED_TRAINABLES)
@@ -148,6 +149,10 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         yields = found is not None and (found.is_file() or (found / "__init__.py").is_file())
         if beside and ((beside / "__init__.py").is_file() or (beside.is_dir() and not yields)):
             self._add_package(beside)
+        elif self._also and (self._also / f"{top}.py").is_file():
+            self._add(top, self._also / f"{top}.py")
+        elif self._also and (self._also / top).is_dir() and not yields:
+            self._add_package(self._also / top)
         elif found and is_local(top):
             self._add_package(found) if found.is_dir() else self._add(top, found)
 

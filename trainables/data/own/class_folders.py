@@ -7,10 +7,10 @@ from pathlib import Path
 
 from study import Mistake
 from study.spec.wording import count, some
+from study.store.text import tidy
 from trainables.data.own.contents import Contents, Picture
 from trainables.data.own.layouts import suggested
 from trainables.data.own.splits import SPLITS, left_out, one_name_a_split, split_in, words_of
-from trainables.data.text import tidy
 
 Parts = tuple[str, ...]
 """A picture's path from the top."""

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from study import Mistake
 from study.spec.wording import count
+from study.store.text import tidy
 from trainables.data.pictures import Stored
-from trainables.data.text import tidy
 
 IMAGE_COLUMNS = (
     *("image", "img", "path", "file_path", "image_path", "img_path"),

@@ -10,6 +10,7 @@ from PIL import Image
 from torch.utils.data import Subset
 
 from study import Mistake
+from study.store.text import find_column
 from trainables.data.own.contents import (
     IMAGE_COLUMNS,
     LABEL_COLUMNS,
@@ -20,7 +21,6 @@ from trainables.data.own.contents import (
     declared_classes,
 )
 from trainables.data.own.splits import split_called
-from trainables.data.text import find_column
 
 READ_TWICE = 16
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from study import Mistake
 from study.spec.wording import some
+from study.store.text import tidy
 from trainables.data.own import layouts, parquet
 from trainables.data.own.class_folders import read_class_folders, wrappers
 from trainables.data.own.contents import Columns, Contents, Picture, not_taken
@@ -17,7 +18,6 @@ from trainables.data.own.splits import split_of_table
 from trainables.data.own.table import read_table
 from trainables.data.own.tables import Tables, joined, tables_in
 from trainables.data.pictures import files_in, is_picture, pictures_in
-from trainables.data.text import tidy
 
 SAYS_LABELS = re.compile(r"label|class|categor|target|train", re.IGNORECASE)
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from study import Mistake
+from study.store.text import tidy
 from trainables.data.own.splits import split_in
 from trainables.data.pictures import SUFFIXES
-from trainables.data.text import tidy
 
 Key = tuple[str, ...]
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from study import Mistake
 from study.spec.errors import require
+from study.store.text import tidy
 from trainables.data.own.contents import Contents, Picture
 from trainables.data.own.splits import left_out, one_name_a_split, split_in
-from trainables.data.text import tidy
 
 PIECES = {"{label}": "(?P<label>[^/]+)", "{split}": "(?P<split>[^/]+)", "*": "[^/]*"}
 

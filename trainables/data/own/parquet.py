@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from study import Mistake
+from study.store.text import find_column
 from trainables.data.own.contents import (
     IMAGE_COLUMNS,
     LABEL_COLUMNS,
@@ -25,7 +26,6 @@ from trainables.data.own.splits import (
     split_called,
     split_column,
 )
-from trainables.data.text import find_column
 
 ROWS_AT_ONCE = 256
 SHARD = re.compile(r"([-_/](part[-_]?)?\d+(-of-\d+(-[0-9a-f]+)?)?)?\.parquet$", re.IGNORECASE)

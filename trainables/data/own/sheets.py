@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from study import Mistake
-from trainables.data import text
+from study.store import text
+from study.store.text import Line, cell_at, find_column
 from trainables.data.own import parquet
 from trainables.data.own.contents import IMAGE_COLUMNS, Columns, NoLabels
 from trainables.data.own.finding import Finder
 from trainables.data.own.splits import SPLITS
 from trainables.data.pictures import SUFFIXES as PICTURES
-from trainables.data.text import Line, cell_at, find_column
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".parquet")
 IDS = ("image_id", "img_id", "file_id", "id", "name")

@@ -13,8 +13,7 @@ from study.spec.errors import require, unknown
 from study.spec.inputs import ONLY_A_NAME
 from study.spec.paths import expanded
 from study.spec.wording import printable
-from study.store.text import decode_text
-from trainables.data import text
+from study.store import text
 from trainables.data.cache import Decoded
 from trainables.data.own import dataset, decoding, download, layouts
 from trainables.data.own.contents import Columns, Contents
@@ -55,10 +54,7 @@ class Own(Source):
         return data[self].details.classes
 
     def version(self, root: Path) -> str:
-        files = [
-            *sorted(Path(__file__).parent.glob("*.py")),
-            *map(inspect.getfile, (text, decode_text)),
-        ]
+        files = [*sorted(Path(__file__).parent.glob("*.py")), inspect.getfile(text)]
         readers = (Path(file).read_text("utf-8") for file in files)
         return "".join([super().version(root), *readers, str(self._borrowed_classes(root))])
 

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from study import Mistake
 from study.spec.wording import some
+from study.store.text import find_column, rows_by_role, tidy
 from trainables.data.own.contents import UNLABELLED, Columns, NoLabels, Picture, class_named
 from trainables.data.own.finding import Finder, Wanted, home_of
 from trainables.data.own.sheets import Sheet, read_sheet
@@ -17,7 +18,6 @@ from trainables.data.own.splits import (
     split_in,
     split_of_table,
 )
-from trainables.data.text import find_column, rows_by_role, tidy
 
 YES, NO = {"1", "true"}, {"0", "false", ""}
 LEAST_WITH_ONE_TICK = 0.8

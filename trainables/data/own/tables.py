@@ -92,7 +92,7 @@ class Tables:
             if len(rivals) > 1:
                 raise Mistake(
                     f"{self.finder.top} has several tables of {split} pictures: {some(rivals, 6)}. "
-                    f'Say which to read, as with tables="{rivals[0]}". A * in it takes all that fit.'
+                    f'Say which to read, as with tables="{rivals[0]}". A * takes all that fit.'
                 )
             chosen |= {name: self.listed[name] for name in rivals}
         return chosen

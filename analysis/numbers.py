@@ -1,0 +1,36 @@
+"""A column of numbers as a spreadsheet of any country writes it."""
+
+import math
+import re
+from collections.abc import Iterable
+
+MARKS = {".": ",", ",": "."}
+"""By decimal mark, the one that then groups thousands."""
+ABSENT = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "nan", "null", "none", "<na>"}
+
+
+def is_absent(text: str) -> bool:
+    """`#N/A` and `#DIV/0!` are a spreadsheet's."""
+    return text.lower() in ABSENT or text.startswith("#")
+
+
+def number(text: str, mark: str) -> float | None:
+    plain = text.replace("\N{MINUS SIGN}", "-")
+    if re.fullmatch(r"[+-]?inf(inity)?", plain, re.IGNORECASE):
+        return -math.inf if plain.startswith("-") else math.inf
+    between_thousands = MARKS[mark] + "\\s'\N{RIGHT SINGLE QUOTATION MARK}"
+    whole = rf"\d*|[1-9]\d{{0,2}}(?:[{between_thousands}]\d{{3}})+"
+    form = rf"([+-]?)({whole})(?:[{mark}](\d*))?([eE][+-]?\d+)?\s?(%?)"
+    if not (found := re.fullmatch(form, plain)) or not (found[2] or found[3]):
+        return None
+    sign, digits, decimals, exponent, percent = found.groups("")
+    value = float(f"{sign}{''.join(filter(str.isdigit, digits))}.{decimals}{exponent}")
+    return value / 100 if percent else value
+
+
+def marks_that_fit(texts: Iterable[str]) -> list[str]:
+    """One, unless the two would give different numbers, as for 1,234."""
+    given = [text for text in set(texts) if not is_absent(text)]
+    read = {mark: [number(text, mark) for text in given] for mark in MARKS}
+    fitting = [mark for mark, own in read.items() if None not in own]
+    return fitting[:1] if read["."] == read[","] else fitting

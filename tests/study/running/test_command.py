@@ -1,0 +1,183 @@
+import json
+
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import analysis
+from study import Command, Mistake
+from study.spec.command import Reader
+from tests.workspace import wait_until
+
+SPACE = """
+@dataclass(frozen=True)
+class Config:
+    level: str = "1"
+
+space = Space(Command({line!r}, **{options!r}), Config(), grid(level={levels!r}), seeds={seeds})
+"""
+ARGUMENTS = "import json, os, subprocess, sys, time\n_, level, seed = sys.argv\n"
+
+
+def sweep(lab, script, line="python train.py {level} {seed}", levels=("1",), seeds=1, **options):
+    lab.write("train.py", script, header=ARGUMENTS)
+    lab.write("s.py", SPACE.format(line=line, options=options, levels=list(levels), seeds=seeds))
+
+
+def failure(lab, **flags):
+    lab.run("s.py", **flags)
+    (found,) = lab.failures
+    return found
+
+
+def test_a_level_stays_one_argument_and_each_trial_has_a_folder(lab):
+    levels = ["a b", "'; touch x", "$HOME {seed}", "", "é\n*"]
+    script = """
+        assert not os.listdir()
+        open("level.txt", "w").write(level)
+        print("50%", end="", file=sys.stderr)
+        print(json.dumps({"length": len(level), "val": {"seed": int(seed)}, "note": "text"}))
+    """
+    sweep(lab, script, levels=levels, seeds=2)
+    lab.run("s.py")
+    assert lab.selected("s", "length") == [(seed, len(own)) for own in levels for seed in (0, 1)]
+    assert lab.selected("s", "val/seed")[:2] == [(0, 0), (1, 1)]
+    written = [path.read_text() for path in lab.results.glob("folders/*/level.txt")]
+    assert sorted(written) == sorted(levels * 2)
+
+
+def test_named_files_reach_the_script_and_are_never_overwritten(lab):
+    (lab.folder / "pictures").mkdir()
+    for name in ("pictures/n.txt", "small.txt"):
+        (lab.folder / name).write_text("4")
+    script = """
+        print(json.dumps({"sum": int(open("pictures/n.txt").read()) + int(open(level).read())}))
+        open(level, "w").write("0")
+    """
+    sweep(lab, script, levels=["small.txt"], seeds=2, uses=["pictures"])
+    lab.run("s.py")
+    assert lab.selected("s", "sum") == [(0, 8), (1, 8)]
+    assert (lab.folder / "small.txt").read_text() == "4"
+
+
+@pytest.mark.parametrize("line", ["python train.py", "python -m train"])
+def test_an_edit_of_the_script_or_its_imports_brings_the_notice(lab, line):
+    lab.write("parts/score.py", "VALUE = 1", header="")
+    script = 'from parts.score import VALUE\nprint(json.dumps({"x": VALUE}))'
+    sweep(lab, script, line + " {level} {seed}")
+    lab.run("s.py")
+    lab.edit("train.py", "print(", "# A comment.\nprint(")
+    assert "other code" not in lab.run("s.py")
+    lab.edit("parts/score.py", "1", "22")
+    assert "other code" in lab.run("s.py")
+    lab.run("s.py", rerun=True)
+    assert lab.selected("s", "x") == [(0, 22)]
+
+
+def test_a_hydra_script_and_its_config_files(lab):
+    sweep(lab, "", "python app.py optim.lr={level} +seed={seed}", ["0.5"], pattern=r"x=(?P<x>\S+)")
+    script = """
+        import hydra, logging
+
+        @hydra.main(config_path="conf", config_name="config", version_base=None)
+        def main(config):
+            logging.info("x=%s", config.optim.lr * config.scale)
+
+        main()
+    """
+    lab.write("app.py", script, header="")
+    lab.write("conf/config.yaml", "scale: 3\noptim:\n  lr: 0.1\n", header="")
+    lab.run("s.py")
+    assert lab.selected("s", "x") == [(0, 1.5)]
+    assert "other code" not in lab.run("s.py")
+    lab.edit("conf/config.yaml", "3", "4")
+    assert "other code" in lab.run("s.py")
+
+
+@pytest.mark.parametrize(
+    ("ending", "summary"),
+    [
+        ("print('{\"x\": 1}'); 1 / 0", "status 1: ZeroDivisionError"),
+        ("", "printed no report"),
+        ("os.kill(os.getpid(), 11)", "SIGSEGV"),
+        ("input()", "EOFError"),
+        ("print('acc: high')", "acc is 'high', and no number"),
+    ],
+)
+def test_a_failing_or_silent_script_shows_its_last_lines(lab, ending, summary):
+    sweep(lab, f"print('last words')\ntime.sleep(0.05)\n{ending}", pattern=r"acc: (?P<acc>\S+)")
+    found = failure(lab)
+    assert summary in found.summary
+    assert "last words" in found.traceback
+    assert "last words" in next(lab.results.glob("trials/*/*.log")).read_text()
+
+
+def test_an_edit_during_the_launch_is_not_stored_under_the_old_code(lab):
+    sweep(lab, "print('{\"x\": 1}')\nopen(__file__, 'a').write('\\nmore = 1')", seeds=2)
+    assert "train.py was edited during the launch" in failure(lab).summary
+
+
+def test_on_tune_it_gets_its_threads_and_its_children_end_at_the_timeout(lab):
+    script = f"""
+        child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+        open({str(lab.folder / "children")!r}, "a").write(f"{{child.pid}} ")
+        print(json.dumps({{"threads": int(os.environ["OMP_NUM_THREADS"])}}))
+        time.sleep(float(level))
+    """
+    sweep(lab, script, levels=["0", "600"])
+    printed = lab.launch("s.py", "--trial-timeout", 4, "--cpus-per-trial", 0.5, status=1)
+    assert "timed out" in printed
+    assert lab.selected("s", "threads") == [(0, 1)]
+    children = (lab.folder / "children").read_text().split()
+    assert len(children) == 2
+    wait_until(lambda: not any(psutil.pid_exists(int(own)) for own in children), seconds=20)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("python train.py {levl}", "Did you mean 'level'"),
+        ("python train.py", r"Put \{level\} in the command"),
+        ("python trian.py {level}", "needs trian.py"),
+        ("pyton train.py {level}", "no program pyton"),
+        ("python train.py {level} > out", "no shell"),
+        ("python 'train.py {level}", "No closing quotation"),
+        ("python train.py {level", "cannot be read"),
+    ],
+)
+def test_a_bad_command_is_refused_in_the_plan(lab, line, message):
+    sweep(lab, "", line, levels=["1", "2"])
+    with pytest.raises(Mistake, match=message):
+        lab.run("s.py")
+
+
+def reports(lines, pattern=None):
+    reader = Reader(Command("x", pattern=pattern).pattern)
+    return [report for line in lines for report in reader.reports(line)]
+
+
+def test_a_patterns_epoch_lasts_until_a_metric_repeats():
+    pattern = r"Epoch (?P<epoch>\d+)|loss: (?P<loss>\S+)|acc: (?P<acc>\S+)"
+    lines = ["loss: 2, acc: \x1b[32m0.1\x1b[0m", "loss: 1e-1", "acc: .5.", "Epoch 7", "acc: 1"]
+    assert [(epoch, *own.values()) for epoch, own in reports(lines, pattern)] == [
+        *[(1, 2), (1, 0.1), (2, 0.1), (2, 0.5), (7, 1)]
+    ]
+
+
+@given(st.lists(st.floats(allow_nan=False) | st.text().filter(lambda own: "{" not in own)))
+def test_each_json_line_is_the_next_epoch_whatever_lies_between(items):
+    lines = [own if isinstance(own, str) else json.dumps({"x": own}) for own in items]
+    numbers = [{"x": own} for own in items if isinstance(own, float)]
+    assert reports(lines) == list(enumerate(numbers, 1))
+
+
+def test_the_manuals_example_goes_from_a_script_to_effects(lab):
+    from tests.test_docs import ROOT, examples
+
+    (lab.folder / "train.py").write_text((ROOT / "examples/script/train.py").read_text())
+    lab.write("sweep.py", examples("scripts.md")[0], header="")
+    lab.run("sweep.py")
+    effects = analysis.factor_effects("sweep", "acc", lab.results)
+    assert effects.select("term", "n").rows() == [("rate", 3), ("batch", 3), ("rate:batch", 3)]
+    assert effects["estimate"][0] > 0

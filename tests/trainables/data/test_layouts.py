@@ -1,0 +1,131 @@
+"""Sets as they are downloaded: each is read as the clean one, or the launch asks."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from study import Mistake
+from tests.trainables.data.test_own_data import read, save, sizes
+from trainables import OwnImages
+
+SHADES = {"fern": 40, "moss": 120, "蕨": 200}
+ROWS = [
+    (split, label, f"{split[:2]}{shade}_{n}")
+    for split, count in (("train", 5), ("test", 2))
+    for label, shade in SHADES.items()
+    for n in range(count)
+]
+TRAINING, BOTH = {"train": 12, "test": 3}, {"train": 15, "test": 6}
+
+
+def lay_out(top, path, tables=None, splits=("train",)):
+    """`tables` gives each file's header, and how it spells a row."""
+    rows = [{"split": s, "label": label, "name": name} for s, label, name in ROWS if s in splits]
+    for number, row in enumerate(rows):
+        save(top / path.format(**row), SHADES[row["label"]], number)
+    for name, (header, line) in (tables or {}).items():
+        for table in {name.format(**row) for row in rows}:
+            own = [row for row in rows if name.format(**row) == table]
+            lines = [line(**row) if callable(line) else line.format(**row) for row in own]
+            (top / table).parent.mkdir(exist_ok=True)
+            (top / table).write_text("\n".join([*filter(None, [header]), *lines]), "utf-8")
+    return top
+
+
+def checked(top, **options):
+    prepared, names, found = read(OwnImages(top, side=8, **options), top)
+    assert names == tuple(SHADES)
+    assert all(SHADES[name] == shade for rows in found.values() for name, shade, _ in rows)
+    return sizes(found), prepared.summary
+
+
+def one_hot(label, name, **_):
+    return ", ".join([f"{name}.png", *(str(int(own == label)) for own in SHADES)])
+
+
+def as_json(label, name, **_):
+    return json.dumps({"file_name": f"{name}.png", "label": label})
+
+
+@pytest.mark.parametrize(
+    ("path", "tables", "expected"),
+    [
+        ("seg_{split}/seg_{split}/{label}/{name}.png", None, BOTH),
+        ("archive/data/{label}/{name}.png", None, TRAINING),
+        (
+            "all pictures/{name}.png",
+            {"train.txt": ("", "all pictures/{name}.png {label}")},
+            TRAINING,
+        ),
+        ("train/{name}.png", {"labels.csv": ("id,species", "{name},{label}")}, TRAINING),
+        ("img/{name}.png", {"x.csv": ("path;class", "C:\\me\\img\\{name}.PNG;{label}")}, TRAINING),
+        (
+            "{split}/{name}.png",
+            {"{split}/_classes.csv": ("filename, fern, moss, 蕨", one_hot)},
+            BOTH,
+        ),
+        ("{split}/{name}.png", {"{split}/metadata.jsonl": ("", as_json)}, BOTH),
+        ("images/{name}.png", {"meta/{split}.txt": ("", "{name}.png\t{label}")}, BOTH),
+    ],
+)
+def test_a_download_is_read_as_the_clean_set(tmp_path, path, tables, expected):
+    lay_out(tmp_path / "set", path, tables, ["train", "test"][: 1 + (expected == BOTH)])
+    assert checked(tmp_path / "set")[0] == expected
+
+
+def test_pictures_to_predict_and_masks_are_named_and_left_out(tmp_path):
+    top = lay_out(
+        tmp_path / "set", "seg_{split}/{label}/images/{name}.png", None, ["train", "test"]
+    )
+    for _, label, name in ROWS:
+        save(top / "seg_train" / label / "masks" / f"{name}.png", 255)
+        save(top / "seg_pred" / f"{name}.png", 0)
+    found, summary = checked(top)
+    assert (found, "masks" in summary, "seg_pred" in summary) == (BOTH, True, True)
+
+
+@pytest.mark.parametrize(
+    ("paths", "layout"),
+    [
+        (["drawn/{label}/{name}.png", "shot/{label}/{name}.png"], "*/{label}/*"),
+        (["{label}_{name}.png"], "{label}_*"),
+    ],
+)
+def test_an_ambiguous_layout_names_the_option_that_settles_it(tmp_path, paths, layout):
+    for path in paths:
+        lay_out(tmp_path / "set", path.replace("_{name}", "_x{name}"))
+    with pytest.raises(Mistake) as asked:
+        checked(tmp_path / "set")
+    assert f'layout="{layout}"' in str(asked.value)
+    assert sum(checked(tmp_path / "set", layout=layout)[0].values()) == 15 * len(paths)
+
+
+def test_twelve_bit_values_are_scaled_once_for_the_whole_set(tmp_path):
+    for _, label, name in ROWS[:15]:
+        (folder := tmp_path / "set" / label).mkdir(parents=True, exist_ok=True)
+        value = round(SHADES[label] * 4095 / 255)
+        Image.fromarray(np.full((8, 8), value, np.uint16)).save(folder / f"{name}.png")
+    assert "4,095 is white" in checked(tmp_path / "set")[1]
+
+
+def test_a_turned_photograph_with_a_mistyped_tag_is_set_upright(tmp_path):
+    top, exif = lay_out(tmp_path / "set", "{label}/{name}.png"), Image.Exif()
+    exif[0x0112], exif[0x0131] = 3, "72 dpi"
+    # The software's tag, which is text, becomes that of the resolution.
+    mistyped = exif.tobytes().replace(b"\x01\x31", b"\x01\x1a")
+    pixels = np.zeros((16, 16, 3), np.uint8)
+    pixels[8:] = SHADES["fern"]
+    Image.fromarray(pixels).save(top / "fern" / "a.jpg", exif=mistyped, quality=100)
+    assert sum(checked(top)[0].values()) == 16
+
+
+def test_labels_that_differ_by_case_or_a_mark_are_warned_of(tmp_path):
+    top = lay_out(
+        tmp_path / "set", "{name}.png", {"labels.csv": ("path,label", "{name}.png,{label}")}
+    )
+    table = top / "labels.csv"
+    text = table.read_text("utf-8").replace("0.png,fern", "0.png,FERN")
+    table.write_text(text.replace("1.png,fern", "1.png,fern."), "utf-8")
+    assert "'FERN' and 'fern' and 'fern.'" in OwnImages(table, side=8).prepare(top).summary
