@@ -12,7 +12,7 @@ from trainables import OwnImages
 
 SHADES = {"fern": 40, "moss": 120, "蕨": 200}
 ROWS = [
-    (split, label, f"{split[:2]}{shade}_{n}")
+    (split, label, f"{split[:2]}{shade}n{n}")
     for split, count in (("train", 5), ("test", 2))
     for label, shade in SHADES.items()
     for n in range(count)
