@@ -3,7 +3,7 @@
     python -m study.launch spaces/batch_norm_longer.py --data DIR --until-decided
 
 The laptop network of `batch_norm` is right on half of the photographs, and the paper's on 80%. This
-one trains on 25,000 of `cifar10-jpeg` for 16 epochs. On one core a seed takes about 45 minutes.
+one trains on 25,000 of `cifar10-jpeg` for 16 epochs. `--dry-run` gives the cost.
 """
 
 from dataclasses import replace

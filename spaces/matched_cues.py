@@ -3,7 +3,7 @@
     python -m study.launch spaces/matched_cues.py --scale laptop --data DIR --until-decided
 
 The texture cues are P2 and P4. Both cells then take the same number of steps, and at 64 px no tile
-is smaller than the paper's 14 px. On one core a seed of `laptop` takes about 20 minutes.
+is smaller than the paper's 14 px. `--dry-run` gives the cost.
 """
 
 from spaces.claims import qiu

@@ -3,7 +3,7 @@
     python -m study.launch spaces/star_features.py --scale laptop --data DIR --until-decided
 
 Each head has its own copy of the ResNet's last stage. All three cells train on AugMix, and below
-the `paper` scale for twice the usual epochs. On one core a seed of `laptop` takes over an hour.
+the `paper` scale for twice the usual epochs. `--dry-run` gives the cost.
 """
 
 from dataclasses import replace

@@ -38,7 +38,7 @@ class Stepper:
 
     def __init__(self, network: nn.Module, config: Recipe, classes: int, device: str) -> None:
         self.network, self.device, self._config, self._classes = network, device, config, classes
-        trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        trained: list[Tensor] = [own for own in network.parameters() if own.requires_grad]
         self._optimiser = OPTIMISERS[config.optimizer](
             trained, config.momentum, config.weight_decay
         )

@@ -98,7 +98,7 @@ def convolves_in_tf32() -> bool:
     import torch
 
     # Reading `allow_tf32` raises once a script has used the newer setting.
-    return torch.backends.cudnn.conv.fp32_precision == "tf32"
+    return torch.backends.cudnn.conv.fp32_precision == "tf32"  # type: ignore[attr-defined]
 
 
 class _OnImport:

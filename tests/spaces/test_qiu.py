@@ -95,7 +95,8 @@ def test_domain_shift_needs_its_folders_and_scores_the_other_domains(lab):
     lab.run("domain_shift", only=only, stand_in=["pacs-64px"], name="style", **QUICK)
     assert "shifted/cartoon" in analysis.load("style", lab.results)["metric"]
     assert list(findings(lab, "style")) == ["shift"]
-    assert analysis.verdicts("style", lab.results)["claim"][0].endswith("style, on pacs-64px")
+    claims = dict(analysis.verdicts("style", lab.results).select("id", "claim").rows())
+    assert claims["Q10-style"].endswith("style, on pacs-64px")
 
     for split, name, number in itertools.product(["train", "test"], CLASSES, range(2)):
         picture(data / "cifar10-jpeg" / split / name / f"{name}{number}.jpg", size=(32, 32))

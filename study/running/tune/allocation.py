@@ -20,7 +20,8 @@ def allocate(ray: RayProcess, ready: Ready, plan: Plan, setting: Setting) -> Pla
             f"No node has the {cpus:g} CPUs and {gpus or 0:g} GPUs that each trial asks for "
             f"(--cpus-per-trial, --gpus-per-trial). The nodes have: {has}."
         )
-    joined, notes = ray.address is not None, []
+    joined = ray.address is not None
+    notes: list[str] = []
     may_use_gpus = gpus != 0 and any(node.gpus for node in fitting)
     findings = _survey(ray, fitting, plan, setting) if joined or may_use_gpus else []
     if may_use_gpus:

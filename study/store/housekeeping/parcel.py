@@ -65,7 +65,8 @@ class Parcel:
 
     def owners(self, manifests: Iterable[Manifest]) -> list[Owner]:
         """An owner names no trial, so it is told by its study or by its code."""
-        studies, codes = set(), set()
+        studies = set()
+        codes: set[str] = set()
         for own in manifests:
             studies.add(own.study)
             keys = (task.key for cell in own.cells for task in tasks_of(cell, own))

@@ -93,10 +93,12 @@ def test_a_vehicle_called_train_is_a_class(tmp_path):
     ("files", "message"),
     [
         ("train/a.png test/a.png", "If a CSV file has their labels"),
-        ("train/ant/a.png train/cow/a.png val/images/a.png", "none of the training classes"),
+        (
+            "train/ant/a.png train/cow/a.png val/eel/a.png val/dog/a.png",
+            "none of the training classes",
+        ),
         ("train/ant/a.png test_a/ant/a.png test_b/ant/a.png", "several test sets"),
         ("train/ant/a.png train/cow/a.png hold/ant/a.png hold/cow/a.png", "call hold val or test"),
-        ("pets/ant/a.png pets/cow/a.png", "has only 'pets'"),
     ],
 )
 def test_a_layout_that_would_be_misread_is_refused(tmp_path, files, message):
@@ -304,7 +306,7 @@ def test_a_spreadsheets_csv_is_the_same_data_as_the_folder(
     ("text", "message"),
     [
         ("", "needs a header row"),
-        ("a.png,cat\n", "starts with 'a.png,cat'"),
+        ("a.png,cat\n", "two classes or more"),
         ("path,label\nb.png,cat\n", "The first, b.png, is not found"),
         ("path,label\na.png,cat\na.png,dog\n", "line 3: a.png is listed before"),
         ("path,label\na.png,cat,dog\n", "line 2: it does not fit the header"),

@@ -59,7 +59,8 @@ def decode_contents(
     if not peaks:
         return decoded
     peak, usual = max(peaks), statistics.median_low(peaks)
-    if not white and (white := _white_for(peak)) != WHITE_OF_16_BITS:
+    given, white = white, white or _white_for(peak)
+    if not given and white != WHITE_OF_16_BITS:
         if "train" not in decoded.splits:
             raise Mistake(
                 f"its 16-bit pictures reach only {peak:,}. Say which value is white, as for the "

@@ -54,8 +54,8 @@ class Own(Source):
         return data[self].details.classes
 
     def version(self, root: Path) -> str:
-        files = [*sorted(Path(__file__).parent.glob("*.py")), inspect.getfile(text)]
-        readers = (Path(file).read_text("utf-8") for file in files)
+        files = [*sorted(Path(__file__).parent.glob("*.py")), Path(inspect.getfile(text))]
+        readers = (file.read_text("utf-8") for file in files)
         return "".join([super().version(root), *readers, str(self._borrowed_classes(root))])
 
     def decode(self, root: Path) -> Decoded:

@@ -83,7 +83,7 @@ class Tables:
 
     def _one_a_split(self) -> dict[str, Listed]:
         """`train.csv` wins over `train_noisy.csv`, and both over `all.csv`."""
-        chosen = {}
+        chosen: dict[str, Listed] = {}
         for split in dict.fromkeys(SPLITS.values()):
             rivals = [name for name in self.listed if split_of_table(name) == split]
             if split == "train" and not rivals:
