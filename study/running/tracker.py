@@ -15,6 +15,7 @@ from study.store.records import Record
 # A trial is named once it has been silent for this many of its peers' longest silences.
 SILENCES = 5
 LEAST_SILENCE_SECONDS = 30
+SILENCE_WITH_NO_PEER_SECONDS = 300
 
 
 @dataclass
@@ -115,7 +116,9 @@ class Tracker:
     def _silence(self, running: Running, now: float) -> float:
         """Earlier launches' trials of its kind count as peers too."""
         expected = 2 * self._forecast.job_seconds(running.job)
-        usual = max(LEAST_SILENCE_SECONDS, SILENCES * self._longest_silence, expected)
+        has_peers = self._longest_silence or self.ended or expected
+        least = LEAST_SILENCE_SECONDS if has_peers else SILENCE_WITH_NO_PEER_SECONDS
+        usual = max(least, SILENCES * self._longest_silence, expected)
         return now - running.heard if now - running.heard > usual else 0.0
 
     def _seconds_left(self, remaining: int, now: float) -> float | None:

@@ -70,3 +70,10 @@ def test_a_trial_is_silent_only_far_beyond_its_peers(tracked, peers_silence, nam
     assert [own.silent_for for own in tracker.progress().running] == [0]
     clock.now = named_after + 1
     assert [own.silent_for for own in tracker.progress().running] == [named_after + 1]
+
+
+def test_the_first_trials_are_given_longer_than_those_with_peers(tracked):
+    tracker, (first, *_), _, clock = tracked
+    tracker.start(first)
+    for clock.now, silent_for in [(60, 0), (301, 301)]:
+        assert [own.silent_for for own in tracker.progress().running] == [silent_for]
