@@ -1,16 +1,19 @@
 """Figures and tables, and what each says about its evidence."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
+from study.spec.errors import Mistake
 from study.stats.interval import Interval
 
 MINUS = "\N{MINUS SIGN}"
+ILLEGIBLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,24 @@ class Figure:
     @cached_property
     def spec(self) -> dict[str, Any]:
         # Validating takes longer than drawing. The tests do it.
-        return self.chart.to_dict(validate=False)
+        return drawable(self.chart.to_dict(validate=False))
+
+    @property
+    def title(self) -> str:
+        return self.spec.get("title", {}).get("text", self.name)
+
+    @property
+    def notes(self) -> list[str]:
+        return self.spec.get("title", {}).get("subtitle", [])
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """The plotted numbers. A field that starts with _ only serves the drawing."""
+        marks = (row for rows in self.spec.get("datasets", {}).values() for row in rows)
+        rows = dict.fromkeys(tuple(i for i in row.items() if i[0][0] != "_") for row in marks)
+        return pl.DataFrame(
+            [dict(own) for own in rows if own], strict=False, infer_schema_length=None
+        )
 
 
 @dataclass(frozen=True)
@@ -32,6 +52,10 @@ class Table:
     title: str
     frame: pl.DataFrame
     notes: list[str] = field(default_factory=list)
+    numbers: Sequence[pl.Series] = ()
+    """Further columns of the CSV file, for what the frame has as text."""
+    in_percent: pl.DataFrame | None = None
+    """What the page shows in place of the frame."""
 
     @property
     def texts(self) -> list[list[str]]:
@@ -43,7 +67,42 @@ class Table:
         return [list(map(text, row)) for row in self.frame.iter_rows()]
 
 
+@dataclass(frozen=True)
+class Undrawn:
+    name: str
+    reason: str
+
+
 Exhibit = Figure | Table
+
+
+def attempt(name: str, make: Callable[[], Any]) -> Any:
+    """What `make` returns, or an Undrawn: one figure's fault must not cost the others."""
+    try:
+        return make()
+    except OSError:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:
+        said = str(error).strip().partition("\n    at ")[0][:400]
+        return Undrawn(
+            name, said if isinstance(error, Mistake) else f"{type(error).__name__}: {said}"
+        )
+
+
+def legible(text: str) -> str:
+    """SVG and HTML cannot hold a control character, so it is spelled out."""
+    return ILLEGIBLE.sub(lambda found: f"[U+{ord(found[0]):04X}]", text)
+
+
+def drawable(value: Any) -> Any:
+    """As JSON and SVG can hold it."""
+    if isinstance(value, dict):
+        return {key: drawable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(drawable, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return legible(value) if isinstance(value, str) else value
 
 
 def file_name(prefix: str, place: int, text: str) -> str:

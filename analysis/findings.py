@@ -2,15 +2,17 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from analysis.exhibits import Figure, Table
+from analysis.exhibits import Exhibit, Figure, Table
 from analysis.folder import Folder
 from analysis.loading import open_study
 from analysis.runs import is_a_study, read_runs
+from analysis.papers import with_paper
 from analysis.scoreboard import claims_table
 from analysis.sections import make_section
 from analysis.statistics.effects import effects_of
@@ -50,7 +52,7 @@ def figures(
     study: str, results: str | Path = "results", scale: str | None = None
 ) -> dict[str, Any]:
     """The report's figures as Altair charts, by the names of their files."""
-    exhibits = make_section(open_study(study, results, scale)).exhibits
+    exhibits = _exhibits(study, results, scale)
     return {found.name: found.chart for found in exhibits if isinstance(found, Figure)}
 
 
@@ -58,5 +60,13 @@ def tables(
     study: str, results: str | Path = "results", scale: str | None = None
 ) -> dict[str, pl.DataFrame]:
     """The report's tables, by the names of their files."""
-    exhibits = make_section(open_study(study, results, scale)).exhibits
+    exhibits = _exhibits(study, results, scale)
     return {found.name: found.frame for found in exhibits if isinstance(found, Table)}
+
+
+def _exhibits(study: str, results: str | Path, scale: str | None) -> list[Exhibit]:
+    stored = with_paper(open_study(study, results, scale))
+    section = make_section(stored, partial(Folder(results).find, scale=stored.manifest.scale))
+    for undrawn in section.undrawn:
+        warnings.warn(f"{undrawn.name} could not be drawn. {undrawn.reason}", stacklevel=3)
+    return section.exhibits

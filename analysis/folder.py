@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from analysis.papers import BUNDLED_SPACES, PAPERS, bundled_space
+from analysis.papers import BUNDLED_SPACES, PAPERS, with_paper
 from analysis.results import Results, read_results
 from analysis.statistics.verdicts import Studies, Verdict, judge
 from study.cli.command import command_line
@@ -25,7 +25,7 @@ class Folder:
         """With no study named, a paper that has been begun also lists its claims still to run."""
         chosen, studies = (
             self.studies(names, scale),
-            Studies(self._find, self._command, self._until_decided),
+            Studies(self.find, self._command, self._until_decided),
         )
         found = [
             judge(claim, own.confirmed, studies) for own in chosen for claim in own.manifest.claims
@@ -35,13 +35,21 @@ class Folder:
         return sorted(found, key=lambda v: (SCALES.index(v.scale), _natural(v.id), v.study))
 
     def _still_to_run(self, manifests: list[Manifest]) -> list[Verdict]:
-        launched = {(m.space, m.scale) for m in manifests if bundled_space(m)}
         judged = {(m.space, m.scale) for m in manifests if m.claims}
         return [
-            Verdict(claim, "", name, scale, "not run", [self._how_to_run(name, scale)])
-            for paper in PAPERS
-            for scale in {scale for name, scale in launched if name in paper}
-            for name, space in paper.items()
+            Verdict(
+                claim,
+                paper.about(claim)["text"],
+                name,
+                scale,
+                "not run",
+                [self._how_to_run(name, scale)],
+            )
+            for paper in PAPERS.values()
+            for scale in {
+                m.scale for m in manifests if m.paper == paper.heading and m.space in paper.spaces
+            }
+            for name, space in paper.spaces.items()
             if (name, scale) not in judged
             for claim in space.claims
         ]
@@ -54,10 +62,10 @@ class Folder:
     def _results(self, manifest: Manifest) -> Results:
         key = manifest.study, manifest.scale
         if key not in self._read:
-            self._read[key] = read_results(self.files, manifest)
+            self._read[key] = with_paper(read_results(self.files, manifest))
         return self._read[key]
 
-    def _find(self, study: str, scale: str) -> Results | None:
+    def find(self, study: str, scale: str) -> Results | None:
         if scale not in list_studies(self.files).get(study, ()):
             return None
         return self._results(read_manifest(self.files, study, scale)).confirmed

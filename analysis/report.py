@@ -1,5 +1,6 @@
 """python -m analysis.report: what stored studies show, as one offline page and files beside it."""
 
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated
@@ -36,12 +37,19 @@ def main(
     verdicts = folder.verdicts(studies or [], scale)
     with report_folder(folder.files, out) as target:
         for stored in folder.studies(studies or [], scale):
-            sections.append(section := make_section(stored))
+            sections.append(
+                section := make_section(stored, partial(folder.find, scale=stored.manifest.scale))
+            )
             write_exhibits(section.exhibits, target / section.folder)
             figures = [found.name for found in section.findings if isinstance(found, Figure)]
             output.item("Study", f"{stored.manifest.study}, at {stored.manifest.scale} scale")
             output.item("Trials", standing(stored), style="" if section.complete else "yellow")
             output.item("Note", *stored.manifest.caveats, style="yellow")
+            output.item(
+                "Not drawn",
+                *(f"{own.name}: {own.reason}" for own in section.undrawn),
+                style="yellow",
+            )
             if damaged := stored.catalog.damaged:
                 output.item("Damaged", some(list(damaged.values()), 3), style="yellow")
             output.item("Figures", *(f"{target / section.folder / name}.png" for name in figures))

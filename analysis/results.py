@@ -1,7 +1,8 @@
 """One stored study at one scale, as the statistics and the figures read it."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ import polars as pl
 
 from study.design.confirmed import confirmed
 from study.design.evidence import Evidence, Levels
+from study.spec.figures import Figure
 from study.spec.selection import History
 from study.stats.contrasts import BySeed
 from study.store.catalog import Catalog
@@ -24,16 +26,20 @@ from study.store.tasks import graph_of
 class Results(Evidence):
     """It reads the study's table, which is faster than each trial's own file."""
 
-    def __init__(self, manifest: Manifest, catalog: Catalog, table: pl.DataFrame) -> None:
+    def __init__(
+        self, manifest: Manifest, catalog: Catalog, table: pl.DataFrame, shares: str = "(?!)"
+    ) -> None:
+        """`shares` is a pattern for metrics to show in per cent."""
         heartbeat = read_heartbeat(catalog.files, manifest)
         super().__init__(manifest, States(catalog, heartbeat.running if heartbeat else []))
-        self.table = table
+        self.table, self._shares = table, shares
 
     @cached_property
     def confirmed(self) -> "Results":
         """What claims and effects read: of a search, only the winners on their fresh seeds."""
         manifest, table = confirmed(self.manifest, self.table)
-        return self if manifest is self.manifest else Results(manifest, self.catalog, table)
+        same = manifest is self.manifest
+        return self if same else Results(manifest, self.catalog, table, self._shares)
 
     @property
     def origin(self) -> str:
@@ -67,6 +73,37 @@ class Results(Evidence):
             rows = rows.filter(rows[factor].eq_missing(cell.levels.get(factor)))
         return rows.select("seed", "epoch", "stage", "metric", "value")
 
+    def curves(self, cells: Sequence[Cell]) -> pl.DataFrame:
+        """The rows of cells that share no trial, with `cell`, its place among them.
+
+        Epochs count on from the last of the stage before.
+        """
+        trials = {trial: place for place, cell in enumerate(cells) for trial in cell.trials}
+        owners = pl.DataFrame(
+            list(trials.items()), {"trial": pl.String, "cell": pl.Int64}, orient="row"
+        )
+        # Cells that share a trial repeat its rows, each with its own evaluations.
+        rows = self.table.select("trial", "seed", "stage", "metric", "epoch", "value")
+        rows = rows.join(owners, "trial", maintain_order="left")
+        if len({cell.trials[0] for cell in self.manifest.cells}) < len(self.manifest.cells):
+            rows = rows.unique(["trial", "stage", "metric", "epoch"], maintain_order=True)
+        epoch = pl.col("epoch")
+        phases = rows.group_by("trial", "stage", maintain_order=True).agg(
+            length=epoch.max() + (epoch.min() == 0)
+        )
+        before = (pl.col("length").cum_sum() - pl.col("length")).over("trial")
+        starts = phases.select("trial", "stage", before=before)
+        rows = rows.join(starts, ["trial", "stage"], nulls_equal=True, maintain_order="left")
+        return rows.with_columns(epoch + pl.col("before")).drop("trial", "before")
+
+    def in_percent(self, metric: str) -> bool:
+        """If one claim or figure shows it so, all do."""
+        return metric in self._declared_shares or bool(re.fullmatch(self._shares, metric))
+
+    def with_unit(self, metric: str) -> tuple[str, int]:
+        """What a page calls the metric, and what it multiplies its values by."""
+        return (f"{metric} (%)", 100) if self.in_percent(metric) else (metric, 1)
+
     def why_absent(self, cell: Cell, seed: int, metric: str) -> str:
         if seed in self.values(cell, metric):
             return "NaN or infinite"
@@ -94,6 +131,15 @@ class Results(Evidence):
         for metric, seed, value, *levels in zip(*columns, strict=True):
             found[metric][tuple(levels)][seed] = value
         return found
+
+    @cached_property
+    def _declared_shares(self) -> set[str]:
+        figures = (own for own in (self.manifest.figures or {}).values() if isinstance(own, Figure))
+        scores = [score for figure in figures if figure.percent for _, score in figure.series]
+        scores += [
+            score for claim in self.manifest.claims if claim.percent for score in claim.scores
+        ]
+        return {part.metric for own in scores if own.relative_to is None for part in own.parts}
 
     def _key(self, cell: Cell) -> tuple[Label, ...]:
         return tuple(map(cell.levels.get, self.manifest.factors))

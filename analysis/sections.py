@@ -1,17 +1,23 @@
 """What the report shows of one study."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import polars as pl
 
-from analysis.charts.cells import cell_figures
+from analysis.charts.cells import METRICS_DRAWN, cell_figure
 from analysis.charts.curves import curve_figures
+from analysis.charts.declared import Find, declared_exhibit
 from analysis.charts.effects import effect_exhibits
-from analysis.exhibits import Exhibit, Table
-from analysis.papers import bundled_space
+from analysis.exhibits import Exhibit, Table, Undrawn, attempt, file_name
+from analysis.papers import DRAWINGS
 from analysis.provenance import provenance
 from analysis.results import Results
 from analysis.statistics.effects import effects_of
+from study.spec.errors import unknown
+from study.spec.figures import Drawn
 from study.stats.summary import summarise
 
 METRICS_WITH_EFFECTS = 3
@@ -20,10 +26,11 @@ METRICS_WITH_EFFECTS = 3
 @dataclass(frozen=True)
 class Section:
     results: Results
-    findings: list[Exhibit]
-    curves: list[Exhibit]
-    effects: list[Exhibit]
-    details: list[Exhibit]
+    findings: list[Exhibit] = field(default_factory=list)
+    curves: list[Exhibit] = field(default_factory=list)
+    effects: list[Exhibit] = field(default_factory=list)
+    details: list[Exhibit] = field(default_factory=list)
+    undrawn: list[Undrawn] = field(default_factory=list)
 
     @property
     def folder(self) -> str:
@@ -37,21 +44,50 @@ class Section:
     def complete(self) -> bool:
         return all(trial.name in ("done", "stopped") for trial in self.results.standings.values())
 
+    def add(self, part: list[Exhibit], name: str, make: Callable[..., Any], *given: Any) -> None:
+        made = attempt(name, lambda: _listed(make(*given)))
+        if isinstance(made, Undrawn):
+            self.undrawn.append(made)
+        else:
+            part += made
 
-def make_section(whole: Results) -> Section:
-    results, space = whole.confirmed, bundled_space(whole.manifest)
-    if space and space.metric in results.metrics:
-        findings, metrics = space.exhibits(results), [space.metric]
-    else:
-        findings, metrics = [*cell_figures(results)], _main_metrics(results)
+
+def make_section(whole: Results, find: Find = lambda study: None) -> Section:
+    results, section = whole.confirmed, Section(whole)
+    finding = partial(section.add, section.findings)
     if whole.manifest.search:
         # Imported here, so that other reports do not wait for Optuna.
         from analysis.charts.search import search_exhibits
 
-        findings = [*search_exhibits(whole), *findings]
-    effects = [found for m in metrics for found in effect_exhibits(results, effects_of(results, m))]
-    details: list[Exhibit] = [_cells(results), provenance(whole)]
-    return Section(whole, findings, [*curve_figures(results)], effects, details)
+        finding("The search's figures", search_exhibits, whole)
+    for name, figure in (results.manifest.figures or {}).items():
+        finding(name, _chosen, name, figure, results, find)
+    if not results.manifest.figures:
+        for place, metric in enumerate(results.metrics[:METRICS_DRAWN], 1):
+            finding(file_name("metric", place, metric), cell_figure, results, metric, place)
+    section.add(section.curves, "curves", curve_figures, results)
+    for metric in (results.manifest.effects or _main_metrics(results)) if results.metrics else ():
+        section.add(section.effects, f"The effects on {metric}", _effects, results, metric)
+    section.add(section.details, "cells", _cells, results)
+    section.add(section.details, "provenance", provenance, whole)
+    return section
+
+
+def _chosen(name: str, figure: Drawn, results: Results, find: Find) -> Any:
+    if not isinstance(figure, str):
+        return declared_exhibit(name, figure, results, find)
+    if figure not in DRAWINGS:
+        raise unknown("drawing", figure, DRAWINGS)
+    drawn = _listed(DRAWINGS[figure](results)) if results.metrics else []
+    return [replace(own, name=own.name.replace(figure.partition("/")[2], name, 1)) for own in drawn]
+
+
+def _listed(made: Any) -> list[Exhibit]:
+    return [made] if isinstance(made, Exhibit) else list(made)
+
+
+def _effects(results: Results, metric: str) -> list[Exhibit]:
+    return effect_exhibits(results, effects_of(results, metric))
 
 
 def _main_metrics(results: Results) -> list[str]:

@@ -11,7 +11,7 @@ takes about 45 minutes.
 from dataclasses import replace
 from typing import Any
 
-from spaces.claims import hosseini
+from spaces.claims import drawings, hosseini
 from study import Grid, LeftOut, Levels, Space, grid
 from trainables import (
     DIGIT_MODELS,
@@ -75,4 +75,7 @@ space = Space(
     evaluations=evaluations,
     claims=hosseini.batch_norm,
     references=hosseini.PAPER,
+    paper="hosseini",
+    figures=drawings("hosseini", "figure3", "figure4", "table2"),
+    effects=["held_out_accuracy"],
 )

@@ -33,4 +33,7 @@ space = Space(
     scales=tuple(PHOTOS),
     evaluations=lambda levels, scale: {"corrupted": PHOTOS[scale].corruption_error},
     claims=qiu.biased_training,
+    paper="qiu",
+    figures={"cues": "qiu/added-cues", "errors": "qiu/errors"},
+    effects=["corrupted/mean_error"],
 )

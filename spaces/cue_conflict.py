@@ -8,7 +8,7 @@ share of answers that follow the shape, among those that follow either. Nothing 
 there is one seed. The two default models take about 2 minutes on 2 cores.
 """
 
-from spaces.claims import paper_values
+from spaces.claims import drawings, paper_values
 from study import Levels, Space, grid
 from trainables import Pretrained, ShapeBiasTest, measure_shape_bias
 
@@ -19,4 +19,13 @@ def config(levels: Levels, scale: str) -> ShapeBiasTest:
 
 def space(model: tuple[str, ...] = ("resnet18.a1_in1k", "resnet50.a1_in1k")) -> Space:
     paper = paper_values("geirhos")
-    return Space(measure_shape_bias, config, grid(model=model), scales=["laptop"], references=paper)
+    return Space(
+        measure_shape_bias,
+        config,
+        grid(model=model),
+        scales=["laptop"],
+        references=paper,
+        paper="geirhos",
+        figures=drawings("geirhos", "shape-bias", "shape-bias-table"),
+        effects=["shape_bias"],
+    )

@@ -10,7 +10,7 @@ the digits, and is scored on its negatives. A short run can only memorise a few 
 
 from typing import Any
 
-from spaces.claims import hosseini
+from spaces.claims import drawings, hosseini
 from study import Levels, Selection, Space, grid
 from trainables import (
     DIGIT_SEEDS,
@@ -64,4 +64,7 @@ space = Space(
     evaluations=evaluations,
     claims=hosseini.dataset_mix,
     references=hosseini.PAPER,
+    paper="hosseini",
+    figures=drawings("hosseini", "figure6", "random-images"),
+    effects=["negative_train_accuracy"],
 )

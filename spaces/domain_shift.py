@@ -11,7 +11,7 @@ Office-Home's. The supplement gives the recipes, and no results.
 from dataclasses import replace
 from typing import Any
 
-from spaces.claims import qiu
+from spaces.claims import drawings, qiu
 from study import Levels, Space, grid
 from trainables import (
     CIFAR10,
@@ -70,4 +70,7 @@ space = Space(
     scales=tuple(TUNING),
     evaluations=evaluations,
     claims=qiu.domain_shift,
+    paper="qiu",
+    figures=drawings("qiu", "shift"),
+    effects=["shifted/mean"],
 )

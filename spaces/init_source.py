@@ -10,7 +10,7 @@ On 2 cores `laptop` takes about 15 minutes.
 
 from dataclasses import replace
 
-from spaces.claims import hosseini
+from spaces.claims import drawings, hosseini
 from study import Levels, Space, Stage, grid
 from trainables import DIGIT_SEEDS, DIGITS, Training, train
 
@@ -39,4 +39,7 @@ space = Space(
     evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
     claims=hosseini.init_source,
     references=hosseini.PAPER,
+    paper="hosseini",
+    figures=drawings("hosseini", "figure8", "initial-weights"),
+    effects=["negative_accuracy"],
 )

@@ -9,7 +9,7 @@ on those of 8 and 9, which no level has. On 2 cores `laptop` takes about 7 minut
 
 from typing import Any
 
-from spaces.claims import hosseini
+from spaces.claims import drawings, hosseini
 from study import Levels, Space, grid
 from trainables import DIGIT_SEEDS, DIGIT_SELECTION, DIGITS, Accuracy, Samples, Training, train
 
@@ -45,4 +45,7 @@ space = Space(
     selection=DIGIT_SELECTION,
     evaluations=evaluations,
     claims=hosseini.negative_classes,
+    paper="hosseini",
+    figures=drawings("hosseini", "figure5"),
+    effects=["last_two_accuracy"],
 )

@@ -10,7 +10,7 @@ takes about 15 minutes.
 from dataclasses import replace
 from typing import Any
 
-from spaces.claims import hosseini
+from spaces.claims import drawings, hosseini
 from study import Grid, LeftOut, Levels, Space, grid
 from trainables import (
     DIGIT_MODELS,
@@ -64,4 +64,7 @@ space = Space(
     evaluations=evaluations,
     claims=hosseini.negative_labels,
     references=hosseini.PAPER,
+    paper="hosseini",
+    figures=drawings("hosseini", "figure1", "figure2", "models", "table1"),
+    effects=["negative_accuracy"],
 )

@@ -7,7 +7,7 @@ their own. It is scored on negative digits, which it has never seen. On 2 cores 
 3 minutes and `laptop` about 14.
 """
 
-from spaces.claims import hosseini
+from spaces.claims import drawings, hosseini
 from study import Levels, Space, grid
 from trainables import DIGIT_SEEDS, DIGIT_SELECTION, DIGITS, Training, train
 
@@ -31,4 +31,7 @@ space = Space(
     evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
     claims=hosseini.negatives_count,
     references=hosseini.PAPER,
+    paper="hosseini",
+    figures=drawings("hosseini", "figure7"),
+    effects=["negative_accuracy"],
 )

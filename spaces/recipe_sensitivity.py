@@ -8,6 +8,7 @@ crosses all three. The smaller scales change one at a time, which takes under ha
 
 from dataclasses import replace
 
+from spaces.claims import drawings
 from study import Grid, Levels, Space, grid
 from trainables import DIGIT_SEEDS, DIGIT_SELECTION, DIGITS, Training, train
 
@@ -37,4 +38,7 @@ space = Space(
     scales=tuple(DIGITS),
     selection=DIGIT_SELECTION,
     evaluations=lambda levels, scale: DIGITS[scale].evaluations(),
+    paper="hosseini",
+    figures=drawings("hosseini", "recipes"),
+    effects=["negative_accuracy"],
 )

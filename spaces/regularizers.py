@@ -9,7 +9,7 @@ takes about 10 minutes.
 
 from dataclasses import replace
 
-from spaces.claims import hosseini
+from spaces.claims import drawings, hosseini
 from study import Levels, Space, grid
 from trainables import DIGIT_SEEDS, DIGIT_SELECTION, DIGITS, SVGG, Accuracy, Training, train
 
@@ -39,4 +39,7 @@ space = Space(
         "held_out_accuracy": Accuracy(DIGITS[scale].held_out(levels["held_out"]))
     },
     claims=hosseini.regularizers,
+    paper="hosseini",
+    figures=drawings("hosseini", "regularizers"),
+    effects=["held_out_accuracy"],
 )

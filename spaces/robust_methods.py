@@ -10,7 +10,7 @@ a little over 2 hours.
 
 from typing import Any
 
-from spaces.claims import qiu
+from spaces.claims import drawings, qiu
 from study import LeftOut, Levels, Space
 from trainables import (
     FGSM,
@@ -58,4 +58,7 @@ space = Space(
     evaluations=evaluations,
     claims=qiu.robust_methods,
     references=qiu.PAPER,
+    paper="qiu",
+    figures=drawings("qiu", "table5-heat", "table5", "errors", "table7", "gate", "attacks"),
+    effects=["corrupted/mean_error"],
 )

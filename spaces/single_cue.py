@@ -8,7 +8,7 @@ the same cues of the test images, clean and corrupted. On 2 cores `laptop` takes
 
 from typing import Any
 
-from spaces.claims import qiu
+from spaces.claims import drawings, qiu
 from study import Levels, Space, grid
 from trainables import (
     PHOTO_SEEDS,
@@ -58,4 +58,7 @@ space = Space(
     evaluations=evaluations,
     claims=qiu.single_cue,
     references=qiu.PAPER,
+    paper="qiu",
+    figures=drawings("qiu", "figure1", "figure2", "cues", "table4"),
+    effects=["accuracy/own"],
 )

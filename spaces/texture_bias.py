@@ -9,7 +9,7 @@ On 2 cores `laptop` takes under 20 minutes.
 
 from typing import Any
 
-from spaces.claims import qiu
+from spaces.claims import drawings, qiu
 from study import Levels, Space, grid
 from trainables import PHOTO_SEEDS, PHOTOS, ConflictSamples, TextureBias, Training, train
 
@@ -41,4 +41,7 @@ space = Space(
     evaluations=evaluations,
     claims=qiu.texture_bias,
     references=qiu.PAPER,
+    paper="qiu",
+    figures=drawings("qiu", "figure3", "table6"),
+    effects=["bias/animals"],
 )

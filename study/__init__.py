@@ -4,6 +4,7 @@ from study.api import load_weights, run
 from study.spec.claims import Claim, Score
 from study.spec.command import Command
 from study.spec.errors import Mistake
+from study.spec.figures import Figure, Paper, Pictures
 from study.spec.grids import Grid, Levels, grid
 from study.spec.inputs import (
     Cost,
@@ -26,10 +27,13 @@ __all__ = [
     "Cost",
     "Data",
     "EarlyStopping",
+    "Figure",
     "Grid",
     "LeftOut",
     "Levels",
     "Mistake",
+    "Paper",
+    "Pictures",
     "Plannable",
     "Prepared",
     "PreparedData",

@@ -2,14 +2,16 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from analysis.exhibits import Figure, Table
 from analysis.folder import Folder
-from analysis.papers import geirhos, hosseini, qiu
+from analysis.papers import hosseini, qiu
 from analysis.scoreboard import lines, tally
+from analysis.sections import make_section
 from analysis.writing.tables import as_markdown
 from spaces.claims import paper_values
 
@@ -32,11 +34,12 @@ def verdicts_on(folder, paper):
     return [own for own in folder.verdicts([], "laptop") if own.study in PAPERS[paper]]
 
 
+@cache
 def exhibits(folder, paper):
     return [
         exhibit
         for results in folder.studies(PUBLISHED[paper], "laptop")
-        for exhibit in PAPERS[paper][results.manifest.space].exhibits(results)
+        for exhibit in make_section(results).findings
     ]
 
 
@@ -105,7 +108,7 @@ def test_every_claim_figure_and_table_rebuilds(folder, paper, claims, not_run, f
 
 def test_the_cue_conflict_result_is_the_known_one_and_the_docs_give_it(folder):
     (results,) = folder.studies(["cue_conflict"], "laptop")
-    _, table = geirhos.exhibits(results)
+    _, table = make_section(results).findings
     rows = {name: numbers for name, *numbers in table.frame.rows()}
     assert rows["People"][:2] == [9236, 398]
     assert round(rows["People"][2], 3) == paper_values("geirhos")["shape_bias"]["People"]

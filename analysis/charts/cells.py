@@ -11,18 +11,14 @@ CELLS_DRAWN = 60
 METRICS_DRAWN = 24
 
 
-def cell_figures(results: Results) -> list[Figure]:
-    metrics = results.metrics[:METRICS_DRAWN]
-    return [_figure(results, metric, place) for place, metric in enumerate(metrics, 1)]
-
-
-def _figure(results: Results, metric: str, place: int) -> Figure:
+def cell_figure(results: Results, metric: str, place: int) -> Figure:
     cells = results.manifest.cells
-    dots, not_finite = [], 0
+    dots, not_finite, (axis, unit) = [], 0, results.with_unit(metric)
     for cell in cells[:CELLS_DRAWN]:
         values = results.values(cell, metric)
         lost = len(values) - len(finite(values))
-        dots.append(Dot(cell_name(cell.levels) or "baseline", metric, {} if lost else values))
+        shown = {} if lost else {seed: unit * value for seed, value in values.items()}
+        dots.append(Dot(cell_name(cell.levels) or "baseline", axis, shown))
         not_finite += lost
     notes = [results.origin, dots_evidence(dots)]
     if not_finite:

@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from analysis.charts.theme import DASHES, PALETTE, drawing, heading, themed
+from analysis.charts.theme import DASHES, FAINT_INK, PALETTE, drawing, heading, themed
 from analysis.exhibits import Figure
 from analysis.results import Results
 from study.store.manifest import Cell, cell_name
@@ -15,16 +15,12 @@ from study.store.manifest import Cell, cell_name
 FIGURES_DRAWN = 6
 METRICS_DRAWN = 6
 EPOCHS_DRAWN = 200
+STAGES = "A stage ends at a dotted line, and the epochs of what follows it count on from there."
 
 
 def curve_figures(results: Results) -> list[Figure]:
-    """As many cells to a figure as there are colours. Cells that share their trials come once."""
-    sharing: dict[str, list[Cell]] = {}
-    for cell in results.manifest.cells:
-        sharing.setdefault(cell.trials[0], []).append(cell)
-    named = [(_common_name(cells), cells[0]) for cells in sharing.values()]
-    if len({name for name, _ in named}) < len(named):
-        named = [(cell_name(cell.levels), cell) for _, cell in named]
+    """As many cells to a figure as there are colours."""
+    named = distinct_cells(results)
     figures, size = [], len(PALETTE)
     for start in range(0, min(len(named), FIGURES_DRAWN * size), size):
         group = named[start : start + size]
@@ -34,31 +30,64 @@ def curve_figures(results: Results) -> list[Figure]:
     return figures
 
 
-def curve_panel(
-    rows: pl.DataFrame, lines: Sequence[str], y: alt.Y, *, legend_columns: int = 1
-) -> alt.LayerChart:
-    """`rows` has line, seed, epoch and value. Means are bold, and seeds faint."""
-    rows = rows.filter(pl.col("value").is_finite())
-    epochs = rows["epoch"].unique().sort(descending=True)
-    kept = epochs.gather_every(math.ceil(len(epochs) / EPOCHS_DRAWN) or 1)
-    rows = rows.filter(pl.col("epoch").is_in(kept.to_list()))
-    means = rows.group_by("line", "epoch", maintain_order=True).agg(
-        pl.col("value").mean(), n=pl.len()
+def distinct_cells(results: Results) -> list[tuple[str, list[Cell]]]:
+    """Cells that share their trials have one curve, under one name."""
+    sharing: dict[str, list[Cell]] = {}
+    for cell in results.manifest.cells:
+        sharing.setdefault(cell.trials[0], []).append(cell)
+    groups = [sorted(own, key=lambda cell: -len(cell.trials)) for own in sharing.values()]
+    named = [(_common_name(cells), cells) for cells in groups]
+    if len({name for name, _ in named}) < len(named):
+        named = [(cell_name(cells[0].levels), cells) for cells in groups]
+    return named
+
+
+def followed(rows: pl.DataFrame) -> list[pl.DataFrame]:
+    """By metric. An evaluation has one epoch to a trial, and so no curve."""
+    rows = rows.filter(pl.len().over("cell", "seed", "metric").max().over("metric") > 1)
+    return rows.partition_by("metric", maintain_order=True)
+
+
+def thinned(rows: pl.DataFrame, most: int = EPOCHS_DRAWN) -> pl.DataFrame:
+    """Its finite values at evenly spaced epochs, and at the last of each stage and trial."""
+    rows, epoch = rows.filter(pl.col("value").is_finite()), pl.col("epoch")
+    epochs = rows["epoch"].unique().sort()
+    kept = epochs.gather_every(math.ceil(len(epochs) / most) or 1).to_list()
+    return rows.filter(epoch.is_in(kept) | (epoch == epoch.max().over("cell", "stage")))
+
+
+def curve_panel(rows: pl.DataFrame, lines: Sequence[str], y: alt.Y, title: str) -> alt.LayerChart:
+    """`rows` are those of `Results.curves`, with a `line`. Means are bold, and seeds faint."""
+    rows = thinned(rows).select(
+        pl.lit(title).alias("panel"), "line", "stage", "epoch", "seed", "value"
     )
-    legend = alt.Legend(title=None, columns=legend_columns, symbolType="stroke", symbolSize=500)
+    means = rows.group_by("panel", "line", "stage", "epoch", maintain_order=True).agg(
+        (pl.col("value") / pl.len()).sum(), n=pl.len()
+    )
+    legend = alt.Legend(title=None, columns=1, symbolType="stroke", symbolSize=500)
     legend.symbolOpacity = 1
     names = list(lines)
     colour = alt.Color("line:N", legend=legend).scale(domain=names, range=PALETTE[: len(names)])
     dash = alt.StrokeDash("line:N", legend=legend).scale(domain=names, range=DASHES[: len(names)])
+    chart = curve_layers(drawing(rows.to_dicts()), drawing(means.to_dicts()), y, colour, dash)
+    return chart.properties(title=heading(title))
+
+
+def curve_layers(
+    seeds: alt.Chart, means: alt.Chart, y: alt.Y, colour: alt.Color, dash: alt.StrokeDash
+) -> alt.LayerChart:
     x = alt.X("epoch:Q", title="Epoch", axis=alt.Axis(tickMinStep=1, grid=False))
-    shared = (x.scale(zero=False, nice=False), y)
+    shared = (x.scale(zero=False, nice=False, padding=4), y)
     tips = ["line:N", "epoch:Q", alt.Tooltip("value:Q", title="mean", format=".4~r"), "n:Q"]
-    seeds, bold = drawing(rows.to_dicts()), drawing(means.to_dicts())
+    ends = means.transform_filter("datum.stage != null").transform_aggregate(
+        epoch="max(epoch)", groupby=["line", "stage"]
+    )
     return alt.LayerChart(
         layer=[
+            ends.mark_rule(color=FAINT_INK, strokeDash=[2, 3]).encode(shared[0], tooltip="stage:N"),
             seeds.mark_line(opacity=0.2, strokeWidth=0.8).encode(*shared, colour, detail="seed:N"),
-            bold.mark_line(strokeWidth=1.8).encode(*shared, colour, dash),
-            bold.mark_circle(size=12, opacity=1).encode(*shared, colour, tooltip=tips),
+            means.mark_line(strokeWidth=1.8).encode(*shared, colour, dash),
+            means.mark_circle(size=16, opacity=1).encode(*shared, colour, tooltip=tips),
         ]
     )
 
@@ -70,24 +99,23 @@ def curves_evidence(rows: pl.DataFrame) -> str:
     return f"Bold lines are means over n = {seeds} seeds, and faint lines are the seeds."
 
 
-def _curves(results: Results, group: list[tuple[str, Cell]], title: str) -> Any:
-    rows = pl.concat(
-        results.rows(cell).filter(pl.col("stage").is_null()).with_columns(line=pl.lit(name))
-        for name, cell in group
-    )
-    # An evaluation has one epoch to a trial, and so no curve.
-    rows = rows.filter(pl.len().over("line", "seed", "metric").max().over("metric") > 1)
-    by_metric = rows.partition_by("metric", maintain_order=True)
-    if not by_metric:
+def _curves(results: Results, group: list[tuple[str, list[Cell]]], title: str) -> Any:
+    names = [name for name, _ in group]
+    rows = results.curves([cells[0] for _, cells in group])
+    rows = rows.with_columns(line=pl.Series(names).gather(rows["cell"]))
+    if not (by_metric := followed(rows)):
         return None
     y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=False))
     panels = [
-        curve_panel(own.drop("stage", "metric"), [name for name, _ in group], y).properties(
-            title=heading(own["metric"][0]), width=190, height=140
+        curve_panel(own.with_columns(pl.col("value") * unit), names, y, metric).properties(
+            width=190, height=140
         )
         for own in by_metric[:METRICS_DRAWN]
+        for metric, unit in [results.with_unit(own["metric"][0])]
     ]
-    notes = [results.origin, curves_evidence(rows)]
+    notes = [results.origin, curves_evidence(pl.concat(by_metric))]
+    if rows["stage"].is_not_null().any():
+        notes.append(STAGES)
     if len(by_metric) > METRICS_DRAWN:
         notes.append(f"The first {METRICS_DRAWN} of {len(by_metric):,} metrics are drawn.")
     return themed(alt.concat(*panels, columns=3), title, *notes)

@@ -17,7 +17,7 @@ ROW_HEIGHT = 32
 
 @dataclass(frozen=True)
 class Dot:
-    row: str
+    row: Any
     axis: str
     """Dots with the same axis title share a panel."""
     values: BySeed
@@ -47,7 +47,11 @@ def dot_plot(
 def dots_evidence(dots: Sequence[Dot], *, percent: bool = False) -> str:
     intervals = [t_interval(dot.values.values()) for dot in dots if dot.values]
     notes = [evidence(interval.n for interval in intervals)]
-    if percent and any((i.low or 0) < 0 or (i.high or 0) > 1 for i in intervals):
+    if (
+        percent
+        and _are_shares(dots)
+        and any((i.low or 0) < 0 or (i.high or 0) > 1 for i in intervals)
+    ):
         notes.append("Intervals are cut at 0 and 100.")
     if undefined := sum(dot.undefined for dot in dots):
         notes.append(f"The mean is undefined in {undefined} of {len(dots)} places.")
@@ -69,43 +73,57 @@ def series_marks(chart: alt.Chart, series: list[str], *tips: str, **look: Any) -
     )
 
 
-def mean_row(values: BySeed, percent: bool) -> Row:
-    """`start` and `end` are the interval as it is drawn."""
+def mean_row(values: BySeed, percent: bool, cut: bool = True) -> Row:
+    """`_start` and `_end` are the interval as it is drawn."""
     interval = t_interval(100 * value if percent else value for value in values.values())
     row: Row = {"series": MEAN, "value": interval.estimate, "n": interval.n}
     if interval.low is None or interval.high is None:
         return row
     low, high = interval.low, interval.high
-    start, end = (max(low, 0), min(high, 100)) if percent else (low, high)
-    return row | {"low": low, "high": high, "start": start, "end": end}
+    start, end = (max(low, 0), min(high, 100)) if percent and cut else (low, high)
+    return row | {"low": low, "high": high, "_start": start, "_end": end}
+
+
+def marks_of(
+    dots: Sequence[Dot], percent: bool, row: str = "row", axis: str = "panel"
+) -> tuple[list[Row], list[Row], list[Row]]:
+    """The means, the seeds and the paper's values. `row` and `axis` name those two fields."""
+    means, seeds, papers = [], [], []
+    unit, cut = 100 if percent else 1, _are_shares(dots)
+    for dot in dots:
+        place = ({axis: dot.axis} if dot.axis else {}) | {row: dot.row}
+        if dot.values:
+            means.append(place | mean_row(dot.values, percent, cut))
+        for seed, value in dot.values.items():
+            seeds.append(place | {"series": SEED, "seed": seed, "value": unit * value})
+        if dot.paper is not None:
+            papers.append(place | {"series": REFERENCE, "value": float(f"{unit * dot.paper:.12g}")})
+    return means, seeds, papers
+
+
+def value_scale(dots: Sequence[Dot], percent: bool) -> dict[str, Any]:
+    if percent and _are_shares(dots):
+        scale = alt.Scale(domain=[0, 100], padding=8, nice=False)
+        return {"scale": scale, "axis": {"values": [0, 25, 50, 75, 100]}}
+    return {"scale": alt.Scale(zero=False, padding=12)}
+
+
+def _are_shares(dots: Sequence[Dot]) -> bool:
+    return all(0 <= value <= 1 for dot in dots for value in (*dot.values.values(), dot.paper or 0))
 
 
 def _layers(dots: list[Dot], title: str, series: list[str], percent: bool) -> list[alt.Chart]:
-    unit = 100 if percent else 1
-    means = [{"row": dot.row, **mean_row(dot.values, percent)} for dot in dots if dot.values]
-    seeds = [
-        {"row": dot.row, "series": SEED, "seed": seed, "value": unit * value}
-        for dot in dots
-        for seed, value in dot.values.items()
-    ]
-    papers = [
-        {"row": dot.row, "series": REFERENCE, "value": unit * dot.paper}
-        for dot in dots
-        if dot.paper is not None
-    ]
+    means, seeds, papers = marks_of(dots, percent)
 
     def x(field: str) -> alt.X:
-        if not percent:
-            return alt.X(f"{field}:Q", title=title, scale=alt.Scale(zero=False, padding=12))
-        scale = alt.Scale(domain=[0, 100], padding=8, nice=False)
-        return alt.X(f"{field}:Q", title=title, scale=scale, axis={"values": [0, 25, 50, 75, 100]})
+        return alt.X(f"{field}:Q", title=title, **value_scale(dots, percent))
 
     def points(rows: list[Row], *tips: str, **look: Any) -> alt.Chart:
         return series_marks(drawing(rows), series, "row:N", *tips, **look).encode(x("value"))
 
-    bars = drawing([mean for mean in means if "start" in mean])
+    bars = drawing([mean for mean in means if "_start" in mean])
     return [
-        bars.mark_rule(color=OURS).encode(x("start"), x2="end:Q"),
+        bars.mark_rule(color=OURS).encode(x("_start"), x2="_end:Q"),
         points(means, "value:Q", "low:Q", "high:Q", "n:Q", size=70, opacity=1),
         points(seeds, "value:Q", "seed:Q", size=30, opacity=SEED_OPACITY, yOffset=9),
         points(papers, "value:Q", size=75, opacity=1, yOffset=-9),

@@ -91,10 +91,10 @@ def _interaction(effect: Effect, metric: str) -> alt.LayerChart:
     def y(field: str) -> alt.Y:
         return alt.Y(f"{field}:Q", title=metric, scale=alt.Scale(zero=False))
 
-    bars = drawing([row for row in rows if "start" in row])
+    bars = drawing([row for row in rows if "_start" in row])
     return alt.LayerChart(
         layer=[
-            bars.mark_rule(opacity=0.6).encode(*shared, y("start"), y2="end:Q"),
+            bars.mark_rule(opacity=0.6).encode(*shared, y("_start"), y2="_end:Q"),
             drawing(rows).mark_line().encode(*shared, y("value"), dash),
             drawing(rows).mark_square(opacity=1, size=50).encode(*shared, y("value"), tooltip=tips),
         ],

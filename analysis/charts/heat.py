@@ -7,6 +7,7 @@ import altair as alt
 
 from analysis.charts.dots import mean_row
 from analysis.charts.theme import drawing
+from analysis.exhibits import evidence
 from analysis.results import BySeed
 
 
@@ -17,16 +18,16 @@ class Patch:
     values: BySeed
 
 
-def heat_map(patches: Sequence[Patch], legend: str) -> alt.LayerChart:
-    """The values are shares, shown in per cent. Tooltips give the intervals."""
+def heat_map(patches: Sequence[Patch], legend: str, percent: bool = True) -> alt.LayerChart:
+    """Tooltips give the intervals."""
     rows = [
-        {"row": patch.row, "column": patch.column, **mean_row(patch.values, percent=True)}
+        {"row": patch.row, "column": patch.column, **mean_row(patch.values, percent)}
         for patch in patches
         if patch.values
     ]
     means = [row["value"] for row in rows] or [0]
     for row in rows:
-        row["ink"] = "white" if row["value"] < (min(means) + max(means)) / 2 else "black"
+        row["_ink"] = "white" if row["value"] < (min(means) + max(means)) / 2 else "black"
     top = alt.Axis(orient="top", labelAngle=-40, ticks=False, domain=False)
     base = drawing(rows).encode(
         alt.X("column:N", title=None, axis=top).scale(
@@ -37,7 +38,7 @@ def heat_map(patches: Sequence[Patch], legend: str) -> alt.LayerChart:
         ),
         tooltip=[
             *("row:N", "column:N", "n:Q"),
-            *(alt.Tooltip(f"{name}:Q", format=".1f") for name in ("value", "low", "high")),
+            *(alt.Tooltip(f"{name}:Q", format=".4~r") for name in ("value", "low", "high")),
         ],
     )
     colour = alt.Color("value:Q", title=legend).scale(scheme="cividis").legend(titleLimit=500)
@@ -45,10 +46,15 @@ def heat_map(patches: Sequence[Patch], legend: str) -> alt.LayerChart:
         layer=[
             base.mark_rect(stroke="white").encode(colour),
             base.mark_text(fontSize=10).encode(
-                alt.Text("value:Q", format=".0f"), alt.Color("ink:N").scale(None)
+                alt.Text("value:Q", format=".0f" if percent else ".3~g"),
+                alt.Color("_ink:N").scale(None),
             ),
         ],
-        width=alt.Step(33),
+        width=alt.Step(33 if percent else 48),
         height=alt.Step(24),
         resolve=alt.Resolve(scale={"color": "independent"}),
     )
+
+
+def heat_evidence(patches: Sequence[Patch]) -> str:
+    return evidence(len(patch.values) for patch in patches).replace(", with 95% t intervals", "")

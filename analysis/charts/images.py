@@ -35,12 +35,12 @@ def image_grid(
     bare: dict[str, Any] = {"ticks": False, "domain": False, "labelPadding": 4}
     top = alt.Axis(orient="top", labelAngle=0, titlePadding=4, **bare)
     return (
-        drawing([{"row": t.row, "column": t.column, "url": _url(t.image, side)} for t in tiles])
+        drawing([{"row": t.row, "column": t.column, "_url": _url(t.image, side)} for t in tiles])
         .mark_image(width=side, height=side)
         .encode(
             alt.X("column:N", title=column_title, axis=top).scale(domain=list(columns)),
             alt.Y("row:N", title=None, axis=alt.Axis(labels=named_rows, **bare)).scale(domain=rows),
-            url="url:N",
+            url="_url:N",
             tooltip=["row:N", alt.Tooltip("column:N", title=column_title or "column")],
         )
         .properties(width=alt.Step(side + 3), height=alt.Step(side + 3))

@@ -4,8 +4,8 @@ import altair as alt
 import polars as pl
 
 from analysis.charts.theme import FAINT_INK, PALETTE, Row, drawing, themed
-from analysis.exhibits import Exhibit, Figure, Table
-from analysis.papers.space import BundledSpace
+from analysis.exhibits import Figure, Table
+from analysis.papers.paper import BundledPaper, BundledSpace, Drawing
 from analysis.results import Results
 
 PEOPLE = "People"
@@ -14,11 +14,6 @@ METHOD = (
     "Shape bias is shape answers / (shape + texture answers), on the stimuli whose cues conflict. "
     "The models and stimuli are fixed, so there are no seeds and no intervals."
 )
-
-
-def exhibits(results: Results) -> list[Exhibit]:
-    counts = _counts(results)
-    return [_by_category(results, counts), _table(results, counts)]
 
 
 def _counts(results: Results) -> pl.DataFrame:
@@ -36,7 +31,8 @@ def _with_bias(counts: pl.DataFrame, *by: str) -> pl.DataFrame:
     return sums.with_columns(bias=bias.fill_nan(None))
 
 
-def _by_category(results: Results, counts: pl.DataFrame) -> Figure:
+def by_category(results: Results) -> Figure:
+    counts = _counts(results)
     each, pooled = _with_bias(counts, "observer", "category"), _with_bias(counts, "observer")
     models = [name for name in pooled["observer"] if name != PEOPLE]
     drawn = models[: len(SHAPES) - 1]
@@ -69,7 +65,7 @@ def _by_category(results: Results, counts: pl.DataFrame) -> Figure:
     return Figure("shape-bias", themed(sized, "Shape bias, by the shape's category", *notes))
 
 
-def _table(results: Results, counts: pl.DataFrame) -> Table:
+def table(results: Results) -> Table:
     def consistency(observer: str) -> float | None:
         if observer == PEOPLE:
             cells, metric = results.manifest.cells, "people_error_consistency"
@@ -77,7 +73,9 @@ def _table(results: Results, counts: pl.DataFrame) -> Table:
             cells, metric = results.cells({"model": observer}), "error_consistency"
         return next((own[0] for cell in cells if (own := results.values(cell, metric))), None)
 
-    rows = [(*row, consistency(row[0])) for row in _with_bias(counts, "observer").iter_rows()]
+    rows = [
+        (*row, consistency(row[0])) for row in _with_bias(_counts(results), "observer").iter_rows()
+    ]
     headings = ["Observer", "Shape answers", "Texture answers", "Shape bias", "Error consistency"]
     key = (
         "Error consistency is Cohen's kappa on right or wrong, the shape being right, averaged "
@@ -87,4 +85,10 @@ def _table(results: Results, counts: pl.DataFrame) -> Table:
     return Table("shape-bias-table", "Shape bias", frame, [results.origin, METHOD, key])
 
 
-SPACES = {"cue_conflict": BundledSpace({"model": str}, "shape_bias", exhibits, scales=("laptop",))}
+DRAWINGS: dict[str, Drawing] = {"shape-bias": by_category, "shape-bias-table": table}
+SPACES = {
+    "cue_conflict": BundledSpace(
+        {"model": str}, "shape_bias", ("shape-bias", "shape-bias-table"), scales=("laptop",)
+    )
+}
+PAPER = BundledPaper("geirhos", DRAWINGS, SPACES)

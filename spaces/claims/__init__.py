@@ -7,3 +7,12 @@ from typing import Any
 
 def paper_values(paper: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(f"{paper}.toml").read_text("utf-8"))
+
+
+def claim_texts(paper: str) -> dict[str, str]:
+    """They are data, so that the report can word a claim whose space was never launched."""
+    return {name: own["text"] for name, own in paper_values(f"{paper}.words")["claims"].items()}
+
+
+def drawings(paper: str, *names: str) -> dict[str, str]:
+    return {name: f"{paper}/{name}" for name in names}

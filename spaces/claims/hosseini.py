@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
-from spaces.claims import paper_values
+from spaces.claims import claim_texts, paper_values
 from study import Claim, Levels, Score
 from trainables import DIGITS
 
-PAPER = paper_values("hosseini")
+PAPER, TEXT = paper_values("hosseini"), claim_texts("hosseini")
 LEARNT = {"val_accuracy": 0.8}
 # Three times chance.
 LEARNT_PHOTOGRAPHS = {"val_accuracy": 0.3}
@@ -36,13 +36,13 @@ def negative_labels(levels: Levels, scale: str) -> list[Claim]:
     claims = [
         _claim(
             f"H1-{name}",
-            "Networks that are equal on regular images differ on negatives",
+            TEXT["H1"],
             [*alike, both > regular, regular > shifted],
             learnt,
         ),
         _claim(
             f"H2-{name}",
-            "Shifted labels on negatives are learnt as well as regular ones",
+            TEXT["H2"],
             [on_shifted.within(0.05, of=on_regular[2])],
             learnt,
         ),
@@ -56,12 +56,12 @@ def negative_labels(levels: Levels, scale: str) -> list[Claim]:
         *claims,
         _claim(
             "H3",
-            "Trained on regular digits, sVGG reads more negatives than MLPs, and they than softmax",
+            TEXT["H3"],
             [*(regular > mlp for mlp in mlps), *(mlp > softmax for mlp in mlps)],
         ),
         _claim(
             "H4",
-            "Trained on digits and negatives, MLPs learn both and softmax cannot",
+            TEXT["H4"],
             [
                 *(mlp > 0.9 for mlp in on_both),
                 score("train_accuracy", "both", "softmax") < 0.3,
@@ -90,13 +90,13 @@ def batch_norm(levels: Levels, scale: str) -> list[Claim]:
     claims = [
         _claim(
             f"H5-{name}",
-            "Negatives of nine classes teach a normalised network to read those of the tenth",
+            TEXT["H5"],
             [case_2 > case_1],
             learnt,
         ),
         _claim(
             f"H6-{name}",
-            "That gain is larger with batch normalisation than without",
+            TEXT["H6"],
             [with_2 - with_1 > without_2 - without_1],
             learnt,
         ),
@@ -110,10 +110,10 @@ def batch_norm(levels: Levels, scale: str) -> list[Claim]:
     ]
     return [
         *claims,
-        _claim("H7", "MLPs do not read the tenth class's negatives", [mlp < 0.1 for mlp in mlps]),
+        _claim("H7", TEXT["H7"], [mlp < 0.1 for mlp in mlps]),
         Claim(
             "H9",
-            "Those negatives make the second convolution respond alike to a digit and its negative",
+            TEXT["H9"],
             [Score("agreement", case_2.levels) > Score("agreement", case_1.levels)],
             learnt=LEARNT,
         ),
@@ -128,14 +128,12 @@ def batch_norm_longer(levels: Levels, scale: str) -> list[Claim]:
 
 def regularizers(levels: Levels, scale: str) -> list[Claim]:
     none, *others = (Score(HELD_OUT, {"regularizer": name}) for name in ("none", "L2", "dropout"))
-    text = "L2 and dropout make no difference to the held-out class's negatives"
-    return [_claim("H8", text, [other.within(0.05, of=none) for other in others])]
+    return [_claim("H8", TEXT["H8"], [other.within(0.05, of=none) for other in others])]
 
 
 def negative_classes(levels: Levels, scale: str) -> list[Claim]:
     eight, four = (Score("last_two_accuracy", {"classes": count}) for count in (8, 4))
-    text = "As many negatives help more from eight classes than from four"
-    return [_claim("H10", text, [eight > four])]
+    return [_claim("H10", TEXT["H10"], [eight > four])]
 
 
 def dataset_mix(levels: Levels, scale: str) -> list[Claim]:
@@ -154,16 +152,16 @@ def dataset_mix(levels: Levels, scale: str) -> list[Claim]:
     random, none = digits(NEGATIVE, "random"), digits(NEGATIVE, "none")
     memorised = Score(on_train, {"regular": "random"}, paper=_paper(on_train, "memorised noise"))
     return [
-        _claim("H11", "Letter pairs teach negative digits, with 20 labels or 10", letters_help),
+        _claim("H11", TEXT["H11"], letters_help),
         _claim(
             "H13",
-            "Pairs of random images teach nothing about negative digits",
+            TEXT["H13"],
             [random.within(0.1, of=none)],
             {"real_val_accuracy": 0.8},
         ),
         _claim(
             "H14",
-            "A network that knows letter pairs is at chance on negatives of memorised noise",
+            TEXT["H14"],
             [memorised.within(0.05, of=0.1)],
             {"real_val_accuracy": 0.8, "regular_train_accuracy": 0.8},
         ),
@@ -175,8 +173,7 @@ def negatives_count(levels: Levels, scale: str) -> list[Claim]:
     none = Score(NEGATIVE, {"negatives": 0}, paper=_paper(NEGATIVE, "regular"))
     few = Score(NEGATIVE, {"negatives": 100}, paper=curve["100"])
     many = Score(NEGATIVE, {"negatives": most}, paper=curve["10000"])
-    text = "A few letter pairs lower accuracy on negative digits, and many raise it"
-    return [_claim("H12", text, [none > few, many > none])]
+    return [_claim("H12", TEXT["H12"], [none > few, many > none])]
 
 
 def init_source(levels: Levels, scale: str) -> list[Claim]:
@@ -190,12 +187,12 @@ def init_source(levels: Levels, scale: str) -> list[Claim]:
     return [
         _claim(
             "H15",
-            "Starting from letter pairs teaches negative digits; from shifted pairs it does not",
+            TEXT["H15"],
             [pairs > random, shifted.within(0.1, of=random)],
         ),
         Claim(
             "H16",
-            "Outputs on digits and negatives are closer after pairs than after shifted pairs",
+            TEXT["H16"],
             [
                 Score("test_kl", on_shifted, stage="shifted pairs")
                 > Score("test_kl", on_pairs, stage="pairs"),
@@ -205,7 +202,7 @@ def init_source(levels: Levels, scale: str) -> list[Claim]:
         ),
         _claim(
             "H17",
-            "Adding letter pairs to training helps more than starting from them",
+            TEXT["H17"],
             [mixed > pairs],
         ),
     ]

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from statistics import fmean
 
-from spaces.claims import paper_values
+from spaces.claims import claim_texts, paper_values
 from study import Claim, Levels, Score
 from trainables import CORRUPTIONS, PACS, PHOTOS, OfficeHome
 
-PAPER = paper_values("qiu")
+PAPER, TEXT = paper_values("qiu"), claim_texts("qiu")
 SHAPE, TEXTURE = ["Selfinfo", "Canny"], ["P4", "P8", "P16"]
 STAR = {"method": "STAR", "base": "AugMix"}
 VANILLA = {"method": "vanilla"}
@@ -31,16 +31,13 @@ def single_cue(levels: Levels, scale: str) -> list[Claim]:
         ]
     )
     p4, p8, p16 = (score("accuracy", "all", cue) for cue in TEXTURE)
-    texts_and_rules = [
-        (
-            "Shape tells more, against texture, for artifacts than for animals",
-            [artifacts > animals],
-        ),
-        ("Animals are told better by texture than by shape", [animals < 1]),
-        ("Corruption favours shape over texture", [corrupted > clean]),
-        ("Smaller tiles tell less", [p4 > p8, p8 > p16]),
-    ]
-    return [Claim(f"Q{n}", *own, percent=True) for n, own in enumerate(texts_and_rules, 1)]
+    rules = {
+        "Q1": [artifacts > animals],
+        "Q2": [animals < 1],
+        "Q3": [corrupted > clean],
+        "Q4": [p4 > p8, p8 > p16],
+    }
+    return [Claim(name, TEXT[name], rule, percent=True) for name, rule in rules.items()]
 
 
 def texture_bias(levels: Levels, scale: str) -> list[Claim]:
@@ -49,14 +46,12 @@ def texture_bias(levels: Levels, scale: str) -> list[Claim]:
         return Score(f"bias/{group}", cell, paper=PAPER["bias"].get(family, {}).get(group))
 
     rule = [bias(f, "animals") > bias(f, "artifacts") for f in ("ResNet", "AlexNet", "VGG", "ViT")]
-    text = "Texture bias is higher for animals than for artifacts, in each architecture"
-    return [Claim("Q5", text, rule, learnt=_learnt(scale))]
+    return [Claim("Q5", TEXT["Q5"], rule, learnt=_learnt(scale))]
 
 
 def biased_training(levels: Levels, scale: str) -> list[Claim]:
     texture, shape = (Score("corrupted/blurs_error", {"cues": c}) for c in ("texture", "shape"))
-    text = "Under blurs and elastic warps, training on texture beats training on shape"
-    return [Claim("Q6", text, [texture < shape], learnt=_learnt(scale), percent=True)]
+    return [Claim("Q6", TEXT["Q6"], [texture < shape], learnt=_learnt(scale), percent=True)]
 
 
 def matched_cues(levels: Levels, scale: str) -> list[Claim]:
@@ -90,18 +85,18 @@ def robust_methods(levels: Levels, scale: str) -> list[Claim]:
         for head in ("texture", "shape", "debiased")
     )
     rules = {
-        "Q7": ("STAR on AugMix has a lower mCE than each other method", [star < o for o in others]),
+        "Q7": (TEXT["Q7"], [star < o for o in others]),
         "Q7-stylized": (
-            "STAR on AugMix has a lower mCE than training on stylised images",
+            TEXT["Q7-stylized"],
             [star < mce(method="Stylized")],
         ),
-        "Q8": ("STAR beats heads that are trained alike, both on AugMix", [star < identical]),
+        "Q8": (TEXT["Q8"], [star < identical]),
         "Q9": (
-            "Under blurs and elastic warps, the texture head beats the other two",
+            TEXT["Q9"],
             [texture < shape, texture < debiased],
         ),
         "Q10-attack": (
-            "STAR on AugMix beats vanilla under attack",
+            TEXT["Q10-attack"],
             [Score(m, STAR) > Score(m, VANILLA) for m in ("fgsm_accuracy", "pgd_accuracy")],
         ),
     }
@@ -111,14 +106,13 @@ def robust_methods(levels: Levels, scale: str) -> list[Claim]:
 def domain_shift(levels: Levels, scale: str) -> list[Claim]:
     source = levels["data"]
     if isinstance(source, OfficeHome | PACS):
-        stand_in = f", on {source.collection}" if isinstance(source, PACS) else ""
-        name, change, data = "style", f"style{stand_in}", source.domains
+        name, data = "Q10-style", source.domains
     else:
-        name, change, data = "dataset", "data set", source
+        name, data = "Q10-dataset", source
     star, vanilla = (Score("shifted/mean", {**cell, "data": data}) for cell in (STAR, VANILLA))
-    text = f"STAR on AugMix beats vanilla under a change of {change}"
     learnt = {"val_accuracy": 3 / source.classes}
-    return [Claim(f"Q10-{name}", text, [star > vanilla], learnt=learnt, percent=True)]
+    text = TEXT[name] + (f", on {source.collection}" if isinstance(source, PACS) else "")
+    return [Claim(name, text, [star > vanilla], learnt=learnt, percent=True)]
 
 
 def _learnt(scale: str, classes: str = "all") -> dict[str, float]:

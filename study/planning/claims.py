@@ -1,12 +1,14 @@
-"""A space's claims in the table's own terms."""
+"""A space's claims and figures in the table's own terms."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from study.design.levels import Layout, find_level, label_of
 from study.spec.claims import Claim, Score
 from study.spec.errors import Mistake, unknown
+from study.spec.figures import Drawn, Figure, Pictures
 from study.store.manifest import Label, cell_name, has_levels
 
 
@@ -19,21 +21,37 @@ def labelled_claims(claims: Iterable[Claim], layout: Layout, study: str) -> list
     return [_labelled(claim, layout, study) for claim in declared.values()]
 
 
+def labelled_figures(figures: Mapping[str, Drawn], layout: Layout, study: str) -> dict[str, Drawn]:
+    labelled = dict(figures)
+    for name, figure in figures.items():
+        try:
+            if isinstance(figure, Figure):
+                labelled[name] = _labelled_figure(figure, layout, study)
+            elif isinstance(figure, Pictures):
+                labelled[name] = replace(figure, levels=_labels(figure.levels, layout))
+        except Mistake as mistake:
+            raise Mistake(f"The figure {name}: {mistake}") from None
+    return labelled
+
+
 def _labelled(claim: Claim, layout: Layout, study: str) -> Claim:
+    label = partial(_labelled_score, layout=layout, study=study)
     try:
-        rule = [
-            replace(
-                contrast,
-                terms=tuple(
-                    replace(term, score=_labelled_score(term.score, layout, study))
-                    for term in contrast.terms
-                ),
-            )
-            for contrast in claim.rule
-        ]
+        rule, beside = ([c.with_scores(label) for c in own] for own in (claim.rule, claim.beside))
     except Mistake as mistake:
         raise Mistake(f"The claim {claim.id}: {mistake}") from None
-    return replace(claim, rule=rule)
+    return replace(claim, rule=rule, beside=beside)
+
+
+def _labelled_figure(figure: Figure, layout: Layout, study: str) -> Figure:
+    scores: dict[str, list[Score]] = {}
+    for name, score in figure.series:
+        scores.setdefault(name, []).append(_labelled_score(score, layout, study))
+    if all(score.study in (None, study) for _, score in figure.series):
+        for factor in (factor for factor in figure.by if factor not in layout.factors):
+            raise unknown("factor", factor, layout.factors)
+    pictures = [replace(own, levels=_labels(own.levels, layout)) for own in figure.pictures]
+    return replace(figure, scores=scores, pictures=pictures)
 
 
 def _labelled_score(score: Score, layout: Layout, study: str) -> Score:

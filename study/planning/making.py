@@ -1,5 +1,6 @@
 """From the spaces and flags of a launch to its plans. Every mistake in them shows here."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from study.design.levels import Layout, lay_out, look_alike
 from study.design.ranges import Ranges
 from study.design.sequential import SequentialDesign
 from study.planning.building import CellBuilder
-from study.planning.claims import labelled_claims
+from study.planning.claims import labelled_claims, labelled_figures
 from study.planning.data import offered_stand_ins, with_stand_ins
 from study.planning.identity import describe, unseen_types
 from study.planning.loading import Given, Loaded, load_space
@@ -21,6 +22,7 @@ from study.planning.request import Request
 from study.planning.resolving import Resolver
 from study.spec.claims import LOOKS
 from study.spec.errors import Mistake, unknown
+from study.spec.figures import question_in
 from study.spec.grids import Levels
 from study.spec.paths import as_published
 from study.spec.space import SCALES
@@ -95,6 +97,11 @@ def _plan(given: Given, request: Request, owners: Owners) -> Plan:
         references=dict(space.references),
         launched_as=_unless_absolute(given, path.name) if path else "",
         launched_with_data=_unless_absolute(request.data, "DIR") if request.data else "",
+        figures=labelled_figures(space.figures, layout, study),
+        effects=list(space.effects),
+        paper=space.paper,
+        words=dict(space.words),
+        question=_question(loaded),
     )
     builder = CellBuilder(resolver, Ownership(owners, loaded.snapshot, study, scale))
     design: Design
@@ -138,6 +145,11 @@ def _join(plans: list[Plan]) -> None:
                 f"--max-seeds must be {claim.first_look} or more, the first look of {claim.id}."
             )
         peers[study], plan.design.peers = plan.design, peers
+
+
+def _question(loaded: Loaded) -> str:
+    module = sys.modules.get(loaded.snapshot.space_module) if loaded.path else None
+    return question_in(module.__doc__) if module and isinstance(module.__doc__, str) else ""
 
 
 def _unless_absolute(typed: Any, in_its_place: str) -> str:

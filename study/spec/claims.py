@@ -1,11 +1,11 @@
 """Claims: rules on stored results, written down before the runs."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
-from study.spec.errors import Mistake, require
+from study.spec.errors import Mistake, require, require_texts
 
 LOOKS = (6, 10, 16, 28, 48)
 """The numbers of seeds at which the sequential rule looks at a claim."""
@@ -139,6 +139,9 @@ class Contrast:
         # Python would keep only the second half of a < b < c.
         raise Mistake("Write a < b < c as two contrasts, in a list: [a < b, b < c].")
 
+    def with_scores(self, change: Callable[[Score], Score]) -> "Contrast":
+        return replace(self, terms=tuple(Term(own.sign, change(own.score)) for own in self.terms))
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -151,17 +154,27 @@ class Claim:
     learnt: Mapping[str, float] = field(default_factory=dict)
     percent: bool = False
     first_look: int = LOOKS[0]
+    figure: str = ""
+    """The name of the one that shows it."""
+    limit: str = ""
+    """What the verdict does not show."""
+    beside: Sequence[Contrast] = ()
+    """Measured and shown with the rule, and never judged."""
 
     def __post_init__(self) -> None:
         require(isinstance(self.id, str) and self.id != "", "A claim's id", "text", self.id)
-        require(isinstance(self.text, str), "A claim's text", "text", self.text)
+        require_texts(self, "text", "figure", "limit")
         listed = isinstance(self.rule, list | tuple) and len(self.rule) > 0
         if not listed or not all(isinstance(contrast, Contrast) for contrast in self.rule):
             raise Mistake(f"The rule of {self.id} must be a list of contrasts, such as [a > b].")
+        listed = isinstance(self.beside, list | tuple)
+        sound = listed and all(isinstance(contrast, Contrast) for contrast in self.beside)
+        require(sound, "beside", "a list of contrasts", self.beside)
         require(isinstance(self.percent, bool), "percent", "True or False", self.percent)
         require(self.first_look in LOOKS, "first_look", f"one of {LOOKS}", self.first_look)
         _check_floors(self.learnt)
         object.__setattr__(self, "rule", tuple(self.rule))
+        object.__setattr__(self, "beside", tuple(self.beside))
 
     @property
     def scores(self) -> list[Score]:

@@ -20,6 +20,12 @@ def require_count(subject: str, given: object, least: int = 1) -> None:
     require(counted, subject, f"a whole number, {least} or more", given)
 
 
+def require_texts(owner: object, *fields: str) -> None:
+    for name in fields:
+        given = getattr(owner, name)
+        require(isinstance(given, str), f"The {name} of a {type(owner).__name__}", "text", given)
+
+
 def require_hashable(value: object) -> None:
     try:
         hash(value)

@@ -7,6 +7,7 @@ from typing import Any
 from study.spec.claims import Claim
 from study.spec.command import Command
 from study.spec.errors import require, require_count, unknown
+from study.spec.figures import Drawn, Paper, check_figures
 from study.spec.grids import Grid, Levels
 from study.spec.search import Search
 from study.spec.selection import Selection
@@ -63,6 +64,13 @@ class Space:
     search: Search | None = None
     references: Mapping[str, Any] = field(default_factory=dict)
     """A paper's values, as JSON can hold them. They reach the figures through the manifest."""
+    figures: Mapping[str, Drawn] = field(default_factory=dict)
+    effects: Sequence[str] = ()
+    """The metrics whose factor effects the report shows."""
+    paper: Paper | str | None = None
+    """Text names a bundled one."""
+    words: Mapping[str, str] = field(default_factory=dict)
+    """What the report's sentences call a metric, a "factor=level", or any level of "factor="."""
 
     def __post_init__(self) -> None:
         runs = callable(self.train) or isinstance(self.train, Command)
@@ -76,6 +84,11 @@ class Space:
         ruled = isinstance(self.selection, Selection) or callable(self.selection)
         require(ruled, "selection", "a Selection", self.selection)
         require(isinstance(self.search, Search | None), "search", "a Search", self.search)
+        check_figures(self.figures)
+        require(_all_text(self.effects, list | tuple), "effects", "a list of metrics", self.effects)
+        require(isinstance(self.paper, Paper | str | None), "paper", "a Paper", self.paper)
+        worded = _all_text(self.words, Mapping) and _all_text([*self.words.values()], list)
+        require(worded, "words", "a mapping from text to text", self.words)
         listed = isinstance(self.scales, list | tuple) and len(self.scales) > 0
         require(listed, "scales", "a list of scale names", self.scales)
         for scale in self.scales:
@@ -117,6 +130,10 @@ class Space:
 
 def is_config(value: object) -> bool:
     return is_dataclass(value) and not isinstance(value, type)
+
+
+def _all_text(given: Any, container: Any) -> bool:
+    return isinstance(given, container) and all(isinstance(item, str) for item in given)
 
 
 def _for_cell(value: Any, levels: Levels, scale: str) -> Any:

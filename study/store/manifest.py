@@ -9,6 +9,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from study.spec.claims import Claim
 from study.spec.errors import Mistake, unknown
+from study.spec.figures import Drawn, Paper
 from study.spec.paths import as_published
 from study.spec.search import PHASE, POINT, Search
 from study.spec.selection import Selection
@@ -108,6 +109,13 @@ class Manifest:
     launched_as: str = ""
     launched_with_data: str = ""
     """--data, if it was given. Manifests get published, so DIR stands for an absolute path."""
+    figures: dict[str, Drawn] | None = None
+    """None only if it was stored before spaces chose their figures."""
+    effects: list[str] = field(default_factory=list)
+    paper: Paper | str | None = None
+    words: dict[str, str] = field(default_factory=dict)
+    question: str = ""
+    """The first paragraph of the space file's docstring."""
 
     @property
     def folder(self) -> str:

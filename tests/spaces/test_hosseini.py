@@ -4,7 +4,7 @@ from pathlib import Path
 
 import analysis
 from analysis.folder import Folder
-from analysis.papers import bundled_space, hosseini
+from analysis.papers import hosseini
 from analysis.sections import make_section
 from analysis.writing.files import write_exhibits
 from trainables.data.mix import VALIDATION_EVERY
@@ -36,7 +36,7 @@ def test_the_paper_scale_plans_without_data_at_the_sizes_in_the_docs(lab):
             100 if name == "init_source" else 500
         }
         assert (plan.manifest.seeds, plan.manifest.left_out) == (5, [])
-        assert bundled_space(plan.manifest) is space
+        assert tuple(plan.manifest.figures) == space.figures
         assert {claim.id.partition("-")[0] for claim in plan.manifest.claims} == set(space.claims)
         millions = sum(map(images_trained, planned.values())) / 1e6
         assert re.search(rf"\| `{name}` .*\| {len(planned):,} \| {millions:,.0f} \|", PAGE), name

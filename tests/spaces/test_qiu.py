@@ -6,7 +6,7 @@ from safetensors.torch import save_file
 
 import analysis
 from analysis.folder import Folder
-from analysis.papers import bundled_space, qiu
+from analysis.papers import qiu
 from analysis.sections import make_section
 from analysis.writing.files import write_exhibits
 from study import Mistake
@@ -34,7 +34,7 @@ def test_every_scale_plans_without_data_and_common_cells_are_shared(lab):
             if scale in space.scales
         }
         for name, plan in plans.items():
-            assert bundled_space(plan.manifest) is qiu.SPACES[name]
+            assert [*plan.manifest.figures] == [*qiu.SPACES[name].figures]
             assert {claim.id for claim in plan.manifest.claims} == set(qiu.SPACES[name].claims)
         vanilla = plans["biased_training"].manifest.cells[0].trials[0]
         assert vanilla in plans["texture_bias"].graph.keys() & plans["robust_methods"].graph

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from analysis.exhibits import Figure
+from analysis.exhibits import Exhibit, Figure
 from analysis.folder import Folder
-from analysis.papers import BUNDLED_SPACES
+from analysis.papers import DRAWINGS
 from analysis.results import Results
+from study.store.files import Files
+from study.store.manifest import read_manifest
 
 ROOT = Path(__file__).parents[2]
 PUBLISHED = ROOT / "docs" / "results"
@@ -26,7 +28,8 @@ def published(name):
 
 def shown(results, references):
     own = Results(replace(results.manifest, references=references), results.catalog, results.table)
-    exhibits = BUNDLED_SPACES[results.manifest.space].exhibits(own)
+    drawn = (DRAWINGS[name](own) for name in own.manifest.figures.values())
+    exhibits = [each for one in drawn for each in ([one] if isinstance(one, Exhibit) else one)]
     return [found.spec if isinstance(found, Figure) else found.texts for found in exhibits]
 
 
@@ -55,9 +58,12 @@ def test_figures_follow_the_manifest_and_one_with_no_references_gets_the_papers(
 
 @pytest.mark.parametrize("name", CITING)
 def test_claims_have_the_published_rules_and_values(lab, name):
-    stored = published(name).manifest
+    stored = read_manifest(Files(PUBLISHED), name, "laptop")
     flags = {"scale": "laptop", "dry_run": True, "stand_in": tuple(stored.stand_ins)}
-    assert lab.plan(name, **flags).manifest.claims == stored.claims
+    planned, upgraded = lab.plan(name, **flags).manifest, published(name).manifest
+    assert planned.claims == stored.claims
+    for field in ("figures", "effects", "question"):
+        assert getattr(planned, field) == getattr(upgraded, field)
 
 
 def test_a_changed_reference_moves_its_mark():

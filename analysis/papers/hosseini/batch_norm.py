@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 import altair as alt
-import polars as pl
 
 from analysis.charts.dots import Dot, dot_plot, dots_evidence
+from analysis.charts.entries import Entry, table_of
 from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import heading, themed
-from analysis.exhibits import Exhibit, Figure, Table, evidence
-from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
-from analysis.papers.hosseini.panels import PHOTOGRAPHS, data_sets, paper_value, recipe_panel
+from analysis.exhibits import Figure, Table
+from analysis.papers.accuracies import accuracy_figure
+from analysis.papers.hosseini.panels import data_sets, on_each, paper_value, recipe_panel
 from analysis.results import Levels, Results
 
 NETWORK = ("data", "model", "batch_norm", "recipe")
@@ -18,13 +18,7 @@ SHOWN: Levels = {"model": "sVGG", "batch_norm": True, "recipe": "standard"}
 CASES = {1: "Case 1: no negatives", 2: "Case 2: negatives of nine classes"}
 
 
-def exhibits(results: Results) -> list[Exhibit]:
-    digits = [data for data in data_sets(results) if data not in PHOTOGRAPHS]
-    figures = (figure for data in digits for figure in _figure_4(results, data))
-    return [_figure_3(results), *figures, _table_2(results)]
-
-
-def _figure_3(results: Results) -> Figure:
+def figure_3(results: Results) -> Figure:
     panels = [
         panel
         for data in data_sets(results)
@@ -47,7 +41,7 @@ def _figure_3(results: Results) -> Figure:
     return accuracy_figure("figure3", title, results, dots, panels, _averaging(results))
 
 
-def _figure_4(results: Results, digits: str) -> Iterator[Figure]:
+def _figure_4(results: Results, digits: str) -> Figure | None:
     panels, dots = [], []
     for case, name in CASES.items():
         cell = {**SHOWN, "data": digits, "case": case}
@@ -73,25 +67,30 @@ def _figure_4(results: Results, digits: str) -> Iterator[Figure]:
             "A channel's two maps share a grey scale.",
             f"Below: all 16 channels. {dots_evidence(dots)} {_averaging(results)}",
         )
-        yield Figure("figure4", chart)
+        return Figure("figure4", chart)
+    return None
 
 
-def _table_2(results: Results) -> Table:
-    rows, counts = [], []
-    for network, (case_1, case_2) in _networks(results):
-        entries = [
-            (results.by_seed("negative_accuracy", {**network, "case": 1}), case_1),
-            (results.by_seed("held_out_accuracy", {**network, "case": 1}), None),
-            (results.by_seed("held_out_accuracy", {**network, "case": 2}), case_2),
-        ]
-        names = (network["data"], _name(network), network["recipe"])
-        rows.append([*names, *(table_entry(*entry) for entry in entries)])
-        counts += [len(values) for values, _ in entries]
-    headings = ["Data", "Model", "Recipe"]
-    headings += ["Case 1, all test negatives", "Case 1, held-out class", "Case 2, held-out class"]
+figure_4 = on_each(_figure_4)
+
+
+def table_2(results: Results) -> Table:
+    def entry(metric: str, network: Levels, case: int, paper: float | None = None) -> Entry:
+        return Entry(results.by_seed(metric, {**network, "case": case}), paper)
+
+    rows = [
+        {
+            "Data": network["data"],
+            "Model": _name(network),
+            "Recipe": network["recipe"],
+            "Case 1, all test negatives": entry("negative_accuracy", network, 1, case_1),
+            "Case 1, held-out class": entry("held_out_accuracy", network, 1),
+            "Case 2, held-out class": entry("held_out_accuracy", network, 2, case_2),
+        }
+        for network, (case_1, case_2) in _networks(results)
+    ]
     title = "Table 2. Accuracy on negatives, with and without batch normalisation (BN)"
-    notes = [results.origin, f"{evidence(counts)} {_averaging(results)}", TABLE_KEY]
-    return Table("table2", title, pl.DataFrame(rows, headings, orient="row"), notes)
+    return table_of("table2", title, results, rows, _averaging(results))
 
 
 def _networks(results: Results) -> Iterator[tuple[Levels, tuple[float | None, float | None]]]:

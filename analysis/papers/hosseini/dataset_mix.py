@@ -13,11 +13,7 @@ NOISE_PAIRS: Levels = {"regular": "digits", "pairs": "random"}
 MEMORISED: Levels = {"regular": "random"}
 
 
-def exhibits(results: Results) -> list[Exhibit]:
-    return [_figure_6(results), _random_images(results)]
-
-
-def _figure_6(results: Results) -> Exhibit:
+def figure_6(results: Results) -> Exhibit:
     rows = {
         "Digits alone": (ALONE, "regular"),
         "(a) With letter pairs, 20 labels": (OWN_LABELS, "letter pairs"),
@@ -39,7 +35,7 @@ def _figure_6(results: Results) -> Exhibit:
     return accuracy_figure("figure6", title, results, dots, panels, width=550)
 
 
-def _random_images(results: Results) -> Exhibit:
+def random_images(results: Results) -> Exhibit:
     rows = {
         "Digits alone: negative test digits": ("negative_accuracy", ALONE, "regular"),
         "(a) Negative test digits": ("negative_accuracy", NOISE_PAIRS, "random pairs"),

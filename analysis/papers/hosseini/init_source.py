@@ -1,5 +1,6 @@
 """Figure 8: both phases of training, epoch by epoch."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import altair as alt
@@ -7,8 +8,8 @@ import polars as pl
 
 from analysis.charts.curves import curve_panel, curves_evidence
 from analysis.charts.dots import Dot
-from analysis.charts.theme import FAINT_INK, drawing, heading, themed
-from analysis.exhibits import Exhibit, Figure
+from analysis.charts.theme import themed
+from analysis.exhibits import Figure
 from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.hosseini.panels import paper_value
 from analysis.results import Results
@@ -18,10 +19,13 @@ STAGES = {"pairs": "(a) After letter pairs", "shifted pairs": "(b) After shifted
 ACCURACIES = {"test_regular": "Regular digits", "test_negative": "Negative digits"}
 
 
-def exhibits(results: Results) -> list[Exhibit]:
-    rates = results.manifest.factors["rate"]
-    names = ["figure8", *(f"figure8-rate{place}" for place in range(2, len(rates) + 1))]
-    charts = [(name, _figure_8(results, rate)) for name, rate in zip(names, rates, strict=True)]
+def figure_8(results: Results) -> Iterator[Figure]:
+    for place, rate in enumerate(results.manifest.factors["rate"], 1):
+        if chart := _figure_8(results, rate):
+            yield Figure("figure8" if place == 1 else f"figure8-rate{place}", chart)
+
+
+def initial_weights(results: Results) -> Figure:
     dots = [
         Dot(
             f"{init}".capitalize() + (f", fine-tuned at rate {rate}" if rate else " weights"),
@@ -33,22 +37,16 @@ def exhibits(results: Results) -> list[Exhibit]:
         for init, rate in [(cell.levels["init"], cell.levels.get("rate"))]
     ]
     title = "Section 6.2. Training on regular digits, from three kinds of initial weights"
-    final = accuracy_figure("initial-weights", title, results, dots, width=400)
-    return [*(Figure(name, chart) for name, chart in charts if chart), final]
+    return accuracy_figure("initial-weights", title, results, dots, width=400)
 
 
 def _figure_8(results: Results, rate: Label) -> Any:
     phases = {init: _both_phases(results, init, rate) for init in STAGES}
     if any(rows.is_empty() for rows in phases.values()):
         return None
-    switch = phases["pairs"].filter(pl.col("stage").is_not_null())["epoch"].max()
 
     def panel(rows: pl.DataFrame, lines: list[str], y: alt.Y, title: str) -> alt.LayerChart:
-        rule = drawing([{"epoch": switch}]).mark_rule(color=FAINT_INK, strokeDash=[2, 3])
-        curves = curve_panel(rows.select("line", "seed", "epoch", "value"), lines, y)
-        return (curves + rule.encode(x="epoch:Q")).properties(
-            title=heading(title), width=200, height=190
-        )
+        return curve_panel(rows, lines, y, title).properties(width=200, height=190)
 
     percent = alt.Y("value:Q", title="Accuracy on test digits (%)").scale(domain=[0, 100])
     panels = [
@@ -86,10 +84,5 @@ def _figure_8(results: Results, rate: Label) -> Any:
 
 
 def _both_phases(results: Results, init: str, rate: Label) -> pl.DataFrame:
-    """The cell's rows, with its own epochs counted on from its stage's last."""
     cells = results.cells({"init": init, "rate": rate})
-    if not cells:
-        return pl.DataFrame()
-    own = pl.col("stage").is_null()
-    before = pl.col("epoch").filter(~own).max().over("seed")
-    return results.rows(cells[0]).with_columns(pl.col("epoch") + own * before)
+    return results.curves(cells[:1]) if cells else pl.DataFrame()

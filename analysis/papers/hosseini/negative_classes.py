@@ -12,7 +12,7 @@ TESTS = {
 }
 
 
-def exhibits(results: Results) -> list[Exhibit]:
+def figure_5(results: Results) -> list[Exhibit]:
     panels = [
         panel
         for letter, count in [("a", 4), ("b", 8)]

@@ -1,17 +1,19 @@
 """Figures 1 and 2 and Table 1."""
 
+from typing import Any
+
 import altair as alt
-import polars as pl
 
 from analysis.charts.dots import Dot
+from analysis.charts.entries import Entry, table_of
 from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import themed
-from analysis.exhibits import Exhibit, Figure, Table, evidence
-from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
+from analysis.exhibits import Figure, Table
+from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.hosseini.panels import (
-    PHOTOGRAPHS,
     data_sets,
     kind_of,
+    on_each,
     paper_value,
     recipe_panel,
 )
@@ -29,18 +31,10 @@ TESTS = {
 }
 
 
-def exhibits(results: Results) -> list[Exhibit]:
-    sets = data_sets(results)
-    found: list[Exhibit] = [*_figure_1(results, sets)]
-    for digits in (data for data in sets if data not in PHOTOGRAPHS):
-        found += [_figure_2(results, digits), _other_models(results, digits)]
-    return [*found, *(_table_1(results, data) for data in sets if data in PHOTOGRAPHS)]
-
-
-def _figure_1(results: Results, sets: list[str]) -> list[Figure]:
+def figure_1(results: Results) -> list[Figure]:
     samples = [
         sample
-        for data in sets
+        for data in data_sets(results)
         for evaluation in ("trained_on", "letters")
         for sample in results.attached("samples", evaluation, {"data": data, "training": "both"})
     ]
@@ -75,15 +69,13 @@ def _other_models(results: Results, digits: str) -> Figure:
 
 
 def _table_1(results: Results, photographs: str) -> Table:
-    columns, counts = {"Test images": list(TESTS.values())}, []
+    rows: list[dict[str, Any]] = [{"Test images": name} for name in TESTS.values()]
     for training, name in EXPERIMENTS.items():
         dots = _dots(results, name, photographs, "sVGG", training)
-        entries = [table_entry(dot.values, dot.paper) for dot in dots]
-        columns[f"Experiment {name}"] = entries + [""] * (len(TESTS) - len(dots))
-        counts += [len(dot.values) for dot in dots]
+        for row, dot in zip(rows, dots, strict=False):
+            row[f"Experiment {name}"] = Entry(dot.values, dot.paper)
     title = f"Table 1. Test accuracy of sVGG on {photographs}"
-    notes = [results.origin, evidence(counts), f"{TABLE_KEY} The paper's are on CIFAR-10."]
-    return Table("table1", title, pl.DataFrame(columns), notes)
+    return table_of("table1", title, results, rows, "The paper's are on CIFAR-10.")
 
 
 def _dots(results: Results, row: str, data: str, model: str, training: str) -> list[Dot]:
@@ -94,3 +86,7 @@ def _dots(results: Results, row: str, data: str, model: str, training: str) -> l
         for paper in [paper_value(results, metric, training, model, data)]
         if metric != "shifted_accuracy" or training == "shifted"
     ]
+
+
+figure_2, other_models = on_each(_figure_2), on_each(_other_models)
+table_1 = on_each(_table_1, photographs=True)

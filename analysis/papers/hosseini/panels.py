@@ -1,11 +1,13 @@
 """What the paper's figures share: its values, and pictures of a cell's images."""
 
+from collections.abc import Callable
 from typing import Any
 
 import altair as alt
 
 from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import Row, heading
+from analysis.exhibits import Exhibit
 from analysis.papers.references import cited
 from analysis.results import Levels, Results
 
@@ -22,6 +24,18 @@ def paper_value(
 def data_sets(results: Results) -> list[str]:
     """Those that have cells at this scale."""
     return [str(name) for name in results.manifest.factors["data"] if results.cells({"data": name})]
+
+
+def on_each(
+    draw: Callable[[Results, str], Exhibit | None], photographs: bool = False
+) -> Callable[[Results], list[Exhibit]]:
+    """A drawing of the study's set of photographs, or of digits, if it has one at this scale."""
+
+    def drawing(results: Results) -> list[Exhibit]:
+        names = (data for data in data_sets(results) if (data in PHOTOGRAPHS) == photographs)
+        return [*filter(None, (draw(results, data) for data in names))]
+
+    return drawing
 
 
 def kind_of(sample: Row) -> str:

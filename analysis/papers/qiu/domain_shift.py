@@ -3,12 +3,12 @@
 from analysis.charts.dots import Dot
 from analysis.exhibits import Exhibit
 from analysis.papers.accuracies import accuracy_figure
-from analysis.papers.qiu.methods import method_name
+from analysis.papers.qiu.methods import about_heads, method_name
 from analysis.results import Results
 from study.design.evidence import finite
 
 
-def exhibits(results: Results) -> list[Exhibit]:
+def shift(results: Results) -> list[Exhibit]:
     dots = [
         Dot(
             method_name(cell.levels),
@@ -19,4 +19,4 @@ def exhibits(results: Results) -> list[Exhibit]:
     ]
     title = "Section 2.2. Accuracy on the other domains, or on the shifted set"
     width = 150 * max(3, len({dot.axis for dot in dots}))
-    return [accuracy_figure("shift", title, results, dots, width=width)]
+    return [accuracy_figure("shift", title, results, dots, note=about_heads(results), width=width)]

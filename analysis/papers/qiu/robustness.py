@@ -3,14 +3,13 @@
 import statistics
 from collections.abc import Iterator
 
-import polars as pl
-
 from analysis.charts.dots import Dot
-from analysis.charts.heat import Patch, heat_map
+from analysis.charts.entries import Entry, table_of
+from analysis.charts.heat import Patch, heat_evidence, heat_map
 from analysis.charts.theme import themed
-from analysis.exhibits import Exhibit, Figure, Table, evidence, number
-from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
-from analysis.papers.qiu.methods import method_name
+from analysis.exhibits import Figure, Table, number
+from analysis.papers.accuracies import accuracy_figure
+from analysis.papers.qiu.methods import about_heads, method_name
 from analysis.papers.references import cited
 from analysis.results import BySeed, Results
 from study.spec.claims import Score
@@ -26,85 +25,85 @@ BLURS = ("blurs", "defocus_blur", "glass_blur", "motion_blur", "zoom_blur", "ela
 REFERENCE = {"method": "reference"}
 STAR = {"method": "STAR", "base": "AugMix"}
 HEADS = ("shape", "texture", "debiased")
+TABLE_5 = "Table 5. Corruption error, by method"
 NORMALISED = "Each error is summed over severities, and divided by the same seed's plain AlexNet's."
 
 
-def biased_training(results: Results) -> list[Exhibit]:
-    named = {f"Cues: {cell.levels['cues']}": cell for cell in results.manifest.cells}
+def added_cues(results: Results) -> Figure:
     dots = [
         Dot(name, f"Error, {axis} (%)", results.values(cell, f"corrupted/{kind}_error"))
-        for name, cell in named.items()
+        for name, cell in _named(results).items()
         for kind, axis in [("clean", "clean"), ("mean", "all 15"), ("blurs", "blurs and elastic")]
     ]
     title = "Section 2.1. Training on originals together with their cues"
-    return [accuracy_figure("cues", title, results, dots, width=540), _raw_errors(results, named)]
+    return accuracy_figure("added-cues", title, results, dots, width=540)
 
 
-def methods(results: Results) -> list[Exhibit]:
-    named = {method_name(cell.levels): cell for cell in results.manifest.cells}
-    normalised = [
-        Patch(name, _short(kind), _normalised(results, cell, kind))
-        for name, cell in named.items()
-        for kind in ("mean", *CORRUPTIONS)
-        if cell.levels != REFERENCE
-    ]
-    title = "Table 5. Corruption error, by method"
-    attacks = [
+def attacks(results: Results) -> Figure:
+    dots = [
         Dot(name, axis, values)
-        for name, cell in named.items()
+        for name, cell in _named(results).items()
         for axis, values in [
             ("Clean (%)", _accuracy(results.values(cell, "corrupted/clean_error"))),
             ("FGSM (%)", results.values(cell, "fgsm_accuracy")),
             ("PGD (%)", results.values(cell, "pgd_accuracy")),
         ]
     ]
-    return [
-        _heat("table5-heat", title, "Error against AlexNet's (%)", results, normalised, NORMALISED),
-        _table_5(results, named, normalised),
-        _raw_errors(results, named),
-        _table_7(results),
-        *_gate(results, named),
-        accuracy_figure("attacks", "Test accuracy under attack", results, attacks, width=480),
+    title = "Test accuracy under attack"
+    return accuracy_figure("attacks", title, results, dots, note=about_heads(results), width=480)
+
+
+def table_5_heat(results: Results) -> Figure:
+    patches = [
+        Patch(name, _short(kind), _normalised(results, cell, kind))
+        for name, cell in _named(results).items()
+        for kind in ("mean", *CORRUPTIONS)
+        if cell.levels != REFERENCE
     ]
+    return _heat(
+        "table5-heat", TABLE_5, "Error against AlexNet's (%)", results, patches, NORMALISED
+    )
 
 
-def _table_5(results: Results, named: dict[str, Cell], normalised: list[Patch]) -> Table:
-    rows, plain = [], _compute(results, next(iter(named.values())))
-    for name in dict.fromkeys(patch.row for patch in normalised):
-        cell, (mean, *each) = named[name], (patch for patch in normalised if patch.row == name)
+def table_5(results: Results) -> Table:
+    rows, plain = [], _compute(results, results.manifest.cells[0])
+    for name, cell in _named(results).items():
+        if cell.levels == REFERENCE:
+            continue
         compute = _compute(results, cell)
         rows.append(
             {
                 "Method": name,
-                "mCE": table_entry(mean.values, cited(results, "qiu", "mCE", name)),
-                "Raw error": table_entry(results.values(cell, "corrupted/mean_error"), None),
-                "Clean error": table_entry(results.values(cell, "corrupted/clean_error"), None),
+                "mCE": Entry(
+                    _normalised(results, cell, "mean"), cited(results, "qiu", "mCE", name)
+                ),
+                "Raw error": Entry(results.values(cell, "corrupted/mean_error")),
+                "Clean error": Entry(results.values(cell, "corrupted/clean_error")),
                 "Compute": f"{compute / plain:.1f}" if compute and plain else "",
-                **{patch.column: _mean(patch.values) for patch in each},
+                **{_short(kind): _mean(_normalised(results, cell, kind)) for kind in CORRUPTIONS},
             }
         )
-    notes = [results.origin, evidence(len(patch.values) for patch in normalised), TABLE_KEY]
-    notes += [NORMALISED, "Compute counts images through the network, against the first row."]
-    return Table("table5", "Table 5. Corruption error, by method", pl.DataFrame(rows), notes)
+    note = "Compute counts images through the network, against the first row."
+    return table_of("table5", TABLE_5, results, rows, NORMALISED, note, about_heads(results))
 
 
-def _table_7(results: Results) -> Table:
-    rows = []
-    counts: list[int] = []
-    for head in HEADS:
-        papers = [cited(results, "qiu", "heads", kind, head) for kind in BLURS]
-        errors = [results.by_seed(f"corrupted/{kind}_{head}_head_error", STAR) for kind in BLURS]
-        rows.append([head, *map(table_entry, map(_accuracy, errors), papers)])
-        counts += map(len, errors)
-    frame = pl.DataFrame(rows, ["Head", "mean", *map(_short, BLURS[1:])], orient="row")
+def table_7(results: Results) -> Table:
+    def entry(head: str, kind: str) -> Entry:
+        errors = results.by_seed(f"corrupted/{kind}_{head}_head_error", STAR)
+        return Entry(_accuracy(errors), cited(results, "qiu", "heads", kind, head))
+
+    headings = dict(zip(["mean", *map(_short, BLURS[1:])], BLURS, strict=True))
+    rows = [
+        {"Head": head} | {h: entry(head, kind) for h, kind in headings.items()} for head in HEADS
+    ]
     title = "Table 7. Accuracy of each head of STAR on AugMix, under blurs and elastic warps"
-    return Table("table7", title, frame, [results.origin, evidence(counts), TABLE_KEY])
+    return table_of("table7", title, results, rows, about_heads(results))
 
 
-def _gate(results: Results, named: dict[str, Cell]) -> Iterator[Figure]:
+def gate(results: Results) -> Iterator[Figure]:
     patches = [
         Patch(f"{name}: {head}", _short(kind), results.values(cell, metric))
-        for name, cell in named.items()
+        for name, cell in _named(results).items()
         for head in HEADS
         for kind in ("clean", *CORRUPTIONS)
         for metric in [f"corrupted/{kind}_{head}_head_weight"]
@@ -116,10 +115,10 @@ def _gate(results: Results, named: dict[str, Cell]) -> Iterator[Figure]:
         )
 
 
-def _raw_errors(results: Results, named: dict[str, Cell]) -> Figure:
+def raw_errors(results: Results) -> Figure:
     patches = [
         Patch(name, _short(kind), results.values(cell, f"corrupted/{kind}_error"))
-        for name, cell in named.items()
+        for name, cell in _named(results).items()
         for kind in ("clean", "mean", *CORRUPTIONS)
     ]
     return _heat(
@@ -127,11 +126,18 @@ def _raw_errors(results: Results, named: dict[str, Cell]) -> Figure:
     )
 
 
+def _named(results: Results) -> dict[str, Cell]:
+    return {
+        f"Cues: {cell.levels['cues']}" if "cues" in cell.levels else method_name(cell.levels): cell
+        for cell in results.manifest.cells
+    }
+
+
 def _heat(
     name: str, title: str, legend: str, results: Results, patches: list[Patch], note: str = ""
 ) -> Figure:
-    seeds = evidence(len(patch.values) for patch in patches).replace(", with 95% t intervals", "")
-    return Figure(name, themed(heat_map(patches, legend), title, results.origin, seeds, note))
+    notes = (results.origin, heat_evidence(patches), note, about_heads(results))
+    return Figure(name, themed(heat_map(patches, legend), title, *notes))
 
 
 def _normalised(results: Results, cell: Cell, kind: str) -> BySeed:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-import polars as pl
-
 from analysis.charts.dots import Dot
+from analysis.charts.entries import Entry, table_of
 from analysis.charts.images import Tile, image_grid
 from analysis.charts.theme import heading
-from analysis.exhibits import Exhibit, Figure, Table, evidence
-from analysis.papers.accuracies import TABLE_KEY, accuracy_figure, table_entry
+from analysis.exhibits import Figure, Table
+from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.references import cited
 from analysis.results import BySeed, Results
 from study.design.evidence import finite
@@ -19,11 +18,7 @@ GROUPS = ("animals", "artifacts")
 UNDEFINED = "A bias is undefined if any seed has fewer usable answers than guessing would give."
 
 
-def exhibits(results: Results) -> list[Exhibit]:
-    return [_figure_3(results), _table_6(results)]
-
-
-def _figure_3(results: Results) -> Figure:
+def figure_3(results: Results) -> Figure:
     dots = [
         _dot(f"{_name(cell)}: {group}", images, results.values(cell, metric), paper)
         for cell, group, images, metric, paper in _entries(results)
@@ -44,23 +39,22 @@ def _dot(row: str, images: str, values: BySeed, paper: float | None) -> Dot:
     return Dot(row, axis, {} if undefined else values, paper, undefined)
 
 
-def _table_6(results: Results) -> Table:
-    rows, counts = [], []
+def table_6(results: Results) -> Table:
+    rows = []
     for cell, group, images, metric, paper in _entries(results):
         values, usable = results.values(cell, metric), results.values(cell, f"{metric}_usable")
+        counts = ", ".join(f"{count:.0f}" for count in usable.values())
         rows.append(
             {
                 "Model": _name(cell),
                 "Stimuli": group,
                 "Images": images,
-                "Texture bias": table_entry(values, paper),
-                "Usable share": table_entry(results.values(cell, f"{metric}_usable_share"), None),
-                "Usable answers, by seed": ", ".join(f"{count:.0f}" for count in usable.values()),
+                "Texture bias": Entry(values, paper),
+                "Usable share": Entry(results.values(cell, f"{metric}_usable_share")),
+                "Usable answers, by seed": Entry(usable, percent=False, printed=counts),
             }
         )
-        counts.append(len(values))
-    notes = [results.origin, evidence(counts), TABLE_KEY, UNDEFINED]
-    return Table("table6", "Table 6. Texture bias", pl.DataFrame(rows), notes)
+    return table_of("table6", "Table 6. Texture bias", results, rows, UNDEFINED)
 
 
 def _entries(results: Results) -> Iterator[tuple[Cell, str, str, str, float | None]]:

@@ -1,0 +1,77 @@
+"""Means with their intervals, joined across the levels of one factor."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+
+from analysis.charts.dots import MEAN, REFERENCE, SEED, Dot, marks_of, series_marks, value_scale
+from analysis.charts.theme import DASHES, OURS, PALETTE, SEED_OPACITY, Row, drawing
+from study.spec.errors import Mistake
+
+
+def line_plot(
+    dots: Sequence[Dot], across: str, up: str, *, percent: bool, log: bool, field: str = "level"
+) -> alt.LayerChart:
+    """A dot's `row` is its level, and its `axis` names its line."""
+    levels = list(dict.fromkeys(dot.row for dot in dots))
+    lines = list(dict.fromkeys(dot.axis for dot in dots))
+    if len(lines) > len(PALETTE):
+        raise Mistake(f"One figure can tell {len(PALETTE)} lines apart, not {len(lines)}.")
+    x, places = _across(levels, across, log)
+    means, seeds, papers = marks_of(dots, percent, field, "line")
+    series = [MEAN, SEED, *([REFERENCE] if papers else [])]
+    legend = alt.Legend(title=None, symbolType="stroke", columns=2)
+    colour = alt.Color("line:N", legend=legend).scale(domain=lines, range=PALETTE[: len(lines)])
+    dash = alt.StrokeDash("line:N", legend=legend).scale(domain=lines, range=DASHES[: len(lines)])
+    several = {"color": colour} if len(lines) > 1 else {}
+
+    def layer(rows: list[Row], value: str = "value") -> alt.Chart:
+        y = alt.Y(f"{value}:Q", title=up, **value_scale(dots, percent))
+        return drawing([{**row, "_place": places[row[field]]} for row in rows]).encode(x, y)
+
+    def points(rows: list[Row], *tips: str, **look: Any) -> alt.Chart:
+        marks = series_marks(layer(rows), series, f"{field}:N", "value:Q", *tips, **look)
+        return marks.encode(**several)
+
+    def joined(rows: list[Row], **look: Any) -> alt.Chart:
+        dashes = {"strokeDash": dash} if several and not look else {}
+        return layer(rows).mark_line(color=OURS, **look).encode(**several, **dashes)
+
+    bars = [mean for mean in means if "_start" in mean]
+    gap = sorted(levels)[:2] if log and 0 in levels else []
+    return alt.LayerChart(
+        layer=[
+            layer(bars, "_start").mark_rule(color=OURS, opacity=0.6).encode(y2="_end:Q", **several),
+            joined([mean for mean in means if mean[field] in gap], strokeDash=[4, 4]),
+            joined([mean for mean in means if mean[field] not in gap[:1]]),
+            points(means, "low:Q", "high:Q", "n:Q", size=70, opacity=1),
+            points(seeds, "seed:Q", size=34, opacity=SEED_OPACITY, xOffset=-11),
+            points(papers, size=90, opacity=1, xOffset=12),
+        ],
+        width=520,
+        height=320,
+    )
+
+
+def _across(levels: list[Any], title: str, log: bool) -> tuple[alt.X, dict[Any, Any]]:
+    """The axis, and each level's place on it."""
+    numeric = all(type(level) in (int, float) for level in levels)
+    if log and not (numeric and min(levels) >= 0 and max(levels) > 0):
+        raise Mistake("A logarithmic axis needs levels that are numbers, 0 or more.")
+    if not numeric:
+        names = {level: str(level) for level in levels}
+        scale = alt.Scale(type="point", domain=list(names.values()))
+        return alt.X("_place:N", title=title, scale=scale, axis={"labelAngle": -25}), names
+    if not log:
+        x = alt.X("_place:Q", title=title, axis={"values": levels, "grid": False, "format": ",~g"})
+        return x.scale(zero=False, nice=False, padding=24), {level: level for level in levels}
+    # A logarithmic axis has no 0, so 0 stands a decade left of the least level, past a dashed line.
+    least = min(level for level in levels if level)
+    places = {level: level or least / 10 for level in levels}
+    label = f"datum.value < {least} ? '0' : format(datum.value, ',')"
+    axis = alt.Axis(values=sorted(places.values()), labelExpr=label, grid=False)
+    domain = [min(places.values()) / 1.5, max(levels) * 1.5]
+    return alt.X("_place:Q", title=title, axis=axis).scale(
+        type="log", domain=domain, nice=False
+    ), places

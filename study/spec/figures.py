@@ -1,0 +1,132 @@
+"""What a space asks of its report. It is all data, so the report runs none of the space's code."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from study.spec.claims import Score
+from study.spec.errors import Mistake, require, require_count, require_texts, unknown
+from study.spec.wording import printable
+
+KINDS = ("dots", "lines", "heat", "curves", "table")
+FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
+TAKEN = re.compile(
+    r"cells|provenance|points|winners|trials|index|(confusion|mistakes).*|curves\d+"
+    r"|(metric|forest|interactions|effects|history|pareto|importances)\d+(-.*)?"
+)
+"""The names of what the report writes of any study."""
+
+
+@dataclass(frozen=True)
+class Paper:
+    """The overview puts the studies of one paper together."""
+
+    name: str
+    title: str = ""
+    question: str = ""
+
+    def __post_init__(self) -> None:
+        require_texts(self, "name", "title", "question")
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """The images of an attachment, from the first seed of the first cell with `levels`."""
+
+    title: str
+    evaluation: str | None
+    """None for what the training attached."""
+    levels: Mapping[str, Any] = field(default_factory=dict)
+    _: KW_ONLY
+    attachment: str = "samples"
+    rows: Sequence[str] = ("source", "operations")
+    columns: str = "class"
+    side: int = 48
+
+    def __post_init__(self) -> None:
+        require_texts(self, "title", "attachment", "columns")
+        require(isinstance(self.evaluation, str | None), "evaluation", "text", self.evaluation)
+        require(isinstance(self.levels, Mapping), "levels", "a mapping by factor", self.levels)
+        require_count("side", self.side)
+        object.__setattr__(self, "rows", _several(self.rows, str, "rows"))
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Named series of scores, each split over the levels of the factors `by`."""
+
+    title: str
+    scores: Mapping[str, Score | Sequence[Score]]
+    _: KW_ONLY
+    kind: str = "dots"
+    by: str | Sequence[str] = ()
+    percent: bool = False
+    axis: str = ""
+    log: bool = False
+    note: str = ""
+    pictures: Sequence[Pictures] = ()
+
+    def __post_init__(self) -> None:
+        require_texts(self, "title", "axis", "note")
+        if self.kind not in KINDS:
+            raise unknown("kind of figure", self.kind, KINDS)
+        named = isinstance(self.scores, Mapping) and {*map(type, self.scores)} == {str}
+        require(named, "scores", "a mapping such as {'Accuracy': Score('accuracy')}", self.scores)
+        series = {name: _several(own, Score, repr(name)) for name, own in self.scores.items()}
+        object.__setattr__(self, "scores", series)
+        object.__setattr__(self, "by", _several(self.by, str, "by"))
+        object.__setattr__(self, "pictures", _several(self.pictures, Pictures, "pictures"))
+        for flag in ("percent", "log"):
+            require(type(getattr(self, flag)) is bool, flag, "True or False", getattr(self, flag))
+        self._check_kind()
+
+    @property
+    def series(self) -> list[tuple[str, Score]]:
+        return [(name, s) for name, own in self.scores.items() for s in _several(own, Score, name)]
+
+    def _check_kind(self) -> None:
+        scores = [score for _, score in self.series]
+        require(bool(scores), "scores", "at least one Score", self.scores)
+        if self.kind == "lines":
+            require(len(self.by) == 1, "The `by` of lines", "one factor", self.by)
+        if self.log and self.kind not in ("lines", "curves"):
+            raise Mistake("log is for lines and curves.")
+        if self.pictures and self.kind == "table":
+            raise Mistake("A table takes no pictures.")
+        if self.kind == "curves" and any(s.averages or s.relative_to or s.stage for s in scores):
+            raise Mistake("Curves take no Score with averages, relative_to or stage.")
+        for score in (score for score in scores if score.paper is not None):
+            if split := [f for f in self.by if type(score.levels.get(f, [])) is list]:
+                raise Mistake(
+                    f"A paper's value belongs to one level of {split[0]}. Give a list of Scores, "
+                    "one for each level."
+                )
+
+
+Drawn = Figure | Pictures | str
+"""Text names a drawing that comes with shapestudy, such as "hosseini/figure7"."""
+
+
+def check_figures(figures: object) -> None:
+    if not isinstance(figures, Mapping):
+        raise Mistake(f"figures must be a mapping by name, not {figures!r}.")
+    seen = set()
+    for name, figure in figures.items():
+        usable = isinstance(name, str) and FILE_NAME.fullmatch(name)
+        require(bool(usable), "A figure's name", "up to 80 letters, digits, - and _", name)
+        if TAKEN.fullmatch(name.lower()) or name.lower() in seen:
+            raise Mistake(f"The report has other files called {name!r}. Rename that figure.")
+        seen.add(name.lower())
+        require(isinstance(figure, Drawn), f"The figure {name!r}", "a Figure or Pictures", figure)
+
+
+def question_in(docstring: str) -> str:
+    return printable(" ".join(docstring.strip().partition("\n\n")[0].split()))
+
+
+def _several(given: Any, kind: type, subject: str) -> tuple[Any, ...]:
+    items = tuple(given) if isinstance(given, list | tuple) else (given,)
+    sound = all(isinstance(item, kind) for item in items)
+    require(sound, subject, f"a {kind.__name__} or a list of them", given)
+    return items
