@@ -14,7 +14,7 @@ from trainables import Pretrained, ShapeBiasTest, measure_shape_bias
 
 
 def config(levels: Levels, scale: str) -> ShapeBiasTest:
-    return ShapeBiasTest(Pretrained(f"timm/{levels['model'].removeprefix('timm/')}"))
+    return ShapeBiasTest(Pretrained(levels["model"]))
 
 
 def space(model: tuple[str, ...] = ("resnet18.a1_in1k", "resnet50.a1_in1k")) -> Space:

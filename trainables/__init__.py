@@ -41,6 +41,11 @@ from trainables.probes.corruption import CorruptionError
 from trainables.probes.groups import Conditions, GroupAccuracy, MeanAccuracy
 from trainables.probes.pictures import FeatureAgreement, Samples, class_table
 from trainables.shape_bias import ShapeBiasTest, measure_shape_bias
+from trainables.shapes.battery import shape_evaluations
+from trainables.shapes.naming import EdgeAccuracy, ShapeBias, SilhouetteAccuracy
+from trainables.shapes.neighbours import EmbeddingShapeBias
+from trainables.shapes.subject import Tested, present
+from trainables.shapes.suppression import Suppression
 
 __all__ = [
     "APR",
@@ -79,6 +84,8 @@ __all__ = [
     "CueConflict",
     "CutMix",
     "Cutout",
+    "EdgeAccuracy",
+    "EmbeddingShapeBias",
     "FeatureAgreement",
     "Flip",
     "FontLetters",
@@ -108,7 +115,9 @@ __all__ = [
     "Samples",
     "Scorer",
     "Selfinfo",
+    "ShapeBias",
     "ShapeBiasTest",
+    "SilhouetteAccuracy",
     "SmallAlexNet",
     "SmallResNet",
     "SmallVGG",
@@ -118,6 +127,8 @@ __all__ = [
     "Star",
     "StarGate",
     "Stylized",
+    "Suppression",
+    "Tested",
     "TextureBias",
     "TexturedShapes",
     "ThreeHeads",
@@ -129,6 +140,8 @@ __all__ = [
     "load_model",
     "measure_shape_bias",
     "method_cells",
+    "present",
+    "shape_evaluations",
     "train",
     "with_method",
 ]

@@ -60,7 +60,8 @@ class CellBuilder:
             question, trials, stages = self._trials(train, own.config, rule, labels, seeds)
             training, ids = self.calls[trials[0]], {}
             self._refuse_to_select_on_evaluations(own, training)
-            for name in names:
+            left_out = {n: why for n in names if (why := self._why_not(own.evaluations[n], own))}
+            for name in (name for name in names if name not in left_out):
                 evaluation = own.evaluations[name]
                 call = self._evaluation(name, evaluation, own.config, training)
                 plain = evaluation_id(call.config, rule)
@@ -72,7 +73,9 @@ class CellBuilder:
                 )
                 ids[name] = self._extended(plain, extension, call)
                 self.calls |= {f"{trial}/{ids[name]}": call for trial in trials}
-        return Cell(labels, trials, stages, ids, rule, seeds.start, code=training.code)
+        return Cell(
+            labels, trials, stages, ids, rule, seeds.start, code=training.code, left_out=left_out
+        )
 
     def longer(self, cell: Cell, seeds: int) -> Cell:
         more = range(cell.first_seed, cell.first_seed + seeds)
@@ -138,6 +141,12 @@ class CellBuilder:
             code = short_hash(call.code + program.text)
             return replace(call, code=code, uses_torch="torch" in program.text)
         return call
+
+    def _why_not(self, evaluation: Evaluation, own: Resolved) -> str | None:
+        if not isinstance(evaluation, Plannable):
+            return None
+        data, complete = self._data_of([evaluation, own.config])
+        return evaluation.why_left_out(own.config, data) if complete else None
 
     def _evaluation(self, name: str, evaluation: Evaluation, config: Any, training: Call) -> Call:
         if isinstance(self._loaded.space.train, Command):

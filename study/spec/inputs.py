@@ -108,6 +108,10 @@ class Plannable:
     def check_scored_on(self, held: list[Any], data: PreparedData) -> None:
         """Raise `Mistake` if an evaluation that holds these values cannot score this config."""
 
+    def why_left_out(self, config: Any, data: PreparedData) -> str | None:
+        """Why this evaluation does not apply to the config, if so. The cell's others still run."""
+        return None
+
     def reads_test_data(self, metric: str) -> bool:
         """If so, neither a selection rule nor a search may read the metric."""
         return False

@@ -47,6 +47,8 @@ class Cell:
     """A search's point that was stopped early."""
     code: str = ""
     """The hash that its training's code had at the launch."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Why an evaluation does not apply to this cell, by its name."""
 
     @property
     def seeds(self) -> range:

@@ -8,9 +8,12 @@ from safetensors.torch import save_file
 
 import analysis
 from study import Mistake
+from tests.trainables.data.test_data import site  # noqa: F401
 from tests.trainables.data.test_folders import picture
 from trainables import Architecture
-from trainables.data.stimuli import IMAGENET_CLASSES, read_answers
+from trainables.data import stimuli
+from trainables.data.answers import read_answers
+from trainables.data.stimuli import IMAGENET_CLASSES
 from trainables.shape_bias import categories_of, decisions, error_consistency, shape_bias
 
 STIMULI = ["cat1-clock2", "cat2-cat1", "dog1-cat3", "dog2-cat1", "knife10-bear1"]
@@ -52,7 +55,8 @@ def test_bias_counts_only_conflicts_and_consistency_is_kappa(tmp_path):
         read_answers(write_answers(tmp_path / "c.csv", "cats cat cat cat cat"))
 
 
-def test_a_model_that_always_says_cat_is_scored_from_the_authors_own_layout(lab):
+def test_a_model_that_always_says_cat_is_scored_from_the_authors_own_layout(lab, site, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(stimuli, "REPOSITORY", f"{site.url}texture-vs-shape")
     flags, data = {"scale": "laptop", "set": {"model": f"{MODEL}"}}, lab.folder / "data"
     state = Architecture(f"timm/{MODEL}").build((3, 224, 224), 1000).inner.state_dict()
     state["fc.bias"][IMAGENET_CLASSES["cat"]] = 1000

@@ -1,5 +1,6 @@
 """Fetching a data set's files, whole and checked, or saying which to put where."""
 
+import hashlib
 import socket
 import sys
 from dataclasses import dataclass
@@ -11,13 +12,17 @@ from filelock import FileLock
 from study import Mistake
 
 TIMEOUT_SECONDS = 30
+# torchvision raises RuntimeError at an endless redirection.
+FAILURES = (OSError, HTTPException, RuntimeError)
+HASHES_BY_LENGTH = {32: "md5", 64: "sha256"}
 
 
 @dataclass(frozen=True)
 class Download:
     urls: tuple[str, ...]
     path: Path
-    md5: str
+    checksum: str
+    """MD5 or SHA-256, as its publisher gives it."""
 
 
 def instructions(downloads: list[Download]) -> str:
@@ -34,7 +39,7 @@ def download_all(downloads: list[Download]) -> None:
     for position, item in enumerate(downloads):
         try:
             _download(item)
-        except (OSError, HTTPException) as error:
+        except FAILURES as error:
             cause = getattr(error, "reason", error)
             raise Mistake(
                 f"could not be downloaded ({cause}). Give its folder with --data, or\n"
@@ -57,12 +62,14 @@ def _download(item: Download) -> None:
             try:
                 if sys.stderr.isatty():
                     print(f"Downloading {url}", file=sys.stderr)
-                try:
-                    download_url(url, partial.parent, partial.name, item.md5)
-                except RuntimeError:
-                    raise OSError(f"what {url} sent has the wrong checksum") from None
+                partial.unlink(missing_ok=True)  # One that a kill left would pass for whole.
+                download_url(url, partial.parent, partial.name)
+                with partial.open("rb") as file:
+                    digest = hashlib.file_digest(file, HASHES_BY_LENGTH[len(item.checksum)])
+                if digest.hexdigest() != item.checksum:
+                    raise OSError(f"what {url} sent has the wrong checksum")
                 partial.replace(item.path)
-            except (OSError, HTTPException):
+            except FAILURES:
                 if url == item.urls[-1]:
                     raise
             finally:

@@ -1,16 +1,19 @@
-"""The cue-conflict stimuli of Geirhos et al. 2019 (CC BY 4.0), and people's answers to them."""
+"""The stimuli of Geirhos et al. 2019 (CC BY 4.0): cue conflicts, edges and silhouettes."""
 
-import hashlib
-import json
 import re
+import tempfile
+import zipfile
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar, NamedTuple
 
-from study import Data, Mistake, Prepared
-from study.spec.errors import unknown
-from study.store.text import read_rows
+from filelock import FileLock
+
+from study import Mistake, Prepared
+from trainables.data.downloads import Download, download_all, to_download
 from trainables.data.folders import FolderSource, Listing
-from trainables.data.pictures import is_litter, pictures_in
+from trainables.data.pictures import pictures_in
 
 # Each category's classes among ImageNet's 1,000.
 _CLASSES = {
@@ -41,22 +44,46 @@ IMAGENET_CLASSES = {
 }
 CATEGORIES = tuple(IMAGENET_CLASSES)
 SIDE = 224
-STIMULI = 1280
-NO_ANSWER = "na"
+STIMULUS = re.compile(r"([a-z]+)\d+(?:-([a-z]+)\d+)?")
 REPOSITORY = "https://github.com/rgeirhos/texture-vs-shape"
-STIMULUS = re.compile(r"([a-z]+)\d+-([a-z]+)\d+")
+# The commit that TensorFlow Datasets pins, and the checksum that it records for the archive.
+COMMIT = "1b69c6a445c3348927139edb30a5134521fd4b03"
+CHECKSUM = "378f255b2089c3d6f1df53a9a3b29fa74a91d58e60d983f55b91d76eadaaffe3"
+UNPACKED = f"texture-vs-shape-{COMMIT}"
+CLONES = ("", "texture-vs-shape", "texture-vs-shape-master", UNPACKED)
 
-Answers = dict[str, str]
-"""A category for each stimulus, by its name, such as `cat1-clock2`."""
+
+class Experiment(NamedTuple):
+    stimuli: str
+    answers: str
+    """Both are folders of the authors' repository."""
+    size: int
+    example: str
+
+
+EXPERIMENTS = {
+    "cue-conflict": Experiment(
+        "stimuli/style-transfer-preprocessed-512",
+        "raw-data/style-transfer-512-nomask-experiment",
+        1280,
+        "cat1-clock2",
+    ),
+    "edge": Experiment("stimuli/edges", "raw-data/edge-experiment", 160, "cat1"),
+    "silhouette": Experiment(
+        "stimuli/filled-silhouettes", "raw-data/silhouette-filled-experiment", 160, "cat1"
+    ),
+}
 
 
 @dataclass(frozen=True)
-class ConflictStimuli(FolderSource):
-    """`<shape>/<shape><n>-<texture><m>.png`."""
+class Stimuli(FolderSource):
+    """`<shape>/<stimulus>.png`."""
+
+    experiment: ClassVar[str]
 
     @property
     def name(self) -> str:
-        return "cue-conflict"
+        return self.experiment
 
     @property
     def sides(self) -> tuple[int, int]:
@@ -65,80 +92,97 @@ class ConflictStimuli(FolderSource):
     def missing(self, root: Path) -> str | None:
         if self._folder(root):
             return None
-        return f"it has no download. Clone {REPOSITORY} into {root}."
+        archive = _archive(root)
+        return "a launch unpacks it." if archive.path.is_file() else to_download([archive])
+
+    def fetch(self, root: Path) -> None:
+        if not (root / UNPACKED).is_dir():
+            try:
+                download_all([_archive(root)])
+            except Mistake as failed:
+                raise Mistake(f"{failed}\nClone {REPOSITORY} into {root} if you prefer.") from None
+            _unpack(_archive(root).path)
+        if not self._folder(root):
+            raise Mistake(f"{root / UNPACKED} lacks {EXPERIMENTS[self.name].stimuli}.")
 
     def listing(self, root: Path) -> Listing:
         """The label holds both categories, so that the fingerprint does."""
-        folder = self._folder(root)
-        listed = []
+        folder, listed = self._folder(root), []
         for path in pictures_in(folder) if folder else ():
-            shape, texture = map(CATEGORIES.index, cues_of(path.stem, str(path)))
+            shape, texture = map(CATEGORIES.index, cues_of(path.stem, str(path), self.name))
             listed.append((path, len(CATEGORIES) * shape + texture))
         if not listed or len({path.stem.lower() for path, _ in listed}) < len(listed):
-            raise Mistake(f"{folder} must hold each stimulus once, as in cat/cat1-clock2.png.")
+            example = EXPERIMENTS[self.name].example
+            raise Mistake(f"{folder} must hold each stimulus once, as in cat/{example}.png.")
         return {"test": listed}
 
     def prepare(self, root: Path) -> Prepared:
         """Copies and subsets give other numbers than the authors' files, so results name them."""
         ready = super().prepare(root)
-        paths = self.paths(ready)
+        paths, size = self.paths(ready), EXPERIMENTS[self.name].size
         traits = ["JPEG copies"] * any(path.suffix.lower() != ".png" for path in paths)
-        traits += [f"{len(paths):,} stimuli, not {STIMULI:,}"] * (len(paths) != STIMULI)
+        traits += [f"{len(paths):,} stimuli, not {size:,}"] * (len(paths) != size)
         return replace(ready, name=f"{self.name} ({'; '.join(traits)})" if traits else None)
 
     def paths(self, ready: Prepared) -> list[Path]:
         return list(self.open({self: ready})["test"].images.paths)  # type: ignore[attr-defined]
 
+    def stimuli(self, ready: Prepared) -> list[str]:
+        """Each picture's name, as `cat1-clock2`."""
+        return [path.stem.lower() for path in self.paths(ready)]
+
     def _folder(self, root: Path) -> Path | None:
-        return _first_folder(root, self.name, "stimuli", "style-transfer-preprocessed-512")
+        return first_folder(root, self.name, EXPERIMENTS[self.name].stimuli)
 
 
 @dataclass(frozen=True)
-class PeoplesAnswers(Data):
-    """Its `details` are each person's answers. Without the files there are none."""
-
-    @property
-    def name(self) -> str:
-        return "cue-conflict-human"
-
-    def prepare(self, root: Path) -> Prepared:
-        folder = _first_folder(root, self.name, "raw-data", "style-transfer-512-nomask-experiment")
-        if folder is None:
-            summary = f"there is no {root / self.name}, so nothing is compared with people"
-            return Prepared("none", summary, [], "no answers by people")
-        # The authors keep networks' answers in the same folder.
-        tables = [path for path in sorted(folder.glob("*subject*")) if not is_litter(path.name)]
-        people = [read_answers(path) for path in tables if path.suffix.lower() == ".csv"]
-        if not people:
-            raise Mistake(f"{folder} has no CSV file with 'subject' in its name.")
-        digest = hashlib.sha256(json.dumps(people, sort_keys=True).encode()).hexdigest()
-        return Prepared(digest[:16], f"{len(people)} people's answers", people)
+class ConflictStimuli(Stimuli):
+    experiment = "cue-conflict"
 
 
-def read_answers(table: Path) -> Answers:
-    answers = {}
-    for line, row in read_rows(table, {"file": ["imagename"], "answer": ["object_response"]}):
-        stimulus = Path(row["file"]).stem.rpartition("_")[2].lower()
-        where, answer = f"{table}, line {line}", row["answer"].lower()
-        cues_of(stimulus, where)
-        if answer not in (*CATEGORIES, NO_ANSWER):
-            raise Mistake(f"{where}: {unknown('category', answer, CATEGORIES)}")
-        answers[stimulus] = answer
-    if not answers:
-        raise Mistake(f"{table} holds no answers.")
-    return answers
+@dataclass(frozen=True)
+class EdgeStimuli(Stimuli):
+    experiment = "edge"
 
 
-def cues_of(stimulus: str, where: str = "") -> tuple[str, str]:
-    """The category of its shape, and that of its texture."""
+@dataclass(frozen=True)
+class SilhouetteStimuli(Stimuli):
+    experiment = "silhouette"
+
+
+def cues_of(stimulus: str, where: str = "", experiment: str | None = None) -> tuple[str, str]:
+    """The category of its shape, and that of its texture. With no texture, the shape's twice."""
+    example = EXPERIMENTS[experiment].example if experiment else stimulus
     match = STIMULUS.fullmatch(stimulus.lower())
-    if match is None or not {*match.groups()} <= {*CATEGORIES}:
-        raise Mistake(f"{where} must name a shape and a texture, as cat1-clock2 does.")
-    return match[1], match[2]
+    cues = (match[1], match[2] or match[1]) if match else ("", "")
+    if not {*cues} <= {*CATEGORIES} or ("-" in stimulus) != ("-" in example):
+        what = "a shape and a texture" if "-" in example else "a category"
+        raise Mistake(f"{where} must name {what}, as {example} does.")
+    return cues
 
 
-def _first_folder(root: Path, own: str, parent: str, authors: str) -> Path | None:
+def first_folder(root: Path, own: str, authors: str) -> Path | None:
     """Under our name, or as in the authors' repository: cloned, unzipped, or as `root` itself."""
-    tops = (root, root / "texture-vs-shape", root / "texture-vs-shape-master")
-    places = [root / own, root / authors, *(top / parent / authors for top in tops)]
+    places = [root / own, root / Path(authors).name, *(root / top / authors for top in CLONES)]
     return next((folder for folder in places if folder.is_dir()), None)
+
+
+def _archive(root: Path) -> Download:
+    return Download((f"{REPOSITORY}/archive/{COMMIT}.zip",), root / f"{UNPACKED}.zip", CHECKSUM)
+
+
+def _unpack(archive: Path) -> None:
+    """The folder appears whole or not at all."""
+    folders = (f"{folder}/" for own in EXPERIMENTS.values() for folder in own[:2])
+    wanted = tuple(f"{UNPACKED}/{path}" for path in ("DATASET_LICENSE", *folders))
+    with FileLock(f"{archive}.lock"), tempfile.TemporaryDirectory(dir=archive.parent) as partial:
+        if (archive.parent / UNPACKED).is_dir():
+            return
+        try:
+            with zipfile.ZipFile(archive) as members:
+                members.extractall(partial, [n for n in members.namelist() if n.startswith(wanted)])
+            Path(partial, UNPACKED).rename(archive.parent / UNPACKED)
+        except (zipfile.BadZipFile, zlib.error, EOFError, FileNotFoundError):
+            raise Mistake(
+                f"{archive} is not the authors' archive. Delete it, and a launch downloads it."
+            ) from None

@@ -1,6 +1,6 @@
-"""Any network of torchvision or timm, by name.
+"""Any network of torchvision, timm or transformers by name, or the user's by its function.
 
-Both take seconds to import, so only building and checking do that.
+The libraries take seconds to import, so only building and checking do that.
 """
 
 from collections.abc import Sequence
@@ -12,8 +12,10 @@ from torch import Tensor, nn
 
 from study import Mistake
 from study.spec.errors import unknown
+from trainables.models import functions, huggingface
 from trainables.models.base import Model, Shape, try_on
 
+IMAGENET_SIDE = 224
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 # With these heads, the network would return several sets of logits in training.
@@ -45,12 +47,16 @@ class Normalised(nn.Module):
 class Architecture(Model):
     """A library's network with random weights, as `torchvision/vgg16` or `timm/resnet18`."""
 
-    name: str
+    name: str | functions.Function
 
-    def build(self, shape: Shape, outputs: int) -> nn.Module:
+    def build(self, shape: Shape, outputs: int) -> Normalised:
+        if callable(self.name):
+            return around_own(functions.untrained(functions.called(self.name)), shape, outputs)
         library, _, name = self.name.partition("/")
         if library == "timm":
             return build_timm(name, shape, outputs)
+        if library == "hf":
+            return Normalised(huggingface.build(name, outputs), *huggingface.feeding(name)[1:])
         from torchvision.models import get_model
 
         settings: dict[str, Any] = {"num_classes": outputs}
@@ -61,17 +67,37 @@ class Architecture(Model):
         return Normalised(get_model(name, **settings))
 
     def check(self, shape: Shape) -> None:
-        library, _, name = self.name.partition("/")
-        if library == "torchvision":
-            from torchvision import models
-
-            if name not in models.list_models(models):
-                raise unknown("torchvision architecture", name, models.list_models(models))
-        elif library == "timm":
-            timm_settings(name)
-        else:
-            raise Mistake(f"{self.name!r} must start with torchvision/ or timm/.")
+        self.published_side()
         try_on(self, shape)
+
+    def published_side(self) -> int:
+        """Of the pictures that its publisher feeds it. An unknown name is a `Mistake`."""
+        if callable(self.name):
+            return _own_settings(functions.called(self.name, 0))["input_size"][-1]
+        library, _, name = self.name.partition("/")
+        if library == "timm":
+            return timm_settings(name).input_size[-1]
+        if library == "hf":
+            return huggingface.feeding(name)[0]
+        if library != "torchvision":
+            raise Mistake(f"{self.name!r} must start with torchvision/, timm/ or hf/.")
+        from torchvision import models
+
+        if name not in models.list_models(models):
+            raise unknown("torchvision architecture", name, models.list_models(models))
+        published = list(models.get_model_weights(name))
+        return published[0].transforms().crop_size[0] if published else IMAGENET_SIDE
+
+
+def around_own(network: nn.Module, shape: Shape, outputs: int) -> Normalised:
+    settings, fitted = _own_settings(network), functions.with_outputs(network, shape, outputs)
+    return Normalised(fitted, settings["mean"], settings["std"])
+
+
+def _own_settings(network: nn.Module) -> dict[str, Any]:
+    """ImageNet's, unless the user's function took the network from timm."""
+    usual = {"input_size": (IMAGENET_SIDE,), "mean": IMAGENET_MEAN, "std": IMAGENET_STD}
+    return usual | getattr(network, "pretrained_cfg", {})
 
 
 def timm_settings(name: str) -> Any:
@@ -84,14 +110,16 @@ def timm_settings(name: str) -> Any:
     return timm.get_pretrained_cfg(name) or timm.models.PretrainedCfg()
 
 
-def build_timm(name: str, shape: Shape, outputs: int, weights: Any = None) -> Normalised:
-    """timm itself fits published `weights` to the image size and the number of outputs."""
+def build_timm(
+    name: str, shape: Shape, outputs: int, weights: Any = None, **unlike_published: Any
+) -> Normalised:
+    """timm itself fits `weights` to the image size and the number of outputs."""
     import timm
 
     settings = timm_settings(name)
     options: dict[str, Any] = {"img_size": shape[1:]} if settings.fixed_input_size else {}
     if weights is not None:
-        overlay = {"state_dict": weights, "custom_load": False}
+        overlay = {"state_dict": weights, "custom_load": False, **unlike_published}
         options |= {"pretrained": True, "pretrained_cfg_overlay": overlay}
     network = timm.create_model(name, num_classes=outputs, **options)
     return Normalised(network, settings.mean, settings.std)

@@ -1,0 +1,30 @@
+"""How far does a model rely on shape? The field's tests, for any model.
+
+    python -m study.launch shape_tests --set model=timm/resnet50@best.pt,hf/microsoft/resnet-50
+    python -m study.launch shape_tests --set model=resnet18.a1_in1k --set images=FOLDER
+
+Each model is shown cue conflicts, edges and silhouettes, and its features are compared on the
+conflicts. With `images`, a folder of class folders, it is also scored with shape, texture or colour
+removed. Nothing is trained, so there is one seed, and the intervals are over stimuli.
+"""
+
+from pathlib import Path
+
+from study import Levels, Space, grid
+from trainables import OwnImages, Part, Pretrained, Tested, View, present, shape_evaluations
+
+
+def config(levels: Levels, scale: str) -> Tested:
+    return Tested(Pretrained(levels["model"]))
+
+
+def space(
+    model: tuple[str, ...] = ("timm/resnet18.a1_in1k",),
+    images: Path | None = None,
+    most_images: int = 1000,
+) -> Space:
+    labelled = None
+    if images is not None:
+        labelled = View(Part(OwnImages(images, side=224, only_test=True), at_most=most_images))
+    tests = shape_evaluations(labelled)
+    return Space(present, config, grid(model=model), scales=["laptop"], evaluations=tests)

@@ -1,0 +1,100 @@
+"""A network that a function of the user's returns."""
+
+import runpy
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from study import Mistake
+from study.spec.errors import unknown
+from study.spec.inputs import ONLY_A_NAME
+from trainables.models.base import Shape
+
+Function = Callable[[], Any]
+SPREAD_OF_NEW_WEIGHTS = 0.02
+
+
+@dataclass(frozen=True)
+class FileFunction:
+    """A function as a command line names it: `models.py:build`."""
+
+    path: Path = field(metadata={ONLY_A_NAME: True})
+    """Its content identifies a trial, and its place does not."""
+    function: str
+
+    def __str__(self) -> str:
+        return f"{self.path.name}:{self.function}"
+
+    def __call__(self) -> Any:
+        sys.path.insert(0, folder := str(self.path.parent))
+        try:
+            defined = runpy.run_path(str(self.path), run_name=self.path.stem)
+            if not callable(defined.get(self.function)):
+                raise unknown("function", self.function, [n for n in defined if n[0] != "_"])
+            return defined[self.function]()
+        finally:
+            sys.path.remove(folder)
+
+
+def called(function: Function, seed: int | None = None) -> nn.Module:
+    try:
+        with torch.random.fork_rng([], enabled=seed is not None):
+            if seed is not None:
+                torch.default_generator.manual_seed(seed)
+            network = function()
+    except Mistake:
+        raise
+    except Exception as error:
+        raise Mistake(f"the function raised {type(error).__name__}: {error}") from None
+    if not isinstance(network, nn.Module):
+        raise Mistake(f"the function must return a torch.nn.Module, not {type(network).__name__}.")
+    return network
+
+
+def untrained(network: nn.Module) -> nn.Module:
+    for layer in network.modules():
+        if reset := getattr(layer, "reset_parameters", None):
+            reset()
+        else:
+            for parameter in layer.parameters(recurse=False):
+                nn.init.normal_(parameter, std=SPREAD_OF_NEW_WEIGHTS)
+    return network
+
+
+@torch.no_grad()
+def classifier_of(network: nn.Module, shape: Shape) -> tuple[str | None, int]:
+    """The linear layer that gives the network's outputs, if one does, and their number."""
+    ran: list[tuple[str, torch.Size]] = []
+    hooks = [
+        layer.register_forward_hook(lambda _, __, out, name=name: ran.append((name, out.shape)))  # type: ignore[misc]
+        for name, layer in network.named_modules()
+        if isinstance(layer, nn.Linear | nn.Conv2d)
+    ]
+    try:
+        output = network.eval()(torch.zeros(2, *shape))
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise Mistake(f"it does not run on pictures of {shape[2]} × {shape[1]}: {cause}") from None
+    finally:
+        for hook in hooks:
+            hook.remove()
+    if not isinstance(output, Tensor) or output.ndim != 2:
+        given = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
+        raise Mistake(f"it must give one row of logits or features for each picture, not {given}.")
+    return ran[-1][0] if ran and ran[-1][1] == output.shape else None, output.shape[1]
+
+
+def with_outputs(network: nn.Module, shape: Shape, outputs: int) -> nn.Module:
+    """With a new last layer, unless its own has this many."""
+    name, width = classifier_of(network, shape)
+    if name is None:
+        return nn.Sequential(network, nn.Linear(width, outputs))
+    if width != outputs:
+        features: Any = network.get_submodule(name).in_features
+        network.set_submodule(name, nn.Linear(features, outputs))
+    return network

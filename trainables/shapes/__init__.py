@@ -1,0 +1,1 @@
+"""The field's tests of shape bias, as evaluations of any model."""

@@ -1,0 +1,21 @@
+"""All the tests, under the names that the manual gives their metrics."""
+
+from typing import Any
+
+from trainables.data.mix import View
+from trainables.shapes.naming import EdgeAccuracy, KnownObservers, ShapeBias, SilhouetteAccuracy
+from trainables.shapes.neighbours import EmbeddingShapeBias
+from trainables.shapes.suppression import Suppression
+
+
+def shape_evaluations(labelled: View | None = None) -> dict[str, Any]:
+    """Suppression is among them only if there are `labelled` pictures."""
+    return {
+        "shape_bias": ShapeBias(),
+        "edge_accuracy": EdgeAccuracy(),
+        "silhouette_accuracy": SilhouetteAccuracy(),
+        "embedding_shape_bias": EmbeddingShapeBias(),
+        "untrained_embedding_shape_bias": EmbeddingShapeBias(untrained=True),
+        **({"kept": Suppression(labelled)} if labelled else {}),
+        "observers": KnownObservers(),
+    }

@@ -1,0 +1,89 @@
+"""What is made of an observer's answers, after Geirhos et al. 2019."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from trainables.data.answers import Answers
+from trainables.data.stimuli import CATEGORIES, IMAGENET_CLASSES, cues_of
+from trainables.shapes.resampling import Draws, Resamples
+
+
+def category_shares(logits: Tensor) -> Tensor:
+    """The mean probability of each category's classes, scaled to sum to 1."""
+    # In logarithms, because a sure model leaves all 207 classes a probability of 0.
+    means = [logits[:, own].logsumexp(1) - math.log(len(own)) for own in IMAGENET_CLASSES.values()]
+    return torch.stack(means, 1).softmax(1)
+
+
+def categories_of(logits: Tensor) -> list[str]:
+    return [CATEGORIES[index] for index in category_shares(logits).argmax(1).tolist()]
+
+
+def decisions(observers: Iterable[Answers]) -> Counter[tuple[str, str]]:
+    """By the shape's category and the cue followed, where the two cues conflict."""
+    counts: Counter[tuple[str, str]] = Counter()
+    for answers in observers:
+        for stimulus, answer in answers.items():
+            shape, texture = cues_of(stimulus)
+            if shape != texture and answer in (shape, texture):
+                counts[shape, "shape" if answer == shape else "texture"] += 1
+    return counts
+
+
+def shape_bias(decided: Counter[tuple[str, str]]) -> float:
+    by_shape = sum(count for (_, cue), count in decided.items() if cue == "shape")
+    return by_shape / decided.total() if decided else math.nan
+
+
+def error_consistency(one: Answers, other: Answers) -> float:
+    return float(Marking(one).consistency([(one, other)])[0])
+
+
+class Marking:
+    """Measures on some stimuli, and on resamples of them. The shape is the right answer."""
+
+    def __init__(self, stimuli: Iterable[str]) -> None:
+        self._names = sorted(stimuli)
+        self._shapes, self._textures = np.array([cues_of(name) for name in self._names]).T
+        self.resamples = Resamples.of_stimuli(self._names)
+
+    def scores(self, observers: Sequence[Answers], people: Sequence[Answers]) -> dict[str, Draws]:
+        """Of the observers together. The test's main measure has the empty name."""
+        answers, ratio = np.array([self._given(own) for own in observers]), self.resamples.ratio
+        if "-" in self._names[0]:
+            answers[:, self._shapes == self._textures] = ""
+        shown, right = (answers != "").sum(0), (answers == self._shapes).sum(0)
+        found = {"": ratio(right, shown)}
+        if "-" in self._names[0]:
+            usable = right + (answers == self._textures).sum(0)
+            found = {"": ratio(right, usable), "shape_share": found[""]}
+            found["usable"] = self.resamples.weights @ usable
+        among_people = observers is people
+        pairs = (
+            itertools.combinations(people, 2)
+            if among_people
+            else itertools.product(observers, people)
+        )
+        return found | ({"error_consistency": self.consistency(pairs)} if people else {})
+
+    def consistency(self, pairs: Iterable[tuple[Answers, Answers]]) -> Draws:
+        """The pairs' mean Cohen's kappa on right or wrong, each over the stimuli that both saw."""
+        kappas, ratio = [], self.resamples.ratio
+        for pair in pairs:
+            answers = np.array([self._given(own) for own in pair])
+            seen, right = (answers != "").all(0), answers == self._shapes
+            one, other, alike = (ratio(seen & own, seen) for own in (*right, right[0] == right[1]))
+            chance = one * other + (1 - one) * (1 - other)
+            with np.errstate(invalid="ignore"):
+                kappas.append((alike - chance) / (1 - chance))
+        nothing = np.zeros(len(self._names))
+        return np.mean(kappas, 0) if kappas else ratio(nothing, nothing)
+
+    def _given(self, answers: Answers) -> list[str]:
+        return [answers.get(name, "") for name in self._names]
