@@ -11,8 +11,8 @@ import polars as pl
 from analysis.exhibits import Exhibit, Figure, Table
 from analysis.folder import Folder
 from analysis.loading import open_study
-from analysis.runs import is_a_study, read_runs
 from analysis.papers import with_paper
+from analysis.runs import is_a_study, read_runs
 from analysis.scoreboard import claims_table
 from analysis.sections import make_section
 from analysis.statistics.effects import effects_of

@@ -9,10 +9,11 @@ one trains on 25,000 of `cifar10-jpeg` for 16 epochs. `--dry-run` gives the cost
 from dataclasses import replace
 
 from spaces.claims import hosseini
-from study import Levels, Space, grid
+from study import Figure, Levels, Score, Space, grid
 from trainables import DIGIT_SELECTION, DIGITS, Accuracy, CIFAR10Jpeg, Training, train
 
 SETUP = replace(DIGITS["laptop"], photographs=25_000, epochs=16).on(CIFAR10Jpeg())
+CASES = {f"Case {case}": Score("held_out_accuracy", {"case": case}) for case in (1, 2)}
 
 
 def config(levels: Levels, scale: str) -> Training:
@@ -32,4 +33,8 @@ space = Space(
     selection=DIGIT_SELECTION,
     evaluations=evaluations,
     claims=hosseini.batch_norm_longer,
+    paper="hosseini",
+    figures={
+        "figure3": Figure("The held-out class's negatives", CASES, by="held_out", percent=True)
+    },
 )

@@ -7,10 +7,11 @@ is smaller than the paper's 14 px. `--dry-run` gives the cost.
 """
 
 from spaces.claims import qiu
-from study import Levels, Space, grid
+from study import Figure, Levels, Score, Space, grid
 from trainables import PHOTO_SEEDS, PHOTOS, SHAPE_CUES, TileShuffle, Training, train
 
 CUES = {"shape": SHAPE_CUES, "texture": (TileShuffle(2), TileShuffle(4))}
+BLURS = Score("corrupted/blurs_error")
 
 
 def config(levels: Levels, scale: str) -> Training:
@@ -26,4 +27,11 @@ space = Space(
     scales=tuple(PHOTOS),
     evaluations=lambda levels, scale: {"corrupted": PHOTOS[scale].corruption_error},
     claims=qiu.matched_cues,
+    paper="qiu",
+    figures={
+        "cues": Figure(
+            "Error under blurs and elastic warps", {"Error": BLURS}, by="cues", percent=True
+        )
+    },
+    effects=[BLURS.metric],
 )

@@ -10,8 +10,11 @@ removed. Nothing is trained, so there is one seed, and the intervals are over st
 
 from pathlib import Path
 
+from spaces.claims import drawings, paper_values
 from study import Levels, Space, grid
 from trainables import OwnImages, Part, Pretrained, Tested, View, present, shape_evaluations
+
+FIGURES = ["observers", "scores", "shape-bias", "neighbours", "suppression", "differences", "wrong"]
 
 
 def config(levels: Levels, scale: str) -> Tested:
@@ -26,5 +29,14 @@ def space(
     labelled = None
     if images is not None:
         labelled = View(Part(OwnImages(images, side=224, only_test=True), at_most=most_images))
-    tests = shape_evaluations(labelled)
-    return Space(present, config, grid(model=model), scales=["laptop"], evaluations=tests)
+    return Space(
+        present,
+        config,
+        grid(model=model),
+        scales=["laptop"],
+        evaluations=shape_evaluations(labelled),
+        references=paper_values("geirhos"),
+        paper="geirhos",
+        figures=drawings("geirhos", *FIGURES),
+        effects=["shape_bias", "embedding_shape_bias"],
+    )

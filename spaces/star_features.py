@@ -9,10 +9,11 @@ the `paper` scale for twice the usual epochs. `--dry-run` gives the cost.
 from dataclasses import replace
 
 from spaces.claims import qiu
-from study import Levels, Space, grid
+from study import Figure, Levels, Score, Space, grid
 from trainables import PHOTO_SEEDS, PHOTOS, Training, train, with_method
 
 EPOCHS = {"demo": 6, "laptop": 16, "paper": 100}
+ERRORS = {"Clean": Score("corrupted/clean_error"), "Corrupted": Score("corrupted/mean_error")}
 
 
 def config(levels: Levels, scale: str) -> Training:
@@ -29,4 +30,7 @@ space = Space(
     scales=tuple(PHOTOS),
     evaluations=lambda levels, scale: {"corrupted": PHOTOS[scale].corruption_error},
     claims=qiu.star_features,
+    paper="qiu",
+    figures={"errors": Figure("Error, clean and corrupted", ERRORS, by="method", percent=True)},
+    effects=["corrupted/mean_error"],
 )

@@ -11,7 +11,8 @@ def paper_values(paper: str) -> dict[str, Any]:
 
 def claim_texts(paper: str) -> dict[str, str]:
     """They are data, so that the report can word a claim whose space was never launched."""
-    return {name: own["text"] for name, own in paper_values(f"{paper}.words")["claims"].items()}
+    claims = paper_values(f"{paper}.words")["claims"]
+    return {name: own["text"] for name, own in claims.items() if "text" in own}
 
 
 def drawings(paper: str, *names: str) -> dict[str, str]:

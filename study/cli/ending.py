@@ -19,6 +19,7 @@ from study.store.table import TABLE, StudyTable
 
 CELLS_SHOWN = 40
 METRICS_SHOWN = 3
+OWN_INTERVALS_SHOWN = 100
 
 
 def show_ending(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
@@ -65,6 +66,9 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
     if summary.is_empty():
         return
     every = summary["metric"].unique(maintain_order=True).to_list()
+    if summary["n_seeds"].max() == 1 and any(f"{name}/low" in every for name in every):
+        _show_own_intervals(summary)
+        return
     metrics = manifest.evaluations_first(every)[:METRICS_SHOWN]
     found: dict[tuple[Any, ...], dict[str, tuple[Any, ...]]] = {}
     for *levels, metric, seeds, estimate, _, high in summary.iter_rows():
@@ -89,6 +93,18 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
         note += " These are the winners, on fresh seeds."
     output.say(f"{note} The table has {more}." if more else note, style="dim")
     output.say()
+
+
+def _show_own_intervals(summary: pl.DataFrame) -> None:
+    """Of what has no seeds, and reports `NAME/low` and `NAME/high` beside `NAME`."""
+    values = {(*levels, metric): value for *levels, metric, _, value, _, _ in summary.iter_rows()}
+    rows = [
+        [*map(str, levels), metric, f"{value:.4g}", "{:.4g} to {:.4g}".format(*ends)]
+        for (*levels, metric), value in values.items()
+        if None not in (ends := [values.get((*levels, f"{metric}/{e}")) for e in ("low", "high")])
+    ]
+    output.table([*summary.columns[:-4], "value", "interval"], rows[:OWN_INTERVALS_SHOWN])
+    output.say("One run of each cell, with the intervals that it reports.\n", style="dim")
 
 
 def _mean(most: int, seeds: int, estimate: float, high: float | None) -> str:

@@ -1,6 +1,6 @@
 """From the spaces and flags of a launch to its plans. Every mistake in them shows here."""
 
-import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,7 @@
 """A study's manifest: all that readers of the results know of a space."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from study.spec.paths import as_published
 from study.spec.search import PHASE, POINT, Search
 from study.spec.selection import Selection
 from study.spec.space import SCALES
-from study.spec.wording import count
+from study.spec.wording import count, some
 from study.store.files import Files
 from study.store.layout import FORMAT, STUDIES, study_folder
 
@@ -175,7 +175,16 @@ class Manifest:
         total = len({cell_name(self.grid_levels(cell)) for cell in self.cells}) + len(self.left_out)
         for reason, number in Counter(cell.reason for cell in self.left_out).items():
             notes.append(f"{number:,} of {total:,} cells are left out: {reason.rstrip('.')}.")
-        return [*notes, *self.unlike.values()]
+        return [*notes, *self._evaluations_left_out(), *self.unlike.values()]
+
+    def _evaluations_left_out(self) -> Iterator[str]:
+        by_reason: dict[str, list[tuple[str, str]]] = {}
+        for cell in self.cells:
+            for name, reason in cell.left_out.items():
+                by_reason.setdefault(reason, []).append((name, cell_name(cell.levels)))
+        for reason, pairs in by_reason.items():
+            names, cells = (some([*dict.fromkeys(own)], 4) for own in zip(*pairs, strict=True))
+            yield f"Left out for {cells or 'this study'}: {names}, because {reason}."
 
 
 MANIFEST_JSON = TypeAdapter(Manifest)

@@ -40,6 +40,8 @@ class Decoded:
     classes: tuple[str, ...] = ()
     """Where only the files can tell."""
     notes: tuple[str, ...] = ()
+    names: Mapping[str, list[str]] = field(default_factory=dict)
+    """Each picture's file or row, by split. They are no part of the fingerprint."""
 
     @property
     def fingerprint(self) -> str:
@@ -84,7 +86,7 @@ def decoded_once(stamp: str, decode: Callable[[], Decoded], anew: bool) -> tuple
                     np.save(partial, array)
         with _replacing(folder / "splits.json") as partial:
             partial.write_text(json.dumps(list(decoded.splits)))
-        facts = {name: getattr(decoded, name) for name in ("skipped", "classes", "notes")}
+        facts = {name: getattr(decoded, name) for name in ("skipped", "classes", "notes", "names")}
         note.write_text(json.dumps({"fingerprint": folder.name, **facts}, indent=1))
         mapped.cache_clear()
         return folder.name, decoded

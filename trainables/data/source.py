@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import json
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,13 +11,14 @@ from typing import NamedTuple
 
 from study import Data, Mistake, Prepared, PreparedData
 from trainables.data import pictures
-from trainables.data.cache import Decoded, Split, decoded_once, mapped
+from trainables.data.cache import Decoded, Split, decoded_once, mapped, note_of
 from trainables.data.categories import Category
 
 
 class Located(NamedTuple):
     root: Path
     classes: tuple[str, ...]
+    stamp: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Source(Data):
             self.fetch(root)
         stamp, anew = self._stamp(root, self.files(root)), self.read_at_every_launch
         fingerprint, decoded = decoded_once(stamp, lambda: self.decode(root), anew)
-        return Prepared(fingerprint, decoded.summary(stamp), Located(root, decoded.classes))
+        return Prepared(fingerprint, decoded.summary(stamp), Located(root, decoded.classes, stamp))
 
     def open(self, data: PreparedData) -> dict[str, Split]:
         prepared = data[self]
@@ -75,6 +77,15 @@ class Source(Data):
             if self.prepare(prepared.details.root).fingerprint != prepared.fingerprint:
                 raise Mistake(f"{self.name} here differs from the launch's.") from None
             return mapped(prepared.fingerprint)
+
+    def picture_names(self, split: str, data: PreparedData) -> list[str] | None:
+        """What the user's own pictures are called, in the split's order."""
+        located = data[self].details
+        if not isinstance(located, Located):
+            return None
+        if not note_of(located.stamp).is_file():  # As on a node that has its own cache.
+            located = self.prepare(located.root).details
+        return json.loads(note_of(located.stamp).read_text()).get("names", {}).get(split)
 
     def version(self, root: Path) -> str:
         """Text that changes whenever the same files may decode to something else."""

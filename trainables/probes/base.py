@@ -12,6 +12,7 @@ from study import Mistake, Plannable, PreparedData, Scored, Trial
 from trainables.data.loading import Batches, load_side
 from trainables.data.mix import View
 from trainables.models.network import logits_on, network_of, require_model
+from trainables.probes.mistakes import attach_predictions
 from trainables.probes.scored import scored_in
 
 
@@ -81,13 +82,7 @@ class Accuracy(Probe):
     def measure(self, scorer: Scorer) -> float:
         logits, labels = scorer.logits(self.view), scorer.images(self.view).labels
         if self.keep_predictions:
-            part, trial = self.view.part, scorer.trial
-            columns = {
-                "image": part.draw(self.view.side, trial.seed, trial.data),
-                "label": labels.cpu().numpy(),
-                "predicted": logits.argmax(1).cpu().numpy(),
-            }
-            trial.attach("predictions", columns)
+            attach_predictions(scorer.trial, self.view, scorer.images(self.view), logits)
         return accuracy(logits, labels)
 
 

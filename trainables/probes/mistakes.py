@@ -1,4 +1,4 @@
-"""The pictures that a model got wrong and was surest of."""
+"""A model's answer to each picture, and the wrong ones that it was surest of."""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -10,17 +10,36 @@ from torch import Tensor
 
 from study import Trial
 from trainables.data.loading import Batches
+from trainables.data.mix import View
 
 THUMBNAIL_SIDE = 96
+ERRORS_KEPT = 8
+
+
+def attach_predictions(trial: Trial, view: View, images: Batches, logits: Tensor) -> None:
+    part, data = view.part, trial.data
+    drawn = part.draw(view.side, trial.seed, data)
+    labels, predicted = images.labels.cpu().numpy(), logits.argmax(1).cpu().numpy()
+    classes = dict(enumerate(part.source.class_names(data), part.label_offset))
+    files = part.source.picture_names(part.split(view.side, data), data)
+    about = {
+        **({"file": [files[row] for row in drawn]} if files else {}),
+        "label_name": [classes[own] for own in labels],
+        "predicted_name": [classes.get(own, f"output {own}") for own in predicted],
+        "confidence": logits.float().softmax(1).amax(1).tolist(),
+    }
+    trial.attach("predictions", {"image": drawn, "label": labels, "predicted": predicted, **about})
+    attach_worst_errors(trial, images, about, (labels != predicted).tolist())
 
 
 def attach_worst_errors(
-    trial: Trial, images: Batches, about: Mapping[str, Any], wrong: Sequence[bool], most: int
+    trial: Trial, images: Batches, about: Mapping[str, Any], wrong: Sequence[bool]
 ) -> None:
     """`about` has a column for each fact, with `confidence` among them."""
     places = [place for place, own in enumerate(wrong) if own]
-    if places := sorted(places, key=lambda place: -about["confidence"][place])[:most]:
-        pixels, _ = next(images.batches(most, torch.tensor(places, device=images.labels.device)))
+    if places := sorted(places, key=lambda place: -about["confidence"][place])[:ERRORS_KEPT]:
+        order = torch.tensor(places, device=images.labels.device)
+        pixels, _ = next(images.batches(ERRORS_KEPT, order))
         columns = {name: [own[place] for place in places] for name, own in about.items()}
         trial.attach("errors", {**columns, "picture": [_thumbnail(own) for own in pixels]})
 

@@ -15,13 +15,10 @@ from trainables.data.stimuli import (
     Stimuli,
     cues_of,
 )
-from trainables.probes.base import OnTestImages
 from trainables.probes.mistakes import attach_worst_errors
 from trainables.shapes.measures import Marking, categories_of, category_shares, decisions
 from trainables.shapes.resampling import Draws, Resamples, interval
-from trainables.shapes.subject import IMAGENET_OUTPUTS, ShapeTest, Subject, in_order
-
-ERRORS_KEPT = 8
+from trainables.shapes.subject import IMAGENET_OUTPUTS, OnStimuli, ShapeTest, Subject, in_order
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ class _Naming(ShapeTest):
             "confidence": category_shares(logits).amax(1).tolist(),
         }
         wrong = [own != right for own, right in zip(answers, about["label_name"], strict=True)]
-        attach_worst_errors(trial, images, about, wrong, ERRORS_KEPT)
+        attach_worst_errors(trial, images, about, wrong)
         return dict(zip(names, answers, strict=True))
 
 
@@ -95,7 +92,7 @@ class SilhouetteAccuracy(_Naming):
 
 
 @dataclass(frozen=True)
-class KnownObservers(OnTestImages):
+class KnownObservers(OnStimuli):
     """Attaches `observers`: the scores of people and of published answers. It runs no model."""
 
     people: tuple[PeoplesAnswers, ...] = tuple(map(PeoplesAnswers, EXPERIMENTS))

@@ -21,7 +21,6 @@ from trainables.models.functions import untrained
 from trainables.models.network import build_network, logits_on, network_of
 from trainables.models.pretrained import Pretrained
 from trainables.operations.cues import LUMA
-from trainables.probes.base import OnTestImages
 from trainables.shapes.resampling import Draws, Resamples, with_intervals
 
 IMAGENET_OUTPUTS = 1000
@@ -96,8 +95,13 @@ class _Features(nn.Module):
         return taken.reshape(len(taken), -1, taken.shape[-1]).mean(1)
 
 
+class OnStimuli(Plannable):
+    def reads_test_data(self, metric: str) -> bool:
+        return True
+
+
 @dataclass(frozen=True)
-class ShapeTest(OnTestImages, ABC):
+class ShapeTest(OnStimuli, ABC):
     network: Callable[[Any, Trial], nn.Module] | None = field(default=None, kw_only=True)
     """For a loop of the user's: its kept network, which takes pixels in [0, 1] as they come."""
 

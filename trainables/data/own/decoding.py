@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from study import Mistake
-from study.spec.wording import some
+from study.spec.wording import printable, some
 from trainables.data.cache import Decoded, Split, cache_folder
 from trainables.data.own.contents import Contents, Picture
 from trainables.data.own.spellings import doubtful_classes
@@ -32,12 +32,14 @@ class _Spool:
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
         self.labels: list[str] = []
+        self.names: list[str] = []
         self.hashes: list[bytes] = []
 
-    def add(self, pixels: np.ndarray, label: str) -> None:
+    def add(self, pixels: np.ndarray, picture: Picture) -> None:
         self._file.write(content := pixels.tobytes())
         self._shape = pixels.shape
-        self.labels.append(label)
+        self.labels.append(picture.label)
+        self.names.append(printable(picture.name))
         self.hashes.append(hashlib.sha256(content).digest()[:8])
 
     def split(self, classes: Sequence[str]) -> Split:
@@ -81,10 +83,10 @@ def _decode(contents: Contents, side: int, grey: bool, white: int, peaks: list[i
     cache_folder().mkdir(parents=True, exist_ok=True)
     spools: dict[str, _Spool] = {}
     with ExitStack() as stack:
-        for split, label, pixels in _with_a_test_split(contents, read):
+        for split, picture, pixels in _with_a_test_split(contents, read):
             if split not in spools:
                 spools[split] = stack.enter_context(closing(_Spool()))
-            spools[split].add(pixels, label)
+            spools[split].add(pixels, picture)
         if not spools:
             first = next((f": {name} is {why}" for name, why in contents.skipped.items()), "")
             raise Mistake(f"none of its pictures can be used{first}.")
@@ -94,7 +96,8 @@ def _decode(contents: Contents, side: int, grey: bool, white: int, peaks: list[i
         order: list[str] = [name for name in ("train", "validation", "test") if name in spools]
         splits = {name: spools[name].split(classes) for name in order}
     notes = (*contents.notes, *_origin_of_tests(contents), *_warnings(spools, classes))
-    return Decoded(splits, contents.skipped, classes, notes)
+    names = {split: spool.names for split, spool in spools.items()}
+    return Decoded(splits, contents.skipped, classes, notes, names)
 
 
 def _read(
@@ -123,7 +126,7 @@ def _read(
 
 def _with_a_test_split(
     contents: Contents, read: Iterator[tuple[Picture, np.ndarray]]
-) -> Iterator[tuple[str, str, np.ndarray]]:
+) -> Iterator[tuple[str, Picture, np.ndarray]]:
     seen: Counter[str] = Counter()
     for picture, pixels in read:
         seen[picture.label] += 1
@@ -131,7 +134,7 @@ def _with_a_test_split(
             is_test = seen[picture.label] % TEST_EVERY == 0
         else:
             is_test = picture.split == "validation" and "test" not in contents.splits
-        yield "test" if is_test else picture.split, picture.label, pixels
+        yield "test" if is_test else picture.split, picture, pixels
 
 
 def _require_common_classes(spools: dict[str, _Spool]) -> None:

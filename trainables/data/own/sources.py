@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from study import Mistake, PreparedData
+from study import Mistake, PreparedData, added
 from study.spec.errors import require, unknown
 from study.spec.inputs import ONLY_A_NAME
 from study.spec.paths import expanded
@@ -32,6 +32,8 @@ class Own(Source):
     grey: bool = False
     test_set_for: Source | None = None
     """All pictures are then test images, and take their labels from that source's classes."""
+    only_test: bool = added(False, was=False)
+    """For a model that was trained elsewhere: its test split, else validation, else everything."""
     white: int | None = field(default=None, metadata=IN_THE_FINGERPRINT)
     """The value that is white in its 16-bit pictures."""
 
@@ -63,15 +65,18 @@ class Own(Source):
 
         def read() -> Contents:
             listed = self.contents(root)
-            if not borrowed:
+            if not (borrowed or self.only_test):
                 return listed
-            pictures = (picture._replace(split="test") for picture in listed.pictures)
-            return replace(listed, pictures=pictures, splits={"test"}, classes=borrowed)
+            held_out = [own for own in ("test", "validation") if own in listed.splits]
+            taken = held_out[:1] if held_out and self.only_test else listed.splits
+            pictures = (p._replace(split="test") for p in listed.pictures if p.split in taken)
+            classes = borrowed or listed.classes
+            return replace(listed, pictures=pictures, splits={"test"}, classes=classes)
 
         decoded = decoding.decode_contents(read, self.side, self.grey, self.white)
         if borrowed and decoded.classes != borrowed:
             raise unknown("class", decoded.classes[len(borrowed)], borrowed)
-        if not borrowed and "train" not in decoded.splits:
+        if not (borrowed or self.only_test) and "train" not in decoded.splits:
             raise Mistake("it has no training pictures. To test on it alone, give test_set_for=.")
         if len(decoded.classes) < 2:
             raise Mistake(f"it needs two classes or more, and has only {decoded.classes[0]!r}.")
