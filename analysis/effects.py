@@ -32,6 +32,7 @@ def main(
     ] = None,
 ) -> None:
     """Main effects and two-way interactions, paired by seed, as a table and as plots."""
+    from analysis.exhibits import Figure, Table, drawable
     from analysis.loading import open_study
     from analysis.runs import is_a_study, read_runs
     from analysis.statistics.effects import effects_of
@@ -45,13 +46,12 @@ def main(
         within = Path(Path(study).name)
     effects = effects_of(stored, metric)
     if as_json:
-        print(json.dumps(effects.frame.to_dicts(), indent=1))
+        print(json.dumps(drawable(effects.frame.to_dicts()), indent=1))
         print(stored.origin, *effects.notes, sep="\n", file=sys.stderr)
         if out is None:
             return
 
     from analysis.charts.effects import METHOD, effect_exhibits
-    from analysis.exhibits import Figure, Table
     from analysis.writing.files import report_folder, write_exhibits
     from study.cli import output
     from study.store.files import Files
@@ -64,10 +64,12 @@ def main(
         output.item("Note", *effects.notes, style="yellow")
     with report_folder(Files(results), out) as target:
         folder = target / within
-        write_exhibits(exhibits, folder)
+        undrawn = {own.name: own.reason for own in write_exhibits(exhibits, folder)}
+    for name, why in undrawn.items():
+        print(f"{name} could not be drawn. {why}", file=sys.stderr)
     if not as_json:
         figures = (found.name for found in exhibits if isinstance(found, Figure))
-        output.item("Figures", *(f"{folder / name}.png" for name in figures))
+        output.item("Figures", *(f"{folder / name}.png" for name in figures if name not in undrawn))
 
 
 if __name__ == "__main__":

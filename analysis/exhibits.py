@@ -1,9 +1,10 @@
 """Figures and tables, and what each says about its evidence."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -28,13 +29,13 @@ class Figure:
         # Validating takes longer than drawing. The tests do it.
         return drawable(self.chart.to_dict(validate=False))
 
+    @cached_property
+    def json(self) -> str:
+        return json.dumps(self.spec, separators=(",", ":"))
+
     @property
     def title(self) -> str:
         return self.spec.get("title", {}).get("text", self.name)
-
-    @property
-    def notes(self) -> list[str]:
-        return self.spec.get("title", {}).get("subtitle", [])
 
     @property
     def frame(self) -> pl.DataFrame:
@@ -58,11 +59,17 @@ class Table:
     """What the page shows in place of the frame."""
 
     @property
+    def shown(self) -> "Table":
+        return self if self.in_percent is None else replace(self, frame=self.in_percent)
+
+    @property
     def texts(self) -> list[list[str]]:
         """The rows as they are printed. The CSV file has the numbers in full."""
 
         def text(value: Any) -> str:
-            return "" if value is None else number(value) if type(value) is float else str(value)
+            if type(value) is float:
+                return number(value)
+            return "" if value is None else legible(str(value))
 
         return [list(map(text, row)) for row in self.frame.iter_rows()]
 
@@ -97,7 +104,7 @@ def legible(text: str) -> str:
 def drawable(value: Any) -> Any:
     """As JSON and SVG can hold it."""
     if isinstance(value, dict):
-        return {key: drawable(item) for key, item in value.items()}
+        return {drawable(key): drawable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return list(map(drawable, value))
     if isinstance(value, float) and not math.isfinite(value):
@@ -111,8 +118,10 @@ def file_name(prefix: str, place: int, text: str) -> str:
 
 
 def number(value: float, percent: bool = False) -> str:
-    if percent:
+    if percent and abs(value) < 1e7:
         text = f"{round(100 * value, 1) + 0.0:.1f}"
+    elif percent:
+        text = f"{100 * value:.3g}"
     else:
         text = f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
     return text.replace("-", MINUS, 1) if text[0] == "-" else text

@@ -44,6 +44,7 @@ class Folder:
                 scale,
                 "not run",
                 [self._how_to_run(name, scale)],
+                paper=paper.heading,
             )
             for paper in PAPERS.values()
             for scale in {
@@ -78,6 +79,13 @@ class Folder:
         if last.sequential:
             return self._until_decided([last], last.sequential.cap)
         return self._launching([last], *([] if last.search else ["--seeds", str(last.seeds)]))
+
+    def relaunch(self, last: Manifest, flag: str, *value: str) -> str:
+        """The study's last launch, with one more flag."""
+        if last.space == IN_MEMORY:
+            keyword = f"{flag[2:].replace('-', '_')}={value[0] if value else True!r}"
+            return f"study.run(space, name={last.study!r}, {keyword})"
+        return self._launching([last], flag, *value)
 
     def _until_decided(self, studies: list[Manifest], cap: int = LOOKS[-1]) -> str:
         capped = ["--max-seeds", str(cap)] if cap < LOOKS[-1] else []

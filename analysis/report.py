@@ -1,13 +1,16 @@
-"""python -m analysis.report: what stored studies show, as one offline page and files beside it."""
+"""python -m analysis.report: what stored studies show, as an offline site and files beside it."""
 
-from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from study.cli.command import DEFAULT_RESULTS, Results, run_command
+
+if TYPE_CHECKING:
+    from analysis.sections import Section
+    from analysis.statistics.verdicts import Verdict
 
 CLAIMS_SHOWN = 6
 
@@ -21,47 +24,63 @@ def main(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: report/ in the results folder.")
     ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Serve the pages on loopback, and keep them current.")
+    ] = False,
+    port: Annotated[
+        int,
+        typer.Option(
+            metavar="N",
+            min=0,
+            max=65535,
+            help="With it.  [default: a free one]",
+            show_default=False,
+        ),
+    ] = 0,
 ) -> None:
     """Judge the claims, and draw the figures and tables of stored studies. Nothing is trained."""
+    from analysis.site.building import Site
+    from analysis.site.watching import keep_current, served, state
+    from analysis.writing.files import report_folder
+    from study.cli import output
+    from study.store.layout import open_results
+    from study.store.manifest import find_manifests
+
+    files = open_results(results)
+    find_manifests(files, studies or [], scale)  # A wrong name leaves no folder behind.
+    with report_folder(files, out) as target:
+        site, seen = Site(str(results), studies or [], scale, target, watch), watch and state(files)
+        _tell(*site.build(), target)
+        if watch:
+            with served(target, port) as address:
+                output.item("Watching", f"{address} (Ctrl-C ends it)")
+                keep_current(site, files, seen, output.problem)
+
+
+def _tell(sections: "list[Section]", verdicts: "list[Verdict]", target: Path) -> None:
     from analysis.exhibits import Figure
-    from analysis.folder import Folder
     from analysis.provenance import standing
-    from analysis.scoreboard import claims_table, contrasts_table, in_words, seeds_table, tally
-    from analysis.sections import make_section
-    from analysis.writing.files import report_folder, write_exhibits
-    from analysis.writing.page import write_page
+    from analysis.scoreboard import in_words, tally
+    from analysis.site.pages import PAGE
     from study.cli import output
     from study.spec.wording import some
 
-    folder, sections = Folder(results), []
-    verdicts = folder.verdicts(studies or [], scale)
-    with report_folder(folder.files, out) as target:
-        for stored in folder.studies(studies or [], scale):
-            sections.append(
-                section := make_section(stored, partial(folder.find, scale=stored.manifest.scale))
-            )
-            write_exhibits(section.exhibits, target / section.folder)
-            figures = [found.name for found in section.findings if isinstance(found, Figure)]
-            output.item("Study", f"{stored.manifest.study}, at {stored.manifest.scale} scale")
-            output.item("Trials", standing(stored), style="" if section.complete else "yellow")
-            output.item("Note", *stored.manifest.caveats, style="yellow")
-            output.item(
-                "Not drawn",
-                *(f"{own.name}: {own.reason}" for own in section.undrawn),
-                style="yellow",
-            )
-            if damaged := stored.catalog.damaged:
-                output.item("Damaged", some(list(damaged.values()), 3), style="yellow")
-            output.item("Figures", *(f"{target / section.folder / name}.png" for name in figures))
-        write_exhibits(
-            [make(verdicts) for make in (claims_table, contrasts_table, seeds_table)], target
-        )
-        output.item("Report", str(write_page(verdicts, sections, target)))
-        for at_scale, group in groupby(verdicts, lambda verdict: verdict.scale):
-            own = list(group)
-            each = [text for verdict in own for text in in_words(verdict)]
-            shown = each if len(own) <= CLAIMS_SHOWN else []
-            output.item("Claims", f"at {at_scale} scale: {tally(own)}", *shown)
+    for section in sections:
+        stored = section.results
+        figures = [found.name for found in section.findings if isinstance(found, Figure)]
+        undrawn = (f"{own.name}: {own.reason}" for own in section.undrawn)
+        output.item("Study", f"{stored.manifest.study}, at {stored.manifest.scale} scale")
+        output.item("Trials", standing(stored), style="" if section.complete else "yellow")
+        output.item("Note", *stored.manifest.caveats, style="yellow")
+        output.item("Not drawn", *undrawn, style="yellow")
+        if damaged := stored.catalog.damaged:
+            output.item("Damaged", some(list(damaged.values()), 3), style="yellow")
+        output.item("Figures", *(f"{target / section.folder / name}.png" for name in figures))
+    output.item("Report", str(target / PAGE))
+    for scale, group in groupby(verdicts, lambda verdict: verdict.scale):
+        own = list(group)
+        each = [text for verdict in own for text in in_words(verdict)]
+        output.item("Claims", f"at {scale} scale: {tally(own)}", *each * (len(own) <= CLAIMS_SHOWN))
 
 
 if __name__ == "__main__":

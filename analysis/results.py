@@ -33,6 +33,7 @@ class Results(Evidence):
         heartbeat = read_heartbeat(catalog.files, manifest)
         super().__init__(manifest, States(catalog, heartbeat.running if heartbeat else []))
         self.table, self._shares = table, shares
+        self._resamples: dict[tuple[Label, ...], dict[str, tuple[str, list[float]]]] = {}
 
     @cached_property
     def confirmed(self) -> "Results":
@@ -115,13 +116,26 @@ class Results(Evidence):
         stored = self.catalog.read(record, suffix) if suffix in record.checksums else None
         return pl.read_parquet(stored) if stored else None
 
-    def attached(self, name: str, evaluation: str | None, levels: Levels) -> list[dict[str, Any]]:
+    def attached(
+        self, name: str, evaluation: str | None, levels: Levels, only: Cell | None = None
+    ) -> list[dict[str, Any]]:
         """An attachment's rows. Of the first seed, so that no picture is picked for its looks."""
-        for cell in self.cells(levels):
+        for cell in [only] if only else self.cells(levels):
             record = dict(self.records(cell, cell.first_seed)).get(evaluation)
             if record and (frame := self.attachment(record, name)) is not None:
                 return frame.to_dicts()
         return []
+
+    def resamples(self, cell: Cell) -> dict[str, tuple[str, list[float]]]:
+        """By metric: what its stimuli were drawn from, and its value on each resample."""
+        if (key := self._key(cell)) not in self._resamples:
+            self._resamples[key] = {
+                "/".join(filter(None, [name, own["part"]])): (own["drawn_from"], own["values"])
+                for name in cell.evaluations
+                for own in self.attached("resamples", name, cell.levels, cell)
+                if own.keys() >= {"part", "drawn_from", "values"}
+            }
+        return self._resamples[key]
 
     @cached_property
     def _selected(self) -> dict[str, dict[tuple[Label, ...], BySeed]]:

@@ -49,6 +49,9 @@ class Runs:
     def values(self, cell: Cell, metric: str) -> BySeed:
         return self._values[tuple(map(cell.levels.get, self._factors))]
 
+    def with_unit(self, metric: str) -> tuple[str, int]:
+        return metric, 1
+
     def why_absent(self, cell: Cell, seed: int, metric: str) -> str:
         return "with no finite value" if seed in self.values(cell, metric) else "with no row"
 

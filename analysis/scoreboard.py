@@ -18,7 +18,7 @@ NUMBERS = ("above", "below", "estimate", "low", "high", "paper", "difference")
 KEY = (
     "Each contrast is paired by seed, with its 95% t interval, or 99% under the sequential rule. "
     "The paper's values are reference marks: "
-    "they have no part in a verdict, and the difference is ours less the paper's."
+    "they have no part in a verdict, and `difference` is ours less the paper's."
 )
 
 
@@ -41,13 +41,13 @@ def tally(verdicts: Sequence[Verdict]) -> str:
 
 def lines(verdict: Verdict) -> list[Line]:
     scores = [term.score for finding in verdict.findings for term in finding.contrast.terms]
-    return [_line(finding, _shared_levels(scores), verdict.percent) for finding in verdict.findings]
+    return [_line(finding, shared_levels(scores), verdict.percent) for finding in verdict.findings]
 
 
 def setting(verdict: Verdict) -> str:
     """What all of the claim's contrasts have in common."""
     scores = [term.score for finding in verdict.findings for term in finding.contrast.terms]
-    shared = cell_name(_shared_levels(scores)) if scores else ""
+    shared = cell_name(shared_levels(scores)) if scores else ""
     look = f"the look at {verdict.look} seeds" if verdict.look else "no look yet"
     said = {
         f"At {shared}.": shared,
@@ -66,7 +66,7 @@ def in_words(verdict: Verdict) -> list[str]:
         for text in (f"{line.rule}; ours: {line.ours}", f"  by seed: {line.seeds}")
     )
     head = f"{verdict.id}, {verdict.word}: {verdict.text}. {setting(verdict)}".rstrip()
-    return [head, *(f"  {text}" for text in (*numbers, *verdict.notes))]
+    return [head, *(f"  {text}" for text in (*numbers, *verdict.notes, verdict.limit) if text)]
 
 
 def claims_table(verdicts: Sequence[Verdict]) -> Table:
@@ -84,7 +84,7 @@ def claims_table(verdicts: Sequence[Verdict]) -> Table:
             verdict.scale,
             ", ".join(verdict.data),
             verdict.study,
-            " ".join([setting(verdict), *verdict.notes]).strip(),
+            " ".join([setting(verdict), *verdict.notes, verdict.limit]).strip(),
             verdict.look,
             verdict.stop,
         )
@@ -111,6 +111,8 @@ def contrasts_table(verdicts: Sequence[Verdict]) -> Table:
             "scale": verdict.scale,
             "data": ", ".join(verdict.data),
             "study": verdict.study,
+            "widened_low": finding.widened and finding.widened.low,
+            "widened_high": finding.widened and finding.widened.high,
         }
         for verdict in verdicts
         for finding in verdict.findings
@@ -120,6 +122,7 @@ def contrasts_table(verdicts: Sequence[Verdict]) -> Table:
         **dict.fromkeys(NUMBERS, pl.Float64),
         "n": pl.Int64,
         **dict.fromkeys(("scale", "data", "study"), pl.String),
+        **dict.fromkeys(("widened_low", "widened_high"), pl.Float64),
     }
     frame = pl.DataFrame([[row.get(name) for name in schema] for row in rows], schema, orient="row")
     return Table("contrasts", "The claims' contrasts", frame, [KEY])
@@ -168,7 +171,7 @@ def _difference(finding: Finding) -> float | None:
 def _terms(contrast: Contrast, stated: dict[str, Label]) -> str:
     """What the terms share comes first and once, as in `accuracy: (a=2) - (a=1)`."""
     scores = [term.score for term in contrast.terms]
-    shared = _shared_levels(scores)
+    shared = shared_levels(scores)
     metric = scores[0].metric if len({score.metric for score in scores}) == 1 else ""
     common = cell_name({f: level for f, level in shared.items() if f not in stated})
     head = " at ".join(filter(None, [metric, common])) if metric else common
@@ -198,7 +201,7 @@ def _bounds(contrast: Contrast, percent: bool) -> str:
     )
 
 
-def _shared_levels(scores: Sequence[Score]) -> dict[str, Label]:
+def shared_levels(scores: Sequence[Score]) -> dict[str, Label]:
     return {
         factor: level
         for factor, level in scores[0].levels.items()

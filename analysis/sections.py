@@ -11,6 +11,7 @@ from analysis.charts.cells import METRICS_DRAWN, cell_figure
 from analysis.charts.curves import curve_figures
 from analysis.charts.declared import Find, declared_exhibit
 from analysis.charts.effects import effect_exhibits
+from analysis.charts.mistakes import mistake_figures
 from analysis.exhibits import Exhibit, Table, Undrawn, attempt, file_name
 from analysis.papers import DRAWINGS
 from analysis.provenance import provenance
@@ -51,6 +52,11 @@ class Section:
         else:
             part += made
 
+    def drop(self, undrawn: list[Undrawn]) -> None:
+        self.undrawn.extend(undrawn)
+        for part in (self.findings, self.curves, self.effects, self.details):
+            part[:] = [own for own in part if all(own.name != fault.name for fault in undrawn)]
+
 
 def make_section(whole: Results, find: Find = lambda study: None) -> Section:
     results, section = whole.confirmed, Section(whole)
@@ -65,6 +71,7 @@ def make_section(whole: Results, find: Find = lambda study: None) -> Section:
     if not results.manifest.figures:
         for place, metric in enumerate(results.metrics[:METRICS_DRAWN], 1):
             finding(file_name("metric", place, metric), cell_figure, results, metric, place)
+    finding("The mistakes", mistake_figures, results)
     section.add(section.curves, "curves", curve_figures, results)
     for metric in (results.manifest.effects or _main_metrics(results)) if results.metrics else ():
         section.add(section.effects, f"The effects on {metric}", _effects, results, metric)
@@ -101,4 +108,10 @@ def _cells(results: Results) -> Table:
     # A level is a name, so it is not rounded as the means are.
     levels = [means[factor].cast(pl.String) for factor in results.manifest.factors]
     key = "Each cell's mean at the selected epoch, with its 95% t interval over seeds."
-    return Table("cells", "Cells", means.with_columns(levels), [results.origin, key])
+    frame = means.with_columns(levels)
+    units = [results.with_unit(metric) for metric in frame["metric"]]
+    shown = frame.with_columns(
+        pl.Series("metric", [name for name, _ in units], pl.String),
+        pl.col("estimate", "ci_low", "ci_high") * pl.Series([unit for _, unit in units], dtype=int),
+    )
+    return Table("cells", "Cells", frame, [results.origin, key], in_percent=shown)

@@ -24,6 +24,8 @@ class Dot:
     paper: float | None = None
     undefined: bool = False
     """It has no values although its trials have run."""
+    ends: tuple[float, float] | None = None
+    """An interval that is not over seeds."""
 
 
 def dot_plot(
@@ -47,6 +49,8 @@ def dot_plot(
 def dots_evidence(dots: Sequence[Dot], *, percent: bool = False) -> str:
     intervals = [t_interval(dot.values.values()) for dot in dots if dot.values]
     notes = [evidence(interval.n for interval in intervals)]
+    if any(dot.ends for dot in dots):
+        notes = ["One run of each cell, with 95% intervals over resampled stimuli."]
     if (
         percent
         and _are_shares(dots)
@@ -93,7 +97,9 @@ def marks_of(
     for dot in dots:
         place = ({axis: dot.axis} if dot.axis else {}) | {row: dot.row}
         if dot.values:
-            means.append(place | mean_row(dot.values, percent, cut))
+            ends = zip(("low", "high", "_start", "_end"), (dot.ends or ()) * 2, strict=False)
+            own = {name: unit * end for name, end in ends}
+            means.append(place | mean_row(dot.values, percent, cut) | own)
         for seed, value in dot.values.items():
             seeds.append(place | {"series": SEED, "seed": seed, "value": unit * value})
         if dot.paper is not None:

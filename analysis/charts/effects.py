@@ -1,13 +1,15 @@
 """Factor effects as a table, a forest plot and interaction plots."""
 
+from dataclasses import replace
 from typing import Any
 
 import altair as alt
+import polars as pl
 
 from analysis.charts.dots import Dot, dot_plot, dots_evidence, mean_row
 from analysis.charts.theme import DASHES, PALETTE, drawing, heading, themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence, file_name
-from analysis.results import Results
+from analysis.results import BySeed, Results
 from analysis.runs import Runs
 from analysis.statistics.effects import Effect, Effects
 
@@ -31,15 +33,29 @@ def effect_exhibits(results: Results | Runs, effects: Effects) -> list[Exhibit]:
         exhibits.append(Figure(name("forest"), _forest(results, effects)))
     if any(len(effect.comparison.factors) == 2 for effect in effects.effects):
         exhibits.append(Figure(name("interactions"), _interactions(results, effects)))
-    return [*exhibits, Table(name("effects"), f"Effects on {metric}", effects.frame, notes)]
+    table = Table(name("effects"), f"Effects on {metric}", effects.frame, notes)
+    if results.with_unit(metric)[1] != 1:
+        points = {own: f"{own} (points)" for own in ("estimate", "low", "high")}
+        table = replace(
+            table, in_percent=table.frame.with_columns(pl.col(*points) * 100).rename(points)
+        )
+    return [*exhibits, table]
 
 
 def _forest(results: Results | Runs, effects: Effects) -> Any:
-    axis = f"Difference in {effects.metric}"
-    dots = [
-        Dot(f"{e.comparison.term}: {e.comparison.contrast}{' *' * bool(e.notes)}", axis, e.by_seed)
-        for e in effects.effects[:CONTRASTS_DRAWN]
-    ]
+    unit = results.with_unit(effects.metric)[1]
+    axis = f"Difference in {effects.metric}" + " (points)" * (unit != 1)
+
+    def dot(effect: Effect) -> Dot:
+        comparison, own = effect.comparison, effect.interval
+        row = f"{comparison.term}: {comparison.contrast}{' *' * bool(effect.notes)}"
+        if own.n == 1 and own.low is not None and own.high is not None:
+            return Dot(
+                row, axis, _times(unit, effect.by_seed), ends=(unit * own.low, unit * own.high)
+            )
+        return Dot(row, axis, _times(unit, effect.by_seed))
+
+    dots = list(map(dot, effects.effects[:CONTRASTS_DRAWN]))
     notes = [results.origin, f"{dots_evidence(dots)} Contrasts are paired by seed, not adjusted."]
     if any(effect.notes for effect in effects.effects[:CONTRASTS_DRAWN]):
         notes.append(
@@ -49,6 +65,10 @@ def _forest(results: Results | Runs, effects: Effects) -> Any:
         notes.append(f"The first {CONTRASTS_DRAWN} of {len(effects.effects):,} contrasts.")
     chart = dot_plot(dots, mark_zero=True, width=400)
     return themed(chart, f"Effects on {effects.metric}", *notes, *effects.notes)
+
+
+def _times(unit: int, values: BySeed) -> BySeed:
+    return {seed: unit * value for seed, value in values.items()}
 
 
 def _interactions(results: Results | Runs, effects: Effects) -> Any:
@@ -61,20 +81,20 @@ def _interactions(results: Results | Runs, effects: Effects) -> Any:
     ]
     if len(every) > len(drawn):
         notes.append(f"The first {len(drawn)} of {len(every):,} interactions.")
-    panels = [_interaction(effect, effects.metric) for effect in drawn]
+    panels = [_interaction(effect, *results.with_unit(effects.metric)) for effect in drawn]
     chart = alt.concat(*panels, columns=3, spacing=28).resolve_scale(
         y="shared", color="independent", strokeDash="independent"
     )
     return themed(chart, f"Interactions in {effects.metric}", *notes)
 
 
-def _interaction(effect: Effect, metric: str) -> alt.LayerChart:
+def _interaction(effect: Effect, metric: str, unit: int) -> alt.LayerChart:
     comparison = effect.comparison
     across, between = comparison.factors
     levels = [str(level) for level in comparison.steps[0]]
     lines = [f"{between}={level}" for level in comparison.steps[1]]
     rows = [
-        {"level": str(level), "line": f"{between}={other}", **mean_row(values, percent=False)}
+        {"level": str(level), "line": f"{between}={other}", **mean_row(_times(unit, values), False)}
         for (level, other), values in zip(comparison.corners, effect.corners, strict=True)
     ]
     legend = alt.Legend(title=None, columns=1, offset=4, symbolType="stroke", symbolSize=400)

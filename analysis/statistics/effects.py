@@ -1,6 +1,5 @@
 """Main effects and two-way interactions, as contrasts paired by seed."""
 
-import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,11 +9,12 @@ from statsmodels.stats.multitest import multipletests
 
 from analysis.results import BySeed, Results
 from analysis.runs import Runs
+from analysis.statistics import stimuli
 from analysis.statistics.comparisons import Comparison, Match, comparisons, terms
 from study.design.evidence import finite
 from study.spec.errors import Mistake, unknown
 from study.spec.wording import count, some
-from study.stats.interval import Interval, signed_sum, t_interval
+from study.stats.interval import Interval, mean, signed_sum, t_interval
 from study.store.manifest import Manifest
 
 NAMED = 4
@@ -105,7 +105,7 @@ def estimate(results: Results | Runs, metric: str, comparison: Comparison) -> Ef
         return None
     used = [place for place, own in enumerate(complete) if own >= seeds]
     corners = [
-        {seed: statistics.fmean(values[place][corner][seed] for place in used) for seed in seeds}
+        {seed: mean(values[place][corner][seed] for place in used) for seed in seeds}
         for corner in range(len(comparison.signs))
     ]
     by_seed = {
@@ -115,6 +115,11 @@ def estimate(results: Results | Runs, metric: str, comparison: Comparison) -> Ef
     interval = t_interval(by_seed.values())
     kept = replace(comparison, matches=[comparison.matches[place] for place in used])
     notes = list(_scope(results.manifest, kept))
+    if interval.n == 1 and isinstance(results, Results):
+        weights = [sign / len(used) for sign in comparison.signs]
+        cells = [pair for match in kept.matches for pair in zip(weights, match, strict=True)]
+        if resampled := stimuli.over_stimuli(results, metric, cells):
+            return Effect(kept, by_seed, corners, resampled, [*notes, stimuli.NOTE])
     if lacking := len(complete) - len(used):
         notes.append(f"Without {lacking} of {len(complete)} sets of cells, which lack results.")
     if dropped := [str(seed) for seed in comparison.matches[0][0].seeds if seed not in seeds]:

@@ -8,6 +8,7 @@ from study.spec.claims import LOOKS
 from study.spec.wording import duration
 from study.stats.contrasts import Finding
 from study.stats.sequential import seeds_needed
+from study.stats.summary import HUGE
 
 
 def prospect(case: Case[Results], findings: list[Finding], command: str) -> str:
@@ -15,6 +16,8 @@ def prospect(case: Case[Results], findings: list[Finding], command: str) -> str:
     contrasts, least = [own.contrast for own in unsettled], case.claim.first_look
     if any(len(own.sums) < 2 for own in unsettled):
         seeds, text = least, f"It needs {least} seeds or more"
+    elif any(abs(value) > HUGE**0.75 for own in unsettled for value in own.sums):
+        return f"Its values are too large for a forecast. To add seeds: {command}"
     elif (needed := seeds_needed(findings)) == math.inf:
         return (
             "If the means and spreads stay as they are, no number of seeds will decide it. "

@@ -1,7 +1,7 @@
 """A verdict on each claim, by rules that are the same for every study."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from analysis.results import Results
@@ -9,6 +9,7 @@ from analysis.statistics.prospects import prospect
 from study.design.case import Case
 from study.spec.claims import Claim, Score
 from study.spec.errors import unknown
+from study.spec.figures import Paper
 from study.spec.wording import count, some
 from study.stats.contrasts import Finding, Word, combined, measure
 from study.stats.sequential import Decision, Stop, looks_of
@@ -48,6 +49,12 @@ class Verdict:
     sequential: bool = False
     look: int | None = None
     stop: Stop | None = None
+    figure: str = ""
+    limit: str = ""
+    beside: list[Finding] = field(default_factory=list)
+    """Measured on all seeds, and not judged."""
+    paper: Paper | None = None
+    words: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def n(self) -> int:
@@ -89,6 +96,11 @@ def judge(claim: Claim, own: Results, studies: Studies) -> Verdict:
         bool(rule),
         decision.look,
         "budget" if rule and rule.out_of_time and decision.next_look else decision.stop,
+        claim.figure,
+        claim.limit,
+        [measure(contrast, case.read(contrast), 1) for contrast in claim.beside],
+        manifest.paper if isinstance(manifest.paper, Paper) else None,
+        manifest.words,
     )
     if faults and (verdict.word != "not run" or not notes):
         verdict = replace(verdict, word="inconclusive")
@@ -168,7 +180,7 @@ def _cautions(verdict: Verdict, claim: Claim, own: Manifest, used: list[Manifest
     if any(finding.interval and finding.interval.has_no_width for finding in verdict.findings):
         yield "An interval has no width: every seed gives the same value."
     if any(finding.means and not finding.interval for finding in verdict.findings):
-        yield "A ratio is undefined, because one of its terms is not over 0."
+        yield "A contrast is undefined: a ratio's term is not over 0, or a difference overflows."
     if claim.id in own.late_claims:
         yield "The rule was written or changed after the study had results."
     for manifest in used:

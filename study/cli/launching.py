@@ -5,6 +5,7 @@ from contextlib import closing
 
 from study.cli import output
 from study.cli.claims import show_decision
+from study.cli.command import command_line
 from study.cli.ending import show_ending
 from study.cli.failures import FailureLog
 from study.cli.plan import show_dry_run, show_placement, show_plan
@@ -53,14 +54,18 @@ def carry_out(
 class Terminal:
     def __init__(self, request: Request, words: list[str] | None) -> None:
         self._inline, self._words = request.inline, words
+        self._results, self._studies = request.results, list[str]()
         self._failures, self._display = FailureLog(words), Display(self._inline)
 
     def planned(self, plan: Plan, jobs: list[Job]) -> None:
         self._failures, self._display = FailureLog(self._words), Display(self._inline)
+        self._studies.append(plan.manifest.study)
         show_plan(plan, jobs)
 
     def placed(self, placement: Placement) -> None:
-        show_placement(placement, self._inline)
+        studies = dict.fromkeys(self._studies)
+        watch = command_line("analysis.report", *studies, "--watch", results=self._results)
+        show_placement(placement, self._inline, watch)
 
     def progressed(self, progress: Progress) -> None:
         self._display.show(progress)

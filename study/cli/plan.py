@@ -88,7 +88,7 @@ def _show_estimate(plan: Plan, jobs: list[Job], heading: str) -> None:
     )
 
 
-def show_placement(placement: Placement, inline: bool) -> None:
+def show_placement(placement: Placement, inline: bool, watch: str) -> None:
     gpus = f" and {placement.gpus:g} GPU" if placement.gpus else ""
     where = f"on {count(placement.nodes, 'node')}" if placement.nodes else "on this machine"
     each = f"{count(placement.slots, 'trial')} at a time, each with {placement.cpus:g} CPU{gpus}"
@@ -101,6 +101,7 @@ def show_placement(placement: Placement, inline: bool) -> None:
         )
         address = f"{placement.dashboard} (the trials are under Jobs)"
         item("Dashboard", address, f"Log in with the token {token}")
+    item("Watch", watch)
     say()
 
 

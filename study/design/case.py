@@ -17,7 +17,8 @@ class Case(Generic[Home]):
 
     def __init__(self, claim: Claim, own: Home, find: Callable[[str], Home | None]) -> None:
         self.claim = claim
-        names = dict.fromkeys(score.study for score in claim.scores)
+        terms = (term for contrast in (*claim.rule, *claim.beside) for term in contrast.terms)
+        names = dict.fromkeys(term.score.study for term in terms)
         self.homes = {name: own if name is None else find(name) for name in names}
         self._scores: dict[int, BySeed] = {}
 

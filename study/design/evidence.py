@@ -1,12 +1,12 @@
 """A study's numbers by cell and seed, as claims read them in a launch and in a report."""
 
 import math
-import statistics
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from study.spec.claims import Score
 from study.stats.contrasts import BySeed
+from study.stats.interval import mean
 from study.store.manifest import Cell, Manifest, has_levels
 from study.store.records import Record
 from study.store.states import States
@@ -56,7 +56,7 @@ class Evidence:
         """The mean over the cells with these levels, for each seed that has a value in all."""
         found = [finite(self.values(cell, metric, stage)) for cell in self.cells(levels)]
         seeds = set.intersection(*map(set, found)) if found else set()
-        return {seed: statistics.fmean(values[seed] for values in found) for seed in sorted(seeds)}
+        return {seed: mean(values[seed] for values in found) for seed in sorted(seeds)}
 
     def score(self, score: Score) -> BySeed:
         """NaN for a seed whose reference is 0."""
@@ -67,7 +67,7 @@ class Evidence:
                 {seed: own[seed] / (reference[seed] or math.nan) for seed in seeds}
                 for own, reference in zip(parts[::2], parts[1::2], strict=True)
             ]
-        return {seed: statistics.fmean(values[seed] for values in parts) for seed in seeds}
+        return {seed: mean(values[seed] for values in parts) for seed in seeds}
 
     def faults(self, score: Score, floors: Mapping[str, float], look: int | None) -> Iterator[str]:
         """The trials whose model cannot carry a conclusion, among a look's seeds or among all."""
@@ -110,7 +110,7 @@ class Evidence:
         for stage in cell.stages:
             records = (self.catalog.result(trial, stage.selection) for trial in stage.trials)
             spent[stage.trials[0]] = [record.seconds for record in records if record]
-        return {key: statistics.fmean(t) * max(0, seeds - len(t)) for key, t in spent.items() if t}
+        return {key: mean(t) * max(0, seeds - len(t)) for key, t in spent.items() if t}
 
 
 def chain(task: Task | None) -> Iterator[Task]:

@@ -116,7 +116,8 @@ class Tracker:
     def _silence(self, running: Running, now: float) -> float:
         """Earlier launches' trials of its kind count as peers too."""
         expected = 2 * self._forecast.job_seconds(running.job)
-        has_peers = self._longest_silence or self.ended or expected
+        heard = any(own.first_heard for own in self._running.values() if own is not running)
+        has_peers = heard or self.ended or expected
         least = LEAST_SILENCE_SECONDS if has_peers else SILENCE_WITH_NO_PEER_SECONDS
         usual = max(least, SILENCES * self._longest_silence, expected)
         return now - running.heard if now - running.heard > usual else 0.0

@@ -1,13 +1,12 @@
 """One contrast, measured on paired seeds, and what several make of a claim."""
 
 import math
-import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from study.spec.claims import Contrast
-from study.stats.interval import Interval, signed_sum, t_interval
+from study.stats.interval import Interval, mean, signed_sum, t_interval
 from study.stats.summary import CONFIDENCE
 
 BySeed = dict[int, float]
@@ -26,6 +25,8 @@ class Finding:
     """Each term's, over the seeds that the interval uses."""
     values: BySeed = field(default_factory=dict)
     """The contrast's own, by the first term's seed."""
+    widened: Interval | None = None
+    """For the number of contrasts in the rule. Only this one can contradict."""
 
     @property
     def sums(self) -> list[float]:
@@ -74,12 +75,14 @@ def measure(
     seeds = sorted(set.intersection(*(set(values) for _, values in terms)))
     if not seeds:
         return Finding(contrast)
-    means = [statistics.fmean(values[seed] for seed in seeds) for _, values in terms]
+    means = [mean(values[seed] for seed in seeds) for _, values in terms]
     least = 0 if contrast.ratio else -math.inf
     if not all(values[seed] > least for _, values in terms for seed in seeds):
         return Finding(contrast, "inconclusive", None, means)
     there = math.log if contrast.ratio else float
     sums = [signed_sum((sign, there(values[seed])) for sign, values in terms) for seed in seeds]
+    if not all(map(math.isfinite, sums)):
+        return Finding(contrast, "inconclusive", None, means)
     plain = t_interval(sums, confidence)
     widened = plain if in_rule == 1 else t_interval(sums, 1 - (1 - confidence) / in_rule)
     above, below = _bounds(contrast)
@@ -91,7 +94,8 @@ def measure(
         elif widened.high < above or below < widened.low:
             word = "contradicted"
     own = dict(zip(seeds, map(math.exp if contrast.ratio else float, sums), strict=True))
-    return Finding(contrast, word, plain.exponential if contrast.ratio else plain, means, own)
+    plain, widened = (own.exponential if contrast.ratio else own for own in (plain, widened))
+    return Finding(contrast, word, plain, means, own, widened)
 
 
 def _bounds(contrast: Contrast) -> tuple[float, float]:

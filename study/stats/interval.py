@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from scipy.special import stdtr
 
-from study.stats.summary import CONFIDENCE, t_margin
+from study.stats.summary import CONFIDENCE, HUGE, t_margin
 
 # Equal differences can differ by rounding, which must not pass for a very narrow interval.
 ROUNDING = 1e-12
@@ -34,20 +34,33 @@ class Interval:
 
 
 def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Interval:
-    sample = list(values)
-    mean, n = statistics.fmean(sample), len(sample)
-    if n == 1:
-        return Interval(mean, n)
-    if max(sample) - min(sample) <= ROUNDING * abs(mean):
-        return Interval(mean, n, mean, mean)
+    sample, unit = _in_range(values)
+    centre, n = mean(sample), len(sample)
+    if n == 1 or not math.isfinite(centre):
+        return Interval(centre * unit, n)
+    if max(sample) - min(sample) <= ROUNDING * abs(centre):
+        return Interval(centre * unit, n, centre * unit, centre * unit)
     deviation = statistics.stdev(sample)
     margin = deviation * float(t_margin(n, confidence))
-    p = 2 * stdtr(n - 1, -abs(mean) * math.sqrt(n) / deviation)
-    return Interval(mean, n, mean - margin, mean + margin, float(p))
+    p = 2 * stdtr(n - 1, -abs(centre) * math.sqrt(n) / deviation)
+    return Interval(centre * unit, n, (centre - margin) * unit, (centre + margin) * unit, float(p))
+
+
+def mean(values: Iterable[float]) -> float:
+    sample, unit = _in_range(values)
+    return statistics.fmean(sample) * unit if all(map(math.isfinite, sample)) else sum(sample)
+
+
+def _in_range(values: Iterable[float]) -> tuple[list[float], float]:
+    """The values in a unit in which their sums and squares cannot overflow, and that unit."""
+    sample = list(values)
+    unit = HUGE if max(map(abs, sample), default=0) > HUGE**0.75 else 1.0
+    return [value / unit for value in sample], unit
 
 
 def signed_sum(terms: Iterable[tuple[float, float]]) -> float:
     """The sum of weight × value, in which terms that cancel but for rounding give exactly 0."""
     products = [weight * value for weight, value in terms]
     total = sum(products)
-    return 0.0 if abs(total) <= ROUNDING * max(map(abs, products)) else total
+    cancels = math.isfinite(total) and abs(total) <= ROUNDING * max(map(abs, products))
+    return 0.0 if cancels else total

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 CONFIDENCE = 0.95
+HUGE = 2.0**600
+"""Values near the end of floating point are divided by this first, which loses no digit."""
 
 
 def t_margin(seeds: Any, confidence: float = CONFIDENCE) -> Any:
@@ -22,13 +24,15 @@ def summarise(table: "pl.DataFrame") -> "pl.DataFrame":
     import polars as pl
 
     factors = [column for column in table.columns if column not in TABLE_COLUMNS]
+    value = pl.col("value")
+    huge = value.abs().max() > HUGE**0.75
     cells = (
         table.filter("selected")
         .group_by(*map(pl.selectors.by_name, factors), "metric", maintain_order=True)
         .agg(
             n_seeds=pl.len().cast(pl.Int64),
-            estimate=pl.col("value").mean(),
-            ci_low=pl.col("value").std(),
+            estimate=pl.when(huge).then((value / HUGE).mean() * HUGE).otherwise(value.mean()),
+            ci_low=pl.when(huge).then((value / HUGE).std() * HUGE).otherwise(value.std()),
         )
     )
     margin = cells["ci_low"]

@@ -75,5 +75,6 @@ def test_a_trial_is_silent_only_far_beyond_its_peers(tracked, peers_silence, nam
 def test_the_first_trials_are_given_longer_than_those_with_peers(tracked):
     tracker, (first, *_), _, clock = tracked
     tracker.start(first)
+    tracker.hear(first.trial, 1)
     for clock.now, silent_for in [(60, 0), (301, 301)]:
         assert [own.silent_for for own in tracker.progress().running] == [silent_for]

@@ -1,26 +1,24 @@
-"""Geirhos et al. 2019: shape and texture answers, category by category."""
+"""Shape and texture answers, category by category."""
 
 import altair as alt
 import polars as pl
 
 from analysis.charts.theme import FAINT_INK, PALETTE, Row, drawing, themed
 from analysis.exhibits import Figure, Table
-from analysis.papers.paper import BundledPaper, BundledSpace, Drawing
+from analysis.papers.geirhos import observers
 from analysis.results import Results
 
 PEOPLE = "People"
 SHAPES = ["circle", "square", "triangle-up", "triangle-down", "cross", "triangle-left", "diamond"]
-METHOD = (
-    "Shape bias is shape answers / (shape + texture answers), on the stimuli whose cues conflict. "
-    "The models and stimuli are fixed, so there are no seeds and no intervals."
-)
+METHOD = "Shape bias is shape answers / (shape + texture answers), where the cues conflict."
 
 
 def _counts(results: Results) -> pl.DataFrame:
     rows: dict[tuple[str, str], Row] = {}
     for cell in results.manifest.cells:
-        for row in results.attached("categories", None, cell.levels):
-            observer = PEOPLE if row["by"] == "people" else str(cell.levels["model"])
+        evaluation = "shape_bias" if "shape_bias" in cell.evaluations else None
+        for row in results.attached("categories", evaluation, cell.levels):
+            observer = PEOPLE if row["by"] == "people" else observers.observer(cell)
             rows[observer, row["category"]] = {**row, "observer": observer}
     return pl.DataFrame(sorted(rows.values(), key=lambda row: row["observer"] == PEOPLE))
 
@@ -31,8 +29,9 @@ def _with_bias(counts: pl.DataFrame, *by: str) -> pl.DataFrame:
     return sums.with_columns(bias=bias.fill_nan(None))
 
 
-def by_category(results: Results) -> Figure:
-    counts = _counts(results)
+def by_category(results: Results) -> list[Figure]:
+    if (counts := _counts(results)).is_empty():
+        return []
     each, pooled = _with_bias(counts, "observer", "category"), _with_bias(counts, "observer")
     models = [name for name in pooled["observer"] if name != PEOPLE]
     drawn = models[: len(SHAPES) - 1]
@@ -62,7 +61,7 @@ def by_category(results: Results) -> Figure:
     if len(models) > len(drawn):
         notes.append(f"The first {len(drawn)} of {len(models)} models.")
     sized = chart.properties(width=520, height=alt.Step(24))
-    return Figure("shape-bias", themed(sized, "Shape bias, by the shape's category", *notes))
+    return [Figure("shape-bias", themed(sized, "Shape bias, by the shape's category", *notes))]
 
 
 def table(results: Results) -> Table:
@@ -83,12 +82,3 @@ def table(results: Results) -> Table:
     )
     frame = pl.DataFrame(rows, headings, orient="row")
     return Table("shape-bias-table", "Shape bias", frame, [results.origin, METHOD, key])
-
-
-DRAWINGS: dict[str, Drawing] = {"shape-bias": by_category, "shape-bias-table": table}
-SPACES = {
-    "cue_conflict": BundledSpace(
-        {"model": str}, "shape_bias", ("shape-bias", "shape-bias-table"), scales=("laptop",)
-    )
-}
-PAPER = BundledPaper("geirhos", DRAWINGS, SPACES)

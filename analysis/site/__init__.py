@@ -1,0 +1,1 @@
+"""The report as a site of static files: an overview, and a page for each study."""

@@ -1,0 +1,82 @@
+// One metric's curves, for the cells that the reader picks.
+"use strict";
+
+const curveFiles = new Map();
+let curveView;
+let lastDrawing = Promise.resolve();
+
+function curvesLoaded(script, runs) {
+  script.deliver(runs);
+  script.remove();
+}
+
+// Each run is a line's number, a seed, a stage, and its epochs and values.
+function runsIn(file) {
+  if (!curveFiles.has(file)) {
+    if (curveFiles.size > 8) curveFiles.clear();
+    curveFiles.set(file, new Promise((deliver, onerror) => {
+      document.head.append(Object.assign(make("script", { src: file }), { deliver, onerror }));
+    }));
+  }
+  return curveFiles.get(file);
+}
+
+function meansOf(seeds) {
+  const groups = new Map();
+  for (const own of seeds) {
+    const key = JSON.stringify([own.slot, own.stage, own.epoch]);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(own);
+  }
+  return [...groups.values()].map((own) => ({ ...own[0], n: own.length, value: own.reduce((sum, one) => sum + one.value / own.length, 0) }));
+}
+
+function startCurves() {
+  if (!byId("curves-data")) return;
+  const { metrics, lines, colours, dashes, spec } = dataOf("curves-data");
+  const cells = dataOf("cells-data");
+  const alone = byId("curves-alone");
+
+  function legendEntry({ name }, slot) {
+    const button = make("button", { id: `curves-line-${slot}`, "aria-pressed": alone.value === name }, name);
+    button.insertAdjacentHTML("afterbegin", `<svg aria-hidden="true"><path d="M0 4H28" stroke-width="3" stroke="${colours[slot]}" stroke-dasharray="${dashes[slot]}"/></svg>`);
+    button.onclick = () => {
+      alone.value = alone.value === name ? "" : name;
+      draw();
+    };
+    return button;
+  }
+
+  async function drawChart(shown, metric) {
+    const isolated = shown.some((line) => line.name === alone.value);
+    const slots = new Map(shown.flatMap((line, slot) => (isolated && line.name !== alone.value ? [] : [[line.place, slot]])));
+    const seeds = (await runsIn(metric.file)).filter(([place]) => slots.has(place)).flatMap(([place, seed, stage, epochs, values]) =>
+      epochs.map((epoch, at) => ({ line: lines[place].name, slot: slots.get(place), seed, stage, epoch, value: values[at] })));
+    const target = byId("curves-chart");
+    const drawn = make("div", {});
+    const view = await embed(drawn, { ...spec, title: metric.name, width: target.clientWidth, datasets: { seeds, means: meansOf(seeds) } });
+    target.replaceChildren(drawn);
+    curveView?.finalize();
+    curveView = view;
+  }
+
+  function draw() {
+    const hasLevels = levelFilter("curves");
+    const matching = lines.map((line, place) => ({ ...line, place })).filter((line) => line.cells.some((cell) => hasLevels(cells[cell])));
+    const shown = paged("curves", matching, colours.length, "Lines", draw);
+    const metric = metrics.find((own) => own.name === byId("curves-metric").value);
+    keepingFocus(() => byId("curves-legend").replaceChildren(...shown.map(legendEntry)));
+    // One after another, so that the last choice is the one that stays.
+    const next = () => drawChart(shown, metric);
+    return (lastDrawing = lastDrawing.then(next, next));
+  }
+
+  for (const own of document.querySelectorAll("#curves .controls select")) {
+    own.oninput = () => {
+      if (own.dataset.factor) byId("curves-page").value = 0;
+      draw();
+    };
+  }
+  window.onresize = draw;
+  return draw();
+}

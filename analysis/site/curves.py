@@ -1,0 +1,58 @@
+"""The curves that a reader can filter: a chart without data, and a file for each metric."""
+
+from pathlib import Path
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from analysis.charts.curves import EPOCHS_DRAWN, curve_layers, distinct_cells, followed, thinned
+from analysis.charts.theme import DASHES, PALETTE, themed
+from analysis.results import Results
+from analysis.site.pages import as_json
+from analysis.writing.files import digest, write_if_changed
+
+MOST_POINTS = 200_000
+FEWEST_EPOCHS = 10
+
+
+def curves_of(results: Results, out: Path) -> dict[str, Any] | None:
+    """The files are scripts, because a page that is opened from a disk may load nothing else."""
+    lines = distinct_cells(results)
+    rows = results.curves([cells[0] for _, cells in lines])
+    epochs = min(EPOCHS_DRAWN, max(FEWEST_EPOCHS, MOST_POINTS // max(1, len(results.standings))))
+    metrics = []
+    for place, own in enumerate(followed(rows), 1):
+        name, unit = results.with_unit(own["metric"][0])
+        runs = (
+            thinned(own, epochs)
+            .group_by("cell", "seed", "stage", maintain_order=True)
+            .agg("epoch", (pl.col("value") * unit).round_sig_figs(6))
+        )
+        script = f"curvesLoaded(document.currentScript,{as_json(runs.rows())});"
+        write_if_changed(out / (file := f"curves/{place}.js"), script)
+        metrics.append({"name": name, "file": f"{file}?{digest(script)}"})
+    if not metrics:
+        return None
+    places = {id(cell): place for place, cell in enumerate(results.manifest.cells)}
+    return {
+        "metrics": metrics,
+        "lines": [{"name": name, "cells": [places[id(c)] for c in own]} for name, own in lines],
+        "colours": PALETTE,
+        "dashes": DASHES,
+        "spec": _chart().to_dict(validate=False),
+    }
+
+
+def _chart() -> alt.LayerChart:
+    slots = list(range(len(PALETTE)))
+    chart = curve_layers(
+        alt.Chart(alt.NamedData("seeds")),
+        alt.Chart(alt.NamedData("means")),
+        alt.Y("value:Q", title=None, scale=alt.Scale(zero=False)),
+        alt.Color("slot:N", legend=None).scale(domain=slots, range=PALETTE),
+        alt.StrokeDash("slot:N", legend=None).scale(domain=slots, range=DASHES),
+    )
+    return themed(
+        chart.properties(height=300, autosize={"type": "fit-x", "contains": "padding"}), ""
+    )

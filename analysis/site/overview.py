@@ -1,0 +1,100 @@
+"""The first page: each paper's studies and claims."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from analysis import scoreboard
+from analysis.charts.contrast import contrast_strip
+from analysis.exhibits import Figure, attempt
+from analysis.provenance import standing
+from analysis.sections import Section
+from analysis.site.pages import ASSETS, write_page
+from analysis.site.sentences import Told
+from analysis.statistics.verdicts import Verdict
+from analysis.writing.files import TABLE_FORMATS, digest, size_of, write_exhibits
+from study.spec.figures import Paper
+from study.stats.contrasts import WORDS
+
+NO_PAPER = Paper("Studies")
+
+
+@dataclass
+class Group:
+    paper: Paper
+    scale: str
+    sections: list[Section] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        return f"paper-{digest(f'{self.paper} {self.scale}')[:6]}"
+
+
+def write_overview(verdicts: list[Verdict], sections: list[Section], out: Path, live: bool) -> None:
+    groups: dict[tuple[Paper, str], Group] = {}
+
+    def group(paper: object, scale: str) -> Group:
+        key = (paper if isinstance(paper, Paper) else NO_PAPER, scale)
+        return groups.setdefault(key, Group(*key))
+
+    for section in sections:
+        group(section.results.manifest.paper, section.results.manifest.scale).sections.append(
+            section
+        )
+    for verdict in verdicts:
+        group(verdict.paper, verdict.scale).verdicts.append(verdict)
+    makers = (scoreboard.claims_table, scoreboard.contrasts_table, scoreboard.seeds_table)
+    write_exhibits([make(verdicts) for make in makers], out)
+    write_page(
+        "overview.html",
+        out,
+        root="",
+        live=live,
+        groups=sorted(groups.values(), key=lambda own: (not own.verdicts, own.paper.name)),
+        verdicts=verdicts,
+        words=WORDS,
+        sections={section.folder: section for section in sections},
+        told=_told,
+        strip=lambda told: _strip(told, out),
+        figure_of=_figure_of,
+        scoreboard=scoreboard,
+        standing=standing,
+        table_formats=TABLE_FORMATS,
+    )
+
+
+def claim_anchor(verdict: Verdict) -> str:
+    return f"claim-{digest(f'{verdict.id} {verdict.study} {verdict.scale}')[:8]}"
+
+
+def _told(verdict: Verdict) -> tuple[str, list[Told], list[Told]]:
+    """Its anchor, its contrasts with one that gave the verdict first, and those beside them."""
+    findings = sorted(verdict.findings, key=lambda own: own.word != verdict.word)
+    beside = [Told(own, verdict, judged=False) for own in verdict.beside if own.means]
+    return claim_anchor(verdict), [Told(own, verdict) for own in findings], beside
+
+
+def _figure_of(verdict: Verdict, sections: Mapping[str, Section]) -> str:
+    """The one that the claim names, or else the first of its metric."""
+    section = sections[f"{verdict.study}/{verdict.scale}"]
+    names = {own.name: own for own in section.findings}
+    metrics = {term.score.metric for own in verdict.findings for term in own.contrast.terms}
+    of_metric = (n for n, own in names.items() if own.title.rpartition(", at the")[0] in metrics)
+    named = (name for name in names if verdict.figure and name.startswith(verdict.figure))
+    return (
+        f"exhibit-{name}" if (name := next(iter([*named, *of_metric, *names]), "")) else "figures"
+    )
+
+
+def _strip(told: Told, out: Path) -> tuple[str, list[int]] | None:
+    """Its file and size."""
+    if told.finding.interval is None:
+        return None
+    name = digest(f"{claim_anchor(told.verdict)} {told.judged} {told.finding.contrast}")
+    unit = " (%)" if told.quantity == "Mean" else " (points)"
+    title, times = (told.quantity + unit, 100) if told.in_percent else (told.quantity, 1)
+    figure = attempt(name, lambda: Figure(name, contrast_strip(told.finding, title, times)))
+    if not isinstance(figure, Figure) or write_exhibits([figure], out / ASSETS, ["svg"]):
+        return None
+    return f"{ASSETS}/{name}.svg", size_of(out / ASSETS / f"{name}.svg")

@@ -1,0 +1,127 @@
+// What every page does: it starts its parts, and under --watch replaces itself as results arrive.
+// All of a reader's choices live in form controls with ids, so that they can be carried over.
+"use strict";
+
+const POLL_MILLISECONDS = 1000;
+const byId = (id) => document.getElementById(id);
+const dataOf = (id) => JSON.parse(byId(id).textContent);
+
+// Children that are text become text nodes, so that a user's text is never read as markup.
+function make(tag, attributes, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element[name] = value;
+    else if (value !== null) element.setAttribute(name, value);
+  }
+  element.append(...children);
+  return element;
+}
+
+function matcher(search) {
+  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  // So that seed=1 does not find seed=10.
+  const has = (text, word) => text.includes(/.=./.test(word) ? ` ${word} ` : word);
+  return (text) => words.every((word) => has(` ${text.toLowerCase()} `, word));
+}
+
+// Draws again without losing the keyboard's place.
+function keepingFocus(draw) {
+  const id = document.activeElement?.id;
+  draw();
+  if (id && document.activeElement?.id !== id) byId(id)?.focus({ preventScroll: true });
+}
+
+// The items on the current page of `prefix`, whose buttons call `draw`.
+function paged(prefix, items, size, noun, draw) {
+  const last = Math.max(0, Math.ceil(items.length / size) - 1);
+  const page = Math.min(Number(byId(`${prefix}-page`).value) || 0, last);
+  for (const [name, to] of [["previous", page - 1], ["next", page + 1]]) {
+    const button = byId(`${prefix}-${name}`);
+    button.hidden = last === 0;
+    button.setAttribute("aria-disabled", to < 0 || to > last);
+    button.onclick = () => {
+      byId(`${prefix}-page`).value = Math.max(0, Math.min(to, last));
+      draw();
+    };
+  }
+  const shown = items.slice(page * size, (page + 1) * size);
+  const [from, to, all] = [page * size + 1, page * size + shown.length, items.length].map((n) => n.toLocaleString("en"));
+  byId(`${prefix}-count`).textContent = last ? `${noun} ${from} to ${to} of ${all}` : `${noun}: ${all}`;
+  return shown;
+}
+
+async function start() {
+  const parts = [window.startClaims, window.startTables, window.startTrials, window.startCharts, window.startCurves];
+  await Promise.all(parts.map((part) => part?.()));
+  document.body.classList.add("drawn");
+}
+
+function replacePage(fresh) {
+  const old = byId("page");
+  const active = document.activeElement;
+  const caret = active?.type === "search" ? [active.selectionStart, active.selectionEnd] : null;
+  const visible = [...old.querySelectorAll("main [id]")].filter((own) => own.offsetHeight && own.getBoundingClientRect().top >= 0);
+  const places = visible.slice(0, 20).map((own) => [own.id, own.getBoundingClientRect().top]);
+  const sideways = [...old.querySelectorAll(".wide")].map((own) => [own.id, own.scrollLeft]);
+  const atTop = scrollY === 0;
+  old.replaceWith(fresh);
+  for (const own of old.querySelectorAll("input[id], select[id], details[id], .chart, #curves-chart, #trial")) {
+    const twin = byId(own.id);
+    if (!twin) continue;
+    if (own.matches("details")) twin.open = own.open;
+    else if (own.matches("input, select")) setControl(twin, own.value);
+    else if (own.dataset.version === twin.dataset.version || !own.matches(".chart")) twin.replaceWith(own);
+  }
+  const started = start();
+  for (const [id, left] of sideways) if (byId(id)) byId(id).scrollLeft = left;
+  const [id, top] = places.find(([own]) => byId(own)?.offsetHeight) ?? [];
+  if (id && !atTop) scrollBy(0, byId(id).getBoundingClientRect().top - top);
+  const again = active?.id ? byId(active.id) : [...fresh.querySelectorAll("a")].find((own) => own.href === active?.href);
+  again?.focus({ preventScroll: true });
+  if (caret) again?.setSelectionRange(...caret);
+  return started;
+}
+
+function setControl(control, value) {
+  if (!control.options || [...control.options].some((own) => own.value === value)) control.value = value;
+}
+
+async function follow(source) {
+  let seen = null;
+  byId("live").hidden = false;
+  byId("live").textContent = "Live";
+  try {
+    for (;;) {
+      await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
+      const mark = (await fetch(location.pathname, { method: "HEAD", cache: "no-store" })).headers.get("ETag");
+      // Replacing the page would close an open list, or drop what the reader has selected.
+      const busy = (CSS.supports("selector(:open)") && document.querySelector("select:open")) || !getSelection().isCollapsed;
+      if (mark === seen || busy) continue;
+      const text = await (await fetch(location.pathname, { cache: "no-store" })).text();
+      const fresh = new DOMParser().parseFromString(text, "text/html").getElementById("page");
+      seen = mark;
+      if (fresh && fresh.innerHTML !== source) {
+        source = fresh.innerHTML;
+        await replacePage(document.adoptNode(fresh));
+      }
+    }
+  } catch (error) {
+    byId("live").textContent = "No longer live";
+    if (!(error instanceof TypeError && /fetch|load/i.test(error.message))) throw error;
+  }
+}
+
+addEventListener("DOMContentLoaded", async () => {
+  const source = "live" in document.body.dataset && location.protocol !== "file:" && byId("page").innerHTML;
+  for (const [id, value] of new URLSearchParams(location.search)) {
+    if (byId(id)?.matches("input, select")) setControl(byId(id), value);
+  }
+  const started = start();
+  // The tables have only now taken their room.
+  if (performance.getEntriesByType("navigation")[0]?.type === "navigate") byId(location.hash.slice(1))?.scrollIntoView();
+  await started;
+  if (source) follow(source);
+});
+
+// Going back restores the controls after the parts have started.
+addEventListener("pageshow", () => performance.getEntriesByType("navigation")[0]?.type === "back_forward" && setTimeout(start));

@@ -1,0 +1,119 @@
+"""Every trial of a study as its page lists them, and their logs as files beside it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from analysis.folder import Folder
+from analysis.results import Results
+from analysis.writing.files import digest, write_if_changed
+from study.store.layout import TRIALS
+from study.store.manifest import Cell, StageTrials, has_levels
+from study.store.records import LOG
+
+METRICS_IN_COLUMNS = 3
+LOGS = "logs"
+# A text file that a browser opens from a disk has no other way to state its encoding.
+BYTE_ORDER_MARK = "\ufeff"
+
+
+def trials_of(results: Results, folder: Folder, out: Path) -> dict[str, Any]:
+    manifest, logs = results.manifest, _logs_by_trial(results)
+    metrics = results.metrics
+    main = [*dict.fromkeys([*manifest.effects, *_claimed(results), *metrics])]
+    rows, configs = [], dict[str, Any]()
+    for place, cell, stage, seed in _each_trial(results):
+        trial = cell.trial(seed, stage)
+        state = results.standings[trial]
+        record = state.record and results.catalog.result(
+            trial, stage.selection if stage else manifest.rule(cell)
+        )
+        if record:
+            configs.setdefault(cell.trial(cell.first_seed, stage), record.config)
+        if stage:
+            numbers = (
+                results.catalog.at_selected_epoch(record, {}, stage.selection) if record else {}
+            )
+        else:
+            numbers = {m: own[seed] for m in metrics if seed in (own := results.values(cell, m))}
+        failure = state.failure
+        rows.append(
+            {
+                "id": trial,
+                "cell": place,
+                "seed": seed,
+                "stage": stage and stage.name,
+                "state": state.name,
+                "seconds": record and round(record.seconds, 1),
+                "config": cell.trial(cell.first_seed, stage),
+                "numbers": {
+                    m: _number(results.with_unit(m)[1] * own) for m, own in numbers.items()
+                },
+                "failure": failure and f"{failure.summary}\n{failure.traceback}".strip(),
+                "log": _write_log(results, logs[trial], out / LOGS / f"{trial}.txt"),
+            }
+        )
+    named = {metric for row in rows for metric in row["numbers"]}
+    return {
+        "rows": rows,
+        "configs": configs,
+        "units": {metric: results.with_unit(metric)[0] for metric in sorted(named)},
+        "columns": [metric for metric in main if metric in metrics][:METRICS_IN_COLUMNS],
+        "claims": _cells_by_claim(results),
+        "replay": folder.relaunch(manifest, "--replay", "THE_TRIAL"),
+        "retry": folder.relaunch(manifest, "--retry-failed"),
+    }
+
+
+def _each_trial(results: Results) -> Iterator[tuple[int, Cell, StageTrials | None, int]]:
+    """A stage that several cells start from is listed once."""
+    stages = set()
+    for place, cell in enumerate(results.manifest.cells):
+        for stage in reversed(cell.stages):
+            new = [seed for seed in cell.seeds if cell.trial(seed, stage) not in stages]
+            stages.update(stage.trials)
+            yield from ((place, cell, stage, seed) for seed in new)
+        yield from ((place, cell, None, seed) for seed in cell.seeds)
+
+
+def _number(value: float) -> float | str:
+    """JSON has no NaN and no infinity."""
+    return value if value - value == 0 else str(value)
+
+
+def _claimed(results: Results) -> list[str]:
+    return [score.metric for claim in results.manifest.claims for score in claim.scores]
+
+
+def _cells_by_claim(results: Results) -> dict[str, list[int]]:
+    def reads(cell: Cell, scores: list[Any]) -> bool:
+        parts = (part for score in scores if score.study is None for part in score.parts)
+        return any(has_levels(cell.levels, part.levels) for part in parts)
+
+    cells = results.manifest.cells
+    return {
+        claim.id: [place for place, cell in enumerate(cells) if reads(cell, claim.scores)]
+        for claim in results.manifest.claims
+    }
+
+
+def _logs_by_trial(results: Results) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for path in sorted(path for path in results.catalog.paths if path.endswith(f".{LOG}")):
+        found[path.split("/")[1]].append(path)
+    return found
+
+
+def _write_log(results: Results, paths: list[str], target: Path) -> str | None:
+    """Those of all attempts and evaluations in one file. Returns its address from the page."""
+    parts = []
+    for path in paths:
+        with suppress(FileNotFoundError):  # An empty log is removed as its trial ends.
+            if text := results.catalog.files.read(path).decode(errors="replace"):
+                parts.append(f"[{path.removeprefix(f'{TRIALS}/')}]\n{text}")
+    if not parts:
+        return None
+    write_if_changed(target, whole := BYTE_ORDER_MARK + "\n".join(parts))
+    return f"{LOGS}/{target.name}?{digest(whole)}"
