@@ -1,7 +1,9 @@
 // A figure shows as its SVG file at once, and gets its tooltips when it comes into view.
 "use strict";
 
-const embed = (element, spec) => vegaEmbed(element, spec, { actions: false, renderer: "svg" });
+// Vega warns of every layer without data, such as the ends of stages in a study that has none.
+const VEGA_ERRORS = 1;
+const embed = (element, spec) => vegaEmbed(element, spec, { actions: false, renderer: "svg", logLevel: VEGA_ERRORS });
 let chartsInView;
 
 function startCharts() {

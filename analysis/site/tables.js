@@ -17,6 +17,9 @@ function sorted(rows, value, direction) {
   return rows.map((row) => [sortKey(value(row)), row]).sort(order).map(([, row]) => row);
 }
 
+// So that a long name of a metric wraps at its underscores.
+const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, make("wbr", {})]);
+
 // Each column has a `name`, a `value` of a row, and perhaps a way to `show` it. Returns `draw`.
 function listing(prefix, columns, matching, noun) {
   const sort = byId(`${prefix}-sort`);
@@ -27,7 +30,7 @@ function listing(prefix, columns, matching, noun) {
       sort.value = direction === "ascending" ? -place - 1 : place + 1;
       fromTheStart();
     };
-    return make("th", { scope: "col", "aria-sort": direction }, make("button", { id: `${prefix}-by-${place}`, onclick }, name));
+    return make("th", { scope: "col", "aria-sort": direction }, make("button", { id: `${prefix}-by-${place}`, onclick }, ...breakable(name)));
   }
 
   function cell(row, { value, show }) {

@@ -1,0 +1,173 @@
+import csv
+import re
+import shlex
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from analysis import report
+
+LEVELS = ["<b>", "50%", "=1+1", "</script><img src=x onerror=alert(1)>", "a\0b", "long" * 30]
+ODD = f"""
+@dataclass(frozen=True)
+class Config:
+    size: int
+
+def train(config, trial):
+    for epoch in (1, 2):
+        odd = epoch * config.size + trial.seed**2 * config.size**2
+        trial.report(epoch, {{"../<u>.x": odd, "huge": 1.7e308 - 1e306 * (trial.seed + epoch)}})
+
+first, second = (Score("../<u>.x", {{"val.acc": level}}) for level in ["<b>", "50%"])
+space = Space(
+    train,
+    lambda levels, scale: Config(len(levels["val.acc"]) + levels["*"] + 2 * levels["^a.*$"]),
+    grid({{"val.acc": {LEVELS}, "*": [0, 1], "^a.*$": [0, 1]}}),
+    seeds=2,
+    claims=[Claim("=<i>", "<i>Text</i>", [first.within(1, of=second)])],
+)
+"""
+
+
+@pytest.fixture
+def overview(widths, reader):
+    return reader.open(widths.results / "report/index.html")
+
+
+@pytest.fixture
+def study(widths, reader):
+    return reader.open(widths.results / "report/widths/demo/index.html")
+
+
+def test_the_overview_names_the_paper_and_says_what_each_claim_found(overview):
+    paper = overview.inner_text(".paper")
+    for text in ("Widths 2026", "On widths", "Does width help?", "1 supported, 1 contradicted"):
+        assert text in paper
+    wider, narrower = overview.locator(".claim").all_inner_texts()
+    print(wider, narrower)
+    assert 0
+
+
+def test_claims_are_filtered_and_followed_by_keyboard(overview, reader):
+    shown = overview.locator(".claim:visible h4")
+    reader.type("#claims-search", "narrower")
+    expect(shown).to_have_text(["contradicted W2: Narrower is better"])
+    reader.type("#claims-verdict", "supp")
+    expect(overview.locator("#claims-count")).to_have_text("0 of 2 shown")
+    overview.fill("#claims-search", "")
+    expect(shown).to_have_text(["supported W1: Wider is better"])
+    reader.press(".claim a[href*='#exhibit']", "Enter")
+    overview.wait_for_url("**/widths/demo/*")
+    expect(reader.drawn().locator("figure:target")).to_be_in_viewport()
+    assert "accuracy" in overview.get_attribute("figure:target", "id")
+
+
+def test_a_claim_leads_to_its_own_trials(overview, reader):
+    overview.locator(".claim").first.get_by_text("Trials").click()
+    reader.drawn()
+    found = [(own["width"], own["depth"], own["start"]) for own in reader.rows("trials")]
+    assert found == [("1", "1", "cold")] * 3 + [("4", "1", "cold")] * 3
+
+
+def points(page):
+    labels = "own => own.map(mark => mark.getAttribute('aria-label'))"
+    found = page.eval_on_selector_all("#curves-chart [aria-roledescription=circle]", labels)
+    return [dict(part.split(": ") for part in label.split("; ")) for label in found]
+
+
+def test_curves_are_filtered_and_isolated_and_go_on_from_their_stage(study, reader):
+    reader.type("#curves select[data-factor='\"start\"']", "warm")
+    expect(study.locator("#curves-legend button")).to_have_count(6)
+    reader.press("#curves-line-2", "Enter")
+    expect(study.locator("#curves-line-2")).to_be_focused()
+    expect(study.locator("#curves-chart [aria-roledescription=circle]")).to_have_count(6)
+    assert {own["line"] for own in points(study)} == {"width=2 depth=1 start=warm"}
+    assert [(own["Epoch"], own["mean"]) for own in points(study)] == [
+        *[("1", "0"), ("2", "0"), ("3", "0")],
+        *[("4", "16"), ("5", "26"), ("6", "36")],
+    ]
+    study.select_option("#curves-metric", "loss")
+    expect(study.locator("#curves-chart .role-title")).to_contain_text("loss")
+    assert [own["mean"] for own in points(study)] == ["1", "0.5", "0.3333"] * 2
+    chart, legend = (study.locator(own).bounding_box() for own in ("#curves-chart svg", ".legend"))
+    assert chart["y"] + chart["height"] <= legend["y"]
+
+
+def test_all_trials_are_sorted_searched_and_paged_by_keyboard(study, reader):
+    expect(study.locator("#trials-count")).to_have_text("Trials 1 to 25 of 39")
+    reader.press("#trials-by-7", "Enter", "Enter")
+    first = reader.rows("trials")
+    reader.press("#trials-next", "Space")
+    scores = [own["accuracy (%)"] for own in first + reader.rows("trials")]
+    assert scores[-2:] == ["", ""]
+    assert len(scores) == 39
+    assert list(map(float, scores[:-2])) == sorted(map(float, scores[:-2]), reverse=True)
+    study.fill("#trials-search", "failed start=cold")
+    assert [(own["width"], own["seed"]) for own in reader.rows("trials")] == [("4", "2")]
+
+
+def test_a_trial_shows_its_numbers_its_log_and_a_command_that_works(study, reader, widths):
+    reader.type("#trials-search", "width=2 depth=1 start=cold seed=0")
+    reader.press("#trials-rows td button", "Enter")
+    assert re.search(r"accuracy \(%\)\s+35\b", study.inner_text("#trial"))
+    expect(study.frame_locator("#trial iframe").locator("body")).to_contain_text("2 <b>é</b>")
+    command, config = study.locator("#trial pre").all_inner_texts()
+    assert '"width": 2' in config
+    assert "value for value" in widths.command(*shlex.split(command)[2:], "--inline")
+    study.keyboard.press("Escape")
+    expect(study.locator("#trials-rows td button")).to_be_focused()
+
+    study.fill("#trials-search", "failed start=cold")
+    study.click("#trials-rows td button")
+    expect(study.locator("#trial")).to_contain_text("out of <i>luck</i>")
+    expect(study.locator("#trial")).to_contain_text("--retry-failed")
+
+
+def test_every_figure_comes_in_four_files_and_gets_its_tooltips(study, widths):
+    links = study.eval_on_selector_all("figure a", "links => links.map(link => link.href)")
+    linked = {Path(unquote(urlsplit(link).path)) for link in links}
+    folder = widths.results / "report/widths/demo"
+    assert linked == set(folder.glob("[!.]*.*")) - {folder / "index.html"}
+    for svg in folder.glob("*.svg"):
+        assert {svg.with_suffix(suffix) for suffix in (".png", ".pdf", ".csv")} <= linked
+    with next(folder.glob("metric*accuracy.csv")).open() as file:
+        assert "35.0" in {text for row in csv.reader(file) for text in row}
+    study.locator(".chart svg path[aria-roledescription=point]").first.hover(force=True)
+    expect(study.locator("#vg-tooltip-element")).to_contain_text("width=1")
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_nothing_is_cut_off(widths, reader, width):
+    reader.page.set_viewport_size({"width": width, "height": 800})
+    reader.open(widths.results / "report/index.html")
+    assert reader.cut_off() == []
+    reader.open(widths.results / "report/widths/demo/index.html").click("#trials-rows td button")
+    assert reader.cut_off() == []
+
+
+def test_users_text_stays_text(lab, reader):
+    lab.write("a.py", ODD)
+    lab.run("a.py", name="<em> #1")
+    report.main(results=str(lab.results))
+    reader.page.set_viewport_size({"width": 390, "height": 800})
+    page = reader.open(lab.results / "report/index.html")
+    markup = page.locator("#page :is(b, i, u, img[src=x]), #page em:not(#key em)")
+    for text in ("=<i>", "supported", "<i>Text</i>", "val.acc=<b>"):
+        assert text in page.inner_text(".claim")
+    assert (markup.count(), reader.cut_off()) == (0, [])
+
+    page.get_by_role("link", name="<em> #1").click()
+    reader.drawn()
+    assert (markup.count(), reader.cut_off()) == (0, [])
+    assert page.locator(".undrawn").all_inner_texts() == []
+    drawn = page.locator(".chart svg").first.text_content()
+    for place, level in enumerate(LEVELS[:5], 1):
+        shown = level.replace("\0", "[U+0000]")
+        assert f"val.acc={shown} *=0 ^a.*$=0" in drawn
+        page.select_option("#trials select[data-factor*='val.acc']", index=place)
+        assert [own["val.acc"] for own in reader.rows("trials")] == [shown] * 8
+    assert {own["huge"] for own in reader.rows("trials")} == {"1.680e+308", "1.670e+308"}
+    claims = (lab.results / "report/claims.csv").read_text()
+    assert claims.splitlines()[1].startswith("'=<i>,supported,")
