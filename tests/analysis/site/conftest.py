@@ -37,8 +37,8 @@ space = Space(
     seeds=3,
     paper=Paper("Widths 2026", "On widths", "Does width help?"),
     claims=[
-        Claim("W1", "Wider is better", [at(4, paper=0.9).exceeds(at(1, paper=0.5))], percent=True),
-        Claim("W2", "Narrower is better", [at(1).exceeds(at(2)), at(4).exceeds(at(2))]),
+        Claim("W1", "Wider is better", [at(4, paper=0.9) > at(1, paper=0.5)], percent=True),
+        Claim("W2", "Narrower is better", [at(1) > at(2), at(4) > at(2)]),
     ],
 )
 """
