@@ -22,6 +22,9 @@ from study.store.states import State, States
 from study.store.table import StudyTable
 from study.store.tasks import graph_of
 
+HUGE = 1e300
+"""Past it, the padding of an axis overflows."""
+
 
 class Results(Evidence):
     """It reads the study's table, which is faster than each trial's own file."""
@@ -101,8 +104,10 @@ class Results(Evidence):
         """If one claim or figure shows it so, all do."""
         return metric in self._declared_shares or bool(re.fullmatch(self._shares, metric))
 
-    def with_unit(self, metric: str) -> tuple[str, int]:
+    def with_unit(self, metric: str) -> tuple[str, float]:
         """What a page calls the metric, and what it multiplies its values by."""
+        if metric in self._huge:
+            return f"{metric} (in units of {HUGE:g})", 1 / HUGE
         return (f"{metric} (%)", 100) if self.in_percent(metric) else (metric, 1)
 
     def why_absent(self, cell: Cell, seed: int, metric: str) -> str:
@@ -145,6 +150,11 @@ class Results(Evidence):
         for metric, seed, value, *levels in zip(*columns, strict=True):
             found[metric][tuple(levels)][seed] = value
         return found
+
+    @cached_property
+    def _huge(self) -> set[str]:
+        value = pl.col("value")
+        return set(self.table.filter(value.is_finite() & (value.abs() > HUGE))["metric"])
 
     @cached_property
     def _declared_shares(self) -> set[str]:

@@ -49,7 +49,7 @@ class Runs:
     def values(self, cell: Cell, metric: str) -> BySeed:
         return self._values[tuple(map(cell.levels.get, self._factors))]
 
-    def with_unit(self, metric: str) -> tuple[str, int]:
+    def with_unit(self, metric: str) -> tuple[str, float]:
         return metric, 1
 
     def why_absent(self, cell: Cell, seed: int, metric: str) -> str:

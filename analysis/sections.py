@@ -112,6 +112,7 @@ def _cells(results: Results) -> Table:
     units = [results.with_unit(metric) for metric in frame["metric"]]
     shown = frame.with_columns(
         pl.Series("metric", [name for name, _ in units], pl.String),
-        pl.col("estimate", "ci_low", "ci_high") * pl.Series([unit for _, unit in units], dtype=int),
+        pl.col("estimate", "ci_low", "ci_high")
+        * pl.Series([unit for _, unit in units], dtype=float),
     )
     return Table("cells", "Cells", frame, [results.origin, key], in_percent=shown)

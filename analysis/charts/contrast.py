@@ -8,7 +8,7 @@ from study.stats.contrasts import Finding
 WIDTH, HEIGHT = 300, 36
 
 
-def contrast_strip(finding: Finding, title: str, unit: int) -> alt.LayerChart:
+def contrast_strip(finding: Finding, title: str, unit: float) -> alt.LayerChart:
     assert finding.interval is not None
     contrast, interval = finding.contrast, finding.interval
 

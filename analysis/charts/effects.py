@@ -34,7 +34,7 @@ def effect_exhibits(results: Results | Runs, effects: Effects) -> list[Exhibit]:
     if any(len(effect.comparison.factors) == 2 for effect in effects.effects):
         exhibits.append(Figure(name("interactions"), _interactions(results, effects)))
     table = Table(name("effects"), f"Effects on {metric}", effects.frame, notes)
-    if results.with_unit(metric)[1] != 1:
+    if results.with_unit(metric)[1] == 100:
         points = {own: f"{own} (points)" for own in ("estimate", "low", "high")}
         table = replace(
             table, in_percent=table.frame.with_columns(pl.col(*points) * 100).rename(points)
@@ -43,8 +43,8 @@ def effect_exhibits(results: Results | Runs, effects: Effects) -> list[Exhibit]:
 
 
 def _forest(results: Results | Runs, effects: Effects) -> Any:
-    unit = results.with_unit(effects.metric)[1]
-    axis = f"Difference in {effects.metric}" + " (points)" * (unit != 1)
+    name, unit = results.with_unit(effects.metric)
+    axis = "Difference in " + (f"{effects.metric} (points)" if unit == 100 else name)
 
     def dot(effect: Effect) -> Dot:
         comparison, own = effect.comparison, effect.interval
@@ -67,7 +67,7 @@ def _forest(results: Results | Runs, effects: Effects) -> Any:
     return themed(chart, f"Effects on {effects.metric}", *notes, *effects.notes)
 
 
-def _times(unit: int, values: BySeed) -> BySeed:
+def _times(unit: float, values: BySeed) -> BySeed:
     return {seed: unit * value for seed, value in values.items()}
 
 
@@ -88,7 +88,7 @@ def _interactions(results: Results | Runs, effects: Effects) -> Any:
     return themed(chart, f"Interactions in {effects.metric}", *notes)
 
 
-def _interaction(effect: Effect, metric: str, unit: int) -> alt.LayerChart:
+def _interaction(effect: Effect, metric: str, unit: float) -> alt.LayerChart:
     comparison = effect.comparison
     across, between = comparison.factors
     levels = [str(level) for level in comparison.steps[0]]

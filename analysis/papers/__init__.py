@@ -1,6 +1,5 @@
 """The bundled papers' drawings and words, for any space that asks for them by name."""
 
-import re
 from dataclasses import replace
 
 from analysis.papers import geirhos, hosseini, qiu
@@ -24,13 +23,7 @@ def with_paper(results: Results) -> Results:
             replace(manifest, paper=Paper(manifest.paper)), results.catalog, results.table
         )
     shares = paper.words.get("shares", "(?!)")
-    claims = [
-        replace(
-            claim,
-            percent=claim.percent or all(re.fullmatch(shares, s.metric) for s in claim.scores),
-        )
-        for claim in map(paper.annotated, manifest.claims)
-    ]
+    claims = list(map(paper.annotated, manifest.claims))
     words = paper.words.get("words", {}) | manifest.words
     manifest = replace(manifest, paper=paper.heading, words=words, claims=claims)
     return Results(manifest, results.catalog, results.table, shares)

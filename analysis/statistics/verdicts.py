@@ -92,7 +92,7 @@ def judge(claim: Claim, own: Results, studies: Studies) -> Verdict:
         [],
         decision.findings,
         _distinct(name for score, home in stored for name in _data_names(score, home)),
-        claim.percent,
+        claim.percent or all(own.in_percent(score.metric) for score in claim.scores),
         bool(rule),
         decision.look,
         "budget" if rule and rule.out_of_time and decision.next_look else decision.stop,

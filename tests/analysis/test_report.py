@@ -1,27 +1,12 @@
-import json
 import shutil
-from html.parser import HTMLParser
 
+import polars as pl
 import pytest
 from PIL import Image
 
 import analysis
 from study import Mistake
 from tests.workspace import WIDTHS
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags = []
-        self.feed(path.read_text())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    @property
-    def specs(self):
-        return [json.loads(found["data-spec"]) for _, found in self.tags if "data-spec" in found]
 
 
 def test_from_the_bundled_space_to_figure_7(lab):
@@ -42,31 +27,12 @@ def test_from_the_bundled_space_to_figure_7(lab):
     ):
         assert text in svg
 
-    page = Page(lab.results / "report" / "index.html")
-    assert not any("src" in found or "://" in found.get("href", "") for _, found in page.tags)
-    rows = [row for rows in page.specs[0]["datasets"].values() for row in rows]
+    rows = pl.read_csv(folder / "figure7.csv").to_dicts()
     drawn = [(r["negatives"], r["seed"], r["value"]) for r in rows if r["series"] == "One seed"]
     stored = lab.selected("negatives_count", "negative_accuracy", "negatives")
     assert drawn == [(count, seed, value * 100) for count, seed, value in stored]
     marks = {r["negatives"]: r["value"] for r in rows if r["series"].startswith("The paper")}
     assert marks == {0: 28.3, 10: 0, 100: 0, 10_000: 99}
-
-
-def test_users_text_stays_text(lab):
-    cells = "grid({'val.acc': ['<b>', '</script><i>', '[red]50%']})"
-    source = WIDTHS.replace(
-        "Config(), grid(width=[8, 16])",
-        f"lambda levels, scale: Config(len(levels['val.acc'])), {cells}",
-    )
-    lab.write("a.py", source.replace('"score"', '"../<u>.x"'))
-    lab.run("a.py", name="<em> #1")
-    assert "[red]50%" in lab.launch("a.py", "--name", "<em> #1")
-    lab.command("analysis.report", "--out", "out")
-    page = Page(lab.folder / "out" / "index.html")
-    assert not {tag for tag, _ in page.tags} & {"b", "i", "u", "em"}
-    (svg,) = (lab.folder / "out" / "<em> #1" / "demo").glob("metric*.svg")
-    assert "val.acc=&lt;/script&gt;&lt;i&gt;" in svg.read_text()
-    assert svg.read_text().count("series: One seed") == 6
 
 
 def test_a_sketch_with_a_placeholder_for_its_metric_runs_and_reports(lab):

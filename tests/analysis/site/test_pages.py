@@ -46,8 +46,16 @@ def test_the_overview_names_the_paper_and_says_what_each_claim_found(overview):
     for text in ("Widths 2026", "On widths", "Does width help?", "1 supported, 1 contradicted"):
         assert text in paper
     wider, narrower = overview.locator(".claim").all_inner_texts()
-    print(wider, narrower)
-    assert 0
+    for text in (
+        "Accuracy at depth=1 start=cold: 67.0% at width=4, against 20.5% at width=1.",
+        "Difference, first less second",
+        "46.5 points (95% interval 42.8 to 50.2)",
+        "40.0 points (from 90.0%, 50.0%)",
+        "45.0, 46.5, 48.0",
+    ):
+        assert text in wider
+    # It does not ask for per cent, but W1 does, of the same metric.
+    assert "needs a wider interval, of 97.5%. That one, \N{MINUS SIGN}17.3 to" in narrower
 
 
 def test_claims_are_filtered_and_followed_by_keyboard(overview, reader):
@@ -168,6 +176,9 @@ def test_users_text_stays_text(lab, reader):
         assert f"val.acc={shown} *=0 ^a.*$=0" in drawn
         page.select_option("#trials select[data-factor*='val.acc']", index=place)
         assert [own["val.acc"] for own in reader.rows("trials")] == [shown] * 8
-    assert {own["huge"] for own in reader.rows("trials")} == {"1.680e+308", "1.670e+308"}
+    assert {float(own["huge (in units of 1e+300)"]) for own in reader.rows("trials")} == {
+        1.68e8,
+        1.67e8,
+    }
     claims = (lab.results / "report/claims.csv").read_text()
     assert claims.splitlines()[1].startswith("'=<i>,supported,")

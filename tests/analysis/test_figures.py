@@ -1,0 +1,104 @@
+import re
+
+import polars as pl
+import pytest
+
+from analysis import report
+from study import Figure, Mistake, Score, Space
+from tests.workspace import WIDTHS
+
+SPACE = "Space(train, Config(), grid(width=[8, 16]), seeds=2)"
+
+
+def with_figures(figures, more=""):
+    return WIDTHS.replace(SPACE, f"{SPACE[:-1]}, figures={figures}{more})")
+
+
+def reported(lab, study="a"):
+    report.main(results=str(lab.results))
+    return lab.results / "report" / study / "demo"
+
+
+def test_each_kind_of_figure_holds_the_stored_means(lab):
+    kinds = ("dots", "lines", "heat", "curves", "table")
+    each = "Figure('T', {'Ours': Score('score')}, kind=kind, by='width')"
+    lab.write("a.py", with_figures(f"{{kind: {each} for kind in {kinds}}}"))
+    lab.run("a.py")
+    folder = reported(lab)
+    for kind in kinds:
+        numbers = pl.read_csv(folder / f"{kind}.csv").select(pl.col(pl.Float64))
+        assert {24.5, 48.5} <= {value for row in numbers.rows() for value in row}, kind
+    table = pl.read_csv(folder / "table.csv").row(0, named=True)
+    assert table["Ours"] == "24.5 [18.1, 30.9]"
+    assert [table[f"Ours: {part}"] for part in ("low", "high", "n")] == pytest.approx(
+        [24.5 - 6.3531, 24.5 + 6.3531, 2], abs=1e-4
+    )
+    assert not list(folder.glob("metric*"))
+
+
+def test_a_figure_draws_two_studies_and_names_one_that_is_missing(lab):
+    scores = "{'Now': Score('score'), 'Before': Score('score', study='b')}"
+    lab.write("a.py", with_figures(f"{{'both': Figure('T', {scores})}}"))
+    lab.run("a.py")
+    assert "b has no results at this scale" in (reported(lab) / "both.svg").read_text()
+    lab.write("b.py", WIDTHS.replace("[8, 16]", "[1, 3]"))
+    lab.run("b.py")
+    means = pl.read_csv(reported(lab) / "both.csv").drop_nulls("n")
+    assert means.select("row", "value").rows() == [("Now", 36.5), ("Before", 6.5)]
+
+
+def test_a_name_alone_brings_no_papers_figure(lab):
+    lab.write("negatives_count.py", WIDTHS)
+    lab.run("negatives_count.py")
+    drawn = {path.stem for path in reported(lab, "negatives_count").glob("*.svg")}
+    assert "metric1-score" in drawn
+    assert "figure7" not in drawn
+
+
+def test_a_figure_that_cannot_be_drawn_says_why_and_costs_no_other(lab, capsys):
+    figures = """{
+        'typo': Figure('T', {'Ours': Score('scor')}),
+        'foreign': 'hosseini/figure7',
+        'absent': Pictures('T', None),
+        'fine': Figure('T', {'Ours': Score('score')}),
+    }"""
+    lab.write("a.py", with_figures(figures))
+    lab.run("a.py")
+    folder = reported(lab)
+    assert {"fine"} == {"fine", "typo", "absent"} & {path.stem for path in folder.glob("*.svg")}
+    for said in (capsys.readouterr().out, (folder / "index.html").read_text()):
+        assert "Did you mean" in said
+        assert "No trial has the attachment" in said
+
+
+def test_a_rebuild_draws_only_what_changed(lab):
+    figures = "{w: Figure(w, {'Ours': Score('score', {'width': int(w)})}) for w in ('8', '16')}"
+    lab.write("a.py", with_figures(figures))
+    lab.run("a.py")
+
+    def stamps():
+        return {path: path.stat().st_mtime_ns for path in reported(lab).parents[1].rglob("*.*")}
+
+    before = stamps()
+    assert stamps() == before
+    lab.edit("a.py", "Figure(w,", "Figure(w.replace('16', 'Wide'),")
+    lab.run("a.py")
+    changed = {path.name for path, stamp in stamps().items() if before.get(path) != stamp}
+    assert {name for name in changed if re.search("svg|png|pdf", name)} == {
+        *("16.svg", "16.png", "16.pdf")
+    }
+
+
+@pytest.mark.parametrize(
+    ("make", "said"),
+    [
+        (lambda: {"a": Figure("T", {"x": Score("m")}, kind="line")}, "Did you mean 'lines'"),
+        (lambda: {"a": Figure("T", {"x": Score("m")}, kind="lines")}, "one factor"),
+        (lambda: {"a": Figure("T", {"x": "m"})}, "a Score"),
+        (lambda: {"../a": Figure("T", {"x": Score("m")})}, "letters, digits"),
+        (lambda: {"Cells": Figure("T", {"x": Score("m")})}, "Rename that figure"),
+    ],
+)
+def test_a_mistake_in_a_figure_is_refused_with_the_space(make, said):
+    with pytest.raises(Mistake, match=said):
+        Space(print, None, figures=make())
