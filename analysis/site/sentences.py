@@ -100,9 +100,9 @@ class Told:
         level = 100 - (100 - self._confidence) / in_rule
         outcome = "still lies" if finding.word == "contradicted" else "does not count as lying"
         return (
-            f"Any one of the claim's {in_rule} comparisons could fail by chance, so a contradiction "
-            f"needs a wider interval, of {level:.4g}%. That one, {self._ends(wide)}, {outcome} "
-            "wholly on the other side."
+            f"Any one of the claim's {in_rule} comparisons could fail by chance, so a "
+            f"contradiction needs a wider interval, of {level:.4g}%. That one, {self._ends(wide)}, "
+            f"{outcome} wholly on the other side."
         )
 
     @property
@@ -134,7 +134,8 @@ class Told:
     def _with_interval(self, interval: Interval) -> str:
         if interval.low is None:
             return self._value(interval.estimate)
-        return f"{self._value(interval.estimate)} ({self._confidence:g}% interval {self._ends(interval)})"
+        ends = f"{self._confidence:g}% interval {self._ends(interval)}"
+        return f"{self._value(interval.estimate)} ({ends})"
 
     def _ends(self, interval: Interval) -> str:
         return " to ".join(

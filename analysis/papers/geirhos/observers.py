@@ -73,7 +73,7 @@ def differences(results: Results) -> list[Table]:
         for metric, name in (NAMING | NEIGHBOURS | KEPT).items()
         if (own := over_stimuli(results, metric, [(1, later), (-1, first)]))
     ]
-    note = "In points. Both models are scored on the same resamples; the 95% intervals are not adjusted."
+    note = "In points, on the same resamples for both models. The 95% intervals are not adjusted."
     title = "Paired differences between the models"
     return [_wide("differences", title, rows, [results.origin, note])] if rows else []
 
