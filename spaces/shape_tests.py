@@ -11,14 +11,19 @@ removed. Nothing is trained, so there is one seed, and the intervals are over st
 from pathlib import Path
 
 from spaces.claims import drawings, paper_values
-from study import Levels, Space, grid
-from trainables import OwnImages, Part, Pretrained, Tested, View, present, shape_evaluations
+from study import Space, grid
+from trainables import (
+    OwnImages,
+    Part,
+    Pretrained,
+    Tested,
+    View,
+    present,
+    shape_evaluations,
+    short_names,
+)
 
 FIGURES = ["observers", "scores", "shape-bias", "neighbours", "suppression", "differences", "wrong"]
-
-
-def config(levels: Levels, scale: str) -> Tested:
-    return Tested(Pretrained(levels["model"]))
 
 
 def space(
@@ -26,13 +31,13 @@ def space(
     images: Path | None = None,
     most_images: int = 1000,
 ) -> Space:
-    labelled = None
+    models, labelled = short_names(model), None
     if images is not None:
         labelled = View(Part(OwnImages(images, side=224, only_test=True), at_most=most_images))
     return Space(
         present,
-        config,
-        grid(model=model),
+        lambda levels, scale: Tested(Pretrained(models[levels["model"]])),
+        grid(model=list(models)),
         scales=["laptop"],
         evaluations=shape_evaluations(labelled),
         references=paper_values("geirhos"),

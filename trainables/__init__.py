@@ -28,7 +28,7 @@ from trainables.models.heads import ThreeHeads
 from trainables.models.kept import load_model
 from trainables.models.libraries import Architecture
 from trainables.models.plain import MLP, SVGG, Softmax
-from trainables.models.pretrained import Pretrained
+from trainables.models.pretrained import Pretrained, short_names
 from trainables.operations.base import Negative, Operation, PerImage
 from trainables.operations.corruption import Corruption
 from trainables.operations.cues import SHAPE_CUES, TEXTURE_CUES, Canny, Selfinfo, TileShuffle
@@ -142,6 +142,7 @@ __all__ = [
     "method_cells",
     "present",
     "shape_evaluations",
+    "short_names",
     "train",
     "with_method",
 ]

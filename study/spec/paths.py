@@ -1,8 +1,11 @@
 """Paths as people type them, and as results may show them."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
+
+ABSOLUTE = re.compile(r"(?:^|(?<=@)|(?<=^hf/))/(?:(?!@/).)+")
 
 
 def expanded(typed: str | Path) -> Path:
@@ -16,6 +19,9 @@ def as_published(value: Any) -> Any:
         return {key: as_published(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(as_published, value))
-    if isinstance(value, str) and len((path := Path(value)).parts) > 1 and path.is_absolute():
-        return f"DIR/{path.name}"
-    return value
+    return shortened(value, 1, "DIR/") if isinstance(value, str) else value
+
+
+def shortened(text: str, kept: int, lead: str = "") -> str:
+    """With only the last parts of each absolute path, also within a model's name."""
+    return ABSOLUTE.sub(lambda path: lead + "/".join(Path(path[0]).parts[1:][-kept:]), text)

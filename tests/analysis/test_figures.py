@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from analysis import report
-from study import Figure, Mistake, Score, Space
+from study import Figure, Mistake, Score, Space, grid
 from tests.workspace import WIDTHS
 
 SPACE = "Space(train, Config(), grid(width=[8, 16]), seeds=2)"
@@ -55,7 +55,7 @@ def test_a_name_alone_brings_no_papers_figure(lab):
     assert "figure7" not in drawn
 
 
-def test_a_figure_that_cannot_be_drawn_says_why_and_costs_no_other(lab, capsys):
+def test_a_figure_that_cannot_be_drawn_says_why_and_costs_no_other(lab):
     figures = """{
         'typo': Figure('T', {'Ours': Score('scor')}),
         'foreign': 'hosseini/figure7',
@@ -64,9 +64,9 @@ def test_a_figure_that_cannot_be_drawn_says_why_and_costs_no_other(lab, capsys):
     }"""
     lab.write("a.py", with_figures(figures))
     lab.run("a.py")
-    folder = reported(lab)
+    printed, folder = lab.command("analysis.report"), lab.results / "report/a/demo"
     assert {"fine"} == {"fine", "typo", "absent"} & {path.stem for path in folder.glob("*.svg")}
-    for said in (capsys.readouterr().out, (folder / "index.html").read_text()):
+    for said in (printed, (folder / "index.html").read_text()):
         assert "Did you mean" in said
         assert "No trial has the attachment" in said
 
@@ -101,4 +101,4 @@ def test_a_rebuild_draws_only_what_changed(lab):
 )
 def test_a_mistake_in_a_figure_is_refused_with_the_space(make, said):
     with pytest.raises(Mistake, match=said):
-        Space(print, None, figures=make())
+        Space(print, print, grid(), figures=make())

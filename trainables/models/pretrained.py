@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from torch import nn
 
 from study import Data, Mistake, Prepared, PreparedData, added
 from study.spec.errors import require
-from study.spec.paths import expanded
+from study.spec.paths import expanded, shortened
 from study.spec.wording import printable
 from trainables.models.base import Model, Shape
 from trainables.models.functions import FileFunction, Function
@@ -148,6 +149,14 @@ class Pretrained(Data):
         if library == "hf":
             return file or TransformersHub(architecture, name)
         return file or TimmHub(architecture, name, root / weights)
+
+
+def short_names(models: Collection[str]) -> dict[str, str]:
+    """Each model under a name to publish: of a path, it has only what tells it from the others."""
+    for kept in range(1, max(map(len, models), default=0)):
+        if len(names := {shortened(own, kept): own for own in models}) == len({*models}):
+            return names
+    return {own: own for own in models}
 
 
 def _parsed(name: str, has_file: bool) -> Any:

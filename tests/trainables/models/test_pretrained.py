@@ -1,5 +1,6 @@
 import argparse
 import os
+import shutil
 
 import pytest
 import timm
@@ -9,18 +10,18 @@ from torch import nn
 from torchvision.models import squeezenet1_1
 
 from study import Mistake
-from trainables import Pretrained
+from trainables import Pretrained, short_names
 
 NAME = "test_resnet"
 PIXELS = torch.rand(2, 3, 32, 32, generator=torch.Generator().manual_seed(0))
 
 
 class RunsCode:
-    def __init__(self, path):
-        self.path = path
+    def __init__(self, function, *arguments):
+        self.call = function, arguments
 
     def __reduce__(self):
-        return os.mkdir, (str(self.path),)
+        return self.call
 
 
 @pytest.fixture(scope="module")
@@ -64,12 +65,13 @@ def test_a_checkpoint_as_people_save_one_gives_the_same_outputs(original, tmp_pa
 
 
 def test_no_code_in_a_checkpoint_runs(original, tmp_path):
-    torch.save(
-        {"hook": RunsCode(tmp_path / "ran"), "net": original.state_dict()}, tmp_path / "a.pt"
-    )
-    torch.save(original, tmp_path / "whole.pt")
-    with pytest.raises(Mistake, match="without running its code"):
-        loaded(Pretrained(f"{NAME}@whole.pt"), tmp_path)
+    ran, whole = str(tmp_path / "ran"), tmp_path / "whole.pt"
+    for refused in ({"hook": RunsCode(os.mkdir, ran), "net": original.state_dict()}, original):
+        torch.save(refused, whole)
+        with pytest.raises(Mistake, match="without running its code"):
+            loaded(Pretrained(f"{NAME}@whole.pt"), tmp_path)
+    hook = RunsCode(shutil.copy, str(whole), ran)
+    torch.save({"hook": hook, "net": original.state_dict()}, tmp_path / "a.pt")
     network, _ = loaded(Pretrained(f"{NAME}@a.pt"), tmp_path)
     assert torch.equal(network.inner(PIXELS), original(PIXELS))
     assert not (tmp_path / "ran").exists()
@@ -157,3 +159,10 @@ def test_a_transformers_folder_is_fed_as_its_processor_says(tmp_path, classifies
 def test_a_name_that_is_not_enough_says_what_to_write(name, said):
     with pytest.raises(Mistake, match=said):
         Pretrained(name)
+
+
+def test_names_to_publish_keep_only_the_folders_that_tell_models_apart():
+    models = ["timm/a@/home/me/one/best.pt", "timm/a@/home/me/two/best.pt#ema", "hf/owner/name"]
+    assert [*short_names(models)] == ["timm/a@best.pt", "timm/a@best.pt#ema", "hf/owner/name"]
+    models = ["/me/one/m.py:f@/me/w.pt", "/me/two/m.py:f@/me/w.pt", "hf//me/saved/vit"]
+    assert [*short_names(models)] == ["one/m.py:f@me/w.pt", "two/m.py:f@me/w.pt", "hf/saved/vit"]

@@ -97,7 +97,8 @@ def test_models_whose_answers_are_known_from_the_download_to_the_figures(lab, si
     edges = pl.read_csv(folder / "observers.csv").filter(measure="Edges right", kind="People")
     assert edges["value"].to_list() == pytest.approx([100 * 5 / 6])
     assert "alexnet (Geirhos et al. 2019)" in (folder / "observers.svg").read_text()
-    assert not [own for own in folder.glob("*.csv") if str(lab.folder) in own.read_text()]
+    written = [*folder.glob("*.*"), *lab.results.glob("studies/*/*/*")]
+    assert [own.name for own in written if bytes(lab.folder) in own.read_bytes()] == []
 
 
 TRAINED = """
