@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from benchmarks.spread import ratios, spread
-from benchmarks.timing import SPACES, Timed, timed, timed_on_loopback
+from benchmarks.timing import SPACES, Timed, timed, timed_on_loopback, with_driver
 from study.spec.trial import Output
 from study.store.layout import open_results
 from study.store.manifest import read_manifest
@@ -82,7 +82,7 @@ def reports(folder: Path) -> None:
     launcher = psutil.Popen(command, stdout=subprocess.DEVNULL)
     while not any(folder.glob("live/*/*.parquet")):
         time.sleep(0.1)
-    processes, samples = [launcher, *launcher.children()], []
+    processes, samples = with_driver(launcher), []
     while not any(folder.glob("trials/*/*.json")):
         samples.append([time.monotonic(), *(sum(own.cpu_times()[:2]) for own in processes)])
         time.sleep(0.5)

@@ -21,7 +21,12 @@ class Timed:
     seconds: float
     printed: str
     peak_megabytes: float
-    """Of the command and its direct children: for a launch, the launcher and Tune's driver."""
+    """Of the command, and of Tune's driver if it has one."""
+
+
+def with_driver(launcher: psutil.Process) -> list[psutil.Process]:
+    """The driver is the child of a guard."""
+    return [launcher, *(own for guard in launcher.children() for own in (guard, *guard.children()))]
 
 
 def timed(*arguments: object, **variables: str) -> Timed:
@@ -31,7 +36,7 @@ def timed(*arguments: object, **variables: str) -> Timed:
         process = psutil.Popen(command, env={**os.environ, **variables}, stdout=log, stderr=log)
         while True:
             with suppress(psutil.Error):
-                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
+                peak = max(peak, sum(p.memory_info().rss for p in with_driver(process)))
             with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
                 status = process.wait(0.5)
                 break
