@@ -113,6 +113,6 @@ def _cells(results: Results) -> Table:
     shown = frame.with_columns(
         pl.Series("metric", [name for name, _ in units], pl.String),
         pl.col("estimate", "ci_low", "ci_high")
-        * pl.Series([unit for _, unit in units], dtype=float),
+        * pl.Series([unit for _, unit in units], dtype=pl.Float64),
     )
     return Table("cells", "Cells", frame, [results.origin, key], in_percent=shown)

@@ -35,6 +35,7 @@ def declared_exhibit(
         grids = _pictures(declared, results)
         notes = [results.origin, "From the first seed of the first such cell."]
         return [Figure(name, themed(alt.vconcat(own), declared.title, *notes)) for own in grids]
+    others: dict[str | None, Results | None]
     others = {s.study: find(s.study) for _, s in declared.series if s.study is not None}
     parts = list(_parts(declared, {None: results, **others}))
     notes = [
@@ -79,7 +80,7 @@ def _parts(figure: figures.Figure, homes: dict[str | None, Results | None]) -> I
 def _means(figure: figures.Figure, parts: list[Part]) -> tuple[Any, str]:
     percent, unit = figure.percent, " (%)" * figure.percent
     axis = (figure.axis or ", ".join(dict.fromkeys(part[2].metric for part in parts))) + unit
-    dots = []
+    dots: list[Dot] = []
     for series, levels, score, home in parts:
         if figure.kind == "lines":
             row, panel = levels[figure.by[0]], series

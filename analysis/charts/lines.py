@@ -24,7 +24,7 @@ def line_plot(
     legend = alt.Legend(title=None, symbolType="stroke", columns=2)
     colour = alt.Color("line:N", legend=legend).scale(domain=lines, range=PALETTE[: len(lines)])
     dash = alt.StrokeDash("line:N", legend=legend).scale(domain=lines, range=DASHES[: len(lines)])
-    several = {"color": colour} if len(lines) > 1 else {}
+    several: dict[str, Any] = {"color": colour} if len(lines) > 1 else {}
 
     def layer(rows: list[Row], value: str = "value") -> alt.Chart:
         y = alt.Y(f"{value}:Q", title=up, **value_scale(dots, percent))

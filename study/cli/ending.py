@@ -99,7 +99,7 @@ def _show_own_intervals(summary: pl.DataFrame) -> None:
     """Of what has no seeds, and reports `NAME/low` and `NAME/high` beside `NAME`."""
     values = {(*levels, metric): value for *levels, metric, _, value, _, _ in summary.iter_rows()}
     rows = [
-        [*map(str, levels), metric, f"{value:.4g}", "{:.4g} to {:.4g}".format(*ends)]
+        [*map(str, levels), metric, f"{value:.4g}", " to ".join(f"{end:.4g}" for end in ends)]
         for (*levels, metric), value in values.items()
         if None not in (ends := [values.get((*levels, f"{metric}/{e}")) for e in ("low", "high")])
     ]

@@ -71,7 +71,7 @@ def classifier_of(network: nn.Module, shape: Shape) -> tuple[str | None, int]:
     """The linear layer that gives the network's outputs, if one does, and their number."""
     ran: list[tuple[str, torch.Size]] = []
     hooks = [
-        layer.register_forward_hook(lambda _, __, out, name=name: ran.append((name, out.shape)))  # type: ignore[misc]
+        layer.register_forward_hook(lambda _, __, out, name=name: ran.append((name, out.shape)))
         for name, layer in network.named_modules()
         if isinstance(layer, nn.Linear | nn.Conv2d)
     ]
