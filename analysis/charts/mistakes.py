@@ -117,7 +117,8 @@ def _sheet(frames: dict[str, pl.DataFrame]) -> tuple[alt.VConcatChart, str]:
             }
             for rank, own in enumerate(frame.to_dicts(), 1)
         ]
-        tips = ["file:N", "label:N", "predicted:N", alt.Tooltip("confidence:Q", format=".3f")]
+        tips = [alt.Tooltip(f"{name}:N") for name in ("file", "label", "predicted")]
+        tips.append(alt.Tooltip("confidence:Q", format=".3f"))
         base = drawing(rows).encode(alt.X("rank:O", axis=None), tooltip=tips)
         pictures = base.mark_image(width=SIDE, height=SIDE, baseline="top", y=0, smooth=False)
         captions = base.mark_text(y=SIDE + 12, fontSize=10, limit=SIDE + 4, lineBreak="\n")

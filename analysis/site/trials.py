@@ -23,7 +23,8 @@ def trials_of(results: Results, folder: Folder, out: Path) -> dict[str, Any]:
     manifest, logs = results.manifest, _logs_by_trial(results)
     metrics = results.metrics
     main = [*dict.fromkeys([*manifest.effects, *_claimed(results), *metrics])]
-    rows, configs = [], dict[str, Any]()
+    rows: list[dict[str, Any]] = []
+    configs: dict[str, Any] = {}
     for place, cell, stage, seed in _each_trial(results):
         trial = cell.trial(seed, stage)
         state = results.standings[trial]
