@@ -6,7 +6,7 @@ import time
 
 from study.planning.plan import Plan
 from study.running.cpus import usable_cpus
-from study.running.events import Placement
+from study.running.events import Listener, Placement
 from study.running.gpus import cpus_beside_a_gpu, gpu_fault, has_nvidia_driver, idle_cards
 from study.running.provenance import git_commit
 from study.running.scheduler import LOCK_RETRY_SECONDS, Scheduler
@@ -16,7 +16,7 @@ from study.spec.errors import Mistake
 
 
 class Inline:
-    def place(self, plan: Plan) -> Placement:
+    def place(self, plan: Plan, listener: Listener) -> Placement:
         request = plan.request
         if request.trial_timeout and threading.current_thread() is not threading.main_thread():
             raise Mistake("--trial-timeout can end an inline trial in the main thread only.")

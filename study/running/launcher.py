@@ -14,6 +14,7 @@ from study.running.events import Listener, Placement
 from study.running.inline import Inline
 from study.running.scheduler import Scheduler
 from study.running.signals import signals_deferred
+from study.running.temporary import shorten_temporary_folder
 from study.running.tracker import Tracker
 from study.running.tune.executor import OnTune
 from study.store.cleaning import clear_finished_leftovers
@@ -26,7 +27,7 @@ REFRESH_SECONDS = 0.5
 
 
 class Executor(Protocol):
-    def place(self, plan: Plan) -> Placement:
+    def place(self, plan: Plan, listener: Listener) -> Placement:
         """Start up if need be, and raise `Mistake` if the trials cannot run here."""
 
     def run(self, scheduler: Scheduler, placement: Placement) -> None: ...
@@ -40,6 +41,7 @@ def launch(plans: list[Plan], listener: Listener) -> bool:
     deadline = time.time() + 3600 * (request.hours or math.inf)
     executor: Executor = Inline() if request.inline else OnTune(request)
     make_writable(files)
+    shorten_temporary_folder()
     with ExitStack() as stack:
         for plan in plans:
             stack.enter_context(study_lock(files, plan.manifest.study, plan.manifest.scale))
@@ -60,7 +62,7 @@ def _run(
     placements = []
     try:
         if any(jobs.values()):
-            placements = [executor.place(plan) for plan in plans if plan.graph]
+            placements = [executor.place(plan, listener) for plan in plans if plan.graph]
     except KeyboardInterrupt:
         for plan in plans:
             plan.store()

@@ -1,23 +1,29 @@
 """What each trial asks of the cluster, and the check that its nodes can give it."""
 
+from collections.abc import Callable
+
 import cloudpickle
 
 from study.planning.plan import Plan
 from study.running.events import Placement
 from study.running.gpus import cpus_beside_a_gpu, idle_cards
-from study.running.tune.messages import Finding, Node, Ready, Setting, Survey
+from study.running.tune.messages import Demand, Finding, Node, Note, Ready, Setting, Survey
 from study.running.tune.process import RayProcess
 from study.spec.errors import Mistake
 from study.store.layout import probe_path
 
 
-def allocate(ray: RayProcess, ready: Ready, plan: Plan, setting: Setting) -> Placement:
-    nodes, cpus, gpus = ready.nodes, plan.request.cpus, plan.request.gpus_per_trial
-    fitting = [node for node in nodes if _slots(node, cpus, gpus or 0.0)]
+def allocate(
+    ray: RayProcess, ready: Ready, plan: Plan, setting: Setting, noted: Callable[[str], None]
+) -> Placement:
+    cpus, gpus = plan.request.cpus, plan.request.gpus_per_trial
+    demand = Demand(cpus, gpus or 0.0)
+    nodes = _nodes(ray, demand, noted)
+    fitting = list(filter(demand.slots, nodes))
     if not fitting:
         has = "; ".join(dict.fromkeys(f"{n.cpus:g} CPUs and {n.gpus:g} GPUs" for n in nodes))
         raise Mistake(
-            f"No node has the {cpus:g} CPUs and {gpus or 0:g} GPUs that each trial asks for "
+            f"No node has the {demand} that each trial asks for "
             f"(--cpus-per-trial, --gpus-per-trial). The nodes have: {has}."
         )
     joined = ray.address is not None
@@ -41,7 +47,7 @@ def allocate(ray: RayProcess, ready: Ready, plan: Plan, setting: Setting) -> Pla
     return Placement(
         cpus,
         gpus or 0.0,
-        max(1, sum(_slots(node, cpus, gpus or 0.0) for node in fitting)),
+        max(1, sum(map(Demand(cpus, gpus or 0.0).slots, fitting))),
         nodes=len(nodes) if joined else None,
         notes=(*notes, *idle_cards(plan)),
         dashboard=ready.dashboard,
@@ -61,13 +67,11 @@ def _gpus_to_take(findings: list[Finding], plan: Plan, joined: bool) -> tuple[fl
     return (asked, [unusable]) if asked else (0.0, [f"{unusable} The trials run on CPUs."])
 
 
-def _slots(node: Node, cpus: float, gpus: float) -> int:
-    by_cpus = int(node.cpus / cpus + 1e-9)
-    if not gpus:
-        return by_cpus
-    # A share cannot span two cards.
-    by_gpus = int(node.gpus) * int(1 / gpus + 1e-9) if gpus < 1 else int(node.gpus // gpus)
-    return min(by_cpus, by_gpus)
+def _nodes(ray: RayProcess, demand: Demand, noted: Callable[[str], None]) -> list[Node]:
+    ray.send(demand)
+    while isinstance(answer := ray.receive(None), Note):
+        noted(answer.text)
+    return answer
 
 
 def _survey(ray: RayProcess, nodes: list[Node], plan: Plan, setting: Setting) -> list[Finding]:

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from study.running.cpus import usable_cpus
-from study.running.tune.messages import Broken, Node, Ready, Survey
+from study.running.tune.messages import Broken, Demand, Ready, Survey
 
 # Results never pass through Ray's object store, so Ray's default third of memory is waste.
 OBJECT_STORE_BYTES = 200 * 2**20
@@ -20,12 +20,17 @@ def main(descriptor: str, folder: str, address: str, home: str) -> None:
     try:
         connection.send(_connect(address, folder, home))
 
-        from study.running.tune.nodes import survey_nodes
+        from study.running.tune.autoscaling import wait_for_node
+        from study.running.tune.nodes import live_nodes, survey_nodes
         from study.running.tune.tuner import run_tuner
 
         while True:
             order = connection.recv()
-            if isinstance(order, Survey):
+            if isinstance(order, Demand):
+                if address != "local":
+                    wait_for_node(order, connection)
+                connection.send(live_nodes())
+            elif isinstance(order, Survey):
                 connection.send(survey_nodes(order))
             else:
                 run_tuner(order, connection, Path(folder))
@@ -53,17 +58,7 @@ def _connect(address: str, folder: str, home: str) -> Ready:
         os.environ["HOME"] = home
     else:
         context = ray.init(address=address, log_to_driver=False)
-    nodes = [
-        Node(
-            id=node["NodeID"],
-            address=node["NodeManagerAddress"],
-            cpus=node["Resources"].get("CPU", 0.0),
-            gpus=node["Resources"].get("GPU", 0.0),
-        )
-        for node in ray.nodes()
-        if node["Alive"]
-    ]
-    return Ready(f"http://{context.dashboard_url}" if context.dashboard_url else "", nodes)
+    return Ready(f"http://{context.dashboard_url}" if context.dashboard_url else "")
 
 
 if __name__ == "__main__":

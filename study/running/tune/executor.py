@@ -9,7 +9,7 @@ import cloudpickle
 from study.planning.jobs import Job
 from study.planning.plan import Plan
 from study.planning.request import LOGGERS, Request
-from study.running.events import Placement
+from study.running.events import Listener, Placement
 from study.running.provenance import git_commit
 from study.running.scheduler import Scheduler
 from study.running.signals import signals_deferred
@@ -37,14 +37,14 @@ class OnTune:
             if isinstance(callback, type) or not hasattr(callback, "on_trial_result"):
                 raise Mistake(f"callbacks= takes instances of ray.tune.Callback, not {callback!r}.")
 
-    def place(self, plan: Plan) -> Placement:
+    def place(self, plan: Plan, listener: Listener) -> Placement:
         if not find_spec("ray"):
             raise Mistake("Ray is not installed. Install it, or run the trials with --inline.")
         address = self._request.cluster
         self._pickled_callbacks()
         try:
             ray, ready = self._start()
-            return allocate(ray, ready, plan, self._setting(plan, ray, 1))
+            return allocate(ray, ready, plan, self._setting(plan, ray, 1), listener.noted)
         except RayEnded as error:
             action = "start Ray" if address is None else f"join the Ray cluster at {address}"
             raise Mistake(f"Could not {action}: {error}") from None

@@ -19,7 +19,25 @@ class Node:
 @dataclass(frozen=True)
 class Ready:
     dashboard: str
-    nodes: list[Node]
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What one trial needs. The answer is the list of `Node`, after a `Note` if it must wait."""
+
+    cpus: float
+    gpus: float
+
+    def __str__(self) -> str:
+        return f"{self.cpus:g} CPUs and {self.gpus:g} GPUs"
+
+    def slots(self, node: Node) -> int:
+        by_cpus = int(node.cpus / self.cpus + 1e-9)
+        if not (gpus := self.gpus):
+            return by_cpus
+        # A share cannot span two cards.
+        by_gpus = int(node.gpus) * int(1 / gpus + 1e-9) if gpus < 1 else int(node.gpus // gpus)
+        return min(by_cpus, by_gpus)
 
 
 @dataclass(frozen=True)

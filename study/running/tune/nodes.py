@@ -1,10 +1,23 @@
-"""Running the check of store and data on each node."""
+"""The cluster's nodes, and the check of store and data on each."""
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from study.running.tune.messages import Finding, Survey
+from study.running.tune.messages import Finding, Node, Survey
 from study.running.tune.remote import inspect_node
+
+
+def live_nodes() -> list[Node]:
+    return [
+        Node(
+            id=node["NodeID"],
+            address=node["NodeManagerAddress"],
+            cpus=node["Resources"].get("CPU", 0.0),
+            gpus=node["Resources"].get("GPU", 0.0),
+        )
+        for node in ray.nodes()
+        if node["Alive"]
+    ]
 
 
 def survey_nodes(survey: Survey) -> list[Finding]:

@@ -64,6 +64,9 @@ SOUND = ["spawn", "forkserver", "flags", "handler", "registered"]
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory):
     with Workspace(tmp_path_factory.mktemp("surroundings")) as lab:
+        # As long as a scheduler may make it, which is too long for the path of a socket.
+        (scratch := lab.folder / ("t" * 180)).mkdir()
+        lab.environment["TMPDIR"] = str(scratch)
         lab.write("a.py", SPACE)
         lab.write("zoo.py", ZOO, header="")
         lab.launch("a.py", "--set", f"kinds={','.join(SOUND)}", "--set", "rate=0.5")
