@@ -30,8 +30,9 @@ export -f start_ray start_worker
 
 # The head runs no trials. This file in its HOME keeps it from asking cloud metadata addresses.
 echo '{}' >"$folder/ray_bootstrap_config.yaml"
+spare=$(python -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
 PYTHONUSERBASE=$(python -m site --user-base || true) HOME=$folder start_ray "$folder" --head \
-    --port 0 --ray-client-server-port 0 --include-dashboard false --num-cpus 0 --num-gpus 0 &
+    --port 0 --ray-client-server-port "$spare" --include-dashboard false --num-cpus 0 --num-gpus 0 &
 until [ -s "$folder/ray_current_cluster" ]; do kill -0 $! && sleep 1 || exit; done
 address=$(<"$folder/ray_current_cluster")
 

@@ -17,6 +17,11 @@ from tests.workspace import WIDTHS, finish, wait_until
 HEAD = "f" * 51 + "00000"
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 def group(most, **resources):
     resources["object_store_memory"] = 10**8
     return {"resources": resources, "node_config": {}, "min_workers": 0, "max_workers": most}
@@ -25,8 +30,7 @@ def group(most, **resources):
 @contextmanager
 def autoscaling(lab, version):
     """Not `AutoscalingCluster`, which stops every Ray on the machine."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port, spare = free_port(), free_port()
     address = f"127.0.0.1:{port}"
     config = {
         "cluster_name": "fake",
@@ -51,12 +55,13 @@ def autoscaling(lab, version):
             fake["RAY_enable_autoscaler_v2"] = "1"
             fake["RAY_CLOUD_INSTANCE_ID"] = fake["RAY_OVERRIDE_NODE_ID_FOR_TESTING"] = HEAD
         flags = f"""start --head --block --port {port} --num-cpus 0 --include-dashboard false
-            --autoscaling-config {file} --object-store-memory {10**8} --ray-client-server-port 0
+            --autoscaling-config {file} --object-store-memory {10**8} --ray-client-server-port {spare}
             --dashboard-agent-listen-port 0 --min-worker-port 0 --max-worker-port 0"""
         words = [str(Path(sys.executable).parent / "ray"), *flags.split()]
         head = Guarded(words, Path(folder), env=os.environ | lab.environment | fake)
         try:
-            wait_until(lambda: list(Path(folder).glob("*/ray_current_cluster")))
+            wait_until(lambda: head.poll() or list(Path(folder).glob("*/ray_current_cluster")))
+            assert head.poll() is None
             yield address
         finally:
             head.end()
