@@ -97,7 +97,7 @@ class Job:
     def wait_for_a_checkpoint(self, restarts: int) -> None:
         wait_until(lambda: self["RestartCnt"] == str(restarts) and self["State"] != "COMPLETING")
         since = time.time()
-        newer = ["find", self.results, "-path", "*/live/*.pt", "-newermt", f"@{since}"]
+        newer = ["find", self.results, "-path", "*/live/*.zip", "-newermt", f"@{since}"]
         wait_until(lambda: self.has_ended() or subprocess.run(newer, capture_output=True).stdout)
 
 

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import DEVNULL
 
 import pytest
 
@@ -14,6 +15,8 @@ from study.running.guard import Guarded
 from study.running.tune.environment import loopback_settings
 from tests.workspace import WIDTHS, finish, wait_until
 
+# As "external", because the wheel lacks the defaults of the type "fake_multinode".
+FAKE = "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider"
 HEAD = "f" * 51 + "00000"
 
 
@@ -35,7 +38,12 @@ def autoscaling(lab, version):
     config = {
         "cluster_name": "fake",
         "max_workers": 1,
-        "provider": {"type": "fake_multinode", "gcs_address": address, "head_node_id": HEAD}
+        "provider": {
+            "type": "external",
+            "module": FAKE,
+            "gcs_address": address,
+            "head_node_id": HEAD,
+        }
         | dict.fromkeys(("use_node_id_as_ip", "disable_node_updaters"), True)
         | {"disable_launch_config_check": True},
         "available_node_types": {"ray.head.default": group(0), "gpu": group(1, CPU=2, GPU=1)},
@@ -44,9 +52,9 @@ def autoscaling(lab, version):
         "auth": {},
         "file_mounts": {},
         "cluster_synced_files": [],
-        "worker_setup_commands": [],
-        "worker_start_ray_commands": [],
     }
+    for kind in ("setup", "head_setup", "worker_setup", "worker_start_ray"):
+        config[f"{kind}_commands"] = []
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
         (file := Path(folder) / "config.json").write_text(json.dumps(config))
         lab.environment = loopback_settings(Path(folder) / "home") | {"RAY_AUTH_TOKEN": "test"}
@@ -55,10 +63,11 @@ def autoscaling(lab, version):
             fake["RAY_enable_autoscaler_v2"] = "1"
             fake["RAY_CLOUD_INSTANCE_ID"] = fake["RAY_OVERRIDE_NODE_ID_FOR_TESTING"] = HEAD
         flags = f"""start --head --block --port {port} --num-cpus 0 --include-dashboard false
-            --autoscaling-config {file} --object-store-memory {10**8} --ray-client-server-port {spare}
+            --autoscaling-config {file} --object-store-memory {10**8}
+            --ray-client-server-port {spare}
             --dashboard-agent-listen-port 0 --min-worker-port 0 --max-worker-port 0"""
         words = [str(Path(sys.executable).parent / "ray"), *flags.split()]
-        head = Guarded(words, Path(folder), env=os.environ | lab.environment | fake)
+        head = Guarded(words, Path(folder), env=os.environ | lab.environment | fake, stdout=DEVNULL)
         try:
             wait_until(lambda: head.poll() or list(Path(folder).glob("*/ray_current_cluster")))
             assert head.poll() is None
