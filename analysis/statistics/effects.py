@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import polars as pl
-from statsmodels.stats.multitest import multipletests
 
 from analysis.results import BySeed, Results
 from analysis.runs import Runs
@@ -197,6 +197,7 @@ def _absences(results: Results | Runs, metric: str) -> Iterator[str]:
 def _with_holm(effects: list[Effect]) -> list[Effect]:
     """The family is every contrast of this study and metric that has a p."""
     tested = {place: e.interval.p for place, e in enumerate(effects) if e.interval.p is not None}
-    adjusted = multipletests(list(tested.values()), method="holm")[1] if tested else []
-    p_holm = dict(zip(tested, map(float, adjusted), strict=True))
+    ranked = sorted(tested, key=tested.__getitem__)
+    scaled = (min(1.0, tested[place] * (len(ranked) - rank)) for rank, place in enumerate(ranked))
+    p_holm = dict(zip(ranked, accumulate(scaled, max), strict=True))
     return [replace(effect, p_holm=p_holm.get(place)) for place, effect in enumerate(effects)]

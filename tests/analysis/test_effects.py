@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 import analysis
 from analysis.effects import main
@@ -72,7 +73,7 @@ def test_the_command_agrees_with_a_paired_t_test_and_follows_the_declared_order(
         (*expected.confidence_interval(), expected.pvalue)
     )
     ranked = sorted(rows, key=lambda row: row["p"])
-    holm = np.maximum.accumulate([min(1, (3 - k) * row["p"]) for k, row in enumerate(ranked)])
+    holm = multipletests([row["p"] for row in ranked], method="holm")[1]
     assert [row["p_holm"] for row in ranked] == pytest.approx(holm)
     assert "off vs on" in lab.command("analysis.effects", "s", "--metric", "noisy", "--out", "out")
     drawn = {path.name for path in (lab.folder / "out/s/demo").glob("*.pdf")}

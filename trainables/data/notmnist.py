@@ -17,6 +17,8 @@ from trainables.data.pictures import Unreadable, is_litter, read_unresized
 from trainables.data.source import Source
 
 SITE = "http://yaroslavvb.com/upload/notMNIST/"
+# The copy that TensorFlow's course material uses.
+MIRROR = "https://commondatastorage.googleapis.com/books1000/"
 MD5 = {"small": "c9890a473a9769fda4bdf314aaf500dd", "large": "70a95b805ecfb6592c48e196df7c1499"}
 LETTERS = list("ABCDEFGHIJ")
 SIDE = 28
@@ -85,7 +87,7 @@ class NotMNIST(Source):
         archive = self._archive(root)
         if archive.is_file() or any(map(_is_letter, (root / self.name).glob("*/*"))):
             return []
-        return [Download((SITE + archive.name,), archive, MD5[self.size])]
+        return [Download((SITE + archive.name, MIRROR + archive.name), archive, MD5[self.size])]
 
 
 def _is_letter(path: PurePath) -> bool:

@@ -148,8 +148,9 @@ def test_cifar_downloads_and_keeps_its_channels(site, tmp_path, monkeypatch):
 def test_notmnist_archive_and_folder_are_the_same_data(site, tmp_path, monkeypatch):
     source, unpacked = NotMNIST("small"), tmp_path / "unpacked"
     write_letters(unpacked)
-    monkeypatch.setattr(notmnist, "SITE", site.url)
-    with pytest.raises(Mistake, match=f"put {site.url}notMNIST_small.tar.gz at {tmp_path}"):
+    monkeypatch.setattr(notmnist, "SITE", f"{site.url}gone/")
+    monkeypatch.setattr(notmnist, "MIRROR", site.url)
+    with pytest.raises(Mistake, match=f"put {site.url}gone/notMNIST_small.tar.gz at {tmp_path}"):
         source.prepare(tmp_path)
     pack(unpacked / "notMNIST_small", site.folder / "notMNIST_small.tar.gz")
     monkeypatch.setitem(notmnist.MD5, "small", md5(site.folder / "notMNIST_small.tar.gz"))
