@@ -10,6 +10,7 @@ import pytest
 import analysis
 import study
 import trainables
+from docs.generate import regenerated
 from tests.trainables.data.test_own_data import lay_out
 
 ROOT = Path(__file__).parents[1]
@@ -39,9 +40,28 @@ def test_a_pages_examples_run_in_order(lab, page):
             assert lab.table(name)["selected"].any()
 
 
-def test_the_manual_names_the_whole_public_surface():
+@pytest.mark.parametrize("page", ["names.md", "hosseini.md", "qiu.md"])
+def test_what_is_generated_is_up_to_date(page):
+    text = PAGES[page].read_text()
+    assert "<!-- generated: " in text
+    assert regenerated(text) == text, "Run python -m docs.generate"
+
+
+def test_the_parts_in_the_manual_take_the_images_that_it_says(tmp_path):
+    digits = trainables.MlxtendDigits()
+    data = {digits: digits.prepare(tmp_path)}
+    rows = re.findall(r"^\| `(Part\(digits.*?)` \|.*\| (about )?([\d,]+) \|$", MANUAL, re.MULTILINE)
+    assert len(rows) == 7
+    for code, about, count in rows:
+        part = eval(code, {"Part": trainables.Part, "digits": digits})
+        said = pytest.approx(int(count.replace(",", "")), rel=0.2 if about else 0)
+        assert len(part.draw("all", 0, data)) == said, code
+
+
+def test_the_manual_explains_the_whole_public_surface_outside_the_index():
+    manual = MANUAL.replace(PAGES["names.md"].read_text(), "")
     names = [*study.__all__, *trainables.__all__, *analysis.__all__]
-    assert [name for name in names if not re.search(rf"[`.]{name}\b", MANUAL)] == []
+    assert [name for name in names if not re.search(rf"[`.]{name}\b", manual)] == []
 
 
 @pytest.mark.parametrize("command", COMMANDS + HOUSEKEEPING)

@@ -10,7 +10,7 @@ import pytest
 from analysis.exhibits import Figure, Table
 from analysis.folder import Folder
 from analysis.papers import hosseini, qiu
-from analysis.scoreboard import lines, tally
+from analysis.scoreboard import tally
 from analysis.sections import make_section
 from analysis.writing.tables import as_markdown
 from spaces.claims import paper_values
@@ -64,15 +64,8 @@ def test_a_papers_results_are_small_and_whole(folder, paper):
 
 
 @pytest.mark.parametrize("paper", PAPERS)
-def test_the_docs_give_the_verdicts_and_numbers_of_the_published_results(folder, paper):
-    verdicts = verdicts_on(folder, paper)
-    for verdict in verdicts:
-        (row,) = re.findall(
-            rf"^\| {verdict.id} \| \**{verdict.word}\b.*", page(paper), re.MULTILINE
-        )
-        assert [line.ours for line in lines(verdict) if line.ours not in row] == []
-    for text in (page(paper), (ROOT / "README.md").read_text()):
-        assert tally(verdicts) in " ".join(text.split())
+def test_the_readme_gives_the_tally_of_the_published_results(folder, paper):
+    assert tally(verdicts_on(folder, paper)) in (ROOT / "README.md").read_text()
 
 
 @pytest.mark.parametrize("paper", PAPERS)

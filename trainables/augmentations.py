@@ -44,7 +44,7 @@ class RandomCrop(Augmentation):
 
 @dataclass(frozen=True)
 class Flip(Augmentation):
-    """Left to right."""
+    """Mirrors images, left to right."""
 
     probability: float = 0.5
 
@@ -54,7 +54,10 @@ class Flip(Augmentation):
 
 @dataclass(frozen=True)
 class ColourJitter(Augmentation):
-    """SimCLR's: brightness, contrast, saturation and hue. A share `grey` then loses its colour."""
+    """Random changes of colour.
+
+    SimCLR's: brightness, contrast, saturation and hue. A share `grey` then loses its colour.
+    """
 
     strength: float = 0.5
     grey: float = 0.2

@@ -34,7 +34,7 @@ CPUS_FOR_A_CARD = 16
 
 @dataclass(frozen=True)
 class Training(Plannable):
-    """Training on a mix of parts. `follow` names probes to measure at every epoch."""
+    """The config of `train`: data, model and recipe. `follow` has probes for every epoch."""
 
     data: tuple[Part, ...]
     model: Model = field(default_factory=SVGG)

@@ -18,13 +18,16 @@ from trainables.models.plain import MLP, SVGG, Softmax
 from trainables.probes.base import Accuracy, NegativeKL, Probe
 
 DIGIT_SELECTION = Selection(maximize="val_accuracy", at_least={"train_accuracy": 1.0})
+"""Hosseini et al.'s rule for the epoch at which results are read."""
 DIGIT_SEEDS = {"demo": 2, "laptop": 3, "paper": 5}
+"""The number of seeds in Hosseini et al.'s spaces, by scale."""
 DIGIT_MODELS: dict[str, Any] = {
     "sVGG": SVGG(),
     "MLP-1": MLP(1),
     "MLP-2": MLP(2),
     "softmax": Softmax(),
 }
+"""The four networks of Hosseini et al., by name."""
 NO_PHOTOGRAPHS = LeftOut("CIFAR-10 does not come with the install; use --scale laptop")
 
 
@@ -116,6 +119,7 @@ DIGITS = {
         photographs=50_000,
     ),
 }
+"""The images and recipe of Hosseini et al.'s spaces, by scale."""
 
 # Users' copies of the 0.1.0 spaces import these names.
 PAPER_SELECTION, MODELS, SEEDS, SCALES = DIGIT_SELECTION, DIGIT_MODELS, DIGIT_SEEDS, tuple(DIGITS)

@@ -22,6 +22,7 @@ from trainables.step import Stepper
 
 
 def train(config: Training, trial: Trial) -> None:
+    """The bundled training loop, as a trainable. Its config is a `Training`."""
     keep_freed_memory()
     training = load_side(config.data, "train", trial, config.method.cues)
     if config.works_on_host and isinstance(training, ImageSet):

@@ -30,6 +30,7 @@ from trainables.probes.corruption import CorruptionError
 from trainables.probes.groups import Conditions
 
 PHOTO_SEEDS = {"demo": 2, "laptop": 3, "paper": 3}
+"""The number of seeds in Qiu et al.'s spaces, by scale."""
 GROUPS = ["animals", "artifacts", "all"]
 # Each method's own authors' settings, for ImageNet and for CIFAR-10.
 METHODS = {
@@ -85,11 +86,15 @@ class PhotoScale:
 
 
 def method_cells(*others: str) -> Grid:
-    """STAR's base augmentation is a factor of its own, since the paper does not give it."""
+    """A grid of the training methods that Qiu et al. compare.
+
+    STAR's base augmentation is a factor of its own, since the paper does not give it.
+    """
     return grid(method=[*METHODS, *others]) + grid(method=STARS, base=["vanilla", "AugMix"])
 
 
 def with_method(config: Training, levels: Levels, *, cifar: bool = False) -> Training:
+    """The config with the method that a cell of `method_cells` names."""
     if levels["method"] not in STARS:
         return replace(config, method=METHODS[levels["method"]][cifar])
     base, identical = METHODS[levels["base"]][cifar], levels["method"] != "STAR"
@@ -132,6 +137,7 @@ PHOTOS = {
         (1, 2, 3, 4, 5),
     ),
 }
+"""The data, models and recipe of Qiu et al.'s spaces, by scale."""
 
 # Users' copies of the 0.1.0 spaces import these names.
 SEEDS, SCALES = PHOTO_SEEDS, tuple(PHOTOS)

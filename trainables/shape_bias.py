@@ -23,6 +23,8 @@ __all__ = ["ShapeBiasTest", "categories_of", "decisions", "error_consistency", "
 
 @dataclass(frozen=True)
 class ShapeBiasTest(Tested):
+    """The config of `measure_shape_bias`."""
+
     stimuli: ConflictStimuli = field(default_factory=ConflictStimuli)
     people: PeoplesAnswers = field(default_factory=PeoplesAnswers)
 
@@ -46,6 +48,7 @@ class ShapeBiasTest(Tested):
 
 
 def measure_shape_bias(config: ShapeBiasTest, trial: Trial) -> None:
+    """A trainable that runs the cue-conflict test alone, with no intervals."""
     parts = ShapeBias(config.stimuli, config.people)(config, trial)
     names = {"": "shape_bias", "low": "shape_bias/low", "high": "shape_bias/high"}
     metrics = {names.get(part, part): value for part, value in parts.items()}

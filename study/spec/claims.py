@@ -145,7 +145,10 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Claim:
-    """Supported if every contrast of the rule holds, by models that reach the `learnt` floors."""
+    """A statement to test, written before the runs: an id, a sentence, and a rule of contrasts.
+
+    Supported if every contrast of the rule holds, by models that reach the `learnt` floors.
+    """
 
     id: str
     text: str

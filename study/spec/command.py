@@ -17,7 +17,10 @@ EPOCH = "epoch"
 
 @dataclass(frozen=True)
 class Command:
-    """Runs with no shell. The config's fields and `seed` fill the braces of `line`."""
+    """A training script as a trainable. Its printed lines become the trial's reports.
+
+    Runs with no shell. The config's fields and `seed` fill the braces of `line`.
+    """
 
     line: str
     _: KW_ONLY

@@ -20,7 +20,7 @@ TAKEN = re.compile(
 
 @dataclass(frozen=True)
 class Paper:
-    """The overview puts the studies of one paper together."""
+    """A heading under which the report's overview gathers studies."""
 
     name: str
     title: str = ""
@@ -32,7 +32,10 @@ class Paper:
 
 @dataclass(frozen=True)
 class Pictures:
-    """The images of an attachment, from the first seed of the first cell with `levels`."""
+    """A sheet of images for the report.
+
+    The images of an attachment, from the first seed of the first cell with `levels`.
+    """
 
     title: str
     evaluation: str | None
@@ -54,7 +57,10 @@ class Pictures:
 
 @dataclass(frozen=True)
 class Figure:
-    """Named series of scores, each split over the levels of the factors `by`."""
+    """A figure or table for the report.
+
+    Named series of scores, each split over the levels of the factors `by`.
+    """
 
     title: str
     scores: Mapping[str, Score | Sequence[Score]]

@@ -62,6 +62,7 @@ class Data(ABC):
 
 
 PreparedData = Mapping[Data, Prepared]
+"""Each data set of a config, mapped to what preparing it found."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Cost:
 
 @dataclass(frozen=True)
 class Rehearsal:
-    """What a few timed steps on this machine's CPU showed."""
+    """A trial's speed and size, as a few timed steps on this machine's CPU showed them."""
 
     seconds_per_unit: float
     bytes_kept: int

@@ -14,7 +14,7 @@ SEARCHING, CONFIRMING = "search", "confirmation"
 
 @dataclass(frozen=True)
 class Range:
-    """Any number from `low` to `high`, both included."""
+    """A factor for a search to tune: any number from `low` to `high`, both included."""
 
     low: float
     high: float
@@ -41,7 +41,10 @@ class Range:
 
 @dataclass(frozen=True)
 class EarlyStopping:
-    """Tune's ASHA. At epochs `after`, `after * factor` and so on, one in `factor` goes on."""
+    """Stops a search's unpromising trials early.
+
+    Tune's ASHA. At epochs `after`, `after * factor` and so on, one in `factor` goes on.
+    """
 
     after: int = 1
     factor: int = 2

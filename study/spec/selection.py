@@ -27,7 +27,9 @@ def add_to(history: History, more: History) -> None:
 
 @dataclass(frozen=True)
 class Selection:
-    """The best epoch among those whose metrics reach `at_least`; the earliest, in a tie.
+    """The rule that picks the epoch at which a trial's results are read.
+
+    The best epoch among those whose metrics reach `at_least`; the earliest, in a tie.
 
     With no metric to maximize or minimize, the last such epoch. If no epoch qualifies, the last.
     """

@@ -17,6 +17,8 @@ SIDE = 32
 
 @dataclass(frozen=True)
 class CIFAR10Jpeg(Source):
+    """A copy of CIFAR-10 as JPEG files in class folders, to stand in for the real one."""
+
     @property
     def name(self) -> str:
         return "cifar10-jpeg"

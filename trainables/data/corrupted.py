@@ -24,7 +24,10 @@ GENERATED = "generated corruptions"
 
 @dataclass(frozen=True)
 class Corruptions(Data):
-    """Results name what was used. Released and generated images are never mixed."""
+    """A source's test images under each corruption: the released files, or else generated.
+
+    Results name what was used. Released and generated images are never mixed.
+    """
 
     source: Source
 

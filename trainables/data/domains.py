@@ -12,13 +12,14 @@ from trainables.data.pictures import folders_in, pictures_in
 OFFICE_HOME = "OfficeHomeDataset_10072016"
 Domain = Literal["Art", "Clipart", "Product", "Real World"]
 DOMAINS: tuple[Domain, ...] = ("Art", "Clipart", "Product", "Real World")
+"""The names of Office-Home's four domains."""
 PACSDomain = Literal["art_painting", "cartoon", "photo", "sketch"]
 PACS_DOMAINS: tuple[PACSDomain, ...] = ("art_painting", "cartoon", "photo", "sketch")
 
 
 @dataclass(frozen=True)
 class OfficeHome(FolderSource):
-    """One domain (Venkateswara et al. 2017). It has no test split: probe another's side `all`."""
+    """One domain of Office-Home (Venkateswara et al. 2017). It has no test split."""
 
     optional: ClassVar[bool] = True
     domain: Domain
@@ -54,7 +55,7 @@ class OfficeHome(FolderSource):
 
 @dataclass(frozen=True)
 class PACS(FolderSource):
-    """One domain of Li et al. 2017's seven classes, shrunk to 64 px. It has no test split."""
+    """One domain of PACS (Li et al. 2017), shrunk to 64 px. It has no test split."""
 
     optional: ClassVar[bool] = True
     domain: PACSDomain

@@ -23,7 +23,10 @@ TINY_LABELS = "val_annotations.txt"
 
 @dataclass(frozen=True)
 class CategoryBalancedImageNet(FolderSource):
-    """`<folder>/{train,val}/<wnid>/`, or `<folder>/<wnid>/` with no test images."""
+    """64 animals and 64 artifacts from your copy of ImageNet.
+
+    `<folder>/{train,val}/<wnid>/`, or `<folder>/<wnid>/` with no test images.
+    """
 
     folder: str = "imagenet"
 

@@ -34,7 +34,10 @@ def load_side(
 
 
 def load_images(parts: Sequence[Part], side: Side, trial: Trial) -> Batches:
-    """For a loop of the user's: `len`, `shape`, `labels`, and `batches(size, order=None)`."""
+    """The images of some parts, for a training loop of your own.
+
+    For a loop of the user's: `len`, `shape`, `labels`, and `batches(size, order=None)`.
+    """
     return load_side(parts, side, trial)
 
 

@@ -26,6 +26,8 @@ SIDE = 28
 
 @dataclass(frozen=True)
 class NotMNIST(Source):
+    """The letters A to J in many fonts, at 28 px. It downloads by itself."""
+
     size: Literal["small", "large"] = "large"
 
     @property

@@ -30,7 +30,10 @@ SHAPES = {
 
 @dataclass(frozen=True)
 class TexturedShapes(Source):
-    """The `animals` are four textures on random blobs. The `artifacts` are four speckled shapes."""
+    """Drawn images whose classes are told by texture or by shape.
+
+    The `animals` are four textures on random blobs. The `artifacts` are four speckled shapes.
+    """
 
     count: int = 2000
 

@@ -23,7 +23,10 @@ class Located(NamedTuple):
 
 @dataclass(frozen=True)
 class Source(Data):
-    """Subclasses give `name` and `decode`, and if they read files, `files`."""
+    """The base class of a set of labelled images.
+
+    Subclasses give `name` and `decode`, and if they read files, `files`.
+    """
 
     @property
     def read_at_every_launch(self) -> bool:

@@ -31,6 +31,8 @@ CIFAR_ARCHIVE = "cifar-10-python.tar.gz"
 
 @dataclass(frozen=True)
 class MNIST(Source):
+    """MNIST: 70,000 handwritten digits, at 28 px. It downloads by itself."""
+
     @property
     def name(self) -> str:
         return "MNIST"
@@ -81,6 +83,8 @@ class MNIST(Source):
 
 @dataclass(frozen=True)
 class CIFAR10(Source):
+    """CIFAR-10: 60,000 photographs of ten classes, at 32 px. It downloads by itself."""
+
     @property
     def name(self) -> str:
         return "CIFAR-10"

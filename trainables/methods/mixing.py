@@ -10,7 +10,7 @@ from trainables.methods.base import Method
 
 @dataclass(frozen=True)
 class Mixup(Method):
-    """Zhang et al. 2018."""
+    """Trains on blends of two images and of their labels (Zhang et al. 2018)."""
 
     alpha: float = 0.2
 
@@ -22,7 +22,7 @@ class Mixup(Method):
 
 @dataclass(frozen=True)
 class CutMix(Method):
-    """Yun et al. 2019, on this share of the batches."""
+    """Pastes a patch of one image into another (Yun et al. 2019), in a share of the batches."""
 
     alpha: float = 1.0
     probability: float = 1.0

@@ -11,7 +11,10 @@ from trainables.models.libraries import IMAGENET_MEAN
 
 @dataclass(frozen=True)
 class Cutout(Method):
-    """DeVries and Taylor 2017. The fill is the mean colour, which normalisation makes 0."""
+    """Blanks a square of each training image.
+
+    DeVries and Taylor 2017. The fill is the mean colour, which normalisation makes 0.
+    """
 
     side: float = 0.5
 
@@ -25,7 +28,10 @@ class Cutout(Method):
 
 @dataclass(frozen=True)
 class PatchGaussian(Method):
-    """Lopes et al. 2019. The side is uniform between its bounds, and sigma from 0 to its own."""
+    """Adds noise inside one square of each training image.
+
+    Lopes et al. 2019. The side is uniform between its bounds, and sigma from 0 to its own.
+    """
 
     least_side: float = 0.0
     most_side: float = 250 / 224

@@ -23,7 +23,7 @@ OPERATIONS = [
 
 @dataclass(frozen=True)
 class AutoAugment(Policy):
-    """Cubuk et al. 2019, with torchvision's copy of the policy."""
+    """Trains under the augmentation policy of Cubuk et al. 2019, as torchvision has it."""
 
     policy: Literal["imagenet", "cifar10"] = "imagenet"
 
@@ -38,7 +38,10 @@ class AutoAugment(Policy):
 
 @dataclass(frozen=True)
 class AugMix(Policy):
-    """Hendrycks et al. 2020: timm's mixing, and its Jensen-Shannon loss without smoothing."""
+    """Trains on mixed augmentations, and asks for the same answer on each.
+
+    Hendrycks et al. 2020: timm's mixing, and its Jensen-Shannon loss without smoothing.
+    """
 
     severity: int = 1
     consistency: float = 12.0

@@ -21,7 +21,9 @@ Targets = tuple[Any, Tensor]
 
 @dataclass(frozen=True)
 class Star(Method):
-    """Each image comes as an original under `base`, as one shape cue and as one texture cue.
+    """Our reconstruction of STAR (Qiu et al. 2024), which trains three heads.
+
+    Each image comes as an original under `base`, as one shape cue and as one texture cue.
 
     The shape head learns from originals and shape cues, the texture head from originals and
     texture cues, and the debiased head from all. With `identical`, every head learns from all.
@@ -84,7 +86,7 @@ class Star(Method):
 
 @dataclass(frozen=True)
 class StarGate(Star):
-    """The second stage, on the same images: the gate and any new classifier learn alone."""
+    """STAR's second stage, on the same images: the gate and any new classifier learn alone."""
 
     @property
     def passes(self) -> float:

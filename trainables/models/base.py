@@ -15,6 +15,8 @@ Shape = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class Model(ABC):
+    """The base class of a network's description. A subclass writes `build`."""
+
     small: ClassVar[bool] = False
     """It cannot fill a card alone: its steps are bound by kernel launches."""
 

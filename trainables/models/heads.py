@@ -16,7 +16,10 @@ LAST_STAGE = "layer4"
 
 @dataclass(frozen=True)
 class ThreeHeads(Model):
-    """`trunk` without its last layer. Until the gate is trained, the heads count alike."""
+    """STAR's network: one trunk, three heads, and a gate that weighs them.
+
+    `trunk` without its last layer. Until the gate is trained, the heads count alike.
+    """
 
     trunk: Model
     features: bool = added(False, was=False)

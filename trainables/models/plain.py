@@ -16,7 +16,10 @@ Weights = Literal["default", "glorot", "he"]
 
 @dataclass(frozen=True)
 class SVGG(Model):
-    """Footnote 1 of Hosseini et al. 2018. The padding of 1 and the initial weights are ours."""
+    """The small VGG network of Hosseini et al. 2018.
+
+    Footnote 1 of Hosseini et al. 2018. The padding of 1 and the initial weights are ours.
+    """
 
     small: ClassVar[bool] = True
     batch_norm: bool = True
@@ -53,6 +56,8 @@ class SVGG(Model):
 
 @dataclass(frozen=True)
 class MLP(Model):
+    """A network of dense layers."""
+
     small: ClassVar[bool] = True
     layers: int = 1
     width: int = 1000
@@ -70,6 +75,8 @@ class MLP(Model):
 
 @dataclass(frozen=True)
 class Softmax(Model):
+    """A linear classifier on the pixels."""
+
     small: ClassVar[bool] = True
 
     def build(self, shape: Shape, outputs: int) -> nn.Module:

@@ -34,7 +34,10 @@ class Facts(NamedTuple):
 
 @dataclass(frozen=True)
 class Pretrained(Data):
-    """By name, as `timm/resnet18.a1_in1k` or `timm/resnet18@best.pt`, or by a function."""
+    """Weights that were trained elsewhere, to test or to start from.
+
+    By name, as `timm/resnet18.a1_in1k` or `timm/resnet18@best.pt`, or by a function.
+    """
 
     weights: str | Function
     file: Path | str | None = added(None, was=None)

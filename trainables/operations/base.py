@@ -14,7 +14,10 @@ from trainables.parallel import in_parallel
 
 @dataclass(frozen=True)
 class Operation(ABC):
-    """Its result for an image must depend on that image alone, and have the same shape."""
+    """The base class of a fixed change to images, such as taking their negatives.
+
+    Its result for an image must depend on that image alone, and have the same shape.
+    """
 
     costly: ClassVar[bool] = False
     """Worth keeping on disk, for all trials to share."""
@@ -35,7 +38,10 @@ class Operation(ABC):
 
 @dataclass(frozen=True)
 class PerImage(Operation):
-    """Each image gets a generator seeded by its own pixels, so no batch or seed changes it."""
+    """The base class of an operation on one image at a time.
+
+    Each image gets a generator seeded by its own pixels, so no batch or seed changes it.
+    """
 
     @abstractmethod
     def apply(self, image: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -57,7 +63,7 @@ class PerImage(Operation):
 
 @dataclass(frozen=True)
 class Negative(Operation):
-    """1 - x on pixels in [0, 1]."""
+    """An image's negative: 1 - x on pixels in [0, 1]."""
 
     def __call__(self, images: Tensor) -> Tensor:
         return 255 - images

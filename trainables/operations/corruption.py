@@ -12,7 +12,10 @@ from trainables.operations.severities import CORRUPTIONS, SEVERITIES, constants
 
 @dataclass(frozen=True)
 class Corruption(PerImage):
-    """Generated here, with the constants of the benchmark nearest in image size."""
+    """One of the 15 corruptions of Hendrycks and Dietterich 2019, such as fog.
+
+    Generated here, with the constants of the benchmark nearest in image size.
+    """
 
     costly: ClassVar[bool] = True
     kind: str

@@ -83,4 +83,6 @@ def luma(image: np.ndarray) -> np.ndarray:
 
 
 SHAPE_CUES = (Selfinfo(), Canny())
+"""The operations that keep an image's shape: Selfinfo and Canny."""
 TEXTURE_CUES = (TileShuffle(4), TileShuffle(8), TileShuffle(16))
+"""The operations that keep an image's texture: three shuffles of its tiles."""

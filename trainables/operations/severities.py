@@ -72,6 +72,7 @@ _AT_32 = _AT_64 | {
 _BY_SIDE = {224: _AT_224, 64: _AT_64, 32: _AT_32}
 
 CORRUPTIONS = tuple(_AT_224)
+"""The names of the 15 corruptions."""
 SEVERITIES = (1, 2, 3, 4, 5)
 
 

@@ -33,7 +33,7 @@ class _Attack(Probe):
 
 @dataclass(frozen=True)
 class FGSM(_Attack):
-    """Goodfellow et al. 2015: one step along the sign of the gradient."""
+    """Accuracy under one step along the sign of the gradient (Goodfellow et al. 2015)."""
 
     def perturb(
         self, network: nn.Module, pixels: Tensor, labels: Tensor, random: torch.Generator
@@ -43,7 +43,10 @@ class FGSM(_Attack):
 
 @dataclass(frozen=True)
 class PGD(_Attack):
-    """Madry et al. 2018: from a random start, `steps` steps that together go 2.5 epsilon."""
+    """Accuracy under an attack of several gradient steps.
+
+    Madry et al. 2018: from a random start, `steps` steps that together go 2.5 epsilon.
+    """
 
     steps: int = 10
 

@@ -66,6 +66,8 @@ class OnTestImages(OfNetwork):
 
 @dataclass(frozen=True)
 class Probe(OnView, ABC):
+    """The base class of a measurement of a network on a view. A subclass writes `measure`."""
+
     @abstractmethod
     def measure(self, scorer: Scorer) -> float: ...
 
@@ -99,7 +101,10 @@ class AboveChance(Probe):
 
 @dataclass(frozen=True)
 class NegativeKL(Probe):
-    """The mean over images of KL(P(x) ‖ P(1 - x)), in nats."""
+    """How far a network's outputs on images lie from those on their negatives.
+
+    The mean over images of KL(P(x) ‖ P(1 - x)), in nats.
+    """
 
     def measure(self, scorer: Scorer) -> float:
         regular = scorer.logits(self.view).log_softmax(1)

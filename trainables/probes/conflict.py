@@ -23,7 +23,10 @@ from trainables.probes.pictures import stored_image
 
 @dataclass(frozen=True)
 class CueConflict:
-    """The paper says only that the cues are added. Our weights gave the most usable answers."""
+    """How one image's shape cue is added to another's texture cue.
+
+    The paper says only that the cues are added. Our weights gave the most usable answers.
+    """
 
     pairs: tuple[tuple[Operation, Operation], ...] = (
         (Canny(), TileShuffle(4)),
@@ -38,7 +41,9 @@ class CueConflict:
 
 @dataclass(frozen=True)
 class TextureBias(OnTestImages):
-    """For each group: texture answers / usable answers, where both pictures are of that group.
+    """How often a network follows the texture of a cue conflict.
+
+    For each group: texture answers / usable answers, where both pictures are of that group.
 
     An answer is usable if it is the class of either picture. If fewer are usable than guessing
     would give, the stimuli have broken the model, and the bias is NaN.

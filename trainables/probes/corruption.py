@@ -26,7 +26,9 @@ MEANS = {
 
 @dataclass(frozen=True)
 class CorruptionError(OnTestImages):
-    """`<corruption>_error`, averaged over severities; `clean`, `mean` and `blurs` likewise.
+    """The error rate under each corruption.
+
+    `<corruption>_error`, averaged over severities; `clean`, `mean` and `blurs` likewise.
 
     Attaches `severities`, with each severity's own numbers.
     """

@@ -9,7 +9,7 @@ from trainables.shapes.suppression import Suppression
 
 
 def shape_evaluations(labelled: View | None = None) -> dict[str, Any]:
-    """Suppression is among them only if there are `labelled` pictures."""
+    """Every test of shape bias, by name. Suppression needs `labelled` pictures."""
     return {
         "shape_bias": ShapeBias(),
         "edge_accuracy": EdgeAccuracy(),

@@ -81,12 +81,16 @@ class ShapeBias(_Naming):
 
 @dataclass(frozen=True)
 class EdgeAccuracy(_Naming):
+    """The share of 160 line drawings that a model names rightly."""
+
     stimuli: Stimuli = field(default_factory=EdgeStimuli)
     people: PeoplesAnswers = field(default=PeoplesAnswers("edge"))
 
 
 @dataclass(frozen=True)
 class SilhouetteAccuracy(_Naming):
+    """The share of 160 black silhouettes that a model names rightly."""
+
     stimuli: Stimuli = field(default_factory=SilhouetteStimuli)
     people: PeoplesAnswers = field(default=PeoplesAnswers("silhouette"))
 

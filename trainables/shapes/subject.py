@@ -42,7 +42,10 @@ class Tested(Plannable):
 
 
 def present(config: Tested, trial: Trial) -> None:
-    """It keeps the weights' fingerprint in their place: evaluations load them where they lie."""
+    """A trainable that trains nothing, and hands a `Tested` model to its evaluations.
+
+    It keeps the weights' fingerprint in their place: evaluations load them where they lie.
+    """
     ready = trial.data[config.model]
     trial.report(1, {"outputs": ready.details.outputs}, weights={"of": ready.fingerprint})
 

@@ -42,7 +42,9 @@ REMOVALS = (
 
 @dataclass(frozen=True)
 class Suppression(ShapeTest):
-    """For each cue, the mean accuracy over its removals, divided by the clean `accuracy`.
+    """How much accuracy is left once shape, texture or colour is removed.
+
+    For each cue, the mean accuracy over its removals, divided by the clean `accuracy`.
 
     Attaches `suppression`, with the same for each removal.
     """

@@ -91,7 +91,10 @@ class Own(Source):
 
 @dataclass(frozen=True)
 class OwnImages(Own):
-    """A folder as it was downloaded, a table of pictures and labels, or Parquet files."""
+    """Your own pictures, as a source.
+
+    A folder as it was downloaded, a table of pictures and labels, or Parquet files.
+    """
 
     path: Path | str
     image_column: str | None = field(default=None, kw_only=True)
@@ -131,7 +134,10 @@ class OwnImages(Own):
 
 @dataclass(frozen=True)
 class OwnDataset(Own):
-    """`make(root)` returns a torchvision-style Dataset, or a mapping of them by split."""
+    """Your own torch Dataset, as a source.
+
+    `make(root)` returns a torchvision-style Dataset, or a mapping of them by split.
+    """
 
     # Nothing says which files a Dataset reads, so only reading it again shows a change.
     read_at_every_launch = True
