@@ -31,7 +31,6 @@ SlurmUser=root
 AuthType=auth/none
 CredType=cred/none
 AuthInfo=cred_expire=10
-CommunicationParameters=NoAddrCache
 ProctrackType=proctrack/linuxproc
 MpiDefault=none
 SelectType=select/cons_tres
@@ -139,6 +138,8 @@ def main(seeds: int = 5, keep: Path | None = None) -> None:
         again = [sys.executable, "-m", "benchmarks.slurm", *sys.argv[1:]]
         os.execvp("unshare", ["unshare", "--net", *again])
     ask("ip", "link", "set", "lo", "up")
+    # SLURM resolves addresses in a way that fails if 127.0.0.1 is the only one.
+    ask("ip", "address", "replace", "127.0.0.2/8", "dev", "lo")
     with tempfile.TemporaryDirectory() as scratch:
         folder = (keep or Path(scratch)).absolute()
         folder.mkdir(exist_ok=True)
