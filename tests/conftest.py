@@ -19,6 +19,7 @@ def pytest_configure(config):
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     os.environ.update(loopback_settings(home), XDG_CACHE_HOME=str(home / "cache"))
     os.environ["OMP_NUM_THREADS"] = "1"  # Two test processes with two threads each crawl.
+    os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  # Else the other process starves them.
     for name in ("RAY_ADDRESS", "RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH", "FORCE_COLOR"):
         os.environ.pop(name, None)
 

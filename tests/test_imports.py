@@ -14,7 +14,7 @@ import pytest
             "ray torch polars pyarrow",
         ),
         ("study.cli.launching", "ray torch"),
-        ("analysis.writing.page, analysis.findings", "ray torch trainables spaces"),
+        ("analysis.site.building, analysis.findings", "ray torch trainables spaces"),
         ("trainables, spaces.negatives_count", "ray torchvision polars pydantic rich typer"),
     ],
 )

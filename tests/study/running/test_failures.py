@@ -125,7 +125,7 @@ def test_an_inline_trial_that_runs_too_long_fails_by_that_name_even_if_it_swallo
 
 
 def test_a_silent_trial_is_named_while_it_runs(lab, monkeypatch):
-    monkeypatch.setattr("study.running.tracker.LEAST_SILENCE_SECONDS", 1)
+    monkeypatch.setattr("study.running.tracker.SILENCE_WITH_NO_PEER_SECONDS", 1)
     lab.write("a.py", failing("True", "time.sleep(2.2)"))
     printed = lab.run("a.py", seeds=1, only={"width": 8})
     assert "width=8 seed=0 (trial" in next(
