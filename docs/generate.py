@@ -7,6 +7,7 @@ import ast
 import inspect
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from itertools import pairwise
@@ -16,8 +17,10 @@ from types import ModuleType
 from analysis.folder import Folder
 from analysis.papers import hosseini, qiu
 from analysis.scoreboard import tally
+from analysis.sections import make_section
 from analysis.site.sentences import Told
 from analysis.statistics.verdicts import Verdict
+from analysis.writing.tables import as_markdown
 
 DOCS = Path(__file__).parent
 PAPERS = {"hosseini": hosseini.SPACES, "qiu": qiu.SPACES}
@@ -25,7 +28,7 @@ BLOCK = re.compile(r"(<!-- generated: (\w+) (\w+) -->\n).*?(<!-- end -->)", re.D
 
 
 def regenerated(text: str) -> str:
-    makers = {"names": names, "scoreboard": scoreboard}
+    makers = {"names": names, "scoreboard": scoreboard, "scores": scores, "kept": kept}
     return BLOCK.sub(lambda own: f"{own[1]}{makers[own[2]](own[3])}\n{own[4]}", text)
 
 
@@ -45,6 +48,17 @@ def scoreboard(paper: str) -> str:
     )
     head = ["| Id | Claim | Verdict | What we found |", "|---|---|---|---|"]
     return "\n".join([f"**{tally(verdicts)}.**", "", *head, *rows])
+
+
+def scores(study: str, prefixes: tuple[str, ...] = ("",)) -> str:
+    (results,) = Folder(DOCS / "results").studies([study], "laptop")
+    (table,) = (own for own in make_section(results).findings if own.name == "scores")
+    columns = [name for name in table.frame.columns if name.startswith(prefixes)]
+    return as_markdown(replace(table, frame=table.frame[columns])).split("\n\n")[1]
+
+
+def kept(study: str) -> str:
+    return scores(study, ("Model", "Kept"))
 
 
 @cache

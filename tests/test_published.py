@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
+import analysis
 from analysis.exhibits import Figure, Table
 from analysis.folder import Folder
 from analysis.papers import hosseini, qiu
 from analysis.scoreboard import tally
 from analysis.sections import make_section
-from analysis.writing.tables import as_markdown
 from spaces.claims import paper_values
 
 ROOT = Path(__file__).parents[1]
@@ -99,11 +99,28 @@ def test_every_claim_figure_and_table_rebuilds(folder, paper, claims, not_run, f
     assert {exhibit.name for exhibit in found} >= numbered
 
 
-def test_the_cue_conflict_result_is_the_known_one_and_the_docs_give_it(folder):
+def test_the_cue_conflict_result_is_the_known_one(folder):
     (results,) = folder.studies(["cue_conflict"], "laptop")
     _, table = make_section(results).findings
     rows = {name: numbers for name, *numbers in table.frame.rows()}
     assert rows["People"][:2] == [9236, 398]
     assert round(rows["People"][2], 3) == paper_values("geirhos")["shape_bias"]["People"]
     assert round(rows["resnet50.a1_in1k"][2], 3) == 0.213
-    assert as_markdown(table).split("\n\n")[1] in page("geirhos")
+
+
+def test_the_shape_tests_give_the_known_values():
+    table = analysis.load("shape_tests", RESULTS).filter(model="timm/resnet50.a1_in1k")
+    run = {metric: round(value, 3) for metric, value in table["metric", "value"].rows()}
+    assert [round(160 * run[f"{own}_accuracy"]) for own in ("edge", "silhouette")] == [36, 89]
+    assert run["edge_accuracy/error_consistency"] == 0.060
+    assert run["silhouette_accuracy/error_consistency"] == 0.394
+    assert (run["shape_bias"], run["embedding_shape_bias"]) == (0.213, 0.540)
+    known, *_ = analysis.load_attachments("shape_tests", "observers", RESULTS).values()
+    for observer, experiment, right, consistency in [
+        ("People", "edge", 1394 / 1600, 0.318),
+        ("People", "silhouette", 1205 / 1600, 0.476),
+        ("resnet50", "edge", 22 / 160, 0.036),
+        ("resnet50", "silhouette", 87 / 160, 0.428),
+    ]:
+        values = known.filter(observer=observer, experiment=experiment)["value"]
+        assert values.to_list() == pytest.approx([right, consistency], abs=5e-4)
