@@ -118,7 +118,10 @@ def _globals_used(function: FunctionType) -> dict[str, Any]:
 
 
 def _bound_values(function: FunctionType) -> list[Any]:
-    cells = (cell for cell in function.__closure__ or () if "empty" not in repr(cell).split()[-1])
+    closure = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    # From Python 3.14, annotations close over their class's namespace, which has its line number.
+    closure.pop("__classdict__", None)
+    cells = (cell for cell in closure.values() if "empty" not in repr(cell).split()[-1])
     return [function.__defaults__, function.__kwdefaults__, *(c.cell_contents for c in cells)]
 
 

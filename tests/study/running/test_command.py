@@ -1,4 +1,5 @@
 import json
+import sys
 
 import psutil
 import pytest
@@ -75,6 +76,7 @@ def test_an_edit_of_the_script_or_its_imports_brings_the_notice(lab, line):
     assert lab.selected("s", "x") == [(0, 22)]
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="Hydra 1.3 cannot start on Python 3.14")
 def test_a_hydra_script_and_its_config_files(lab):
     sweep(lab, "", "python app.py optim.lr={level} +seed={seed}", ["0.5"], pattern=r"x=(?P<x>\S+)")
     script = """
