@@ -14,6 +14,7 @@ from trainables.models.heads import GatedHeads
 
 # On a CPU, small batches stay in the cache. On a GPU, large ones save kernel launches.
 SCORED_ON_A_CPU, MOST_SCORED_ON_A_GPU = 64, 1024
+LARGE_SIDE, LARGE_SCORED_ON_A_CPU = 128, 16
 # VGG-16's activations, the largest of the bundled networks'. Other trials may share the card.
 BYTES_PER_PIXEL, SHARE_OF_A_CARD = 520, 1 / 16
 WIDEST_CHANNEL_BLOCK = 16
@@ -102,7 +103,7 @@ def _rows(weights: Any) -> int | None:
 
 def scoring_batch(images: Batches) -> int:
     if (device := images.labels.device).type != "cuda":
-        return SCORED_ON_A_CPU
+        return LARGE_SCORED_ON_A_CPU if min(images.shape[1:]) > LARGE_SIDE else SCORED_ON_A_CPU
     return scored_on_a_card(torch.cuda.get_device_properties(device).total_memory, images.shape)
 
 
