@@ -1,46 +1,20 @@
 """docs/results, and what the docs say of it."""
 
 import re
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import pytest
 
 import analysis
-from analysis.exhibits import Figure, Table
-from analysis.folder import Folder
+from analysis.exhibits import Figure
 from analysis.papers import hosseini, qiu
 from analysis.scoreboard import tally
-from analysis.sections import make_section
+from docs.published import RESULTS, exhibits, folder, verdicts
 from spaces.claims import paper_values
 
 ROOT = Path(__file__).parents[1]
-RESULTS = ROOT / "docs" / "results"
 PAPERS = {"hosseini": hosseini.SPACES, "qiu": qiu.SPACES}
 PUBLISHED = {paper: [n for n in own if n != "domain_shift"] for paper, own in PAPERS.items()}
-
-
-@pytest.fixture(scope="module")
-def folder():
-    return Folder(RESULTS)
-
-
-def page(name):
-    return (ROOT / "docs" / f"{name}.md").read_text()
-
-
-def verdicts_on(folder, paper):
-    return [own for own in folder.verdicts([], "laptop") if own.study in PAPERS[paper]]
-
-
-@cache
-def exhibits(folder, paper):
-    return [
-        exhibit
-        for results in folder.studies(PUBLISHED[paper], "laptop")
-        for exhibit in make_section(results).findings
-    ]
 
 
 def test_it_holds_no_weights():
@@ -49,9 +23,9 @@ def test_it_holds_no_weights():
 
 
 @pytest.mark.parametrize("paper", PAPERS)
-def test_a_papers_results_are_small_and_whole(folder, paper):
+def test_a_papers_results_are_small_and_whole(paper):
     sizes = {}
-    for results in folder.studies(PUBLISHED[paper], "laptop"):
+    for results in folder().studies(PUBLISHED[paper], "laptop"):
         assert {trial.name for trial in results.standings.values()} == {"done"}
         assert results.manifest.seeds >= 3
         own = results.standings
@@ -64,19 +38,8 @@ def test_a_papers_results_are_small_and_whole(folder, paper):
 
 
 @pytest.mark.parametrize("paper", PAPERS)
-def test_the_readme_gives_the_tally_of_the_published_results(folder, paper):
-    assert tally(verdicts_on(folder, paper)) in (ROOT / "README.md").read_text()
-
-
-@pytest.mark.parametrize("paper", PAPERS)
-def test_the_docs_give_the_papers_tables_as_the_published_results_have_them(folder, paper):
-    found = exhibits(folder, paper)
-    tables = [own for own in found if isinstance(own, Table) and own.title.startswith("Table ")]
-    assert len(tables) >= 2
-    for table in tables:
-        text = page(paper).split(f"**{table.title}**\n\n")[1].split("\n\n")[0]
-        headings, _, *rows = (line[2:-2].split(" | ") for line in text.splitlines())
-        assert rows == replace(table, frame=table.frame[headings]).texts
+def test_the_readme_gives_the_tally_of_the_published_results(paper):
+    assert tally(verdicts(paper)) in (ROOT / "README.md").read_text()
 
 
 @pytest.mark.parametrize(
@@ -86,11 +49,10 @@ def test_the_docs_give_the_papers_tables_as_the_published_results_have_them(fold
         ("qiu", 10, ["Q7-stylized", "Q10-dataset", "Q10-style"], range(1, 4), range(4, 8)),
     ],
 )
-def test_every_claim_figure_and_table_rebuilds(folder, paper, claims, not_run, figures, tables):
-    verdicts = verdicts_on(folder, paper)
-    assert {int(re.search(r"\d+", v.id)[0]) for v in verdicts} == set(range(1, claims + 1))
-    assert [verdict.id for verdict in verdicts if verdict.word == "not run"] == not_run
-    found = exhibits(folder, paper)
+def test_every_claim_figure_and_table_rebuilds(paper, claims, not_run, figures, tables):
+    assert {int(re.search(r"\d+", v.id)[0]) for v in verdicts(paper)} == set(range(1, claims + 1))
+    assert [verdict.id for verdict in verdicts(paper) if verdict.word == "not run"] == not_run
+    found = [own for study in PUBLISHED[paper] for own in exhibits(study).values()]
     for exhibit in found:
         shown = exhibit.chart.to_json() if isinstance(exhibit, Figure) else str(exhibit.texts)
         assert "no results" not in shown
@@ -99,9 +61,8 @@ def test_every_claim_figure_and_table_rebuilds(folder, paper, claims, not_run, f
     assert {exhibit.name for exhibit in found} >= numbered
 
 
-def test_the_cue_conflict_result_is_the_known_one(folder):
-    (results,) = folder.studies(["cue_conflict"], "laptop")
-    _, table = make_section(results).findings
+def test_the_cue_conflict_result_is_the_known_one():
+    table = exhibits("cue_conflict")["shape-bias-table"]
     rows = {name: numbers for name, *numbers in table.frame.rows()}
     assert rows["People"][:2] == [9236, 398]
     assert round(rows["People"][2], 3) == paper_values("geirhos")["shape_bias"]["People"]

@@ -16,6 +16,7 @@ from study.stats.sequential import Decision, Stop, looks_of
 from study.store.manifest import Manifest, cell_name, has_levels
 
 NAMED = 3
+SPANS_VERSIONS = "Its seeds were made by more than one version of the code."
 STOPS = {
     "cap": "It reached its last look.",
     "budget": "The launch ran out of its hours.",
@@ -113,7 +114,7 @@ def judge(claim: Claim, own: Results, studies: Studies) -> Verdict:
         if len({case.planned(score).start for score in claim.scores}) > 1:
             notes.append("Its cells ran on different seeds, which are paired in order.")
         if _spans_versions(stored):
-            notes.append("Its seeds were made by more than one version of the code.")
+            notes.append(SPANS_VERSIONS)
         notes += filter(None, (home.manifest.unlike.get(s.metric) for s, home in stored))
     if verdict.word == "inconclusive" and not faults and all(f.values for f in verdict.findings):
         notes.append(prospect(case, verdict.findings, studies.until_decided([manifest, *used])))

@@ -1,0 +1,91 @@
+"""The manual's scoreboards, tables and figures, from docs/results."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import vl_convert
+from PIL import Image
+
+from analysis.exhibits import Exhibit, Figure, Table
+from analysis.folder import Folder
+from analysis.papers import PAPERS
+from analysis.scoreboard import tally
+from analysis.sections import make_section
+from analysis.site.sentences import Told
+from analysis.statistics.verdicts import SPANS_VERSIONS, Verdict
+from analysis.writing.files import PNG_SCALE
+from analysis.writing.tables import as_markdown
+
+RESULTS = Path(__file__).parent / "results"
+STOPS = {
+    "cap": "it needs more",
+    "budget": "out of hours",
+    "blocked": "a model did not learn",
+    "futile": "48 would hardly decide it",
+}
+
+
+@cache
+def folder() -> Folder:
+    return Folder(RESULTS)
+
+
+@cache
+def exhibits(study: str) -> dict[str, Exhibit]:
+    (results,) = folder().studies([study], "laptop")
+    return {own.name: own for own in make_section(results).findings}
+
+
+@cache
+def verdicts(paper: str) -> list[Verdict]:
+    return [own for own in folder().verdicts([], "laptop") if own.study in PAPERS[paper].spaces]
+
+
+def scoreboard(paper: str) -> str:
+    rows = (
+        f"| {own.id} | {own.text} | **{own.word}**{_evidence(own)} | {'<br>'.join(_found(own))} |"
+        for own in verdicts(paper)
+    )
+    head = ["| Id | Claim | Verdict | What we found |", "|---|---|---|---|"]
+    return "\n".join([f"**{tally(verdicts(paper))}.**", "", *head, *rows])
+
+
+def table(study: str, name: str, *prefixes: str) -> str:
+    """With its title. Given `prefixes`, only the columns whose headings start with one."""
+    found = exhibits(study)[name]
+    assert isinstance(found, Table)
+    columns = [own for own in found.frame.columns if own.startswith(prefixes or "")]
+    return as_markdown(replace(found, frame=found.frame[columns], notes=[])).rstrip()
+
+
+def grid(study: str, name: str, *prefixes: str) -> str:
+    return table(study, name, *prefixes).partition("\n\n")[2]
+
+
+def draw(path: Path) -> None:
+    """`path` ends in STUDY/FIGURE.png. A palette makes the file a third as large."""
+    figure = exhibits(path.parent.name)[path.stem]
+    assert isinstance(figure, Figure)
+    picture = Image.open(io.BytesIO(vl_convert.vegalite_to_png(figure.json, scale=PNG_SCALE)))
+    path.parent.mkdir(exist_ok=True)
+    picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+
+
+def _evidence(verdict: Verdict) -> str:
+    if verdict.word == "not run":
+        return ""
+    seeds = f"{verdict.look or verdict.n} seeds{' ‡' * (SPANS_VERSIONS in verdict.notes)}"
+    return f"<br><sub>{'; '.join(filter(None, [seeds, STOPS.get(verdict.stop or '')]))}</sub>"
+
+
+def _found(verdict: Verdict) -> Iterator[str]:
+    for finding in verdict.findings:
+        if finding.interval:
+            told = Told(finding, verdict)
+            facts = told.facts
+            ours, paper = next(iter(facts.values())), facts.get("The paper has", "")
+            cited = f"; the paper has {paper.partition(' (')[0]}" if paper else ""
+            yield f"{told.sentence} <sub>{told.quantity}: {ours}{cited}.</sub>"

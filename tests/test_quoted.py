@@ -1,0 +1,154 @@
+"""The results that the docs give in sentences, worked out again from docs/results."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import analysis
+from docs.published import RESULTS
+from spaces.claims import paper_values
+
+ROOT = Path(__file__).parents[1]
+NEGATIVE, REGULAR, HELD_OUT = "negative_accuracy", "regular_accuracy", "held_out_accuracy"
+HOSSEINI, QIU = paper_values("hosseini"), paper_values("qiu")
+STAR = {"method": "STAR", "base": "AugMix"}
+HEADS = ("shape", "texture", "debiased")
+RESULT = re.compile(r"\d%|\d points?\b|\d\.\d")
+
+
+@cache
+def selected(study):
+    return analysis.load(study, RESULTS).filter("selected", pl.col("stage").is_null())
+
+
+def values(study, metric, **levels):
+    return 100 * selected(study).filter(metric=metric, **levels)["value"]
+
+
+def mean(study, metric, **levels):
+    return values(study, metric, **levels).mean()
+
+
+def pairs(count):
+    return mean("negatives_count", NEGATIVE, negatives=count)
+
+
+def held_out(data, case, recipe="standard", model="sVGG"):
+    levels = {"data": data, "case": case, "recipe": recipe, "model": model}
+    return mean("batch_norm", HELD_OUT, batch_norm=True, **levels)
+
+
+def readme():
+    digits = HOSSEINI["digits"]["sVGG"]
+    curve = digits["some letter pairs"][NEGATIVE]
+    resnet, vit = (
+        mean("shape_tests", "shape_bias", model=name)
+        for name in ("timm/resnet50.a1_in1k", "hf/google/vit-base-patch16-224")
+    )
+    return [
+        f"reads {pairs(0):.0f}% of their negatives",
+        f"takes that to {pairs(100):.0f}%, and adding 10,000 takes it to {pairs(10_000):.0f}%",
+        f"The paper has {digits['regular'][NEGATIVE]:.1%}, {curve['100']:.0%} and "
+        f"{curve['10000']:.0%}; its {curve['10']:.0%} at 10 pairs",
+        f"follows the shape {resnet:.0f}% of the time, a ViT-B/16 {vit:.0f}%, and people "
+        f"{paper_values('geirhos')['shape_bias']['People']:.0%}",
+    ]
+
+
+def hosseini():
+    def labels(metric, training, data="MNIST"):
+        return mean("negative_labels", metric, data=data, model="sVGG", training=training)
+
+    def recipe(rate=0.1, decay=0.002, schedule="cosine"):
+        levels = {"rate": rate, "decay": decay, "schedule": schedule}
+        return values("recipe_sensitivity", NEGATIVE, negatives=10_000, **levels)
+
+    trainings, photos = ("both", "regular", "shifted"), HOSSEINI["photographs"]["sVGG"]
+    (regular,) = {round(labels(REGULAR, own)) for own in trainings}
+    changed = [recipe(schedule="constant"), recipe(decay=0.0), recipe(rate=0.02)]
+    means = [own.mean() for own in changed]
+    kept, lost = (mean("init_source", NEGATIVE, init="pairs", rate=own) for own in (0.002, 0.1))
+    return [
+        f"all right on {regular}% of regular digits read "
+        + "{:.0f}%, {:.0f}% or {:.0f}% of".format(*(labels(NEGATIVE, own) for own in trainings)),
+        f"reads {held_out('MNIST', 2):.0f}% of the tenth's",
+        f"from {pairs(0):.0f}% to {pairs(100):.0f}%, and 10,000 take it to {pairs(10_000):.0f}%",
+        f"from {held_out('cifar10-jpeg', 1):.0f}% to {held_out('cifar10-jpeg', 2):.0f}%, where the "
+        f"paper has a rise from {photos['regular'][NEGATIVE]:.0%} to "
+        f"{photos['case 2'][HELD_OUT]:.0%}",
+        f"right on {labels(REGULAR, 'regular', 'cifar10-jpeg'):.0f}% of regular ones, against the "
+        f"paper's {photos['regular'][REGULAR]:.0%}",
+        f"our recipe gives {recipe().min():.0f}% to {recipe().max():.0f}% in every seed",
+        f"or a rate of 0.02, the mean is {min(means):.0f}% to {max(means):.0f}%, because each time "
+        f"one seed of the three ends at {max(own.min() for own in changed):.0f}% or less",
+        f"gives {held_out('MNIST', 2):.0f}% on our recipe and "
+        f"{held_out('MNIST', 2, 'gentle'):.0f}% on the gentle one",
+        f"keeps {kept:.0f}% when tuned at rate 0.002, and {lost:.0f}% at 0.1",
+    ]
+
+
+def qiu():
+    def robust(metric, **levels):
+        return mean("robust_methods", metric, **levels)
+
+    def error(name="mean", **levels):
+        return robust(f"corrupted/{name}_error", **levels)
+
+    def blurred(cues):
+        return mean("biased_training", "corrupted/blurs_error", cues=cues)
+
+    def overfit(*cues):
+        gaps = [
+            mean("single_cue", "train_accuracy", classes="all", cue=cue)
+            - mean("single_cue", "val_accuracy", classes="all", cue=cue)
+            for cue in cues
+        ]
+        return f"{min(gaps):.0f} to {max(gaps):.0f}"
+
+    usable = [
+        mean("texture_bias", f"bias/{group}_usable_share", architecture=name, classes="all")
+        for group in ("animals", "artifacts")
+        for name in ("ResNet", "AlexNet", "VGG", "ViT")
+    ]
+    heads = [error(f"blurs_{head}_head", **STAR) for head in HEADS]
+    apart = max(abs(error(f"mean_{head}_head", **STAR) - error(**STAR)) for head in HEADS)
+    cells = [{"method": "AugMix"}, STAR, {**STAR, "base": "vanilla"}, {"method": "vanilla"}]
+    return [
+        f"Training on shape did better, by {blurred('texture') - blurred('shape'):.0f} points",
+        f"Under corruption it is wrong on {error(**STAR):.0f}% of images, against "
+        f"{error(method='AugMix'):.0f}% for the AugMix that it is built on, and "
+        f"{error(method='vanilla'):.0f}% for plain training",
+        f"{error('clean', **STAR):.0f}% against {error('clean', method='vanilla'):.0f}%",
+        f"their errors lie within {max(heads) - min(heads):.1f} points of each other",
+        f"gave {blurred('texture'):.0f}% error there, against {blurred('none'):.0f}% for originals",
+        f"Only {min(usable):.0f}% to {max(usable):.0f}% of the answers are usable, against "
+        f"{2 / 22:.0%} by guessing",
+        f"the ViT is right on just {mean('texture_bias', 'val_accuracy', architecture='ViT'):.0f}%",
+        f"where the paper has a ratio of {QIU['accuracy']['artifacts']['artifacts']['ratio']}",
+        f"accuracy is {overfit('Selfinfo', 'Canny')} points over validation accuracy, against "
+        f"{overfit('P4', 'P8', 'P16')} for tiles",
+        f"alone is within {apart:.1f} points of their mixture",
+        "AugMix alone keeps {:.0f}% under FGSM, STAR on AugMix {:.0f}%, STAR without it {:.0f}%, "
+        "and plain training {:.0f}%".format(*(robust("fgsm_accuracy", **own) for own in cells)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("page", "quotes", "headings"),
+    [
+        ("README.md", readme, "shapestudy|Results"),
+        ("docs/hosseini.md", hosseini, "What we found|Where we differ"),
+        ("docs/qiu.md", qiu, "What we found|Where we differ|What the supported"),
+    ],
+)
+def test_each_result_in_a_sentence_is_the_stored_one(page, quotes, headings):
+    sections = re.findall(rf"^#+ (?:{headings}).*?(?=^#)", (ROOT / page).read_text(), re.S | re.M)
+    assert len(sections) == headings.count("|") + 1
+    text = re.sub(r"(Python|torch) [\d.]+", "", " ".join(" ".join(sections).split()))
+    assert [own for own in quotes() if own not in text] == []
+    for quote in quotes():
+        text = text.replace(quote, "")
+    assert [own for own in text.split(". ") if RESULT.search(own)] == []
