@@ -53,7 +53,7 @@ def feeding(name: str) -> tuple[int, tuple[float, ...], tuple[float, ...]]:
     white = 255 * (own.rescale_factor if own.do_rescale else 1)
     given = (own.image_mean, own.image_std) if own.do_normalize else ((0, 0, 0), (1, 1, 1))
     mean, std = (tuple(value / white for value in values) for values in given)
-    return size.height or size.shortest_edge, mean, std
+    return size.get("height") or size.get("shortest_edge"), mean, std
 
 
 def build(name: str, outputs: int) -> nn.Module:
