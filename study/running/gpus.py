@@ -1,9 +1,13 @@
 """Whether torch can use this machine's GPU, and what a trial that has one needs beside it."""
 
 import platform
+import re
 import shutil
 import sys
+from contextlib import suppress
+from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 
 from study.planning.plan import Plan
 from study.spec.torch_state import convolves_in_tf32
@@ -46,11 +50,20 @@ def device_name(device: str) -> str:
     torch = sys.modules.get("torch")
     if device != "cuda":
         capability = f", {torch.backends.cpu.get_cpu_capability()}" if torch else ""
-        return f"cpu ({platform.machine()}{capability})"
+        return f"cpu ({platform.machine()}{capability}{_processor()})"
     if not (torch and cuda_in_use()):
         return "cuda (not used by the worker itself)"
     tf32 = convolves_in_tf32() and torch.cuda.get_device_capability() >= FIRST_WITH_TF32
     return f"cuda ({torch.cuda.get_device_name()}{', TF32' * tf32})"
+
+
+@cache
+def _processor() -> str:
+    """Two models with the same instructions can get other kernels, and so other numbers."""
+    with suppress(OSError):
+        if found := re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M):
+            return f", {found[1]}"
+    return ""
 
 
 def cpus_beside_a_gpu(plan: Plan, available: float) -> float:

@@ -1,5 +1,7 @@
 """The check of a GPU. Here torch is told that it has one, and the computation decides."""
 
+from pathlib import Path
+
 import pytest
 import torch
 
@@ -34,3 +36,11 @@ def test_a_record_says_when_convolutions_used_tf32(monkeypatch, capability, allo
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=allowed):
         assert gpus.device_name("cuda") == name
+
+
+def test_a_record_names_the_processors_model():
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    models = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
+    if not models:
+        pytest.skip("This processor gives no model name.")
+    assert gpus.device_name("cpu").endswith(f", {models[0]})")
