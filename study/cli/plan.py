@@ -72,12 +72,12 @@ def _show_estimate(plan: Plan, jobs: list[Job], heading: str) -> None:
     if not jobs:
         return
     slots = 1 if plan.request.inline else max(1, int(usable_cpus() / plan.request.cpus))
-    found = None if plan.missing else estimate(plan, jobs, slots)
+    found = None if plan.awaited else estimate(plan, jobs, slots)
     if heading != "Estimate":
         item(heading, f"{count(len(jobs), 'trial')} of {plan.manifest.study}")
     heading = heading if heading == "Estimate" else ""
     if found is None:
-        needed = "the data is there" if plan.missing else "one trial of each kind has run"
+        needed = "the data is there" if plan.awaited else "one trial of each kind has run"
         item(heading, f"{'none' if heading else 'no estimate'} until {needed}")
         return
     item(

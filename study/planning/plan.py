@@ -38,6 +38,7 @@ class Plan:
         self.design, self.owners, self.files, self.request = design, owners, owners.files, request
         self.calls, self.scored = builder.calls, builder.scored
         self.loaded, self.data, self.missing = resolver.loaded, resolver.data, resolver.missing
+        self.awaited = resolver.awaited
         self.last = last
         """The study as its last launch left it."""
         self.out_of_time = False

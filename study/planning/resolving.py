@@ -37,6 +37,8 @@ class Resolver:
     ) -> None:
         self.data: dict[Data, Prepared] = {}
         self.missing: dict[Data, str] = {}
+        self.awaited: set[Data] = set()
+        """What a dry run plans with although it is missing."""
         self.loaded, self._request, self._scale, self._settings = loaded, request, scale, settings
         self._rows: dict[int, tuple[Levels, Resolved]] = {}
 
@@ -59,14 +61,16 @@ class Resolver:
             found.append((levels, labels, picked, data))
         if not (wanted := [data for *_, picked, data in found if picked]):
             raise Mistake(f"No cell is left to run at {self._scale} scale: {left_out[0].reason}.")
-        self.prepare([own for *_, data in found for own in data], self._to_fetch(wanted))
+        needed = self._to_fetch(wanted)
+        self.prepare([own for *_, data in found for own in data], needed)
         rows = []
         for place, (levels, labels, picked, data) in enumerate(found):
             absent = [own for own in data if own in self.missing]
-            if absent and not (request.dry_run and picked):
+            if absent and not (request.dry_run and picked and needed.issuperset(absent)):
                 blamed = max(absent, key=lambda own: own.optional)
                 left_out.append(LeftOutCell(labels, f"they need {blamed.name}"))
             else:
+                self.awaited.update(absent)
                 rows.append(Row(levels, labels, picked, place, len(found)))
         return rows, left_out
 
@@ -111,7 +115,7 @@ class Resolver:
         able = [data for data in rows if not absent.keys() & data]
         if not able and not self._request.dry_run:
             raise Mistake("\n".join(f"{data.name}: {why}" for data, why in absent.items()))
-        return {own for data in able for own in data}
+        return {own for data in able or rows for own in data}
 
     def _config(self, levels: Levels) -> Any:
         given = self.loaded.space.config

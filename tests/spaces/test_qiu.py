@@ -52,6 +52,15 @@ def test_from_folders_to_the_figures_on_cues(lab):
     assert "generated corruptions" in (lab.folder / "texture_bias/table6.md").read_text()
 
 
+def test_a_dry_run_counts_and_times_only_the_cells_that_would_run(lab):
+    lay_out(lab.folder / "data" / "imagenet-64px")
+    only = {"method": "Stylized,reference"}
+    said = lab.run("robust_methods", only=only, dry_run=True, **QUICK)
+    assert "they need stylized-imagenet-64px" in said
+    assert " 1 to run" in said
+    assert "of disk" in said
+
+
 def test_stylized_runs_only_with_its_folder_and_mce_is_normalised_per_corruption(lab):
     lay_out(lab.folder / "data" / "imagenet-64px")
     only = {"method": "Stylized,reference"}
