@@ -53,6 +53,17 @@ def scoreboard(paper: str) -> str:
     return "\n".join([f"**{tally(verdicts(paper))}.**", "", *head, *rows])
 
 
+def seeds(paper: str, *claims: str) -> str:
+    """The first comparison of each of these claims, seed by seed."""
+    rows = ["| Id | Comparison | Difference in each seed, in points |", "|---|---|---|"]
+    for verdict in verdicts(paper):
+        if verdict.id in claims:
+            told = Told(verdict.findings[0], verdict)
+            *_, each = told.facts.values()
+            rows.append(f"| {verdict.id} | {told.sentence} | {each} |")
+    return "\n".join(rows)
+
+
 def table(study: str, name: str, *prefixes: str) -> str:
     """With its title. Given `prefixes`, only the columns whose headings start with one."""
     found = exhibits(study)[name]

@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[1]
 NEGATIVE, REGULAR, HELD_OUT = "negative_accuracy", "regular_accuracy", "held_out_accuracy"
 HOSSEINI, QIU = paper_values("hosseini"), paper_values("qiu")
 STAR = {"method": "STAR", "base": "AugMix"}
+ALIKE = {**STAR, "method": "STAR identi-heads"}
 HEADS = ("shape", "texture", "debiased")
 RESULT = re.compile(r"\d%|\d points?\b|\d\.\d")
 
@@ -79,6 +80,9 @@ def hosseini():
         f"from {held_out('cifar10-jpeg', 1):.0f}% to {held_out('cifar10-jpeg', 2):.0f}%, where the "
         f"paper has a rise from {photos['regular'][NEGATIVE]:.0%} to "
         f"{photos['case 2'][HELD_OUT]:.0%}",
+        f"reads {held_out('MNIST', 1):.0f}% of those of the three held-out classes, and "
+        f"{labels(NEGATIVE, 'regular'):.0f}% of all ten classes'. The paper's "
+        f"{HOSSEINI['digits']['sVGG']['regular'][NEGATIVE]:.1%} is",
         f"right on {labels(REGULAR, 'regular', 'cifar10-jpeg'):.0f}% of regular ones, against the "
         f"paper's {photos['regular'][REGULAR]:.0%}",
         f"our recipe gives {recipe().min():.0f}% to {recipe().max():.0f}% in every seed",
@@ -130,6 +134,8 @@ def qiu():
         f"where the paper has a ratio of {QIU['accuracy']['artifacts']['artifacts']['ratio']}",
         f"accuracy is {overfit('Selfinfo', 'Canny')} points over validation accuracy, against "
         f"{overfit('P4', 'P8', 'P16')} for tiles",
+        f"gain over identi-heads is {error(**ALIKE) - error(**STAR):.1f} points under corruption, "
+        f"and {error('clean', **ALIKE) - error('clean', **STAR):.1f} on clean",
         f"alone is within {apart:.1f} points of their mixture",
         "AugMix alone keeps {:.0f}% under FGSM, STAR on AugMix {:.0f}%, STAR without it {:.0f}%, "
         "and plain training {:.0f}%".format(*(robust("fgsm_accuracy", **own) for own in cells)),
