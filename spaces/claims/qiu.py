@@ -46,7 +46,7 @@ def texture_bias(levels: Levels, scale: str) -> list[Claim]:
         return Score(f"bias/{group}", cell, paper=PAPER["bias"].get(family, {}).get(group))
 
     rule = [bias(f, "animals") > bias(f, "artifacts") for f in ("ResNet", "AlexNet", "VGG", "ViT")]
-    return [Claim("Q5", TEXT["Q5"], rule, learnt=_learnt(scale))]
+    return [Claim("Q5", TEXT["Q5"], rule, learnt=_learnt(scale), percent=True)]
 
 
 def biased_training(levels: Levels, scale: str) -> list[Claim]:
