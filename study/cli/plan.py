@@ -8,6 +8,7 @@ from study.cli.notices import notices
 from study.cli.output import item, say, size
 from study.cli.search import LEVELS_SHOWN, show_search
 from study.design.sequential import SequentialDesign
+from study.planning.data import by_reason
 from study.planning.estimate import estimate
 from study.planning.jobs import Job
 from study.planning.plan import Plan, advance_together, in_groups, read_together
@@ -26,7 +27,7 @@ def show_plan(plan: Plan, jobs: list[Job]) -> None:
         "Data",
         *(f"{ready.name or data.name}: {ready.summary}" for data, ready in plan.data.items()),
     )
-    item("Missing", *(f"{data.name}: {why}" for data, why in plan.missing.items()), style="yellow")
+    item("Missing", *by_reason(plan.missing), style="yellow")
     item(
         "Factors",
         *(

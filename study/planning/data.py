@@ -1,7 +1,7 @@
 """Making ready the data sets that a space's configs name."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -38,9 +38,17 @@ def prepare_data(
                 missing[data] += (
                     f"\nOr run on {other.name}, which is there: --stand-in {other.collection}"
                 )
-    if lacking := [f"{data.name}: {why}" for data, why in missing.items() if data in needed]:
+    if lacking := by_reason({data: why for data, why in missing.items() if data in needed}):
         raise Mistake("\n".join(lacking))
     return ready, missing
+
+
+def by_reason(missing: Mapping[Data, str]) -> list[str]:
+    """Why each set is missing. Sets that come in one download are told of once."""
+    names: dict[str, dict[str, None]] = defaultdict(dict)
+    for data, why in missing.items():
+        names[why][data.name] = None
+    return [f"{', '.join(own)}: {why}" for why, own in names.items()]
 
 
 def offered_stand_ins(grid: Grid) -> dict[str, dict[Data, Data]]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from study.planning.data import by_reason
 from study.spec.claims import Claim
 from study.spec.errors import Mistake
 from study.spec.inputs import Data
@@ -17,7 +18,7 @@ def with_history(
     if last is None or not any(trial in catalog.attempts for trial in last.trials):
         return now
     # --only needs no data for the other cells, unless their results would leave the table.
-    if lost := [f"{data.name}: {why}" for data, why in missing.items() if data.name in last.data]:
+    if lost := by_reason({data: why for data, why in missing.items() if data.name in last.data}):
         raise Mistake("\n".join(["The study's table has cells on data that is missing.", *lost]))
     known = {claim.id: _rule(claim) for claim in last.claims if claim.id not in last.late_claims}
     return replace(

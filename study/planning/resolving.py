@@ -7,7 +7,7 @@ from typing import Any
 from study.design.base import Row
 from study.design.levels import Layout, pick_rows
 from study.planning.configs import check_types, stage_of, values_in
-from study.planning.data import prepare_data
+from study.planning.data import by_reason, prepare_data
 from study.planning.loading import Loaded
 from study.planning.request import Request
 from study.planning.settings import parse_setting, with_values
@@ -114,7 +114,7 @@ class Resolver:
         absent = {data: why for data in optional if (why := data.missing(root))}
         able = [data for data in rows if not absent.keys() & data]
         if not able and not self._request.dry_run:
-            raise Mistake("\n".join(f"{data.name}: {why}" for data, why in absent.items()))
+            raise Mistake("\n".join(by_reason(absent)))
         return {own for data in able or rows for own in data}
 
     def _config(self, levels: Levels) -> Any:

@@ -70,6 +70,12 @@ def test_a_stand_in_is_used_only_when_asked_for_and_is_named_everywhere(sets):
     assert "Did you mean 'copy'" in sets.launch("s.py", *flags, status=2)
 
 
+def test_sets_that_are_missing_for_one_reason_are_told_of_once(lab):
+    lab.write("s.py", SETS.replace('Set("rare")]', 'Set("other")]'))
+    with pytest.raises(Mistake, match=r"^common, other: it is not there\.$"):
+        lab.run("s.py")
+
+
 def test_only_needs_no_data_for_other_cells_but_never_shrinks_the_table(sets):
     assert "1 of 2 cells are left out: they need rare" in sets.run("s.py", only={"data": "common"})
     found = verdicts(sets)
