@@ -28,7 +28,7 @@ class Display:
             if trial.silent_for > 4 * self._named.get(trial.job.trial, 0.0):
                 self._named[trial.job.trial] = trial.silent_for
                 output.say(
-                    f"Silent for {duration(trial.silent_for)}, which is unusually long: "
+                    f"Silent for {duration(trial.silent_for)}: "
                     f"{trial.job.training.label} (trial {trial.job.trial}). If it hangs, "
                     "--trial-timeout SECONDS ends such a trial.",
                     style="yellow",
