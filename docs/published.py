@@ -23,7 +23,7 @@ RESULTS = Path(__file__).parent / "results"
 STOPS = {
     "cap": "it needs more",
     "budget": "out of hours",
-    "blocked": "a model did not learn",
+    "blocked": "a model did not learn, or has no score",
     "futile": "48 would hardly decide it",
 }
 

@@ -117,6 +117,8 @@ def qiu():
         for group in ("animals", "artifacts")
         for name in ("ResNet", "AlexNet", "VGG", "ViT")
     ]
+    vit = selected("texture_bias").filter(architecture="ViT")
+    vit = vit.pivot("metric", index="seed", values="value")
     heads = [error(f"blurs_{head}_head", **STAR) for head in HEADS]
     apart = max(abs(error(f"mean_{head}_head", **STAR) - error(**STAR)) for head in HEADS)
     cells = [{"method": "AugMix"}, STAR, {**STAR, "base": "vanilla"}, {"method": "vanilla"}]
@@ -130,6 +132,8 @@ def qiu():
         f"gave {blurred('texture'):.0f}% error there, against {blurred('none'):.0f}% for originals",
         f"Only {min(usable):.0f}% to {max(usable):.0f}% of the answers are usable, against "
         f"{2 / 22:.0%} by guessing",
+        f"lower for animals in {(vit['bias/animals'] < vit['bias/artifacts']).sum()} seeds of "
+        f"{len(vit)}",
         f"the ViT is right on just {mean('texture_bias', 'val_accuracy', architecture='ViT'):.0f}%",
         f"where the paper has a ratio of {QIU['accuracy']['artifacts']['artifacts']['ratio']}",
         f"accuracy is {overfit('Selfinfo', 'Canny')} points over validation accuracy, against "

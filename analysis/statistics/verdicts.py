@@ -105,7 +105,8 @@ def judge(claim: Claim, own: Results, studies: Studies) -> Verdict:
     )
     if faults and (verdict.word != "not run" or not notes):
         verdict = replace(verdict, word="inconclusive")
-        notes.append(f"A model that the rule needs did not learn: {some(faults, NAMED, '; ')}.")
+        named = some(faults, NAMED, "; ")
+        notes.append(f"A model that the rule needs did not learn, or has no score: {named}.")
     elif verdict.word == "not run" and not notes:
         notes.append("No seed has finished in all of the cells that the rule compares.")
     used = [home.manifest for _, home in stored]

@@ -9,7 +9,7 @@ from study.stats.sequential import Decision
 
 STOPS = {
     "cap": "stopped at the cap",
-    "blocked": "blocked, as a model diverged or did not learn",
+    "blocked": "blocked, as a model diverged, did not learn or has no score",
     "futile": "futile, as a decision by the cap is unlikely",
 }
 
