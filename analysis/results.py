@@ -10,7 +10,6 @@ import polars as pl
 
 from study.design.confirmed import confirmed
 from study.design.evidence import Evidence, Levels
-from study.spec.figures import Figure
 from study.spec.selection import History
 from study.stats.contrasts import BySeed
 from study.store.catalog import Catalog
@@ -158,12 +157,7 @@ class Results(Evidence):
 
     @cached_property
     def _declared_shares(self) -> set[str]:
-        figures = (own for own in (self.manifest.figures or {}).values() if isinstance(own, Figure))
-        scores = [score for figure in figures if figure.percent for _, score in figure.series]
-        scores += [
-            score for claim in self.manifest.claims if claim.percent for score in claim.scores
-        ]
-        return {part.metric for own in scores if own.relative_to is None for part in own.parts}
+        return self.manifest.shares
 
     def _key(self, cell: Cell) -> tuple[Label, ...]:
         return tuple(map(cell.levels.get, self.manifest.factors))

@@ -16,15 +16,16 @@ STOPS = {
 
 def show_decisions(plan: Plan) -> None:
     for claim in plan.manifest.claims if plan.design.decisions else ():
-        show_decision(claim, plan.design.decisions[claim.id])
+        show_decision(claim, plan.design.decisions[claim.id], plan.manifest.shares)
 
 
-def show_decision(claim: Claim, decision: Decision) -> None:
+def show_decision(claim: Claim, decision: Decision, shares: set[str]) -> None:
+    percent = claim.percent or all(score.metric in shares for score in claim.scores)
     state = f"open, needs {decision.next_look} seeds" if decision.next_look else decision.word
     state += f" ({STOPS[decision.stop]})" if decision.stop else ""
     text = f"{claim.id}, before its first look: {state}"
     if decision.look:
-        intervals = [_interval(finding, claim.percent) for finding in decision.findings]
+        intervals = [_interval(finding, percent) for finding in decision.findings]
         text = (
             f"{claim.id}, look at {decision.look} seeds: {state}; 99%: {some(intervals, 5, '; ')}"
         )

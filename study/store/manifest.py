@@ -9,7 +9,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from study.spec.claims import Claim
 from study.spec.errors import Mistake, unknown
-from study.spec.figures import Drawn, Paper
+from study.spec.figures import Drawn, Figure, Paper
 from study.spec.paths import as_published
 from study.spec.search import PHASE, POINT, Search
 from study.spec.selection import Selection
@@ -130,6 +130,14 @@ class Manifest:
         for stage in (stage for cell in self.cells for stage in cell.stages):
             rules.update(dict.fromkeys(stage.trials, stage.selection))
         return rules
+
+    @property
+    def shares(self) -> set[str]:
+        """The metrics that some claim or figure shows in per cent, so that all do."""
+        figures = (own for own in (self.figures or {}).values() if isinstance(own, Figure))
+        scores = [score for figure in figures if figure.percent for _, score in figure.series]
+        scores += [score for claim in self.claims if claim.percent for score in claim.scores]
+        return {part.metric for own in scores if own.relative_to is None for part in own.parts}
 
     def evaluations_first(self, metrics: Iterable[str]) -> list[str]:
         scored = {name for cell in self.cells for name in cell.evaluations}

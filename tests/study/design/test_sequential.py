@@ -50,6 +50,11 @@ def seeds(lab):
     return Counter(float(call.split()[0]) for call in lab.calls())
 
 
+def test_a_launch_gives_a_metric_in_per_cent_if_any_claim_does(lab):
+    write(lab, [9], "x(9) > 0], percent=True), Claim('other', '', [x(9) > 1")
+    assert "other, look at 6 seeds: supported; 99%: 900 [" in lab.run("s.py", until_decided=True)
+
+
 def test_seeds_go_only_to_the_cells_of_unsettled_contrasts(lab):
     write(lab, [9, 1.2, 0.8, -1.2, 5], "x(9) > 0, x(0.8) > 0", "x(1.2) > 0", "x(-1.2) > 0")
     printed = lab.run("s.py", until_decided=True)
