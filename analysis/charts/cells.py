@@ -16,13 +16,12 @@ def cell_figure(results: Results, metric: str, place: int) -> Figure:
     dots, not_finite, (axis, unit) = [], 0, results.with_unit(metric)
     for cell in cells[:CELLS_DRAWN]:
         values = results.values(cell, metric)
-        lost = len(values) - len(finite(values))
-        shown = {} if lost else {seed: unit * value for seed, value in values.items()}
+        shown = {seed: unit * value for seed, value in values.items()}
         dots.append(Dot(cell_name(cell.levels) or "baseline", axis, shown))
-        not_finite += lost
+        not_finite += len(values) - len(finite(values))
     notes = [results.origin, dots_evidence(dots)]
     if not_finite:
-        notes.append(f"Values that are NaN or infinite: {not_finite}. Their cells have no mean.")
+        notes.append(f"Values that are NaN or infinite: {not_finite}.")
     if len(cells) > CELLS_DRAWN:
         notes.append(f"The first {CELLS_DRAWN} of {len(cells):,} cells.")
     if len(results.metrics) > METRICS_DRAWN:

@@ -16,7 +16,6 @@ from analysis.charts.lines import line_plot
 from analysis.charts.theme import PALETTE, heading, themed
 from analysis.exhibits import Exhibit, Figure
 from analysis.results import Results
-from study.design.evidence import finite
 from study.spec import figures
 from study.spec.claims import Score
 from study.spec.errors import Mistake, unknown
@@ -92,11 +91,9 @@ def _means(figure: figures.Figure, parts: list[Part]) -> tuple[Any, str]:
             )
         if any((dot.row, dot.axis) == (row, panel) for dot in dots):
             raise Mistake(f"{series} has two scores at {row}. Give them two names.")
-        values = home.score(score)
-        undefined = finite(values) != values
-        dots.append(Dot(row, panel, {} if undefined else values, score.paper, undefined))
+        dots.append(Dot(row, panel, home.score(score), score.paper))
     if figure.kind == "heat":
-        patches = [Patch(dot.row, dot.axis, dot.values) for dot in dots]
+        patches = [Patch(dot.row, dot.axis, dot.averaged) for dot in dots]
         return heat_map(patches, axis, percent), heat_evidence(patches)
     if figure.kind == "lines":
         chart = line_plot(dots, figure.by[0], axis, percent=percent, log=figure.log)

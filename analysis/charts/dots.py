@@ -9,6 +9,7 @@ import altair as alt
 from analysis.charts.theme import FAINT_INK, OURS, PAPER, SEED_OPACITY, Row, drawing
 from analysis.exhibits import evidence
 from analysis.results import BySeed
+from study.design.evidence import finite
 from study.stats.interval import t_interval
 
 MEAN, SEED, REFERENCE = "Our mean", "One seed", "The paper"
@@ -22,10 +23,17 @@ class Dot:
     """Dots with the same axis title share a panel."""
     values: BySeed
     paper: float | None = None
-    undefined: bool = False
-    """It has no values although its trials have run."""
     ends: tuple[float, float] | None = None
     """An interval that is not over seeds."""
+
+    @property
+    def drawn(self) -> BySeed:
+        return finite(self.values)
+
+    @property
+    def averaged(self) -> BySeed:
+        """Empty if any value is NaN or infinite, as a mean of the rest would be biased."""
+        return self.values if self.drawn == self.values else {}
 
 
 def dot_plot(
@@ -47,7 +55,7 @@ def dot_plot(
 
 
 def dots_evidence(dots: Sequence[Dot], *, percent: bool = False) -> str:
-    intervals = [t_interval(dot.values.values()) for dot in dots if dot.values]
+    intervals = [t_interval(dot.averaged.values()) for dot in dots if dot.averaged]
     notes = [evidence(interval.n for interval in intervals)]
     if any(dot.ends for dot in dots):
         notes = ["One run of each cell, with 95% intervals over resampled stimuli."]
@@ -57,7 +65,7 @@ def dots_evidence(dots: Sequence[Dot], *, percent: bool = False) -> str:
         and any((i.low or 0) < 0 or (i.high or 0) > 1 for i in intervals)
     ):
         notes.append("Intervals are cut at 0 and 100.")
-    if undefined := sum(dot.undefined for dot in dots):
+    if undefined := sum(dot.averaged != dot.values for dot in dots):
         notes.append(f"The mean is undefined in {undefined} of {len(dots)} places.")
     if intervals and (absent := len(dots) - len(intervals) - undefined):
         notes.append(f"{absent} of {len(dots)} means have no results.")
@@ -96,11 +104,11 @@ def marks_of(
     unit, cut = 100 if percent else 1, _are_shares(dots)
     for dot in dots:
         place = ({axis: dot.axis} if dot.axis else {}) | {row: dot.row}
-        if dot.values:
+        if dot.averaged:
             ends = zip(("low", "high", "_start", "_end"), (dot.ends or ()) * 2, strict=False)
             own = {name: unit * end for name, end in ends}
-            means.append(place | mean_row(dot.values, percent, cut) | own)
-        for seed, value in dot.values.items():
+            means.append(place | mean_row(dot.averaged, percent, cut) | own)
+        for seed, value in dot.drawn.items():
             seeds.append(place | {"series": SEED, "seed": seed, "value": unit * value})
         if dot.paper is not None:
             papers.append(place | {"series": REFERENCE, "value": float(f"{unit * dot.paper:.12g}")})
@@ -115,7 +123,7 @@ def value_scale(dots: Sequence[Dot], percent: bool) -> dict[str, Any]:
 
 
 def _are_shares(dots: Sequence[Dot]) -> bool:
-    return all(0 <= value <= 1 for dot in dots for value in (*dot.values.values(), dot.paper or 0))
+    return all(0 <= value <= 1 for dot in dots for value in (*dot.drawn.values(), dot.paper or 0))
 
 
 def _layers(dots: list[Dot], title: str, series: list[str], percent: bool) -> list[alt.Chart]:

@@ -43,6 +43,24 @@ def test_a_sketch_with_a_placeholder_for_its_metric_runs_and_reports(lab):
     assert "NaN or infinite: 4" in next(lab.results.rglob("metric*.svg")).read_text()
 
 
+def test_a_seed_without_a_value_costs_the_mean_and_leaves_the_other_seeds_drawn(lab):
+    score = "config.width * epoch + trial.seed"
+    lab.write(
+        "a.py", WIDTHS.replace(score, f"... if (config.width, trial.seed) == (8, 0) else {score}")
+    )
+    lab.run("a.py")
+    lab.command("analysis.report")
+    figure = next(lab.results.rglob("metric*.svg"))
+    assert "The mean is undefined in 1 of 2 places" in figure.read_text()
+    drawn = pl.read_csv(figure.with_suffix(".csv")).select("row", "seed", "value").rows()
+    assert set(drawn) == {
+        ("width=8", 1, 25),
+        ("width=16", 0, 48),
+        ("width=16", 1, 49),
+        ("width=16", None, 48.5),
+    }
+
+
 def test_scales_never_mix(lab):
     lab.write(
         "a.py", WIDTHS.replace("seeds=2", "{'demo': 1, 'paper': 2}, scales=['demo', 'paper']")

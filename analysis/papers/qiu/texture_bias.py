@@ -9,8 +9,7 @@ from analysis.charts.theme import heading
 from analysis.exhibits import Figure, Table
 from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.references import cited
-from analysis.results import BySeed, Results
-from study.design.evidence import finite
+from analysis.results import Results
 from study.store.manifest import Cell
 
 TESTS = {"bias": "Clean", "corrupted_bias": "Corrupted"}
@@ -19,10 +18,10 @@ UNDEFINED = "A bias is undefined if any seed has fewer usable answers than guess
 
 
 def figure_3(results: Results) -> Figure:
-    dots = [
-        _dot(f"{_name(cell)}: {group}", images, results.values(cell, metric), paper)
-        for cell, group, images, metric, paper in _entries(results)
-    ]
+    dots = []
+    for cell, group, images, metric, paper in _entries(results):
+        axis = f"Texture bias, {images.lower()} (%)"
+        dots.append(Dot(f"{_name(cell)}: {group}", axis, results.values(cell, metric), paper))
     shown = results.attached("conflicts", "stimuli", {"architecture": "ResNet", "classes": "all"})
     tiles = [Tile(f"{row['pair']}; answer: {row['answer']}", row["role"], row) for row in shown]
     panels = []
@@ -32,11 +31,6 @@ def figure_3(results: Results) -> Figure:
     title = "Figure 3. How often an answer follows the texture, when cues conflict"
     note = f"{UNDEFINED} The pictures are CC0 photographs, and the answers are those of seed 0."
     return accuracy_figure("figure3", title, results, dots, panels, note)
-
-
-def _dot(row: str, images: str, values: BySeed, paper: float | None) -> Dot:
-    axis, undefined = f"Texture bias, {images.lower()} (%)", finite(values) != values
-    return Dot(row, axis, {} if undefined else values, paper, undefined)
 
 
 def table_6(results: Results) -> Table:
