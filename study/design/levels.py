@@ -70,17 +70,21 @@ def look_alike(one: Levels, other: Levels) -> Mistake:
 
 
 def pick_rows(layout: Layout, only: Mapping[str, Sequence[Any]]) -> list[bool]:
-    """Whether each row has one of the given levels of every factor in `only`."""
+    """Whether each row has one of the given levels of every factor in `only`.
+
+    A row that lacks a factor has the level None, as it does in the table.
+    """
     wanted: dict[str, set[Label]] = {}
     for factor, given in only.items():
         if factor not in layout.factors:
             raise unknown("factor", factor, layout.factors)
         levels = layout.factors[factor]
+        if None not in levels and any(factor not in labels for _, labels in layout.rows):
+            levels = [*levels, None]
         texts = (text for level in given for text in _texts(level, levels))
         wanted[factor] = {find_level(factor, text, levels) for text in texts}
     picked = [
-        all(factor in labels and labels[factor] in wanted[factor] for factor in wanted)
-        for _, labels in layout.rows
+        all(labels.get(factor) in wanted[factor] for factor in wanted) for _, labels in layout.rows
     ]
     if not any(picked):
         raise Mistake(f"No cell meets --only {cell_name({f: [*own] for f, own in only.items()})}.")

@@ -89,6 +89,17 @@ def test_only_needs_no_data_for_other_cells_but_never_shrinks_the_table(sets):
     assert len(sets.table("s")) == 4
 
 
+def test_only_picks_the_cells_that_lack_a_factor_by_none(lab):
+    cells = "grid(width=[8]) + grid(width=[16], depth=[1, 2])"
+    source = WIDTHS.replace("grid(width=[8, 16])", cells).replace("seeds=2", "seeds=1")
+    config = "lambda levels, scale: Config(width=levels['width'] + levels.get('depth', 0)), grid"
+    lab.write("s.py", source.replace("Config(), grid", config))
+    lab.run("s.py", only={"depth": "2,None"})
+    assert sorted(lab.calls()) == ["18 0", "8 0"]
+    with pytest.raises(Mistake, match="None"):
+        lab.run("s.py", only={"width": "None"})
+
+
 def test_a_config_function_can_leave_a_cell_out(lab):
     config = "lambda levels, scale: LeftOut('too wide') if levels['width'] > 8 else Config()"
     lab.write("s.py", WIDTHS.replace("Config(), grid", f"{config}, grid"))
