@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 
-from docs.published import draw, grid, scoreboard, seeds, table
+from docs.published import draw, grid, judged, scoreboard, seeds, table
 
 DOCS = Path(__file__).parent
 BLOCK = re.compile(r"(<!-- generated: (\w+) (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -20,7 +20,7 @@ FIGURE = re.compile(r"\((figures/\w+/[\w-]+\.png)\)")
 
 
 def regenerated(text: str) -> str:
-    makers = {own.__name__: own for own in (names, scoreboard, seeds, table, grid)}
+    makers = {own.__name__: own for own in (names, scoreboard, judged, seeds, table, grid)}
     return BLOCK.sub(lambda own: f"{own[1]}{makers[own[2]](*own[3].split())}\n{own[4]}", text)
 
 

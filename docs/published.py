@@ -39,18 +39,17 @@ def exhibits(study: str) -> dict[str, Exhibit]:
     return {own.name: own for own in make_section(results).findings}
 
 
-@cache
 def verdicts(paper: str) -> list[Verdict]:
-    return [own for own in folder().verdicts([], "laptop") if own.study in PAPERS[paper].spaces]
+    """On the paper's own claims. Our follow-ups are not counted with them."""
+    return [own for own in _all_verdicts() if own.study in PAPERS[paper].spaces]
 
 
 def scoreboard(paper: str) -> str:
-    rows = (
-        f"| {own.id} | {own.text} | **{own.word}**{_evidence(own)} | {'<br>'.join(_found(own))} |"
-        for own in verdicts(paper)
-    )
-    head = ["| Id | Claim | Verdict | What we found |", "|---|---|---|---|"]
-    return "\n".join([f"**{tally(verdicts(paper))}.**", "", *head, *rows])
+    return f"**{tally(verdicts(paper))}.**\n\n{_board(verdicts(paper))}"
+
+
+def judged(*studies: str) -> str:
+    return _board([own for own in _all_verdicts() if own.study in studies])
 
 
 def seeds(paper: str, *claims: str) -> str:
@@ -83,6 +82,19 @@ def draw(path: Path) -> None:
     picture = Image.open(io.BytesIO(vl_convert.vegalite_to_png(figure.json, scale=PNG_SCALE)))
     path.parent.mkdir(exist_ok=True)
     picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+
+
+@cache
+def _all_verdicts() -> list[Verdict]:
+    return folder().verdicts([], "laptop")
+
+
+def _board(shown: list[Verdict]) -> str:
+    rows = (
+        f"| {own.id} | {own.text} | **{own.word}**{_evidence(own)} | {'<br>'.join(_found(own))} |"
+        for own in shown
+    )
+    return "\n".join(["| Id | Claim | Verdict | What we found |", "|---|---|---|---|", *rows])
 
 
 def _evidence(verdict: Verdict) -> str:

@@ -8,7 +8,9 @@ import polars as pl
 import pytest
 
 import analysis
-from docs.published import RESULTS
+from analysis.papers.hosseini import SPACES
+from docs.generate import BLOCK
+from docs.published import RESULTS, folder
 from spaces.claims import paper_values
 
 ROOT = Path(__file__).parents[1]
@@ -72,7 +74,9 @@ def hosseini():
     changed = [recipe(schedule="constant"), recipe(decay=0.0), recipe(rate=0.02)]
     means = [own.mean() for own in changed]
     kept, lost = (mean("init_source", NEGATIVE, init="pairs", rate=own) for own in (0.002, 0.1))
+    studies = folder().studies(list(SPACES), "laptop")
     return [
+        f"That is {len({trial for own in studies for trial in own.manifest.trials})} trials",
         f"all right on {regular}% of regular digits read "
         + "{:.0f}%, {:.0f}% or {:.0f}% of".format(*(labels(NEGATIVE, own) for own in trainings)),
         f"reads {held_out('MNIST', 2):.0f}% of the tenth's",
@@ -104,6 +108,9 @@ def qiu():
     def blurred(cues):
         return mean("biased_training", "corrupted/blurs_error", cues=cues)
 
+    def matched(cues, name="blurs"):
+        return mean("matched_cues", f"corrupted/{name}_error", cues=cues)
+
     def overfit(*cues):
         gaps = [
             mean("single_cue", "train_accuracy", classes="all", cue=cue)
@@ -124,6 +131,9 @@ def qiu():
     cells = [{"method": "AugMix"}, STAR, {**STAR, "base": "vanilla"}, {"method": "vanilla"}]
     return [
         f"Training on shape did better, by {blurred('texture') - blurred('shape'):.0f} points",
+        f"and by {matched('texture') - matched('shape'):.0f} when both got",
+        f"on clean images it is wrong on {matched('shape', 'clean'):.0f}%, and the texture-trained "
+        f"one on {matched('texture', 'clean'):.0f}%",
         f"Under corruption it is wrong on {error(**STAR):.0f}% of images, against "
         f"{error(method='AugMix'):.0f}% for the AugMix that it is built on, and "
         f"{error(method='vanilla'):.0f}% for plain training",
@@ -151,11 +161,12 @@ def qiu():
     [
         ("README.md", readme, "shapestudy|Results"),
         ("docs/hosseini.md", hosseini, "What we found|Where we differ"),
-        ("docs/qiu.md", qiu, "What we found|Where we differ|What the supported"),
+        ("docs/qiu.md", qiu, "What we found|A follow-up|Where we differ|What the supported"),
     ],
 )
 def test_each_result_in_a_sentence_is_the_stored_one(page, quotes, headings):
-    sections = re.findall(rf"^#+ (?:{headings}).*?(?=^#)", (ROOT / page).read_text(), re.S | re.M)
+    written = BLOCK.sub("", (ROOT / page).read_text())
+    sections = re.findall(rf"^#+ (?:{headings}).*?(?=^#)", written, re.S | re.M)
     assert len(sections) == headings.count("|") + 1
     text = re.sub(r"(Python|torch) [\d.]+", "", " ".join(" ".join(sections).split()))
     assert [own for own in quotes() if own not in text] == []
