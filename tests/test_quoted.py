@@ -99,8 +99,10 @@ def hosseini():
 
 
 def qiu():
-    def robust(metric, **levels):
-        return mean("robust_methods", metric, **levels)
+    def robust(metric, seeds=6, **levels):
+        """Methods are compared on the seeds that they share."""
+        rows = selected("robust_methods").filter(pl.col("seed") < seeds, metric=metric, **levels)
+        return 100 * rows["value"].mean()
 
     def error(name="mean", **levels):
         return robust(f"corrupted/{name}_error", **levels)
@@ -126,7 +128,7 @@ def qiu():
     ]
     vit = selected("texture_bias").filter(architecture="ViT")
     vit = vit.pivot("metric", index="seed", values="value")
-    heads = [error(f"blurs_{head}_head", **STAR) for head in HEADS]
+    heads = [error(f"blurs_{head}_head", seeds=16, **STAR) for head in HEADS]
     apart = max(abs(error(f"mean_{head}_head", **STAR) - error(**STAR)) for head in HEADS)
     cells = [{"method": "AugMix"}, STAR, {**STAR, "base": "vanilla"}, {"method": "vanilla"}]
     return [
