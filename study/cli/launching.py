@@ -55,13 +55,11 @@ class Terminal:
     def __init__(self, request: Request, words: list[str] | None) -> None:
         self._inline, self._words = request.inline, words
         self._results, self._studies = request.results, list[str]()
-        self._shares = set[str]()
         self._failures, self._display = FailureLog(words), Display(self._inline)
 
     def planned(self, plan: Plan, jobs: list[Job]) -> None:
         self._failures, self._display = FailureLog(self._words), Display(self._inline)
         self._studies.append(plan.manifest.study)
-        self._shares = plan.manifest.shares
         show_plan(plan, jobs)
 
     def placed(self, placement: Placement) -> None:
@@ -75,8 +73,8 @@ class Terminal:
     def failed(self, task: Task, failure: Failure) -> None:
         self._failures.add(task, failure)
 
-    def decided(self, claim: Claim, decision: Decision) -> None:
-        show_decision(claim, decision, self._shares)
+    def decided(self, plan: Plan, claim: Claim, decision: Decision) -> None:
+        show_decision(claim, decision, plan.manifest.shares)
 
     def noted(self, text: str) -> None:
         output.say(text, style="yellow")

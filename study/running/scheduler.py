@@ -197,7 +197,7 @@ class Scheduler:
                 now, before = plan.design.decisions[claim.id], told[claim.id]
                 if (now.look, now.stop) != (before.look, before.stop):
                     told[claim.id] = now
-                    self.listener.decided(claim, now)
+                    self.listener.decided(plan, claim, now)
         queued, self._ready = sorted(self._ready, key=lambda entry: entry[-2]), []
         for *_, job in queued:
             self._push(job)

@@ -55,6 +55,13 @@ def test_a_launch_gives_a_metric_in_per_cent_if_any_claim_does(lab):
     assert "other, look at 6 seeds: supported; 99%: 900 [" in lab.run("s.py", until_decided=True)
 
 
+def test_studies_launched_together_keep_their_own_units(lab):
+    write(lab, [9], "x(9) > 0", name="plain.py")
+    write(lab, [7], "x(7) > 0", name="shares.py", options=", percent=True")
+    printed = lab.launch("plain.py", "shares.py", "--inline", "--until-decided")
+    assert set(re.findall(r"supported; 99%: (\d+) ", printed)) == {"9", "700"}
+
+
 def test_seeds_go_only_to_the_cells_of_unsettled_contrasts(lab):
     write(lab, [9, 1.2, 0.8, -1.2, 5], "x(9) > 0, x(0.8) > 0", "x(1.2) > 0", "x(-1.2) > 0")
     printed = lab.run("s.py", until_decided=True)
