@@ -1,6 +1,6 @@
 """Which pictures a probe scores, in words and as a count, for the plan."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
 import numpy as np
@@ -10,6 +10,7 @@ from study.spec.wording import some
 from trainables.data.mix import View
 
 NAMED = 5
+OF = " pictures of "
 SIDES = {"train": "training", "all": "training and validation"}
 
 
@@ -25,7 +26,7 @@ def scored_in(
     if labels is not None:
         classes = classes[np.isin(part.relabel(classes, data), list(labels))]
     name = data[part.source].name or part.source.name
-    what = f"{SIDES.get(view.side, view.side)} pictures of {name}"
+    what = f"{SIDES.get(view.side, view.side)}{OF}{name}"
     if len(classes) < len(names):
         what += f" in class{'es' * (len(classes) > 1)} {some([names[c] for c in classes], NAMED)}"
     if view.side in ("train", "validation"):
@@ -38,5 +39,9 @@ def scored_in(
 def together(each: Iterable[Scored]) -> dict[str, Scored]:
     """An evaluation's answer to `scored_on`. Pictures under several operations count once."""
     distinct = dict.fromkeys(each)
-    what = " and ".join(dict.fromkeys(own.what for own in distinct))
+    by_side = defaultdict(list)
+    for text in dict.fromkeys(own.what for own in distinct):
+        side, _, name = text.partition(OF)
+        by_side[side].append(name)
+    what = " and ".join(side + OF + " and ".join(names) for side, names in by_side.items())
     return {"": Scored(what, sum(own.count for own in distinct))} if distinct else {}
