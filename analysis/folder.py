@@ -10,7 +10,8 @@ from study.cli.command import command_line
 from study.spec.claims import LOOKS
 from study.spec.space import SCALES
 from study.store.layout import open_results
-from study.store.manifest import IN_MEMORY, Manifest, find_manifests, list_studies, read_manifest
+from study.store.listing import find_manifests, list_studies, read_manifest
+from study.store.manifest import IN_MEMORY, Manifest
 
 
 class Folder:

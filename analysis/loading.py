@@ -8,7 +8,7 @@ import polars as pl
 from analysis.results import Results, read_results
 from study.spec.errors import Mistake, unknown
 from study.store.layout import open_results
-from study.store.manifest import find_manifests
+from study.store.listing import find_manifests
 
 
 def load(study: str, results: str | Path = "results", scale: str | None = None) -> pl.DataFrame:

@@ -44,7 +44,7 @@ def main(
     from analysis.writing.files import report_folder
     from study.cli import output
     from study.store.layout import open_results
-    from study.store.manifest import find_manifests
+    from study.store.listing import find_manifests
 
     files = open_results(results)
     find_manifests(files, studies or [], scale)  # A wrong name leaves no folder behind.

@@ -16,7 +16,7 @@ from benchmarks.spread import ratios, spread
 from benchmarks.timing import SPACES, Timed, timed, timed_on_loopback, with_driver
 from study.spec.trial import Output
 from study.store.layout import open_results
-from study.store.manifest import read_manifest
+from study.store.listing import read_manifest
 from study.store.records import Record, commit
 
 ROUNDS = 3

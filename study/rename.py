@@ -12,7 +12,7 @@ def main(
     new: Annotated[str, typer.Argument(metavar="NEW")],
     results: Results = DEFAULT_RESULTS,
 ) -> None:
-    """Rename a study at every scale. Its trials stay, and other studies' claims follow it."""
+    """Rename a study at every scale. Its trials stay, and other studies that read it follow."""
     from study.cli.housekeeping import show_renaming
     from study.store.housekeeping.renaming import rename_study
     from study.store.layout import open_results

@@ -15,7 +15,7 @@ def main(
     from study.cli import output
     from study.cli.status import show_status
     from study.store.layout import open_results
-    from study.store.manifest import find_manifests, list_studies
+    from study.store.listing import find_manifests, list_studies
 
     files = open_results(results)
     if study is None and not list_studies(files):

@@ -20,7 +20,7 @@ from study.planning.request import Request
 from study.running.worker import Worker
 from study.store.catalog import Catalog
 from study.store.files import Files
-from study.store.manifest import sound_manifests
+from study.store.listing import sound_manifests
 from study.store.states import States
 from study.store.tasks import graph_of
 

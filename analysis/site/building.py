@@ -16,7 +16,6 @@ from analysis.site.pages import write_assets, write_page
 from analysis.site.trials import trials_of
 from analysis.statistics.verdicts import Verdict
 from analysis.writing.files import size_of, write_exhibits
-from study.spec.figures import Figure
 
 
 @dataclass
@@ -48,7 +47,7 @@ class Site:
             own for own in verdicts if (own.study, own.scale) == (manifest.study, manifest.scale)
         ]
         others = [(own.manifest.study, own.manifest.scale) for own in every]
-        figures = (own for own in (manifest.figures or {}).values() if isinstance(own, Figure))
+        figures = manifest.declared_figures.values()
         drawn = [find(score.study) for own in figures for _, score in own.series if score.study]
         basis = [
             others,

@@ -15,7 +15,7 @@ from study.spec.errors import Mistake
 from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
 from study.store.layout import LIVE, TRIALS, reason
-from study.store.manifest import sound_manifests
+from study.store.listing import sound_manifests
 
 LOOPBACK = "127.0.0.1"
 LEAST_PAUSE_SECONDS = 1

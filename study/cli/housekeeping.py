@@ -20,8 +20,8 @@ from study.store.tasks import graph_of
 def show_export(export: Export, target: Path, weights: bool) -> None:
     parcel = export.parcel
     output.say(f"Wrote {_titles(export.named)} to {target}: {output.size(target.stat().st_size)}.")
-    if export.for_claims:
-        output.say(f"It also holds {_titles(export.for_claims)}, which their claims compare with.")
+    if export.read:
+        output.say(f"It also holds {_titles(export.read)}, which their claims or figures read.")
     for own in parcel.manifests:
         states = parcel.states.of_trials(graph_of(own.cells, own.selection)).values()
         if left := sum(state.name in ("waiting", "failed") for state in states):
@@ -51,7 +51,7 @@ def show_renaming(old: str, new: str, readers: list[Manifest]) -> None:
     output.say(f"Renamed {old} to {new}. Launch it with --name {shlex.quote(new)}.")
     if readers:
         output.say(
-            f"The claims of {_titles(readers)} now compare with {new}. "
+            f"The claims and figures of {_titles(readers)} now read {new}. "
             f"Before you launch them again, write study={new!r} in their spaces."
         )
 
@@ -68,8 +68,8 @@ def show_deletion(deletion: Deletion, dry_run: bool) -> None:
         output.say(f"Kept for {name}: {count(shared, 'shared trial')}.")
     if deletion.readers:
         output.say(
-            f"Claims of {_titles(deletion.readers)} compare with {what}, "
-            "and have no verdict without it."
+            f"Claims or figures of {_titles(deletion.readers)} read {what}, "
+            "and are incomplete without it."
         )
 
 

@@ -7,8 +7,9 @@ from study.planning.jobs import Job
 from study.planning.plan import Plan
 from study.planning.rerun import outdated
 from study.spec.wording import count, some
+from study.store.listing import sound_manifests
 from study.store.live import checkpoints, list_live
-from study.store.manifest import Manifest, sound_manifests
+from study.store.manifest import Manifest
 
 
 def notices(plan: Plan, jobs: list[Job]) -> Iterator[str]:

@@ -12,8 +12,9 @@ from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
 from study.store.housekeeping.inventory import Inventory, Sizes, keys_of
 from study.store.layout import LIVE, Launched
+from study.store.listing import list_studies, sound_manifests
 from study.store.live import LiveFile, last_epoch, list_live, live_history, reports
-from study.store.manifest import Manifest, list_studies, sound_manifests
+from study.store.manifest import Manifest
 from study.store.records import WEIGHTS
 from study.store.states import States
 from study.store.tasks import graph_of

@@ -9,7 +9,8 @@ from study.design.evidence import Evidence
 from study.spec.claims import Claim
 from study.spec.selection import History
 from study.stats.sequential import Decision, looks_of
-from study.store.manifest import Cell, Manifest, last_manifest
+from study.store.listing import last_manifest
+from study.store.manifest import Cell, Manifest
 from study.store.states import States
 
 

@@ -35,23 +35,19 @@ def labelled_figures(figures: Mapping[str, Drawn], layout: Layout, study: str) -
 
 
 def _labelled(claim: Claim, layout: Layout, study: str) -> Claim:
-    label = partial(_labelled_score, layout=layout, study=study)
     try:
-        rule, beside = ([c.with_scores(label) for c in own] for own in (claim.rule, claim.beside))
+        return claim.with_scores(partial(_labelled_score, layout=layout, study=study))
     except Mistake as mistake:
         raise Mistake(f"The claim {claim.id}: {mistake}") from None
-    return replace(claim, rule=rule, beside=beside)
 
 
 def _labelled_figure(figure: Figure, layout: Layout, study: str) -> Figure:
-    scores: dict[str, list[Score]] = {}
-    for name, score in figure.series:
-        scores.setdefault(name, []).append(_labelled_score(score, layout, study))
-    if all(score.study in (None, study) for _, score in figure.series):
+    figure = figure.with_scores(partial(_labelled_score, layout=layout, study=study))
+    if all(score.study is None for _, score in figure.series):
         for factor in (factor for factor in figure.by if factor not in layout.factors):
             raise unknown("factor", factor, layout.factors)
     pictures = [replace(own, levels=_labels(own.levels, layout)) for own in figure.pictures]
-    return replace(figure, scores=scores, pictures=pictures)
+    return replace(figure, pictures=pictures)
 
 
 def _labelled_score(score: Score, layout: Layout, study: str) -> Score:

@@ -28,7 +28,8 @@ from study.spec.paths import as_published
 from study.spec.space import SCALES
 from study.spec.wording import printable
 from study.store.layout import open_results, require_study_name
-from study.store.manifest import IN_MEMORY, Manifest, Sequential, last_manifest
+from study.store.listing import last_manifest
+from study.store.manifest import IN_MEMORY, Manifest, Sequential
 from study.store.owners import Owners
 
 

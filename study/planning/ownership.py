@@ -10,7 +10,7 @@ from study.planning.code.snapshot import Snapshot
 from study.planning.configs import definitions_in
 from study.planning.identity import content_hash, unseen_types
 from study.store.catalog import Catalog
-from study.store.manifest import last_manifest
+from study.store.listing import last_manifest
 from study.store.owners import Owner, Owners
 
 

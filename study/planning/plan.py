@@ -12,7 +12,8 @@ from study.planning.jobs import Job
 from study.planning.request import Request
 from study.planning.resolving import Resolver
 from study.store.catalog import Catalog
-from study.store.manifest import Manifest, write_manifest
+from study.store.listing import write_manifest
+from study.store.manifest import Manifest
 from study.store.owners import Owners
 from study.store.states import States
 from study.store.tasks import Graph, graph_of

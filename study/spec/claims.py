@@ -183,6 +183,15 @@ class Claim:
     def scores(self) -> list[Score]:
         return [term.score for contrast in self.rule for term in contrast.terms]
 
+    @property
+    def shown_scores(self) -> list[Score]:
+        """The rule's, and those beside it."""
+        return [term.score for own in (*self.rule, *self.beside) for term in own.terms]
+
+    def with_scores(self, change: Callable[[Score], Score]) -> "Claim":
+        rule, beside = ([c.with_scores(change) for c in own] for own in (self.rule, self.beside))
+        return replace(self, rule=rule, beside=beside)
+
 
 def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and math.isfinite(value)

@@ -1,8 +1,8 @@
 """What a space asks of its report. It is all data, so the report runs none of the space's code."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from study.spec.claims import Score
@@ -90,6 +90,12 @@ class Figure:
     @property
     def series(self) -> list[tuple[str, Score]]:
         return [(name, s) for name, own in self.scores.items() for s in _several(own, Score, name)]
+
+    def with_scores(self, change: Callable[[Score], Score]) -> "Figure":
+        scores: dict[str, list[Score]] = {}
+        for name, score in self.series:
+            scores.setdefault(name, []).append(change(score))
+        return replace(self, scores=scores)
 
     def _check_kind(self) -> None:
         scores = [score for _, score in self.series]

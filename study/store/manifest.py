@@ -2,21 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+from pydantic import ConfigDict, TypeAdapter, with_config
 
 from study.spec.claims import Claim
-from study.spec.errors import Mistake, unknown
 from study.spec.figures import Drawn, Figure, Paper
-from study.spec.paths import as_published
 from study.spec.search import PHASE, POINT, Search
 from study.spec.selection import Selection
-from study.spec.space import SCALES
 from study.spec.wording import count, some
-from study.store.files import Files
-from study.store.layout import FORMAT, STUDIES, study_folder
+from study.store.layout import FORMAT, study_folder
 
 MANIFEST = "manifest.json"
 IN_MEMORY = "study.run"
@@ -132,9 +128,13 @@ class Manifest:
         return rules
 
     @property
+    def declared_figures(self) -> dict[str, Figure]:
+        return {name: own for name, own in (self.figures or {}).items() if isinstance(own, Figure)}
+
+    @property
     def shares(self) -> set[str]:
         """The metrics that some claim or figure shows in per cent, so that all do."""
-        figures = (own for own in (self.figures or {}).values() if isinstance(own, Figure))
+        figures = self.declared_figures.values()
         scores = [score for figure in figures if figure.percent for _, score in figure.series]
         scores += [score for claim in self.claims if claim.percent for score in claim.scores]
         return {part.metric for own in scores if own.relative_to is None for part in own.parts}
@@ -213,67 +213,3 @@ def has_levels(cell: Mapping[str, Label], wanted: Mapping[str, Any]) -> bool:
 
 def _listed(label: Label | list[Label]) -> list[Label]:
     return label if isinstance(label, list) else [label]
-
-
-def write_manifest(files: Files, manifest: Manifest) -> None:
-    files.write(f"{manifest.folder}/{MANIFEST}", MANIFEST_JSON.dump_json(manifest))
-
-
-def list_studies(files: Files) -> dict[str, list[str]]:
-    """The scales at which each study has been launched."""
-    paths = files.paths(STUDIES)
-    names = sorted({path.split("/")[1] for path in paths if path.endswith(f"/{MANIFEST}")})
-    return {
-        name: [scale for scale in SCALES if f"{study_folder(name, scale)}/{MANIFEST}" in paths]
-        for name in names
-    }
-
-
-def read_manifest(files: Files, study: str, scale: str) -> Manifest:
-    path = f"{study_folder(study, scale)}/{MANIFEST}"
-    try:
-        stored = MANIFEST_JSON.validate_json(files.read(path))
-    except ValidationError:
-        raise Mistake(
-            f"{path} in {files.location} is damaged. Launch the study again to rewrite it: "
-            "no finished trial will run again."
-        ) from None
-    # The folder decides the name, so a renamed or foreign manifest cannot point elsewhere.
-    return replace(stored, study=study, scale=scale, overrides=as_published(stored.overrides))
-
-
-def last_manifest(files: Files, study: str, scale: str) -> Manifest | None:
-    try:
-        return read_manifest(files, study, scale)
-    except (FileNotFoundError, NotADirectoryError, Mistake):
-        return None
-
-
-def sound_manifests(files: Files) -> list[Manifest]:
-    launched = list_studies(files).items()
-    found = (last_manifest(files, study, scale) for study, scales in launched for scale in scales)
-    return [manifest for manifest in found if manifest]
-
-
-def find_manifests(files: Files, studies: list[str], scale: str | None = None) -> list[Manifest]:
-    """The named studies, or all, at one scale or at each that they have."""
-    launched = list_studies(files)
-    if not launched:
-        raise Mistake(f"There are no studies in {files.location}. Launch one, or give --results.")
-    if scale is not None and scale not in SCALES:
-        raise unknown("scale", scale, SCALES)
-    for study in studies:
-        if study not in launched:
-            raise unknown("study", study, launched)
-        if scale is not None and scale not in launched[study]:
-            has = " and ".join(launched[study])
-            raise Mistake(f"The study {study!r} has no results at {scale} scale, only at {has}.")
-    found = [
-        read_manifest(files, study, launched_scale)
-        for study in dict.fromkeys(studies or launched)
-        for launched_scale in launched[study]
-        if scale in (None, launched_scale)
-    ]
-    if not found:
-        raise Mistake(f"No study in {files.location} has results at {scale} scale.")
-    return found

@@ -1,4 +1,4 @@
-"""Stored studies among each other: whose claims read which, and changing them outside a launch."""
+"""Stored studies among each other: which reads which, and changing them outside a launch."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,9 +15,10 @@ def title(own: Manifest | Launched) -> str:
     return f"{own.study} ({own.scale})"
 
 
-def read_by_claims(manifest: Manifest) -> set[Launched]:
-    """The other studies that its claims compare with."""
-    scores = (score for claim in manifest.claims for score in claim.scores)
+def read_by(manifest: Manifest) -> set[Launched]:
+    """The other studies that its claims and figures show."""
+    scores = [score for claim in manifest.claims for score in claim.shown_scores]
+    scores += [score for own in manifest.declared_figures.values() for _, score in own.series]
     return {Launched(score.study, manifest.scale) for score in scores if score.study}
 
 

@@ -8,7 +8,7 @@ from study.spec.errors import Mistake
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.layout import TRIALS, open_results
-from study.store.manifest import find_manifests, sound_manifests
+from study.store.listing import find_manifests, sound_manifests
 from study.store.records import WEIGHTS, Record
 from study.store.studies import changing, title
 

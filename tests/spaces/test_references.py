@@ -11,7 +11,7 @@ from analysis.folder import Folder
 from analysis.papers import DRAWINGS
 from analysis.results import Results
 from study.store.files import Files
-from study.store.manifest import read_manifest
+from study.store.listing import read_manifest
 
 ROOT = Path(__file__).parents[2]
 PUBLISHED = ROOT / "docs" / "results"

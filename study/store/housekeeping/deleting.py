@@ -9,11 +9,12 @@ from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
 from study.store.housekeeping.inventory import Inventory, Sizes, keys_of
 from study.store.layout import STUDIES, TENSORBOARD, TRIALS, Launched
+from study.store.listing import last_manifest, list_studies, read_manifest
 from study.store.locks import study_is_unlocked
-from study.store.manifest import MANIFEST, Manifest, last_manifest, list_studies, read_manifest
+from study.store.manifest import MANIFEST, Manifest
 from study.store.owners import rename_owner
 from study.store.records import RECORD
-from study.store.studies import changing, read_by_claims, title
+from study.store.studies import changing, read_by, title
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Deletion:
     spared: dict[str, int]
     """How many of their trials each other study shares, by its title."""
     readers: list[Manifest]
-    """The other studies whose claims compare with them."""
+    """The other studies whose claims or figures read them."""
 
 
 def delete_studies(
@@ -54,7 +55,7 @@ def delete_studies(
         sum("/" not in key for key in keys),
         inventory.sizes(keys, folders),
         {title(own): len(shared) for own in staying if (shared := trials & own.trials.keys())},
-        [own for own in staying if read_by_claims(own) & {*chosen}],
+        [own for own in staying if read_by(own) & {*chosen}],
     )
 
 

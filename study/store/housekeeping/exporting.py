@@ -10,17 +10,18 @@ from study.store.housekeeping.archive import write_archive
 from study.store.housekeeping.parcel import Parcel
 from study.store.housekeeping.privacy import without_folders
 from study.store.layout import FORMAT, FORMAT_FILE, OWNERS, Launched
-from study.store.manifest import MANIFEST, MANIFEST_JSON, Manifest, find_manifests, read_manifest
+from study.store.listing import find_manifests, read_manifest
+from study.store.manifest import MANIFEST, MANIFEST_JSON, Manifest
 from study.store.owners import OWNERS_JSON
 from study.store.records import RECORD, RECORD_JSON, WEIGHTS, Record
 from study.store.searches import SEARCHES, SEARCHES_JSON
-from study.store.studies import read_by_claims
+from study.store.studies import read_by
 
 
 @dataclass(frozen=True)
 class Export:
     named: list[Manifest]
-    for_claims: list[Manifest]
+    read: list[Manifest]
     parcel: Parcel
 
 
@@ -30,7 +31,7 @@ def export_studies(
     named = find_manifests(files, names, scale)
     manifests = list(named)
     for manifest in manifests:
-        for own in sorted(read_by_claims(manifest)):
+        for own in sorted(read_by(manifest)):
             taken = own in (Launched(other.study, other.scale) for other in manifests)
             if not taken and files.exists(f"{own.folder}/{MANIFEST}"):
                 manifests.append(read_manifest(files, *own))

@@ -15,16 +15,14 @@ from study.store.housekeeping.arrivals import Arrivals
 from study.store.housekeeping.parcel import Parcel
 from study.store.housekeeping.privacy import without_folders
 from study.store.layout import make_writable, open_results, reason
-from study.store.manifest import (
-    MANIFEST,
-    MANIFEST_JSON,
-    Manifest,
+from study.store.listing import (
     find_manifests,
     last_manifest,
     list_studies,
     sound_manifests,
     write_manifest,
 )
+from study.store.manifest import MANIFEST, MANIFEST_JSON, Manifest
 from study.store.owners import read_owners, write_owners
 from study.store.records import RECORD, RECORD_JSON, Record, attempt_number
 from study.store.searches import read_searches, write_searches

@@ -3,23 +3,22 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from study.spec.claims import Claim, Term
+from study.spec.claims import Score
 from study.spec.errors import Mistake
 from study.store.files import Files
 from study.store.housekeeping.deleting import remove_folder
 from study.store.layout import TENSORBOARD, Launched, require_study_name
-from study.store.locks import STUDY_LOCK
-from study.store.manifest import (
-    MANIFEST,
-    Manifest,
+from study.store.listing import (
     find_manifests,
     last_manifest,
     list_studies,
     sound_manifests,
     write_manifest,
 )
+from study.store.locks import STUDY_LOCK
+from study.store.manifest import MANIFEST, Manifest
 from study.store.owners import rename_owner
-from study.store.studies import changing, read_by_claims
+from study.store.studies import changing, read_by
 from study.store.table import StudyTable
 
 RENAMED_TO = "renamed_to.txt"
@@ -27,13 +26,13 @@ RENAMED_TO = "renamed_to.txt"
 
 
 def rename_study(files: Files, old: str, new: str) -> list[Manifest]:
-    """Returns the other studies whose claims compared with it, and have followed it."""
+    """Returns the other studies whose claims or figures read it, and have followed it."""
     require_study_name(new)
     before = [Launched(old, manifest.scale) for manifest in find_manifests(files, [old])]
     after = [Launched(new, own.scale) for own in before]
     if new == old or (new in list_studies(files) and not _was_begun(files, old, new)):
         raise Mistake(f"There is already a study {new!r} in {files.location}.")
-    readers = [own for own in sound_manifests(files) if read_by_claims(own) & {*before}]
+    readers = [own for own in sound_manifests(files) if read_by(own) & {*before}]
     with changing(files, [*before, *after, *readers]):
         manifests = find_manifests(files, [old])
         for manifest in manifests:
@@ -43,7 +42,7 @@ def rename_study(files: Files, old: str, new: str) -> list[Manifest]:
             _copy(files, *(f"{TENSORBOARD}/{name}/{manifest.scale}" for name in (old, new)))
             _store(files, replace(manifest, study=new))
         for reader in readers:
-            _store(files, replace(reader, claims=[_reading(c, old, new) for c in reader.claims]))
+            _store(files, _reading(reader, old, new))
         rename_owner(files, old, new)
         for own in before:
             remove_folder(files, own)
@@ -72,9 +71,13 @@ def _store(files: Files, manifest: Manifest) -> None:
     write_manifest(files, manifest)
 
 
-def _reading(claim: Claim, old: str, new: str) -> Claim:
-    def moved(term: Term) -> Term:
-        score = term.score
-        return replace(term, score=replace(score, study=new)) if score.study == old else term
+def _reading(reader: Manifest, old: str, new: str) -> Manifest:
+    def moved(score: Score) -> Score:
+        return replace(score, study=new) if score.study == old else score
 
-    return replace(claim, rule=[replace(c, terms=tuple(map(moved, c.terms))) for c in claim.rule])
+    figures = {name: own.with_scores(moved) for name, own in reader.declared_figures.items()}
+    return replace(
+        reader,
+        claims=[claim.with_scores(moved) for claim in reader.claims],
+        figures=reader.figures and reader.figures | figures,
+    )

@@ -8,7 +8,7 @@ import analysis
 from study import Mistake, load_weights
 from study.store.files import Files
 from study.store.heartbeat import Heartbeat, write_heartbeat
-from study.store.manifest import read_manifest
+from study.store.listing import read_manifest
 from tests.study.running.test_stages import STAGED
 from tests.study.store.housekeeping.studies import command, exported, launched
 

@@ -8,9 +8,10 @@ from study import Mistake
 from study.cli.output import size
 from study.store.files import Files
 from study.store.heartbeat import Heartbeat, write_heartbeat
+from study.store.listing import list_studies, read_manifest
 from study.store.locks import study_lock
-from study.store.manifest import list_studies, read_manifest
 from study.store.parquet import history_to_bytes
+from study.store.studies import read_by
 from tests.study.store.housekeeping.studies import command, contents, exported, killed_at
 from tests.workspace import WIDTHS
 
@@ -29,7 +30,7 @@ def test_a_renamed_study_keeps_its_trials_and_the_claims_that_read_it(ada):
     table = ada.table("base")
     shutil.copytree(ada.results / "studies/base/demo", ada.results / "studies/base/laptop")
     printed = ada.command("study.rename", "base", "my base")
-    assert "--name 'my base'" in printed and "claims of reader (demo)" in printed
+    assert "--name 'my base'" in printed and "figures of reader (demo)" in printed
     assert list_studies(Files(ada.results)) == {"my base": ["demo", "laptop"], "reader": ["demo"]}
     assert not (ada.results / "studies/base").exists()
     assert ada.table("my base").equals(table) and verdict(ada) == "supported"
@@ -38,6 +39,27 @@ def test_a_renamed_study_keeps_its_trials_and_the_claims_that_read_it(ada):
     ada.run("base.py", name="my base")
     assert ada.calls() == []
     assert read_manifest(Files(ada.results), "reader", "demo").late_claims == []
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        'figures={"both": Figure("T", {"Theirs": theirs})}',
+        'claims=[Claim("C", "More", [Score("total") > 0], beside=[theirs > 0])]',
+    ],
+)
+def test_a_study_that_is_only_shown_is_exported_followed_and_missed_too(ada, reading):
+    source = f"""
+        from base import *
+        theirs = Score("total", study="base")
+        space = Space(train, Config(), grid(gain=[7]), seeds=2, {reading})
+    """
+    ada.write("shower.py", source)
+    ada.run("shower.py")
+    assert "also holds base (demo)" in ada.command("study.export", "shower", "--to", "s.zip")
+    command("rename", "base", "moved", results=ada.results)
+    assert read_by(read_manifest(Files(ada.results), "shower", "demo")) == {("moved", "demo")}
+    assert "shower (demo) read moved" in command("delete", ["moved"], results=ada.results)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +123,7 @@ def test_delete_says_what_it_frees_and_spares_what_is_shared(ada):
     assert f"Would delete base (demo), with 4 trials, and free {freed}" in foreseen
     assert f"Deleted base (demo), with 4 trials, and freed {freed}" in printed
     assert "Kept for reader (demo): 2 shared trials" in printed
-    assert "Claims of reader (demo)" in foreseen and verdict(ada) == "not run"
+    assert "figures of reader (demo)" in foreseen and verdict(ada) == "not run"
     assert pictures.exists() and not list(ada.results.glob("folders/*"))
     assert analysis.load("reader", ada.results).equals(table)
     ada.run("reader.py", seeds=2)
