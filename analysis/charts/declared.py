@@ -10,7 +10,7 @@ import polars as pl
 from analysis.charts.curves import STAGES, curve_panel, curves_evidence
 from analysis.charts.dots import Dot, dot_plot, dots_evidence
 from analysis.charts.entries import Entry, table_of
-from analysis.charts.heat import Patch, heat_evidence, heat_map
+from analysis.charts.heat import heat_evidence, heat_map
 from analysis.charts.images import Tile, image_grid
 from analysis.charts.lines import line_plot
 from analysis.charts.theme import PALETTE, heading, themed
@@ -93,8 +93,7 @@ def _means(figure: figures.Figure, parts: list[Part]) -> tuple[Any, str]:
             raise Mistake(f"{series} has two scores at {row}. Give them two names.")
         dots.append(Dot(row, panel, home.score(score), score.paper))
     if figure.kind == "heat":
-        patches = [Patch(dot.row, dot.axis, dot.averaged) for dot in dots]
-        return heat_map(patches, axis, percent), heat_evidence(patches)
+        return heat_map(dots, axis, percent), heat_evidence(dots)
     if figure.kind == "lines":
         chart = line_plot(dots, figure.by[0], axis, percent=percent, log=figure.log)
     else:

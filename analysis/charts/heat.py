@@ -1,29 +1,19 @@
 """A table of means as a heat map, with each number written in its cell."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import altair as alt
 
-from analysis.charts.dots import mean_row
+from analysis.charts.dots import Dot, dots_evidence, mean_row
 from analysis.charts.theme import drawing
-from analysis.exhibits import evidence
-from analysis.results import BySeed
 
 
-@dataclass(frozen=True)
-class Patch:
-    row: str
-    column: str
-    values: BySeed
-
-
-def heat_map(patches: Sequence[Patch], legend: str, percent: bool = True) -> alt.LayerChart:
-    """Tooltips give the intervals."""
+def heat_map(dots: Sequence[Dot], legend: str, percent: bool = True) -> alt.LayerChart:
+    """A dot's `axis` names its column. Tooltips give the intervals."""
     rows = [
-        {"row": patch.row, "column": patch.column, **mean_row(patch.values, percent)}
-        for patch in patches
-        if patch.values
+        {"row": dot.row, "column": dot.axis, **mean_row(dot.averaged, percent)}
+        for dot in dots
+        if dot.averaged
     ]
     means = [row["value"] for row in rows] or [0]
     for row in rows:
@@ -31,10 +21,10 @@ def heat_map(patches: Sequence[Patch], legend: str, percent: bool = True) -> alt
     top = alt.Axis(orient="top", labelAngle=-40, ticks=False, domain=False)
     base = drawing(rows).encode(
         alt.X("column:N", title=None, axis=top).scale(
-            domain=list(dict.fromkeys(patch.column for patch in patches))
+            domain=list(dict.fromkeys(dot.axis for dot in dots))
         ),
         alt.Y("row:N", title=None, axis=alt.Axis(ticks=False, domain=False)).scale(
-            domain=list(dict.fromkeys(patch.row for patch in patches))
+            domain=list(dict.fromkeys(dot.row for dot in dots))
         ),
         tooltip=[
             *("row:N", "column:N", "n:Q"),
@@ -56,5 +46,5 @@ def heat_map(patches: Sequence[Patch], legend: str, percent: bool = True) -> alt
     )
 
 
-def heat_evidence(patches: Sequence[Patch]) -> str:
-    return evidence(len(patch.values) for patch in patches).replace(", with 95% t intervals", "")
+def heat_evidence(dots: Sequence[Dot]) -> str:
+    return dots_evidence(dots).replace(", with 95% t intervals", "")

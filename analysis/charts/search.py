@@ -21,7 +21,6 @@ from analysis.charts.theme import (
 from analysis.exhibits import Exhibit, Figure, Table, file_name
 from analysis.results import Results
 from analysis.statistics.search import LEAST_FOR_IMPORTANCES, Point, Searched, searches_of
-from study.design.evidence import finite
 from study.store.manifest import cell_name
 
 SEARCHES_DRAWN = 12
@@ -144,7 +143,7 @@ def _winners(results: Results, every: list[Searched]) -> Iterator[Figure]:
         for objective, chosen_on in winner.objectives.items()
         for seeds, values in [
             ("the search's seeds", chosen_on),
-            ("fresh seeds", finite(results.values(searched.confirmation, objective))),
+            ("fresh seeds", results.values(searched.confirmation, objective)),
         ]
     ]
     if dots:

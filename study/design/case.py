@@ -17,8 +17,7 @@ class Case(Generic[Home]):
 
     def __init__(self, claim: Claim, own: Home, find: Callable[[str], Home | None]) -> None:
         self.claim = claim
-        terms = (term for contrast in (*claim.rule, *claim.beside) for term in contrast.terms)
-        names = dict.fromkeys(term.score.study for term in terms)
+        names = dict.fromkeys(score.study for score in claim.shown_scores)
         self.homes = {name: own if name is None else find(name) for name in names}
         self._scores: dict[int, BySeed] = {}
 
@@ -48,7 +47,10 @@ class Case(Generic[Home]):
         scores = [term.score for term in contrast.terms]
         for score in (score for score in scores if id(score) not in self._scores):
             home = self.homes[score.study]
-            self._scores[id(score)] = home.score(score) if home and self.can_be_read(score) else {}
+            # A seed that gave NaN is among the claim's faults, which keep it from a verdict.
+            self._scores[id(score)] = (
+                home.score(score, only_finite=True) if home and self.can_be_read(score) else {}
+            )
         by_term = [self._scores[id(score)] for score in scores]
         return paired(by_term, [self.planned(own)[:look] for own in scores], in_order=bool(look))
 

@@ -54,13 +54,14 @@ class Evidence:
 
     def by_seed(self, metric: str, levels: Levels, stage: str | None = None) -> BySeed:
         """The mean over the cells with these levels, for each seed that has a value in all."""
-        found = [finite(self.values(cell, metric, stage)) for cell in self.cells(levels)]
+        found = [self.values(cell, metric, stage) for cell in self.cells(levels)]
         seeds = set.intersection(*map(set, found)) if found else set()
         return {seed: mean(values[seed] for values in found) for seed in sorted(seeds)}
 
-    def score(self, score: Score) -> BySeed:
-        """NaN for a seed whose reference is 0."""
+    def score(self, score: Score, *, only_finite: bool = False) -> BySeed:
+        """NaN for a seed whose reference is 0, even if `only_finite` values are read."""
         parts = [self.by_seed(part.metric, part.levels, part.stage) for part in score.parts]
+        parts = list(map(finite, parts)) if only_finite else parts
         seeds = sorted(set.intersection(*map(set, parts)))
         if score.relative_to is not None:
             parts = [

@@ -36,6 +36,19 @@ def test_each_kind_of_figure_holds_the_stored_means(lab):
     assert not list(folder.glob("metric*"))
 
 
+def test_no_kind_of_figure_averages_the_seeds_that_a_nan_leaves(lab):
+    kinds, score = ("dots", "lines", "heat", "table"), "config.width * epoch + trial.seed"
+    each = "Figure('T', {'Ours': Score('score')}, kind=kind, by='width')"
+    space = with_figures(f"{{kind: {each} for kind in {kinds}}}")
+    lab.write("a.py", space.replace(score, f"... if config.width + trial.seed == 8 else {score}"))
+    lab.run("a.py")
+    folder = reported(lab)
+    for kind in kinds[:3]:
+        assert pl.read_csv(folder / f"{kind}.csv").drop_nulls("n")["value"].to_list() == [48.5]
+        assert "The mean is undefined in 1 of 2 places" in (folder / f"{kind}.svg").read_text()
+    assert pl.read_csv(folder / "table.csv")["Ours"].to_list() == ["undefined", "48.5 [42.1, 54.9]"]
+
+
 def test_a_figure_draws_two_studies_and_names_one_that_is_missing(lab):
     scores = "{'Now': Score('score'), 'Before': Score('score', study='b')}"
     lab.write("a.py", with_figures(f"{{'both': Figure('T', {scores})}}"))

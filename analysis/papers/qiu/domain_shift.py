@@ -5,7 +5,6 @@ from analysis.exhibits import Exhibit
 from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.qiu.methods import about_heads, method_name
 from analysis.results import Results
-from study.design.evidence import finite
 
 
 def shift(results: Results) -> list[Exhibit]:
@@ -13,10 +12,12 @@ def shift(results: Results) -> list[Exhibit]:
         Dot(
             method_name(cell.levels),
             f"From {str(cell.levels['data']).removeprefix('Office-Home ')} (%)",
-            finite(results.values(cell, "shifted/mean")),
+            results.values(cell, "shifted/mean"),
         )
         for cell in results.manifest.cells
     ]
+    run = {dot.row for dot in dots if dot.values}
+    dots = [dot for dot in dots if dot.row in run] or dots
     title = "Section 2.2. Accuracy on the other domains, or on the shifted set"
     width = 150 * max(3, len({dot.axis for dot in dots}))
     return [accuracy_figure("shift", title, results, dots, note=about_heads(results), width=width)]

@@ -1,11 +1,10 @@
 """Tables 5 and 7, the gate's weights, attacks, and Section 2.1."""
 
-import statistics
 from collections.abc import Iterator
 
 from analysis.charts.dots import Dot
 from analysis.charts.entries import Entry, table_of
-from analysis.charts.heat import Patch, heat_evidence, heat_map
+from analysis.charts.heat import heat_evidence, heat_map
 from analysis.charts.theme import themed
 from analysis.exhibits import Figure, Table, number
 from analysis.papers.accuracies import accuracy_figure
@@ -54,15 +53,13 @@ def attacks(results: Results) -> Figure:
 
 
 def table_5_heat(results: Results) -> Figure:
-    patches = [
-        Patch(name, _short(kind), _normalised(results, cell, kind))
+    dots = [
+        Dot(name, _short(kind), _normalised(results, cell, kind))
         for name, cell in _named(results).items()
         for kind in ("mean", *CORRUPTIONS)
         if cell.levels != REFERENCE
     ]
-    return _heat(
-        "table5-heat", TABLE_5, "Error against AlexNet's (%)", results, patches, NORMALISED
-    )
+    return _heat("table5-heat", TABLE_5, "Error against AlexNet's (%)", results, dots, NORMALISED)
 
 
 def table_5(results: Results) -> Table:
@@ -101,29 +98,25 @@ def table_7(results: Results) -> Table:
 
 
 def gate(results: Results) -> Iterator[Figure]:
-    patches = [
-        Patch(f"{name}: {head}", _short(kind), results.values(cell, metric))
+    dots = [
+        Dot(f"{name}: {head}", _short(kind), results.values(cell, metric))
         for name, cell in _named(results).items()
         for head in HEADS
         for kind in ("clean", *CORRUPTIONS)
         for metric in [f"corrupted/{kind}_{head}_head_weight"]
         if cell.levels["method"] == "STAR"
     ]
-    if any(patch.values for patch in patches):
-        yield _heat(
-            "gate", "The weight that the gate gives each head", "Weight (%)", results, patches
-        )
+    if any(dot.values for dot in dots):
+        yield _heat("gate", "The weight that the gate gives each head", "Weight (%)", results, dots)
 
 
 def raw_errors(results: Results) -> Figure:
-    patches = [
-        Patch(name, _short(kind), results.values(cell, f"corrupted/{kind}_error"))
+    dots = [
+        Dot(name, _short(kind), results.values(cell, f"corrupted/{kind}_error"))
         for name, cell in _named(results).items()
         for kind in ("clean", "mean", *CORRUPTIONS)
     ]
-    return _heat(
-        "errors", "Raw test error, averaged over severities", "Error (%)", results, patches
-    )
+    return _heat("errors", "Raw test error, averaged over severities", "Error (%)", results, dots)
 
 
 def _named(results: Results) -> dict[str, Cell]:
@@ -134,10 +127,10 @@ def _named(results: Results) -> dict[str, Cell]:
 
 
 def _heat(
-    name: str, title: str, legend: str, results: Results, patches: list[Patch], note: str = ""
+    name: str, title: str, legend: str, results: Results, dots: list[Dot], note: str = ""
 ) -> Figure:
-    notes = (results.origin, heat_evidence(patches), note, about_heads(results))
-    return Figure(name, themed(heat_map(patches, legend), title, *notes))
+    notes = (results.origin, heat_evidence(dots), note, about_heads(results))
+    return Figure(name, themed(heat_map(dots, legend), title, *notes))
 
 
 def _normalised(results: Results, cell: Cell, kind: str) -> BySeed:
@@ -155,7 +148,9 @@ def _accuracy(errors: BySeed) -> BySeed:
 
 
 def _mean(values: BySeed) -> str:
-    return number(statistics.fmean(values.values()), percent=True) if values else ""
+    if interval := Entry(values).interval:
+        return number(interval.estimate, percent=True)
+    return "undefined" if values else ""
 
 
 def _short(kind: str) -> str:
