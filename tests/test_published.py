@@ -15,6 +15,7 @@ from spaces.claims import paper_values
 ROOT = Path(__file__).parents[1]
 PAPERS = {"hosseini": hosseini.SPACES, "qiu": qiu.SPACES}
 PUBLISHED = {paper: [n for n in own if n != "domain_shift"] for paper, own in PAPERS.items()}
+PUBLISHED["hosseini"] += ["batch_norm_longer"]
 PUBLISHED["qiu"] += ["matched_cues"]
 
 

@@ -75,8 +75,16 @@ def hosseini():
     means = [own.mean() for own in changed]
     kept, lost = (mean("init_source", NEGATIVE, init="pairs", rate=own) for own in (0.002, 0.1))
     studies = folder().studies(list(SPACES), "laptop")
+    longer = selected("batch_norm_longer").filter(metric=HELD_OUT)
+    longer = longer.pivot("case", index=["held_out", "seed"], values="value")
+    assert (longer["2"] > longer["1"]).all()
     return [
         f"That is {len({trial for own in studies for trial in own.manifest.trials})} trials",
+        f"has {selected('batch_norm_longer')['trial'].n_unique()} more",
+        f"it reads {longer['2'].mean():.0%} of the tenth class's negatives, close to the paper's "
+        f"{photos['case 2'][HELD_OUT]:.0%}",
+        "is right on {:.0f}% of regular test photographs without negatives in training, and on "
+        "{:.0f}% with".format(*(mean("batch_norm_longer", "test_regular", case=n) for n in (1, 2))),
         f"all right on {regular}% of regular digits read "
         + "{:.0f}%, {:.0f}% or {:.0f}% of".format(*(labels(NEGATIVE, own) for own in trainings)),
         f"reads {held_out('MNIST', 2):.0f}% of the tenth's",
@@ -162,7 +170,7 @@ def qiu():
     ("page", "quotes", "headings"),
     [
         ("README.md", readme, "shapestudy|Results"),
-        ("docs/hosseini.md", hosseini, "What we found|Where we differ"),
+        ("docs/hosseini.md", hosseini, "What we found|A follow-up|Where we differ"),
         ("docs/qiu.md", qiu, "What we found|A follow-up|Where we differ|What the supported"),
     ],
 )
