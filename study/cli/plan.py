@@ -27,7 +27,8 @@ def show_plan(plan: Plan, jobs: list[Job]) -> None:
         "Data",
         *(f"{ready.name or data.name}: {ready.summary}" for data, ready in plan.data.items()),
     )
-    item("Missing", *by_reason(plan.missing), style="yellow")
+    missing = {data: why for data, why in plan.missing.items() if data not in plan.unpicked}
+    item("Missing", *by_reason(missing), style="yellow")
     item(
         "Factors",
         *(

@@ -39,7 +39,7 @@ class Plan:
         self.design, self.owners, self.files, self.request = design, owners, owners.files, request
         self.calls, self.scored = builder.calls, builder.scored
         self.loaded, self.data, self.missing = resolver.loaded, resolver.data, resolver.missing
-        self.awaited = resolver.awaited
+        self.awaited, self.unpicked = resolver.awaited, resolver.unpicked
         self.last = last
         """The study as its last launch left it."""
         self.out_of_time = False

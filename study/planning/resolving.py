@@ -39,6 +39,8 @@ class Resolver:
         self.missing: dict[Data, str] = {}
         self.awaited: set[Data] = set()
         """What a dry run plans with although it is missing."""
+        self.unpicked: set[Data] = set()
+        """What only the cells need that --only passes over. The launch does not fetch it."""
         self.loaded, self._request, self._scale, self._settings = loaded, request, scale, settings
         self._rows: dict[int, tuple[Levels, Resolved]] = {}
 
@@ -62,11 +64,13 @@ class Resolver:
         if not (wanted := [data for *_, picked, data in found if picked]):
             raise Mistake(f"No cell is left to run at {self._scale} scale: {left_out[0].reason}.")
         needed = self._to_fetch(wanted)
-        self.prepare([own for *_, data in found for own in data], needed)
+        named = [own for *_, data in found for own in data]
+        self.unpicked = set(named).difference(*wanted)
+        self.prepare(named, needed)
         rows = []
         for place, (levels, labels, picked, data) in enumerate(found):
             absent = [own for own in data if own in self.missing]
-            if absent and not (request.dry_run and picked and needed.issuperset(absent)):
+            if absent and not (request.dry_run and needed.issuperset(absent)):
                 blamed = max(absent, key=lambda own: own.optional)
                 left_out.append(LeftOutCell(labels, f"they need {blamed.name}"))
             else:

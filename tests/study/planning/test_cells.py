@@ -89,6 +89,16 @@ def test_only_needs_no_data_for_other_cells_but_never_shrinks_the_table(sets):
     assert len(sets.table("s")) == 4
 
 
+def test_a_dry_run_with_only_plans_what_the_launch_would_fetch(lab):
+    source = SETS.replace('Set("rare")])', 'Set("rare")], width=[1, 2])')
+    lab.write("s.py", source.replace(", claims=claims", ""))
+    printed = lab.launch("s.py", "--only", "data=common", "--only", "width=1", "--dry-run")
+    assert "common: it is not there" in printed
+    assert "rare: it is not there" not in printed
+    assert "2 of 4 cells are left out: they need rare" in printed
+    assert "they need common" not in printed
+
+
 def test_only_picks_the_cells_that_lack_a_factor_by_none(lab):
     cells = "grid(width=[8]) + grid(width=[16], depth=[1, 2])"
     source = WIDTHS.replace("grid(width=[8, 16])", cells).replace("seeds=2", "seeds=1")
