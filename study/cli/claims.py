@@ -6,6 +6,7 @@ from study.spec.claims import Claim
 from study.spec.wording import some
 from study.stats.contrasts import Finding
 from study.stats.sequential import Decision
+from study.store.manifest import has_levels
 
 STOPS = {
     "cap": "stopped at the cap",
@@ -15,8 +16,13 @@ STOPS = {
 
 
 def show_decisions(plan: Plan) -> None:
-    for claim in plan.manifest.claims if plan.design.decisions else ():
-        show_decision(claim, plan.design.decisions[claim.id], plan.manifest.shares)
+    manifest = plan.manifest
+    for claim in manifest.claims if plan.design.decisions else ():
+        read = [score.levels for score in claim.scores if score.study in (None, manifest.study)]
+        if all(any(has_levels(cell.levels, own) for cell in manifest.cells) for own in read):
+            show_decision(claim, plan.design.decisions[claim.id], manifest.shares)
+        else:
+            output.item("Claim", f"{claim.id}: not run, as its cells are left out")
 
 
 def show_decision(claim: Claim, decision: Decision, shares: set[str]) -> None:

@@ -75,8 +75,10 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
         found.setdefault(tuple(levels), {})[metric] = (seeds, estimate, high)
 
     rows = []
-    for cell in manifest.cells[:CELLS_SHOWN]:
-        by_metric = found.get(tuple(map(cell.levels.get, manifest.factors)), {})
+    cells = [(c, found.get(tuple(map(c.levels.get, manifest.factors)), {})) for c in manifest.cells]
+    if len(cells) > CELLS_SHOWN:
+        cells.sort(key=lambda own: not own[1])  # Empty cells must not crowd out those that ran.
+    for cell, by_metric in cells[:CELLS_SHOWN]:
         most = max((seeds for seeds, *_ in by_metric.values()), default=0)
         rows.append(
             [

@@ -89,6 +89,20 @@ def test_only_needs_no_data_for_other_cells_but_never_shrinks_the_table(sets):
     assert len(sets.table("s")) == 4
 
 
+def test_a_claim_on_cells_that_are_left_out_does_not_ask_for_seeds(sets):
+    printed = sets.run("s.py", only={"data": "common"}, until_decided=True)
+    assert "rare: not run, as its cells are left out" in printed
+    assert "rare, before its first look" not in printed
+    assert "common, look at 6 seeds" in printed
+
+
+def test_the_last_table_of_a_large_study_shows_the_cells_that_ran(lab):
+    lab.write("s.py", WIDTHS.replace("[8, 16]", "list(range(1000, 1045))"))
+    table = lab.run("s.py", only={"width": 1044}).rpartition("width ")[2]
+    assert "1044 " in table
+    assert "5 more cells" in table
+
+
 def test_a_dry_run_with_only_plans_what_the_launch_would_fetch(lab):
     source = SETS.replace('Set("rare")])', 'Set("rare")], width=[1, 2])')
     lab.write("s.py", source.replace(", claims=claims", ""))
