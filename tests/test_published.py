@@ -14,9 +14,10 @@ from spaces.claims import paper_values
 
 ROOT = Path(__file__).parents[1]
 PAPERS = {"hosseini": hosseini.SPACES, "qiu": qiu.SPACES}
-PUBLISHED = {paper: [n for n in own if n != "domain_shift"] for paper, own in PAPERS.items()}
+PUBLISHED = {paper: list(own) for paper, own in PAPERS.items()}
 PUBLISHED["hosseini"] += ["batch_norm_longer"]
 PUBLISHED["qiu"] += ["matched_cues"]
+ON_PACS = {("vanilla", None), ("AugMix", None), ("STAR", "AugMix")}
 
 
 def test_it_holds_no_weights():
@@ -28,9 +29,17 @@ def test_it_holds_no_weights():
 def test_a_papers_results_are_small_and_whole(paper):
     sizes = {}
     for results in folder().studies(PUBLISHED[paper], "laptop"):
-        assert {trial.name for trial in results.standings.values()} == {"done"}
+        cells, own = results.manifest.cells, results.standings
+        if results.manifest.study == "domain_shift":
+            cells = [
+                cell
+                for cell in cells
+                if (cell.levels["method"], cell.levels.get("base")) in ON_PACS
+            ]
+            assert len(cells) == 4 * len(ON_PACS)
+        trials = [key for cell in cells for part in (cell, *cell.stages) for key in part.trials]
+        assert {own[key].name for key in trials} == {"done"}
         assert results.manifest.seeds >= 3
-        own = results.standings
         sizes |= {
             p: size
             for p, size in results.catalog.files.sizes("trials").items()
@@ -48,7 +57,7 @@ def test_the_readme_gives_the_tally_of_the_published_results(paper):
     ("paper", "claims", "not_run", "figures", "tables"),
     [
         ("hosseini", 17, [], range(1, 9), (1, 2)),
-        ("qiu", 10, ["Q7-stylized", "Q10-dataset", "Q10-style"], range(1, 4), range(4, 8)),
+        ("qiu", 10, ["Q7-stylized", "Q10-dataset"], range(1, 4), range(4, 8)),
     ],
 )
 def test_every_claim_figure_and_table_rebuilds(paper, claims, not_run, figures, tables):

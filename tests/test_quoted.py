@@ -129,6 +129,19 @@ def qiu():
         ]
         return f"{min(gaps):.0f} to {max(gaps):.0f}"
 
+    def gain(domain):
+        star, plain = (
+            mean("domain_shift", "shifted/mean", data=f"pacs-64px {domain}", method=method)
+            for method in ("STAR", "vanilla")
+        )
+        return star - plain
+
+    def shifted(method):
+        rows = selected("domain_shift").filter(pl.col("seed") < 3, metric="shifted/mean")
+        return 100 * rows.filter(method=method)["value"].mean()
+
+    own_style = selected("domain_shift").filter(metric="val_accuracy")
+    own_style = own_style.group_by("data", "method").agg(pl.mean("value"))["value"]
     usable = [
         mean("texture_bias", f"bias/{group}_usable_share", architecture=name, classes="all")
         for group in ("animals", "artifacts")
@@ -155,6 +168,10 @@ def qiu():
         f"lower for animals in {(vit['bias/animals'] < vit['bias/artifacts']).sum()} seeds of "
         f"{len(vit)}",
         f"the ViT is right on just {mean('texture_bias', 'val_accuracy', architecture='ViT'):.0f}%",
+        f"gains {gain('sketch'):.0f} points when it is tuned on sketches, and loses "
+        f"{-gain('art_painting'):.0f} on paintings",
+        f"that gives {shifted('AugMix'):.1f}% and STAR {shifted('STAR'):.1f}%",
+        f"right on {own_style.min():.0%} to {own_style.max():.0%} of their own style",
         f"where the paper has a ratio of {QIU['accuracy']['artifacts']['artifacts']['ratio']}",
         f"accuracy is {overfit('Selfinfo', 'Canny')} points over validation accuracy, against "
         f"{overfit('P4', 'P8', 'P16')} for tiles",

@@ -60,7 +60,12 @@ def set_beside(claim: Claim) -> Claim:
         )
         return replace(claim, beside=[corrupted > clean])
     stars = (contrast.terms[0].score for contrast in claim.rule)
-    return replace(claim, beside=[s > Score(s.metric, {"method": "AugMix"}) for s in stars])
+    return replace(claim, beside=[star > _augmix_alone(star) for star in stars])
+
+
+def _augmix_alone(star: Score) -> Score:
+    levels = {factor: level for factor, level in star.levels.items() if factor != "base"}
+    return Score(star.metric, {**levels, "method": "AugMix"})
 
 
 PAPER = BundledPaper("qiu", DRAWINGS, SPACES, set_beside)
