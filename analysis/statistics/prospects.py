@@ -5,7 +5,7 @@ import math
 from analysis.results import Results
 from study.design.case import Case
 from study.spec.claims import LOOKS
-from study.spec.wording import duration
+from study.spec.wording import count, duration
 from study.stats.contrasts import Finding
 from study.stats.sequential import seeds_needed
 from study.stats.summary import HUGE
@@ -30,4 +30,18 @@ def prospect(case: Case[Results], findings: list[Finding], command: str) -> str:
         seeds = next(look for look in LOOKS if look >= max(needed, least))
         text = f"About {seeds} seeds should decide it"
     cost = duration(max(1.0, case.seconds_to(contrasts, seeds)))
-    return f"{text}, for about {cost} more in trials. Run: {command}"
+    return f"{text}, for about {cost} more in trials.{_other_work(case)} Run: {command}"
+
+
+def _other_work(case: Case[Results]) -> str:
+    """A study that was launched with --only has cells that the command would start too."""
+    compared = {id(cell) for cell, _ in case.cells(case.claim.rule)}
+    waiting = {
+        trial
+        for home in filter(None, case.homes.values())
+        for cell in home.manifest.cells
+        for trial in cell.trials
+        if id(cell) not in compared and home.standings[trial].name == "waiting"
+    }
+    others = f"{count(len(waiting), 'trial')} of other cells"
+    return f" Without --only, a launch also runs {others}." if waiting else ""

@@ -187,6 +187,14 @@ def test_the_winners_of_a_search_get_more_fresh_seeds(lab):
     assert (lab.calls(), verdicts(lab)) == ([], [("supported", 10, None)])
 
 
+def test_a_forecast_names_the_other_trials_that_its_command_would_run(lab):
+    write(lab, [1.2, 5], "x(1.2) > 0")
+    lab.run("s.py", seeds=4, only={"mean": 1.2})
+    assert "Without --only, a launch also runs 4 trials of other cells. Run:" in note(lab)
+    lab.run("s.py", seeds=4)
+    assert "more in trials. Run:" in note(lab)
+
+
 def test_an_inconclusive_verdict_gives_the_seeds_their_cost_and_the_command(lab):
     write(lab, [1.2, 5], "x(1.2) > 0", extra="time.sleep(0.25)")
     lab.run("s.py", seeds=4)
