@@ -8,7 +8,7 @@ from study.spec.errors import Mistake, unknown
 from study.spec.paths import as_published
 from study.spec.space import SCALES
 from study.store.files import Files
-from study.store.layout import STUDIES, study_folder
+from study.store.layout import STUDIES, Launched, study_folder
 from study.store.manifest import MANIFEST, MANIFEST_JSON, Manifest
 
 
@@ -52,11 +52,12 @@ def sound_manifests(files: Files) -> list[Manifest]:
     return [manifest for manifest in found if manifest]
 
 
-def find_manifests(files: Files, studies: list[str], scale: str | None = None) -> list[Manifest]:
-    """The named studies, or all, at one scale or at each that they have."""
-    launched = list_studies(files)
-    if not launched:
-        raise Mistake(f"There are no studies in {files.location}. Launch one, or give --results.")
+def named_studies(files: Files, studies: list[str], scale: str | None) -> list[Launched]:
+    """At one scale or at each that they have. No manifest is read, so damaged ones are found."""
+    return _named(list_studies(files), studies, scale)
+
+
+def _named(launched: dict[str, list[str]], studies: list[str], scale: str | None) -> list[Launched]:
     if scale is not None and scale not in SCALES:
         raise unknown("scale", scale, SCALES)
     for study in studies:
@@ -65,12 +66,17 @@ def find_manifests(files: Files, studies: list[str], scale: str | None = None) -
         if scale is not None and scale not in launched[study]:
             has = " and ".join(launched[study])
             raise Mistake(f"The study {study!r} has no results at {scale} scale, only at {has}.")
-    found = [
-        read_manifest(files, study, launched_scale)
-        for study in dict.fromkeys(studies or launched)
-        for launched_scale in launched[study]
-        if scale in (None, launched_scale)
-    ]
+    every = (Launched(study, own) for study in dict.fromkeys(studies) for own in launched[study])
+    return [own for own in every if scale in (None, own.scale)]
+
+
+def find_manifests(files: Files, studies: list[str], scale: str | None = None) -> list[Manifest]:
+    """The named studies, or all, at one scale or at each that they have."""
+    launched = list_studies(files)
+    if not launched:
+        raise Mistake(f"There are no studies in {files.location}. Launch one, or give --results.")
+    names = studies or [study for study in launched if scale in (None, *launched[study])]
+    found = [read_manifest(files, *own) for own in _named(launched, names, scale)]
     if not found:
         raise Mistake(f"No study in {files.location} has results at {scale} scale.")
     return found

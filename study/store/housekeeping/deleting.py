@@ -3,13 +3,12 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from study.spec.errors import Mistake, unknown
-from study.spec.space import SCALES
+from study.spec.errors import Mistake
 from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
 from study.store.housekeeping.inventory import Inventory, Sizes, keys_of
 from study.store.layout import STUDIES, TENSORBOARD, TRIALS, Launched
-from study.store.listing import last_manifest, list_studies, read_manifest
+from study.store.listing import last_manifest, list_studies, named_studies, read_manifest
 from study.store.locks import study_is_unlocked
 from study.store.manifest import MANIFEST, Manifest
 from study.store.owners import rename_owner
@@ -57,19 +56,6 @@ def delete_studies(
         {title(own): len(shared) for own in staying if (shared := trials & own.trials.keys())},
         [own for own in staying if read_by(own) & {*chosen}],
     )
-
-
-def named_studies(files: Files, names: list[str], scale: str | None) -> list[Launched]:
-    launched = list_studies(files)
-    if scale is not None and scale not in SCALES:
-        raise unknown("scale", scale, SCALES)
-    for name in names:
-        if name not in launched:
-            raise unknown("study", name, launched)
-        if scale is not None and scale not in launched[name]:
-            raise unknown(f"scale of {name}", scale, launched[name])
-    every = (Launched(name, own) for name in dict.fromkeys(names) for own in launched[name])
-    return [own for own in every if scale in (None, own.scale)]
 
 
 def remove_folder(files: Files, own: Launched) -> None:
