@@ -15,7 +15,7 @@ from trainables.data.categories import CATEGORIES
 PER_CLASS = (4, 40)
 
 
-def lay_out(root, per_class):
+def lay_out(root: Path, per_class: int) -> None:
     photograph = root / "photograph.jpg"
     with Image.open(PublicPhotographs().files(root)[0]) as picture:
         picture.save(photograph)
@@ -25,14 +25,14 @@ def lay_out(root, per_class):
             (folder / f"{number}.jpg").symlink_to(photograph)
 
 
-def peak_megabytes(root):
+def peak_megabytes(root: Path) -> int:
     source = CategoryBalancedImageNet()
     config = Training((Part(source),), MLP(width=8), epochs=1, learning_rate=0.001)
     train(config, Trial(data={source: source.prepare(root)}))
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 
 
-def main():
+def main() -> None:
     if len(sys.argv) > 1:
         print(peak_megabytes(Path(sys.argv[1])))
         return

@@ -1,4 +1,4 @@
-"""A follow-up to `batch_norm`: does H5 hold on photographs for a network that knows them better?
+"""A follow-up to batch_norm: does H5 hold on photographs for a network that knows them better?
 
     python -m study.launch spaces/batch_norm_longer.py --data DIR --until-decided
 

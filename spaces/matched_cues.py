@@ -1,4 +1,4 @@
-"""A follow-up to `biased_training`: does Q6 hold when both kinds of cue get the same training?
+"""A follow-up to biased_training: does Q6 hold when both kinds of cue get the same training?
 
     python -m study.launch spaces/matched_cues.py --scale laptop --data DIR --until-decided
 

@@ -1,4 +1,4 @@
-"""A follow-up to `robust_methods`: do Q7 and Q8 hold when STAR's heads have features of their own?
+"""A follow-up to robust_methods: do Q7 and Q8 hold when STAR's heads have features of their own?
 
     python -m study.launch spaces/star_features.py --scale laptop --data DIR --until-decided
 

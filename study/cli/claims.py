@@ -6,7 +6,6 @@ from study.spec.claims import Claim
 from study.spec.wording import some
 from study.stats.contrasts import Finding
 from study.stats.sequential import Decision
-from study.store.manifest import has_levels
 
 STOPS = {
     "cap": "stopped at the cap",
@@ -19,7 +18,7 @@ def show_decisions(plan: Plan) -> None:
     manifest = plan.manifest
     for claim in manifest.claims if plan.design.decisions else ():
         read = [score.levels for score in claim.scores if score.study in (None, manifest.study)]
-        if all(any(has_levels(cell.levels, own) for cell in manifest.cells) for own in read):
+        if all(map(manifest.covers, read)):
             show_decision(claim, plan.design.decisions[claim.id], manifest.shares)
         else:
             output.item("Claim", f"{claim.id}: not run, as its cells are left out")

@@ -7,7 +7,7 @@ from study.design.evidence import Evidence
 from study.spec.claims import Claim, Contrast, Score
 from study.stats.contrasts import BySeed, paired
 from study.stats.sequential import Decision, decide
-from study.store.manifest import Cell, has_levels
+from study.store.manifest import Cell
 
 Home = TypeVar("Home", bound=Evidence)
 
@@ -34,8 +34,7 @@ class Case(Generic[Home]):
 
     def can_be_read(self, score: Score) -> bool:
         home = self.homes[score.study]
-        left_out = home and any(has_levels(c.levels, score.levels) for c in home.manifest.left_out)
-        return bool(home and not left_out and home.cells(score.levels))
+        return bool(home and home.manifest.covers(score.levels))
 
     def planned(self, score: Score) -> range:
         home = self.homes[score.study]

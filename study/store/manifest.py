@@ -139,6 +139,11 @@ class Manifest:
         scores += [score for claim in self.claims if claim.percent for score in claim.scores]
         return {part.metric for own in scores if own.relative_to is None for part in own.parts}
 
+    def covers(self, levels: Mapping[str, Any]) -> bool:
+        """Whether it has cells with these levels, and has left none of them out."""
+        whole = not any(has_levels(cell.levels, levels) for cell in self.left_out)
+        return whole and any(has_levels(cell.levels, levels) for cell in self.cells)
+
     def evaluations_first(self, metrics: Iterable[str]) -> list[str]:
         scored = {name for cell in self.cells for name in cell.evaluations}
         return sorted(metrics, key=lambda name: not {name, name.rpartition("/")[0]} & scored)

@@ -96,6 +96,14 @@ def test_a_claim_on_cells_that_are_left_out_does_not_ask_for_seeds(sets):
     assert "common, look at 6 seeds" in printed
 
 
+def test_nor_does_a_claim_that_has_only_some_of_its_cells(sets):
+    sets.write("s.py", SETS.replace('Score("x", levels)', 'Score("x")'))
+    printed = sets.run("s.py", only={"data": "common"}, until_decided=True)
+    assert verdicts(sets)["common"]["verdict"] == "not run"
+    assert "common: not run, as its cells are left out" in printed
+    assert "needs 6 seeds" not in printed
+
+
 def test_the_last_table_of_a_large_study_shows_the_cells_that_ran(lab):
     lab.write("s.py", WIDTHS.replace("[8, 16]", "list(range(1000, 1045))"))
     table = lab.run("s.py", only={"width": 1044}).rpartition("width ")[2]
