@@ -24,7 +24,7 @@ STOPS = {
     "cap": "it needs more",
     "budget": "out of hours",
     "blocked": "a model did not learn, or has no score",
-    "futile": "48 would hardly decide it",
+    "futile": "unlikely to be decided by the last look allowed",
 }
 
 
