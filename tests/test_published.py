@@ -17,6 +17,7 @@ PAPERS = {"hosseini": hosseini.SPACES, "qiu": qiu.SPACES}
 PUBLISHED = {paper: list(own) for paper, own in PAPERS.items()}
 PUBLISHED["hosseini"] += ["batch_norm_longer"]
 PUBLISHED["qiu"] += ["matched_cues"]
+PUBLISHED["hermann"] = ["augmentation"]
 ON_PACS = {("vanilla", None), ("AugMix", None), ("STAR", "AugMix")}
 
 
@@ -25,7 +26,7 @@ def test_it_holds_no_weights():
     assert {path.suffix for path in files} == {".json", ".parquet"}
 
 
-@pytest.mark.parametrize("paper", PAPERS)
+@pytest.mark.parametrize("paper", PUBLISHED)
 def test_a_papers_results_are_small_and_whole(paper):
     sizes = {}
     for results in folder().studies(PUBLISHED[paper], "laptop"):

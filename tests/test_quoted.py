@@ -183,12 +183,33 @@ def qiu():
     ]
 
 
+def augmentation():
+    def cell(metric, crop, appearance):
+        return f"{mean('augmentation', metric, crop=crop, appearance=appearance):.0f}%"
+
+    bias, both = "embedding_shape_bias", (False, True)
+    untrained = mean("augmentation", f"untrained_{bias}")
+    assert all(mean("augmentation", bias, crop=own, appearance=True) > untrained for own in both)
+    plain, changed = (mean("augmentation", "accuracy", appearance=own) for own in both)
+    scores, accuracies = (
+        [cell(metric, crop, appearance) for appearance in both for crop in both]
+        for metric in (bias, "accuracy")
+    )
+    return [
+        f"cost {plain - changed:.0f} points of accuracy",
+        f"untrained one has {untrained:.0f}%, and the one trained with flips alone {scores[0]}",
+        "from {} to {}, and with changes of appearance from {} to {}".format(*scores),
+        "Without changes of appearance | {} | {} | | With them | {} | {} |".format(*accuracies),
+    ]
+
+
 @pytest.mark.parametrize(
     ("page", "quotes", "headings"),
     [
         ("README.md", readme, "shapestudy|Results"),
         ("docs/hosseini.md", hosseini, "What we found|A follow-up|Where we differ"),
         ("docs/qiu.md", qiu, "What we found|A follow-up|Where we differ|What the supported"),
+        ("docs/augmentation.md", augmentation, "What we found"),
     ],
 )
 def test_each_result_in_a_sentence_is_the_stored_one(page, quotes, headings):
