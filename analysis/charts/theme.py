@@ -14,6 +14,36 @@ INK = "#222222"
 FAINT_INK = "#555555"
 SEED_OPACITY = 0.4
 SUBTITLE_CHARACTERS = 120
+LOOK = {
+    "font": "Helvetica, Arial, sans-serif",
+    "background": "white",
+    "padding": 14,
+    "view": {"stroke": None},
+    "range": {"category": PALETTE},
+    "title": {
+        "anchor": "start",
+        "color": INK,
+        "fontSize": 15,
+        "offset": 14,
+        "subtitleColor": FAINT_INK,
+        "subtitleFontSize": 11,
+        "subtitleLineHeight": 15,
+        "subtitlePadding": 6,
+    },
+    "axis": {
+        "domainColor": FAINT_INK,
+        "gridColor": "#e8e8e8",
+        "labelColor": INK,
+        "labelFontSize": 11,
+        "labelLimit": 420,
+        "tickColor": FAINT_INK,
+        "titleColor": INK,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "titlePadding": 8,
+    },
+    "legend": {"labelColor": INK, "labelFontSize": 11, "labelLimit": 640, "orient": "bottom"},
+}
 
 Row = dict[str, Any]
 
@@ -30,35 +60,8 @@ def themed(chart: Any, title: str, *notes: str) -> Any:
         for note in notes
         for line in textwrap.wrap(note, SUBTITLE_CHARACTERS, break_on_hyphens=False)
     ]
-    return (
-        chart.properties(title=alt.Title(title, subtitle=subtitle))
-        .configure(font="Helvetica, Arial, sans-serif", background="white", padding=14)
-        .configure_view(stroke=None)
-        .configure_range(category=PALETTE)
-        .configure_title(
-            anchor="start",
-            color=INK,
-            fontSize=15,
-            offset=14,
-            subtitleColor=FAINT_INK,
-            subtitleFontSize=11,
-            subtitleLineHeight=15,
-            subtitlePadding=6,
-        )
-        .configure_axis(
-            domainColor=FAINT_INK,
-            gridColor="#e8e8e8",
-            labelColor=INK,
-            labelFontSize=11,
-            labelLimit=420,
-            tickColor=FAINT_INK,
-            titleColor=INK,
-            titleFontSize=12,
-            titleFontWeight="normal",
-            titlePadding=8,
-        )
-        .configure_legend(labelColor=INK, labelFontSize=11, labelLimit=640, orient="bottom")
-    )
+    # One call, because each copies the whole chart with its rows.
+    return chart.properties(title=alt.Title(title, subtitle=subtitle)).configure(**LOOK)
 
 
 def heading(text: str) -> alt.TitleParams:
