@@ -1,5 +1,6 @@
 """The first page: each paper's studies and claims."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,6 +45,7 @@ def write_overview(verdicts: list[Verdict], sections: list[Section], out: Path, 
         )
     for verdict in verdicts:
         group(verdict.paper, verdict.scale).verdicts.append(verdict)
+    claims = Counter(own.paper for own in groups.values() for _ in own.verdicts)
     makers = (scoreboard.claims_table, scoreboard.contrasts_table, scoreboard.seeds_table)
     write_exhibits([make(verdicts) for make in makers], out)
     write_page(
@@ -51,7 +53,7 @@ def write_overview(verdicts: list[Verdict], sections: list[Section], out: Path, 
         out,
         root="",
         live=live,
-        groups=sorted(groups.values(), key=lambda own: (not own.verdicts, own.paper.name)),
+        groups=sorted(groups.values(), key=lambda own: (-claims[own.paper], own.paper.name)),
         verdicts=verdicts,
         words=WORDS,
         sections={section.folder: section for section in sections},

@@ -58,7 +58,7 @@ class Told:
         text = ": ".join(filter(None, [head, body]))
         return (
             f"{text[0].upper()}{text[1:]}."
-            if text.partition(" ")[0].isalpha() and text[1:2].islower()
+            if text.partition(" ")[0].removesuffix(":").isalpha() and text[1:2].islower()
             else f"{text}."
         )
 

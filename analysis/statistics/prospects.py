@@ -25,7 +25,7 @@ def prospect(case: Case[Results], findings: list[Finding], command: str) -> str:
         )
     elif needed > LOOKS[-1]:
         seeds = int(float(f"{needed:.2g}"))
-        text = f"It may take about {seeds:,} seeds, more than the last look's {LOOKS[-1]}"
+        text = f"It may take about {seeds:,} seeds, more than the {LOOKS[-1]} that the rule can use"
     else:
         seeds = next(look for look in LOOKS if look >= max(needed, least))
         text = f"About {seeds} seeds should decide it"

@@ -18,9 +18,9 @@ from study.store.manifest import Manifest, cell_name, has_levels
 NAMED = 3
 SPANS_VERSIONS = "Its seeds were made by more than one version of the code."
 STOPS = {
-    "cap": "It reached its last look.",
+    "cap": "It has had the last look that its launch allowed.",
     "budget": "The launch ran out of its hours.",
-    "futile": "It was stopped, because a decision by the last look has a chance of under 10%.",
+    "futile": "It was stopped, with a chance of under 10% of a decision by the last look allowed.",
 }
 
 

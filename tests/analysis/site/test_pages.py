@@ -29,6 +29,23 @@ space = Space(
     claims=[Claim("=<i>", "<i>Text</i>", [first.within(1, of=second)])],
 )
 """
+PAPER = """
+@dataclass(frozen=True)
+class Config:
+    size: int
+
+def train(config, trial):
+    trial.report(1, {{"loss": config.size}})
+
+rule = [Score("loss", {{"size": 2}}) > Score("loss", {{"size": 1}})]
+space = Space(
+    train,
+    lambda levels, scale: Config(levels["size"]),
+    grid(size=[1, 2]),
+    paper=Paper("{name}"),
+    claims=[Claim(f"{name}{{number}}", "Larger loses more", rule) for number in range({claims})],
+)
+"""
 
 
 @pytest.fixture
@@ -56,6 +73,16 @@ def test_the_overview_names_the_paper_and_says_what_each_claim_found(overview):
         assert text in wider
     # It does not ask for per cent, but W1 does, of the same metric.
     assert "needs a wider interval, of 97.5%. That one, \N{MINUS SIGN}17.3 to" in narrower
+
+
+def test_the_paper_with_most_claims_comes_first(lab, reader):
+    for name, claims in [("Able", 1), ("Baker", 2), ("Absent", 0)]:
+        lab.write(f"{name.lower()}.py", PAPER.format(name=name, claims=claims))
+        lab.launch(f"{name.lower()}.py", "--inline")
+    report.main(results=str(lab.results))
+    page = reader.open(lab.results / "report/index.html")
+    assert page.locator(".paper h2").all_inner_texts() == ["Baker", "Able", "Absent"]
+    assert "Loss: 2 at size=2, against 1 at size=1." in page.locator(".claim").first.inner_text()
 
 
 def test_claims_are_filtered_and_followed_by_keyboard(overview, reader):
