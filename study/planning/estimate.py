@@ -35,7 +35,9 @@ def estimate(plan: Plan, jobs: list[Job], slots: int) -> Estimate | None:
             sizes[kind] = recent[-1].stored_bytes
             basis.add(f"earlier trials on {recent[-1].device}")
         elif task.trains:
-            if (rehearsal := _rehearse(plan, call)) is None:
+            if kind not in plan.rehearsals:
+                plan.rehearsals[kind] = _rehearse(plan, call)
+            if (rehearsal := plan.rehearsals[kind]) is None:
                 return None
             forecast.assume(kind, rehearsal.seconds_per_unit)
             sizes[kind] = rehearsal.bytes_kept

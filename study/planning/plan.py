@@ -11,6 +11,7 @@ from study.planning.history import with_history
 from study.planning.jobs import Job
 from study.planning.request import Request
 from study.planning.resolving import Resolver
+from study.spec.inputs import Rehearsal
 from study.store.catalog import Catalog
 from study.store.listing import write_manifest
 from study.store.manifest import Manifest
@@ -43,6 +44,8 @@ class Plan:
         self.last = last
         """The study as its last launch left it."""
         self.out_of_time = False
+        self.rehearsals: dict[str, Rehearsal | None] = {}
+        """By kind. Each is timed once, so that a dry run's estimates agree."""
         self._head = head
         self._describe()
 

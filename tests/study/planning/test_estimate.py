@@ -5,6 +5,21 @@ import pytest
 from study.planning.estimate import START_SECONDS, estimate
 from tests.workspace import WIDTHS
 
+TIMED = """
+@dataclass(frozen=True)
+class Config(Plannable):
+    width: int = 1
+
+    def rehearse(self, data):
+        called("timed")
+        return Rehearsal(seconds_per_unit=5, bytes_kept=0)
+
+def train(config, trial): ...
+
+claims = [Claim("C", "", [Score("x", {"width": 1}) > 0])]
+space = Space(train, Config(), grid(width=[1]), claims=claims)
+"""
+
 
 def estimated(lab, **flags):
     plan = lab.plan("a.py", **flags)
@@ -33,3 +48,10 @@ def test_a_dry_run_times_a_few_steps_when_nothing_has_run(lab):
     assert "from a few timed steps" in printed
     assert "MB of disk" in printed
     assert not lab.results.exists()
+
+
+def test_the_next_look_and_the_worst_case_share_one_timing(lab):
+    lab.write("a.py", TIMED)
+    printed = lab.run("a.py", until_decided=True, max_seeds=6, dry_run=True)
+    assert lab.calls() == ["timed"]
+    assert printed.count("about 30 s at") == 2
