@@ -102,7 +102,7 @@ class Trial:
         stored = torch_state.to_bytes([state, torch_state.generator_states()])
         if self._checkpoint_due is None:
             torch_state.require_loadable(stored)
-        self._journal.save(stored, self.output)
+        self.save_progress(stored)
         ended = time.monotonic()
         self._checkpoint_due = ended + WORK_PER_CHECKPOINT * (ended - started)
 
@@ -111,12 +111,22 @@ class Trial:
 
         It also puts back what was reported until then, and the global random generators.
         """
-        saved = self._journal.load() if self._journal else None
-        if saved is None:
+        if (stored := self.resume()) is None:
             return None
-        stored, self.output = saved
         state, generators = torch_state.from_bytes(stored)
         torch_state.restore_generators(generators)
+        return state
+
+    def save_progress(self, state: bytes) -> None:
+        """As `checkpoint`, at once, and with neither torch nor the random generators."""
+        if self._journal:
+            self._journal.save(state, self.output)
+
+    def resume(self) -> bytes | None:
+        """What `save_progress` was last given, if today's version gave it. The reports return."""
+        if (saved := self._journal.load() if self._journal else None) is None:
+            return None
+        state, self.output = saved
         return state
 
     def attach(self, name: str, table: Mapping[str, Any] | list[dict[str, Any]]) -> None:

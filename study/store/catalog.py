@@ -1,5 +1,6 @@
 """What the store holds, as of one listing: which attempt counts, and what is damaged."""
 
+import copy
 import re
 from collections.abc import Iterable, Mapping
 
@@ -8,6 +9,7 @@ from pydantic import ValidationError
 from study.spec.selection import History, Selection
 from study.store.files import Files
 from study.store.layout import TRIALS
+from study.store.manifest import Manifest
 from study.store.parquet import history_from_bytes
 from study.store.records import (
     LOG,
@@ -45,6 +47,10 @@ class Catalog:
             # Attempts never change, so what has been read once need not be read again.
             self._records, self._metrics = earlier._records, earlier._metrics
         self._take_in(self.paths)
+
+    def of(self, manifest: Manifest) -> "Catalog":
+        """As that study sees it. What has been read is shared."""
+        return copy.copy(self)
 
     def look_again(self, trial: str, made: Iterable[Record] = ()) -> None:
         """At one trial. `made` has the failures that a full disk kept from being recorded."""

@@ -114,6 +114,12 @@ class Manifest:
     words: dict[str, str] = field(default_factory=dict)
     question: str = ""
     """The first paragraph of the space file's docstring."""
+    versions: list[str] | None = None
+    """Those whose results count. None if it was stored before results had versions."""
+    kept: list[str] = field(default_factory=list)
+    """Each edit that --keep-results has accepted, in words."""
+    replaced: list[str] = field(default_factory=list)
+    """The attempts that --rerun has set aside, each as `<key>/<attempt>`."""
 
     @property
     def folder(self) -> str:
