@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -34,20 +34,20 @@ def main(
     """Main effects and two-way interactions, paired by seed, as a table and as plots."""
     from analysis.exhibits import Figure, Table, drawable
     from analysis.loading import open_study
-    from analysis.runs import is_a_study, read_runs
-    from analysis.statistics.effects import effects_of
+    from analysis.runs import file_effects, is_a_study
+    from analysis.statistics.study_effects import study_effects
 
-    stored: Any
+    stored = None
     if is_a_study(study, factors):
         stored = open_study(study, results, scale, option="--scale.").confirmed
+        effects, origin = study_effects(stored, metric), stored.origin
         within = Path(study, stored.manifest.scale)
     else:
-        stored = read_runs(study, metric, factors, seed_column, decimal)
+        effects, origin = file_effects(study, metric, factors, seed_column, decimal)
         within = Path(Path(study).name)
-    effects = effects_of(stored, metric)
     if as_json:
         print(json.dumps(drawable(effects.frame.to_dicts()), indent=1))
-        print(stored.origin, *effects.notes, sep="\n", file=sys.stderr)
+        print(origin, *effects.notes, sep="\n", file=sys.stderr)
         if out is None:
             return
 
@@ -56,15 +56,15 @@ def main(
     from study.cli import output
     from study.store.files import Files
 
-    exhibits = effect_exhibits(stored, effects)
+    exhibits = effect_exhibits(effects, metric, origin, stored)
     if not as_json:
-        output.say(f"Effects on {metric} in {study}. {stored.origin}\n")
+        output.say(f"Effects on {metric} in {study}. {origin}\n")
         output.table(effects.frame.columns, Table("", "", effects.frame).texts)
         output.say(f"{METHOD}\n", style="dim")
         output.item("Note", *effects.notes, style="yellow")
     with report_folder(Files(results), out) as target:
         folder = target / within
-        undrawn = {own.name: own.reason for own in write_exhibits(exhibits, folder)}
+        undrawn = {fault.name: fault.reason for fault in write_exhibits(exhibits, folder)}
     for name, why in undrawn.items():
         print(f"{name} could not be drawn. {why}", file=sys.stderr)
     if not as_json:

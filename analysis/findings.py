@@ -12,10 +12,10 @@ from analysis.exhibits import Exhibit, Figure, Table
 from analysis.folder import Folder
 from analysis.loading import open_study
 from analysis.papers import with_paper
-from analysis.runs import is_a_study, read_runs
+from analysis.runs import file_effects, is_a_study
 from analysis.scoreboard import claims_table
 from analysis.sections import make_section
-from analysis.statistics.effects import effects_of
+from analysis.statistics.study_effects import study_effects
 
 
 def factor_effects(
@@ -33,9 +33,9 @@ def factor_effects(
     `study` is a study's name, or with `factors` a file or a frame that has a row for each run.
     """
     if is_a_study(study, factors):
-        effects = effects_of(open_study(study, results, scale).confirmed, metric)
+        effects = study_effects(open_study(study, results, scale).confirmed, metric)
     else:
-        effects = effects_of(read_runs(study, metric, factors, seed_column, decimal), metric)
+        effects, _ = file_effects(study, metric, factors, seed_column, decimal)
     if effects.notes:
         warnings.warn(" ".join(effects.notes), stacklevel=2)
     return effects.frame

@@ -109,12 +109,6 @@ class Results(Evidence):
             return f"{metric} (in units of {HUGE:g})", 1 / HUGE
         return (f"{metric} (%)", 100) if self.in_percent(metric) else (metric, 1)
 
-    def why_absent(self, cell: Cell, seed: int, metric: str) -> str:
-        if seed in self.values(cell, metric):
-            return "NaN or infinite"
-        state = self.standings[cell.trial(seed)].name
-        return f"without {metric}" if state == "done" else state
-
     def attachment(self, record: Record, name: str) -> pl.DataFrame | None:
         suffix = attachment_suffix(name)
         stored = self.catalog.read(record, suffix) if suffix in record.checksums else None

@@ -16,7 +16,7 @@ from analysis.exhibits import Exhibit, Table, Undrawn, attempt, file_name
 from analysis.papers import DRAWINGS
 from analysis.provenance import provenance
 from analysis.results import Results
-from analysis.statistics.effects import effects_of
+from analysis.statistics.study_effects import study_effects
 from study.spec.errors import unknown
 from study.spec.figures import Drawn
 from study.stats.summary import summarise
@@ -94,7 +94,7 @@ def _listed(made: Any) -> list[Exhibit]:
 
 
 def _effects(results: Results, metric: str) -> list[Exhibit]:
-    return effect_exhibits(results, effects_of(results, metric))
+    return effect_exhibits(study_effects(results, metric), metric, results.origin, results)
 
 
 def _main_metrics(results: Results) -> list[str]:

@@ -1,6 +1,5 @@
 """Factor effects as a table, a forest plot and interaction plots."""
 
-from dataclasses import replace
 from typing import Any
 
 import altair as alt
@@ -10,7 +9,6 @@ from analysis.charts.dots import Dot, dot_plot, dots_evidence, mean_row
 from analysis.charts.theme import DASHES, PALETTE, drawing, heading, themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence, file_name
 from analysis.results import BySeed, Results
-from analysis.runs import Runs
 from analysis.statistics.effects import Effect, Effects
 
 CONTRASTS_DRAWN = 60
@@ -21,31 +19,31 @@ METHOD = (
 )
 
 
-def effect_exhibits(results: Results | Runs, effects: Effects) -> list[Exhibit]:
-    metric = effects.metric
-
-    def name(kind: str) -> str:
-        return file_name(kind, results.metrics.index(metric) + 1, metric)
-
-    notes = [results.origin, METHOD, *effects.notes]
+def effect_exhibits(
+    effects: Effects, metric: str, origin: str, results: Results | None = None
+) -> list[Exhibit]:
+    """A study's `results` give the metric's unit, and its number in the files' names."""
+    place = results.metrics.index(metric) + 1 if results else 1
+    axis, unit = results.with_unit(metric) if results else (metric, 1)
+    pairs = [effect for effect in effects.effects if len(effect.comparison.factors) == 2]
     exhibits: list[Exhibit] = []
     if effects.effects:
-        exhibits.append(Figure(name("forest"), _forest(results, effects)))
-    if any(len(effect.comparison.factors) == 2 for effect in effects.effects):
-        exhibits.append(Figure(name("interactions"), _interactions(results, effects)))
-    table = Table(name("effects"), f"Effects on {metric}", effects.frame, notes)
-    if results.with_unit(metric)[1] == 100:
-        points = {own: f"{own} (points)" for own in ("estimate", "low", "high")}
-        table = replace(
-            table, in_percent=table.frame.with_columns(pl.col(*points) * 100).rename(points)
-        )
-    return [*exhibits, table]
+        difference = "Difference in " + (f"{metric} (points)" if unit == 100 else axis)
+        chart, notes = _forest(effects, difference, unit)
+        chart = themed(chart, f"Effects on {metric}", origin, *notes)
+        exhibits.append(Figure(file_name("forest", place, metric), chart))
+    if pairs:
+        chart, notes = _interactions(pairs, axis, unit)
+        chart = themed(chart, f"Interactions in {metric}", origin, *notes)
+        exhibits.append(Figure(file_name("interactions", place, metric), chart))
+    frame, notes = effects.frame, [origin, METHOD, *effects.notes]
+    points = {name: f"{name} (points)" for name in ("estimate", "low", "high")}
+    shown = frame.with_columns(pl.col(*points) * 100).rename(points) if unit == 100 else None
+    name = file_name("effects", place, metric)
+    return [*exhibits, Table(name, f"Effects on {metric}", frame, notes, in_percent=shown)]
 
 
-def _forest(results: Results | Runs, effects: Effects) -> Any:
-    name, unit = results.with_unit(effects.metric)
-    axis = "Difference in " + (f"{effects.metric} (points)" if unit == 100 else name)
-
+def _forest(effects: Effects, axis: str, unit: float) -> tuple[Any, list[str]]:
     def dot(effect: Effect) -> Dot:
         comparison, own = effect.comparison, effect.interval
         row = f"{comparison.term}: {comparison.contrast}{' *' * bool(effect.notes)}"
@@ -56,45 +54,42 @@ def _forest(results: Results | Runs, effects: Effects) -> Any:
         return Dot(row, axis, _times(unit, effect.by_seed))
 
     dots = list(map(dot, effects.effects[:CONTRASTS_DRAWN]))
-    notes = [results.origin, f"{dots_evidence(dots)} Contrasts are paired by seed, not adjusted."]
+    notes = [f"{dots_evidence(dots)} Contrasts are paired by seed, not adjusted."]
     if any(effect.notes for effect in effects.effects[:CONTRASTS_DRAWN]):
         notes.append(
             "* Has a note in the table of effects, such as the cells that it is limited to."
         )
     if len(effects.effects) > CONTRASTS_DRAWN:
         notes.append(f"The first {CONTRASTS_DRAWN} of {len(effects.effects):,} contrasts.")
-    chart = dot_plot(dots, mark_zero=True, width=400)
-    return themed(chart, f"Effects on {effects.metric}", *notes, *effects.notes)
+    return dot_plot(dots, mark_zero=True, width=400), [*notes, *effects.notes]
 
 
 def _times(unit: float, values: BySeed) -> BySeed:
     return {seed: unit * value for seed, value in values.items()}
 
 
-def _interactions(results: Results | Runs, effects: Effects) -> Any:
-    every = [effect for effect in effects.effects if len(effect.comparison.factors) == 2]
+def _interactions(every: list[Effect], axis: str, unit: float) -> tuple[Any, list[str]]:
     drawn = every[:INTERACTIONS_DRAWN]
     notes = [
-        results.origin,
         f"{evidence(effect.interval.n for effect in drawn)} Each panel has the cells of one "
         "contrast in the table of effects. Parallel lines mean no interaction.",
     ]
     if len(every) > len(drawn):
         notes.append(f"The first {len(drawn)} of {len(every):,} interactions.")
-    panels = [_interaction(effect, *results.with_unit(effects.metric)) for effect in drawn]
+    panels = [_interaction(effect, axis, unit) for effect in drawn]
     chart = alt.concat(*panels, columns=3, spacing=28).resolve_scale(
         y="shared", color="independent", strokeDash="independent"
     )
-    return themed(chart, f"Interactions in {effects.metric}", *notes)
+    return chart, notes
 
 
 def _interaction(effect: Effect, metric: str, unit: float) -> alt.LayerChart:
     comparison = effect.comparison
     across, between = comparison.factors
-    levels = [str(level) for level in comparison.steps[0]]
+    levels = list(comparison.steps[0])
     lines = [f"{between}={level}" for level in comparison.steps[1]]
     rows = [
-        {"level": str(level), "line": f"{between}={other}", **mean_row(_times(unit, values), False)}
+        {"level": level, "line": f"{between}={other}", **mean_row(_times(unit, values), False)}
         for (level, other), values in zip(comparison.corners, effect.corners, strict=True)
     ]
     legend = alt.Legend(title=None, columns=1, offset=4, symbolType="stroke", symbolSize=400)

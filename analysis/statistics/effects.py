@@ -1,21 +1,18 @@
 """Main effects and two-way interactions, as contrasts paired by seed."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Any
 
 import polars as pl
 
-from analysis.results import BySeed, Results
-from analysis.runs import Runs
-from analysis.statistics import stimuli
-from analysis.statistics.comparisons import Comparison, Match, comparisons, terms
-from study.design.evidence import finite
-from study.spec.errors import Mistake, unknown
+from analysis.statistics.comparisons import Comparison, Factors, Sample, comparisons, terms
 from study.spec.wording import count, some
-from study.stats.interval import Interval, mean, signed_sum, t_interval
-from study.store.manifest import Manifest
+from study.stats.interval import BySeed, Interval, mean, signed_sum, t_interval
+from study.store.manifest import Label, cell_name
 
 NAMED = 4
 COLUMNS = {
@@ -29,6 +26,12 @@ COLUMNS = {
     "p_holm": pl.Float64,
     "note": pl.String,
 }
+RESAMPLED = "The interval is over resampled stimuli, the same for each cell, and there is no p."
+
+Run = tuple[Mapping[str, Label], int, float | None, str | None]
+"""Its levels, its seed, its value, and why it has no finite value, if so."""
+Resample = Callable[[list[tuple[float, int]]], Interval | None]
+"""The interval of a weighted sum of cells, given by their places, that have no seeds."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,6 @@ class Effect:
 
 @dataclass(frozen=True)
 class Effects:
-    metric: str
     effects: list[Effect]
     notes: list[str]
 
@@ -63,63 +65,86 @@ class Effects:
         return pl.DataFrame(rows, COLUMNS)
 
 
-def effects_of(results: Results | Runs, metric: str) -> Effects:
-    manifest = results.manifest
-    if not results.metrics:
-        what = "winner's confirmation" if manifest.search else "trial"
-        raise Mistake(f"No {what} of {manifest.study} has finished yet.")
-    if metric not in results.metrics:
-        raise unknown("metric", metric, results.metrics)
-    found, notes, unmatched, unmeasured = [], list(_absences(results, metric)), [], []
-    notes += results.notes if isinstance(results, Runs) else []
-    for factors in terms(manifest):
-        planned = list(comparisons(manifest, factors))
+def frame_of_runs(factors: Mapping[str, Sequence[Label]], runs: Iterable[Run]) -> pl.DataFrame:
+    """`levels` has a field for each factor: an Enum in the given order, null where it is absent."""
+    names = {}
+    for factor, levels in factors.items():
+        spell = str if len({*map(str, levels)}) == len(levels) else repr
+        names[factor] = {level: spell(level) for level in levels}
+    rows = [({f: names[f][level] for f, level in run[0].items()}, *run[1:]) for run in runs]
+    fields = pl.Struct({factor: pl.Enum([*names[factor].values()]) for factor in names})
+    schema = {"levels": fields, "seed": pl.Int64, "value": pl.Float64, "absent": pl.String}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def effects_of(
+    runs: pl.DataFrame, notes: Sequence[str] = (), resample: Resample = lambda cells: None
+) -> Effects:
+    """Of a `frame_of_runs`. Cells with one seed give estimates, but no interval over seeds."""
+    fields: Any = runs.schema["levels"]
+    factors = {name: kind.categories.to_list() for name, kind in fields}
+    cells, absent = _samples(runs)
+    notes = [
+        f"Left out, {count(len(trials), 'trial')} {why}: {some(trials, NAMED, '; ')}."
+        for why, trials in absent.items()
+    ] + list(notes)
+    found, unmatched, unmeasured = [], [], []
+    for term in terms(factors, cells):
+        planned = list(comparisons({factor: factors[factor] for factor in term}, cells))
         if not planned:
-            unmatched.append(":".join(factors))
-        elif len(factors) == 1:
-            notes += _levels_apart(manifest, factors[0], planned)
+            unmatched.append(":".join(term))
+        elif len(term) == 1:
+            notes += _levels_apart(cells, term[0], planned)
         for comparison in planned:
-            if effect := estimate(results, metric, comparison):
+            if effect := _estimate(comparison, factors, resample):
                 found.append(effect)
             else:
                 unmeasured.append(f"{comparison.term} ({comparison.contrast})")
-    if manifest.sequential:
-        notes.append(
-            "The results chose each cell's number of seeds (--until-decided). An effect uses the "
-            "seeds that all of its cells have, and its interval is not adjusted for that choice."
-        )
-    if not terms(manifest):
-        notes.append("No factor has two levels, so there is nothing to compare.")
     if unmatched:
         notes.append(f"The design has no cells that differ only in: {', '.join(unmatched)}.")
     if unmeasured:
         notes.append(f"No results to estimate: {some(unmeasured, NAMED, '; ')}.")
-    return Effects(metric, _with_holm(found), notes)
+    if not (found or unmatched or unmeasured):
+        notes.append("No factor has two levels, so there is nothing to compare.")
+    return Effects(_with_holm(found), notes)
 
 
-def estimate(results: Results | Runs, metric: str, comparison: Comparison) -> Effect | None:
-    values = [[finite(results.values(cell, metric)) for cell in m] for m in comparison.matches]
-    complete = [set.intersection(*map(set, match)) for match in values]
-    seeds = _seeds_to_use(complete)
-    if not seeds:
+def _samples(runs: pl.DataFrame) -> tuple[list[Sample], dict[str, list[str]]]:
+    """The cells, and by reason the runs that have no finite value."""
+    cells: dict[tuple[str | None, ...], Sample] = {}
+    absent = defaultdict(list)
+    for fields, seed, value, why in runs.iter_rows():
+        levels = {factor: level for factor, level in fields.items() if level is not None}
+        cell = cells.setdefault(tuple(fields.values()), Sample(len(cells), levels, [], {}))
+        cell.seeds.append(seed)
+        if value is not None and math.isfinite(value):
+            cell.values[seed] = value
+        else:
+            absent[why or "with no finite value"].append(
+                f"{cell_name(levels)} seed={seed}".lstrip()
+            )
+    return list(cells.values()), absent
+
+
+def _estimate(comparison: Comparison, factors: Factors, resample: Resample) -> Effect | None:
+    complete = [set.intersection(*(set(c.values) for c in match)) for match in comparison.matches]
+    if not (seeds := _seeds_to_use(complete)):
         return None
-    used = [place for place, own in enumerate(complete) if own >= seeds]
+    used = [match for match, has in zip(comparison.matches, complete, strict=True) if has >= seeds]
     corners = [
-        {seed: mean(values[place][corner][seed] for place in used) for seed in seeds}
-        for corner in range(len(comparison.signs))
+        {seed: mean(cell.values[seed] for cell in corner) for seed in seeds}
+        for corner in zip(*used, strict=True)
     ]
     by_seed = {
         seed: signed_sum(zip(comparison.signs, (c[seed] for c in corners), strict=True))
         for seed in sorted(seeds)
     }
-    interval = t_interval(by_seed.values())
-    kept = replace(comparison, matches=[comparison.matches[place] for place in used])
-    notes = list(_scope(results.manifest, kept))
-    if interval.n == 1 and isinstance(results, Results):
-        weights = [sign / len(used) for sign in comparison.signs]
-        cells = [pair for match in kept.matches for pair in zip(weights, match, strict=True)]
-        if resampled := stimuli.over_stimuli(results, metric, cells):
-            return Effect(kept, by_seed, corners, resampled, [*notes, stimuli.NOTE])
+    interval, kept = t_interval(by_seed.values()), replace(comparison, matches=used)
+    notes = list(_scope(factors, kept))
+    if interval.n == 1:
+        signed = (pair for match in used for pair in zip(comparison.signs, match, strict=True))
+        if resampled := resample([(sign / len(used), cell.place) for sign, cell in signed]):
+            return Effect(kept, by_seed, corners, resampled, [*notes, RESAMPLED])
     if lacking := len(complete) - len(used):
         notes.append(f"Without {lacking} of {len(complete)} sets of cells, which lack results.")
     if dropped := [str(seed) for seed in comparison.matches[0][0].seeds if seed not in seeds]:
@@ -136,62 +161,33 @@ def _seeds_to_use(complete: list[set[int]]) -> set[int]:
     return shared if len(shared) > 1 else max(complete, key=len)
 
 
-def _scope(manifest: Manifest, comparison: Comparison) -> Iterator[str]:
+def _scope(factors: Factors, comparison: Comparison) -> Iterator[str]:
     """Where the estimate is not an even average over all levels of the other factors."""
-    only, conditional = [], []
-    for factor, levels in manifest.factors.items():
-        if factor in comparison.factors:
-            continue
-        cells = [cell for match in comparison.matches for cell in match]
+    only, conditional, crossed = [], [], 1
+    cells = [cell for match in comparison.matches for cell in match]
+    for factor in (factor for factor in factors if factor not in comparison.factors):
         used = {cell.levels[factor] for cell in cells if factor in cell.levels}
-        named = some([str(level) for level in levels if level in used], NAMED)
-        if any(_lacked_by_some(match, factor) for match in comparison.matches):
-            conditional.append(f"{factor}={named}")
-        elif used and len(used) < len(levels):
-            only.append(f"{factor}={named}")
+        crossed *= len(used) or 1
+        named = f"{factor}={some([level for level in factors[factor] if level in used], NAMED)}"
+        if any(len({factor in cell.levels for cell in match}) > 1 for match in comparison.matches):
+            conditional.append(named)
+        elif used and len(used) < len(factors[factor]):
+            only.append(named)
     if only:
         yield f"Only at {'; '.join(only)}."
-    elif not _is_crossed(comparison):
+    elif crossed != len(comparison.matches):
         yield f"Over the {len(comparison.matches)} combinations of other factors that allow it."
     if conditional:
         yield f"Averaged over {'; '.join(conditional)}, which only one side has."
 
 
-def _lacked_by_some(match: Match, factor: str) -> bool:
-    return len({factor in cell.levels for cell in match}) > 1
-
-
-def _is_crossed(comparison: Comparison) -> bool:
-    levels = defaultdict(set)
-    for match in comparison.matches:
-        for factor, level in (item for cell in match for item in cell.levels.items()):
-            levels[factor].add(level)
-    combined = 1
-    for factor in levels.keys() - set(comparison.factors):
-        combined *= len(levels[factor])
-    return combined == len(comparison.matches)
-
-
-def _levels_apart(manifest: Manifest, factor: str, planned: list[Comparison]) -> Iterator[str]:
-    having = [cell for cell in manifest.cells if factor in cell.levels]
-    if len(having) < len(manifest.cells):
-        yield f"{factor} applies to {len(having):,} of {count(len(manifest.cells), 'cell')}."
+def _levels_apart(cells: list[Sample], factor: str, planned: list[Comparison]) -> Iterator[str]:
+    levels = [cell.levels[factor] for cell in cells if factor in cell.levels]
+    if len(levels) < len(cells):
+        yield f"{factor} applies to {len(levels):,} of {count(len(cells), 'cell')}."
     compared = {level for comparison in planned for level in comparison.steps[0]}
-    apart = dict.fromkeys(str(c.levels[factor]) for c in having if c.levels[factor] not in compared)
-    if apart:
-        yield f"No cell differs only in {factor} from those at {some(list(apart), NAMED)}."
-
-
-def _absences(results: Results | Runs, metric: str) -> Iterator[str]:
-    absent = defaultdict(list)
-    for cell in results.manifest.cells:
-        present = finite(results.values(cell, metric))
-        for seed in cell.seeds:
-            if seed not in present:
-                why = results.why_absent(cell, seed, metric)
-                absent[why].append(cell.trial_name(seed))
-    for why, labels in absent.items():
-        yield f"Left out, {count(len(labels), 'trial')} {why}: {some(labels, NAMED, '; ')}."
+    if apart := [level for level in dict.fromkeys(levels) if level not in compared]:
+        yield f"No cell differs only in {factor} from those at {some(apart, NAMED)}."
 
 
 def _with_holm(effects: list[Effect]) -> list[Effect]:

@@ -10,7 +10,6 @@ from study.stats.interval import Interval, signed_sum
 from study.store.manifest import Cell
 
 ENDS = (2.5, 97.5)
-NOTE = "The interval is over resampled stimuli, the same for each cell, and there is no p."
 
 
 def over_stimuli(

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from study.spec.claims import Contrast
-from study.stats.interval import Interval, mean, signed_sum, t_interval
+from study.stats.interval import BySeed, Interval, mean, signed_sum, t_interval
 from study.stats.summary import CONFIDENCE
 
-BySeed = dict[int, float]
 Word = Literal["supported", "contradicted", "inconclusive", "not run"]
 WORDS: tuple[Word, ...] = ("supported", "contradicted", "inconclusive", "not run")
 

@@ -11,6 +11,7 @@ from study.stats.summary import CONFIDENCE, HUGE, t_margin
 
 # Equal differences can differ by rounding, which must not pass for a very narrow interval.
 ROUNDING = 1e-12
+BySeed = dict[int, float]
 
 
 @dataclass(frozen=True)

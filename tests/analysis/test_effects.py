@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import numpy as np
@@ -8,8 +9,8 @@ from statsmodels.stats.multitest import multipletests
 import analysis
 from analysis.effects import main
 from analysis.loading import open_study
-from analysis.statistics.comparisons import comparisons, terms
-from analysis.statistics.effects import effects_of, estimate
+from analysis.statistics.effects import effects_of, frame_of_runs
+from analysis.statistics.study_effects import study_effects
 from study import Mistake
 
 PLANTED = """
@@ -37,7 +38,7 @@ def run(lab, cells="grid(a=['off', 'on'], b=[0, 1])", faults="pass", **flags):
 
 
 def effects(lab, metric="exact"):
-    found = effects_of(open_study("s", lab.results, None), metric)
+    found = study_effects(open_study("s", lab.results, None), metric)
     rows = {(row["term"], row["contrast"]): row for row in found.frame.to_dicts()}
     return rows, " ".join(found.notes)
 
@@ -80,21 +81,35 @@ def test_the_command_agrees_with_a_paired_t_test_and_follows_the_declared_order(
     assert drawn == {"forest2-noisy.pdf", "interactions2-noisy.pdf"}
 
 
-def test_intervals_cover_the_truth_95_times_in_100(lab):
-    """Each metric is one simulated study. The noise grows with b, and seeds share an offset."""
-    draws = """
-    offsets = np.random.default_rng(trial.seed).normal(0, 9, 500)
-    trial.report(1, {f"m{k}": value + offsets[k] + noise(0, 1 + 2 * b) for k in range(500)})
-    """
-    run(lab, faults=draws.strip(), seeds=3)
-    stored, truth = open_study("s", lab.results, None), [2.75, 3.75, 1.5]
-    planned = [c for term in terms(stored.manifest) for c in comparisons(stored.manifest, term)]
-    covered = [
-        [found.low <= true <= found.high for found, true in zip(intervals, truth, strict=True)]
-        for intervals in (
-            [estimate(stored, f"m{k}", c).interval for c in planned] for k in range(500)
-        )
+def of_runs(factors, runs):
+    rows = ((dict(zip(factors, levels, strict=True)), *run, None) for levels, *run in runs)
+    return effects_of(frame_of_runs(factors, rows))
+
+
+def test_a_frame_takes_any_names_and_one_seed_gives_estimates_without_intervals():
+    factors = {"value": ["None", None], "^seed$": [1, 0]}
+    runs = zip(itertools.product(*factors.values()), [0] * 4, [1, 2, 11, 14], strict=True)
+    assert of_runs(factors, runs).frame["contrast", "estimate", "low"].rows() == [
+        ("None vs 'None'", 11, None),
+        ("0 vs 1", 2, None),
+        ("(None vs 'None') × (0 vs 1)", 2, None),
     ]
+
+
+def test_a_study_without_factors_has_nothing_to_compare():
+    assert of_runs({}, [((), 0, 1.0)]).notes[0].startswith("No factor has two levels")
+
+
+def test_intervals_cover_the_truth_95_times_in_100():
+    """The noise grows with b, and seeds share an offset."""
+    draw, truth, covered = np.random.default_rng(0).normal, [2.75, 3.75, 1.5], []
+    for offsets in draw(0, 9, (500, 3)):
+        runs = [
+            ((a, b), seed, offsets[seed] + 2 * a + 3 * b + 1.5 * a * b + draw(0, 1 + 2 * b))
+            for a, b, seed in itertools.product([0, 1], [0, 1], range(3))
+        ]
+        found = [effect.interval for effect in of_runs({"a": [0, 1], "b": [0, 1]}, runs).effects]
+        covered.append([i.low <= true <= i.high for i, true in zip(found, truth, strict=True)])
     # Three standard errors of a share of 0.95, among 500 and among 1,500.
     assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.03)
     assert np.mean(covered) == pytest.approx(0.95, abs=0.017)

@@ -1,0 +1,35 @@
+"""A stored study's effects."""
+
+from analysis.results import Results
+from analysis.statistics.effects import Effects, Run, effects_of, frame_of_runs
+from analysis.statistics.stimuli import over_stimuli
+from study.spec.errors import Mistake, unknown
+from study.stats.interval import Interval
+
+SEQUENTIAL = (
+    "The results chose each cell's number of seeds (--until-decided). An effect uses the "
+    "seeds that all of its cells have, and its interval is not adjusted for that choice."
+)
+
+
+def study_effects(results: Results, metric: str) -> Effects:
+    manifest = results.manifest
+    if not results.metrics:
+        what = "winner's confirmation" if manifest.search else "trial"
+        raise Mistake(f"No {what} of {manifest.study} has finished yet.")
+    if metric not in results.metrics:
+        raise unknown("metric", metric, results.metrics)
+    runs: list[Run] = []
+    for cell in manifest.cells:
+        values = results.values(cell, metric)
+        for seed, trial in zip(cell.seeds, cell.trials, strict=True):
+            state = results.standings[trial].name
+            lacking = f"without {metric}" if state == "done" else state
+            why = "NaN or infinite" if seed in values else lacking
+            runs.append((cell.levels, seed, values.get(seed), why))
+
+    def resample(terms: list[tuple[float, int]]) -> Interval | None:
+        return over_stimuli(results, metric, [(w, manifest.cells[place]) for w, place in terms])
+
+    notes = [SEQUENTIAL] if manifest.sequential else []
+    return effects_of(frame_of_runs(manifest.factors, runs), notes, resample)
