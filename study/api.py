@@ -1,10 +1,12 @@
 """The functions of `study`. Each imports what it needs when it is called."""
 
 from collections.abc import Mapping, Sequence
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from study.spec.errors import require
+from study.planning.request import DEFAULT_RESULTS, DEFAULTS, Request
+from study.spec.errors import require, unknown
 from study.spec.space import Space
 
 if TYPE_CHECKING:
@@ -14,29 +16,11 @@ if TYPE_CHECKING:
 def run(
     space: str | Path | Space,
     scale: str | None = None,
-    results: str | Path = "results",
+    results: str | Path = DEFAULT_RESULTS,
     inline: bool = False,
     log: str | Sequence[str] = (),
     callbacks: Sequence[Any] = (),
-    *,
-    data: str | Path | None = None,
-    name: str | None = None,
-    seeds: int | None = None,
-    budget: int | None = None,
-    only: Mapping[str, Any] | None = None,
-    set: Mapping[str, Any] | None = None,
-    stand_in: str | Sequence[str] = (),
-    dry_run: bool = False,
-    retry_failed: bool = False,
-    rerun: bool = False,
-    replay: str | None = None,
-    address: str | None = None,
-    cpus_per_trial: float | None = None,
-    gpus_per_trial: float | None = None,
-    trial_timeout: float | None = None,
-    until_decided: bool = False,
-    max_seeds: int | None = None,
-    hours: float | None = None,
+    **options: Any,
 ) -> "pl.DataFrame":
     """Launch a space, as `python -m study.launch` does, and return the study's table.
 
@@ -44,44 +28,42 @@ def run(
     no rows; a mistake in the call, the space or the data raises `Mistake`.
     """
     from study.cli.launching import carry_out
-    from study.planning.request import Request
     from study.store.table import StudyTable
 
-    for keyword, given in {"only": only, "set": set}.items():
-        require(isinstance(given, Mapping | None), keyword, "a mapping by name", given)
+    for keyword in options:
+        if keyword not in DEFAULTS:
+            raise unknown("keyword", keyword, DEFAULTS)
+    options |= {"scale": scale, "results": str(results), "inline": inline, "log": log}
+    given = {keyword: value for keyword, value in options.items() if value is not None}
+    for keyword, value in given.items():
+        if isinstance(DEFAULTS[keyword], Mapping):
+            require(isinstance(value, Mapping), keyword, "a mapping by name", value)
+        elif isinstance(DEFAULTS[keyword], tuple) and isinstance(value, str):
+            given[keyword] = [value]
+    if "data" in given:
+        given["data"] = Path(given["data"])
+    given["only"] = {factor: [levels] for factor, levels in given.get("only", {}).items()}
     require(isinstance(callbacks, list | tuple), "callbacks", "a list", callbacks)
-    request = Request(
-        scale=scale,
-        results=str(results),
-        data=None if data is None else Path(data),
-        name=name,
-        seeds=seeds,
-        budget=budget,
-        only={factor: [levels] for factor, levels in (only or {}).items()},
-        set=set or {},
-        stand_in=[stand_in] if isinstance(stand_in, str) else stand_in,
-        dry_run=dry_run,
-        retry_failed=retry_failed,
-        rerun=rerun,
-        replay=replay,
-        inline=inline,
-        address=address,
-        cpus_per_trial=cpus_per_trial,
-        gpus_per_trial=gpus_per_trial,
-        trial_timeout=trial_timeout,
-        until_decided=until_decided,
-        max_seeds=max_seeds,
-        hours=hours,
-        log=[log] if isinstance(log, str) else log,
-        callbacks=callbacks,
-    )
+    request = Request(**given, callbacks=callbacks)
     (plan,), _ = carry_out([space], request, None)
     return StudyTable(plan.files, plan.manifest).load()
 
 
+# For help() and a notebook's completion.
+*_spelled, _ = signature(run).parameters.values()
+run.__signature__ = signature(run).replace(  # type: ignore[attr-defined]
+    parameters=_spelled
+    + [
+        Parameter(keyword, Parameter.KEYWORD_ONLY, default=default)
+        for keyword, default in DEFAULTS.items()
+        if keyword not in signature(run).parameters
+    ]
+)
+
+
 def load_weights(
     trial: str,
-    results: str | Path = "results",
+    results: str | Path = DEFAULT_RESULTS,
     *,
     study: str | None = None,
     scale: str | None = None,

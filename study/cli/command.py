@@ -7,14 +7,13 @@ from typing import Annotated
 
 import typer
 
+from study.planning.request import DEFAULT_RESULTS as DEFAULT_RESULTS
+from study.planning.request import RESULTS_HELP
 from study.running.signals import Interrupted, signals_raised
 from study.spec.errors import Mistake
 
-DEFAULT_RESULTS = "results"
 GOES_ON = "Stopped. The same command goes on."
-Results = Annotated[
-    str, typer.Option(metavar="DIR", help="The results folder, or an address such as s3://bucket.")
-]
+Results = Annotated[str, typer.Option(metavar="DIR", help=RESULTS_HELP)]
 Scale = Annotated[str | None, typer.Option(metavar="S", help="Default: every scale.")]
 
 

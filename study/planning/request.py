@@ -7,43 +7,65 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from study.spec.claims import LOOKS
 from study.spec.errors import Mistake, require, unknown
 from study.spec.paths import expanded
 
+DEFAULT_RESULTS = "results"
+RESULTS_HELP = "The results folder, or an address such as s3://bucket."
 LOGGERS = {"tensorboard": "tensorboardX", "mlflow": "mlflow", "wandb": "wandb"}
 """With the module that each needs."""
 
 
-@dataclass(frozen=True)
+def _option(default: Any, takes: str | None, help: str) -> Any:
+    """A field that is also a flag, with what --help shows of it."""
+    return field(default_factory=lambda: default, metadata={"metavar": takes, "help": help})
+
+
+@dataclass(frozen=True, kw_only=True)
 class Request:
-    scale: str | None = None
-    results: str = "results"
-    data: Path | None = None
-    name: str | None = None
-    seeds: int | None = None
-    budget: int | None = None
-    only: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    set: Mapping[str, Any] = field(default_factory=dict)
-    stand_in: Sequence[str] = ()
-    dry_run: bool = False
-    retry_failed: bool = False
-    rerun: bool = False
-    replay: str | None = None
-    inline: bool = False
-    address: str | None = None
-    cpus_per_trial: float | None = None
-    gpus_per_trial: float | None = None
-    trial_timeout: float | None = None
-    until_decided: bool = False
-    max_seeds: int | None = None
-    hours: float | None = None
-    log: Sequence[str] = ()
-    callbacks: Sequence[Any] = ()
+    """A launch's options. The command's flags and the keywords of `study.run` are made of these."""
+
+    scale: str | None = _option(
+        None, "demo|laptop|paper", "Data and budget.  [default: demo, or the only one]"
+    )
+    results: str = _option(DEFAULT_RESULTS, "DIR", RESULTS_HELP)
+    data: Path | None = _option(  # noqa: RUF009
+        None, "DIR", "Where data sets lie.  [default: your cache folder]"
+    )
+    name: str | None = _option(None, "STUDY", "The study's name, if not the file's.")
+    seeds: int | None = _option(None, "N", "Use seeds 0 to N-1.")
+    budget: int | None = _option(None, "N", "A search's points in all.")
+    only: Mapping[str, Any] = _option({}, "FACTOR=A,B", "Run only these levels now.")
+    set: Mapping[str, Any] = _option(
+        {}, "FIELD=VALUE", "Set a config field, or the space's argument."
+    )
+    stand_in: Sequence[str] = _option((), "DATA", "Use this in place of a set that you lack.")
+    dry_run: bool = _option(False, None, "Print the plan alone.")
+    retry_failed: bool = _option(False, None, "Run failed trials again.")
+    rerun: bool = _option(False, None, "Redo every result.")
+    keep_results: bool = _option(
+        False, None, "Keep the stored results: the edit changes no number."
+    )
+    address: str | None = _option(None, "HOST:PORT", "Join this Ray cluster, or 'auto'.")
+    cpus_per_trial: float | None = _option(
+        None, "N", "Also its threads.  [default: 1, or more to feed a GPU]"
+    )
+    gpus_per_trial: float | None = _option(
+        None, "F", "0.25 packs four on a card.  [default: GPUs if usable]"
+    )
+    replay: str | None = _option(None, "TRIAL", "Run one trial in this process and store nothing.")
+    inline: bool = _option(False, None, "No Ray: one trial after another, in this process.")
+    log: Sequence[str] = _option((), "|".join(LOGGERS), "Log levels and metrics there too.")
+    trial_timeout: float | None = _option(None, "SECONDS", "A trial that runs longer fails.")
+    until_decided: bool = _option(False, None, "Add seeds until each claim is decided.")
+    max_seeds: int | None = _option(None, "N", "With it, no look beyond this many.")
+    hours: float | None = _option(None, "H", "With it, start no trial after this long.")
+    callbacks: Sequence[Any] = field(default_factory=tuple)
 
     def __post_init__(self) -> None:
+        if self.rerun and self.keep_results:
+            raise Mistake("--rerun redoes the results that --keep-results keeps. Leave one out.")
         seeds, cpus, gpus = self.seeds, self.cpus_per_trial, self.gpus_per_trial
         require(seeds is None or (type(seeds) is int and seeds > 0), "--seeds", "1 or more", seeds)
         require(cpus is None or _within(0.001, cpus), "--cpus-per-trial", "more than 0", cpus)
@@ -76,6 +98,8 @@ class Request:
 
     @property
     def data_root(self) -> Path:
+        import platformdirs  # `import study` loads this module, and only the standard library.
+
         return expanded(self.data or platformdirs.user_cache_path("shapestudy") / "data").absolute()
 
     @property
@@ -88,3 +112,6 @@ class Request:
 
 def _within(least: float, value: object, bound: float = math.inf) -> bool:
     return isinstance(value, int | float) and least <= value < bound
+
+
+DEFAULTS = vars(Request())
