@@ -31,4 +31,6 @@ def test_the_wheel_holds_every_file_and_finds_its_spaces(lab):
     lab.write("spaces/mine.py", WIDTHS)
     (site / "spaces" / "negatives_count.py").rename(site / "spaces" / "only_in_the_wheel.py")
     lab.environment["PYTHONPATH"] = str(site)
-    assert "30 trials" in lab.launch("only_in_the_wheel", "--scale", "paper", "--dry-run")
+    assert "30 trials" in lab.spawn(
+        "study.launch", "only_in_the_wheel", "--scale", "paper", "--dry-run"
+    )

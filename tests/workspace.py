@@ -1,9 +1,12 @@
 """A user's folder, with space files in it and the commands run from it."""
 
 import contextlib
+import importlib.util
 import io
 import itertools
 import os
+import runpy
+import signal
 import subprocess
 import sys
 import textwrap
@@ -14,9 +17,11 @@ from unittest import mock
 import psutil
 
 import study
+from study.cli import output
 from study.planning.code.snapshot import uninstall_snapshots
 from study.planning.making import make_plans
 from study.planning.request import Request
+from study.running.signals import STOP_SIGNALS
 from study.running.worker import Worker
 from study.store.catalog import Catalog
 from study.store.files import Files
@@ -106,9 +111,7 @@ class Workspace:
         process = subprocess.Popen(
             [sys.executable, "-m", module, *map(str, arguments)],
             cwd=self.folder,
-            env={
-                name: value for name, value in {**os.environ, **self.environment}.items() if value
-            },
+            env=self._environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -116,8 +119,30 @@ class Workspace:
         self._started.append(process)
         return process
 
-    def command(self, module, *arguments, status=0):
+    def spawn(self, module, *arguments, status=0):
+        """A command in a process of its own, for tests whose subject that is."""
         return finish(self.start(module, *arguments), status)
+
+    def command(self, module, *arguments, status=0):
+        """`python -m module`, in this process. Returns what it printed."""
+        printed, ended = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), 0
+        with (
+            contextlib.chdir(self.folder),
+            contextlib.redirect_stdout(printed),
+            contextlib.redirect_stderr(printed),
+            mock.patch.dict(os.environ, self._environment, clear=True),
+            mock.patch.object(sys, "argv", [module, *map(str, arguments)]),
+            mock.patch.object(sys, "path", [str(self.folder), *sys.path]),
+            _handlers_restored(),
+        ):
+            output.attach()
+            try:
+                runpy.run_path(importlib.util.find_spec(module).origin, run_name="__main__")
+            except SystemExit as stop:
+                ended = stop.code or 0
+        text = printed.buffer.getvalue().decode()
+        assert ended == status, text
+        return text
 
     def launch(self, *arguments, status=0):
         return self.command("study.launch", *arguments, status=status)
@@ -152,7 +177,8 @@ class Workspace:
         return printed.getvalue()
 
     def plan(self, space, only=None, **flags):
-        flags = {**self._folders, **flags, "only": {f: [own] for f, own in (only or {}).items()}}
+        only = {factor: [levels] for factor, levels in (only or {}).items()}
+        flags = {**self._folders, **flags, "only": only}
         (plan,) = make_plans([self._path(space)], Request(**flags))
         plan.read_store()
         return plan
@@ -161,7 +187,9 @@ class Workspace:
     def states(self):
         """Of the trials of every study in the results."""
         files = Files(self.results)
-        graphs = (graph_of(own.cells, own.selection) for own in sound_manifests(files))
+        graphs = (
+            graph_of(manifest.cells, manifest.selection) for manifest in sound_manifests(files)
+        )
         return [
             state for graph in graphs for state in States(Catalog(files)).of_trials(graph).values()
         ]
@@ -171,11 +199,26 @@ class Workspace:
         return [state.failure for state in self.states if state.failure]
 
     @property
+    def _environment(self):
+        return {name: value for name, value in (os.environ | self.environment).items() if value}
+
+    @property
     def _folders(self):
         return {"results": str(self.results), "data": self.folder / "data"}
 
     def _path(self, space):
         return self.folder / space if isinstance(space, str) and Path(space).suffix else space
+
+
+@contextlib.contextmanager
+def _handlers_restored():
+    """A command ends by ignoring signals, since its process is about to end too."""
+    handlers = {stop: signal.getsignal(stop) for stop in STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
 
 
 def finish(process, status=0):

@@ -73,6 +73,8 @@ def test_it_returns_what_load_does_and_leaves_the_process_as_it_was(lab):
         ({"name": None}, "Give it name="),
         ({"only": ["width=1"]}, "a mapping"),
         ({"set": {"sizes": 1.5}}, "'sizes' takes tuple"),
+        ({"keep_result": True}, "Unknown keyword .keep_result.. Did you mean .keep_results."),
+        ({"keep_results": True, "rerun": True}, "Leave one out"),
         ({"seeds": "3"}, "--seeds must be"),
         ({"log": "tensorbored"}, "Did you mean 'tensorboard'"),
         ({"log": "tensorboard"}, "--log needs Ray"),
@@ -101,9 +103,9 @@ def test_an_inline_launch_needs_neither_ray_nor_torch(lab):
 def test_a_script_with_no_main_guard_runs_once_and_hears_of_a_changed_global(lab):
     source = CELL.replace("100", "int(__import__('sys').argv[1])")
     lab.write("script.py", source + "study.run(space, name='s', inline=True)", header="")
-    assert "0 done, 2 to run" in lab.command("script", 100)
-    assert "Note" not in lab.command("script", 100)
-    assert "made by other code" in lab.command("script", 200)
+    assert "0 done, 2 to run" in lab.spawn("script", 100)
+    assert "Note" not in lab.spawn("script", 100)
+    assert "made by other code" in lab.spawn("script", 200)
 
 
 def test_a_notebooks_trainable_runs_on_tune_and_inline_alike(lab):

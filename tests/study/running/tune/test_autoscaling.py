@@ -82,7 +82,7 @@ def test_a_launch_waits_for_a_node_that_can_come_and_not_for_one_that_cannot(lab
     with autoscaling(lab, version) as address:
         launch = ("a.py", "--address", address, "--gpus-per-trial")
         hopeless = lab.start("study.launch", *launch, 8, "--name", "hopeless")
-        printed = lab.launch(*launch, 0.5)
+        printed = lab.spawn("study.launch", *launch, 0.5)
         assert "No node has 1 CPUs and 0.5 GPUs yet. Waiting" in printed
         assert lab.calls() == ["cuda"] * 4
         assert "No node has the 1 CPUs and 8 GPUs" in finish(hopeless, status=2)

@@ -76,7 +76,7 @@ def seen(tmp_path_factory):
             "https_proxy": proxy,
             "no_proxy": "127.0.0.1,localhost",
         }
-        seen = SimpleNamespace(lab=lab, dry=lab.launch("a.py", "--dry-run"))
+        seen = SimpleNamespace(lab=lab, dry=lab.spawn("study.launch", "a.py", "--dry-run"))
         seen.wrote_in_dry_run = lab.results.exists()
 
         launch = lab.start("study.launch", "a.py")
@@ -84,7 +84,7 @@ def seen(tmp_path_factory):
         seen.tasks = wait_until(lambda: running_tasks(lab), launch)
         seen.live = analysis.load("a", lab.results)
         seen.status = lab.command("study.status")
-        seen.second = lab.launch("a.py", status=2)
+        seen.second = lab.spawn("study.launch", "a.py", status=2)
         family = psutil.Process(launch.pid).children(recursive=True)
         seen.sockets = [s for p in family if p.is_running() for s in p.net_connections("inet")]
         lab.edit("beside.py", "1", "2")
@@ -168,7 +168,7 @@ def test_a_second_launcher_of_the_study_is_refused(seen):
 
 
 def test_a_relaunch_starts_no_ray(seen):
-    printed = seen.lab.launch("a.py", "--cpus-per-trial", 9999)
+    printed = seen.lab.spawn("study.launch", "a.py", "--cpus-per-trial", 9999)
     assert "12 done, 0 to run" in printed
     assert "Ray" not in printed and "Note" not in printed
     assert seen.lab.calls() == []
@@ -182,7 +182,7 @@ def test_several_spaces_each_get_the_modules_beside_them(lab):
             "import beside" + WIDTHS.replace("config.width * epoch", "beside.VALUE"),
         )
         lab.write(f"{name}/beside.py", f"VALUE = {value}", header="")
-    lab.launch("one/one.py", "two/two.py", "--seeds", 1)
+    lab.spawn("study.launch", "one/one.py", "two/two.py", "--seeds", 1)
     assert (lab.selected("one", "score"), lab.selected("two", "score")) == (
         [(0, 1)] * 2,
         [(0, 2)] * 2,

@@ -69,9 +69,9 @@ def seen(tmp_path_factory):
         lab.environment["TMPDIR"] = str(scratch)
         lab.write("a.py", SPACE)
         lab.write("zoo.py", ZOO, header="")
-        lab.launch("a.py", "--set", f"kinds={','.join(SOUND)}", "--set", "rate=0.5")
+        lab.spawn("study.launch", "a.py", "--set", f"kinds={','.join(SOUND)}", "--set", "rate=0.5")
         bad = ["--set", "kinds=sleeps,asks,crashes", "--name", "bad", "--trial-timeout", 3]
-        yield SimpleNamespace(lab=lab, printed=lab.launch("a.py", *bad, status=1))
+        yield SimpleNamespace(lab=lab, printed=lab.spawn("study.launch", "a.py", *bad, status=1))
 
 
 def test_loaders_flags_signals_registries_and_the_spaces_arguments_all_work(seen):
@@ -80,7 +80,7 @@ def test_loaders_flags_signals_registries_and_the_spaces_arguments_all_work(seen
 
 def test_a_spawned_loader_works_inline_too(seen):
     flags = ["--set", "kinds=spawn,flags", "--set", "rate=0.5", "--results", "inline"]
-    assert "2/2 trials" in seen.lab.launch("a.py", *flags, "--inline")
+    assert "2/2 trials" in seen.lab.spawn("study.launch", "a.py", *flags, "--inline")
 
 
 def test_each_bad_ending_has_its_name_and_its_log(seen):
