@@ -1,3 +1,5 @@
+from dataclasses import make_dataclass
+
 import numpy as np
 import pytest
 import torch
@@ -5,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from study import added
 from trainables import Canny, Corruption, Selfinfo, TileShuffle
 
 RANDOM = np.random.default_rng(0)
@@ -72,3 +75,18 @@ def test_an_images_result_depends_on_that_image_alone(operation):
     images = noise(3)
     assert torch.equal(operation(images)[1:2], operation(images[1:2]))
     assert torch.equal(operation(images).flip(0), operation(images.flip(0)))
+
+
+def test_a_new_field_changes_no_pixel_while_it_changes_no_id():
+    fields = [("rounds", int, added(1, was=1))]
+    later = make_dataclass("TileShuffle", fields, bases=(TileShuffle,), frozen=True)
+    images = noise()
+    assert torch.equal(later(4)(images), TileShuffle(4)(images))
+    assert not torch.equal(later(4, rounds=2)(images), TileShuffle(4)(images))
+
+
+def test_a_function_among_the_settings_does_not_seed_by_its_address():
+    kind = make_dataclass("Shuffle", [("steps", tuple)], bases=(TileShuffle,), frozen=True)
+    first, second = (lambda: None for _ in range(2))
+    images = noise()
+    assert torch.equal(kind(4, (first,))(images), kind(4, (second,))(images))

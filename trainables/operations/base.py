@@ -1,14 +1,16 @@
 """What every operation is, and the negative."""
 
+import inspect
 import zlib
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import Field, dataclass, fields, is_dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from study.spec.inputs import ONLY_A_NAME, VALUE_BEFORE_ADDED
 from trainables.parallel import in_parallel
 
 
@@ -48,7 +50,7 @@ class PerImage(Operation):
         """Map floats in [0, 1], shaped (height, width, channels), to others. These are clipped."""
 
     def __call__(self, images: Tensor) -> Tensor:
-        salt = zlib.crc32(repr(self).encode())
+        salt = zlib.crc32(_salt_text(self).encode())
 
         def one(image: np.ndarray) -> np.ndarray:
             random = np.random.default_rng([salt, zlib.crc32(image.tobytes())])
@@ -67,3 +69,21 @@ class Negative(Operation):
 
     def __call__(self, images: Tensor) -> Tensor:
         return 255 - images
+
+
+def _salt_text(value: Any) -> str:
+    """Spelled as a dataclass prints, but only with what enters an id: equal ids get equal draws."""
+    if is_dataclass(value) and not isinstance(value, type):
+        shown = (field.name for field in fields(value) if _salts(field, getattr(value, field.name)))
+        settings = (f"{name}={_salt_text(getattr(value, name))}" for name in shown)
+        return f"{type(value).__qualname__}({', '.join(settings)})"
+    if type(value) is tuple:
+        return f"({', '.join(map(_salt_text, value))}{',' if len(value) == 1 else ''})"
+    # A function prints its address, which differs in each process.
+    return value.__qualname__ if inspect.isfunction(value) else repr(value)
+
+
+def _salts(field: Field[Any], value: Any) -> bool:
+    metadata = field.metadata
+    as_before = VALUE_BEFORE_ADDED in metadata and value == metadata[VALUE_BEFORE_ADDED]
+    return field.repr and not as_before and ONLY_A_NAME not in metadata
