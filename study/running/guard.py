@@ -27,10 +27,12 @@ SIGNALLED = 128
 
 
 class Guarded(subprocess.Popen[bytes]):
-    """The program gets no input. `scratch` is a folder to remove if the caller dies."""
+    """`scratch` is a folder to remove if the caller dies. `device` is the program's input."""
 
-    def __init__(self, words: Sequence[str], scratch: Path, **options: Any) -> None:
-        guard = [sys.executable, "-P", __file__, str(scratch), *words]
+    def __init__(
+        self, words: Sequence[str], scratch: Path, device: str = os.devnull, **options: Any
+    ) -> None:
+        guard = [sys.executable, "-P", __file__, str(scratch), device, *words]
         super().__init__(guard, stdin=subprocess.PIPE, start_new_session=True, **options)
 
     def end(self) -> None:
@@ -43,7 +45,7 @@ class Guarded(subprocess.Popen[bytes]):
             _kill_family(self.pid)  # Somebody killed the guard itself.
 
 
-def _guard(scratch: str, *words: str) -> int:
+def _guard(scratch: str, device: str, *words: str) -> int:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signals, wake = os.pipe()
@@ -52,7 +54,8 @@ def _guard(scratch: str, *words: str) -> int:
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
     try:
-        program = subprocess.Popen(words, stdin=subprocess.DEVNULL, close_fds=False)
+        stdin = os.open(device, os.O_RDWR | os.O_NOCTTY)
+        program = subprocess.Popen(words, stdin=stdin, close_fds=False)
     except OSError as error:
         print(f"Cannot run {words[0]}: {error.strerror}", file=sys.stderr)
         return 127

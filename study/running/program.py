@@ -1,35 +1,39 @@
-"""Running a command as a trial: in a folder of its own, under a guard, with its lines read."""
+"""Running a command as a trial: in a folder of its own, under a guard, with its reports read."""
 
 import os
 import selectors
 import shutil
 import signal
+import socket
 import tempfile
+import termios
+import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from subprocess import PIPE
+from subprocess import PIPE, STDOUT
 from typing import Any
 
-from study.planning.programs import (
-    SCRIPTS,
-    SMALL_BYTES,
-    Program,
-    digest_of,
-    named_path,
-    search_path,
-)
+from study.planning.invocation import Invocation
+from study.planning.programs import Program, search_path
 from study.running.failures import LAST_LINES, ProgramFailed
 from study.running.guard import SIGNALLED, Guarded
-from study.spec.command import Reader
+from study.running.printed import PrintedReports
+from study.running.workdir import Workdir
 from study.spec.errors import Mistake
+from study.spec.selection import History
 from study.spec.trial import Trial
 
 THREAD_SETTINGS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+NOTES = ".reports"
+"""In a trial's folder: what its attempts have reported."""
+LOOK_SECONDS = 0.2
+WORK_PER_LOOK = 50
+"""Waiting this many times as long as a look at the reports takes keeps that to 2% of a trial."""
 SILENT = (
     'the program printed no report. Print a JSON object on a line, as in {"acc": 0.9}, or give '
-    "the Command a pattern= that fits its lines"
+    "the Command a pattern= that fits its lines, or a metrics_file="
 )
 
 
@@ -37,90 +41,142 @@ def run_program(
     program: Program, config: Any, trial: Trial, threads: int, folder: Path | None
 ) -> None:
     """With no `folder`, the program gets a temporary one."""
-    _require_unchanged(program)
     last: deque[str] = deque(maxlen=LAST_LINES)
+    with tempfile.TemporaryDirectory(prefix="command-") as scratch:
+        folder = (folder or Path(scratch, "folders", "trial")).resolve()
+        resumes = folder.exists() and trial.resume() is not None
+        try:
+            invocation = Invocation(program.command, config, trial.seed, program.home).settle()
+            workdir = Workdir(invocation, folder)
+            reports = PrintedReports(program.command.pattern, folder / NOTES)
+            if not (resumes := resumes and reports.resume()):
+                _empty(folder)
+                reports = PrintedReports(program.command.pattern, folder / NOTES)
+            workdir.fill()
+            trial.save_progress(b"")
+            status = _run(invocation, workdir, reports, trial, threads, Path(scratch), last)
+        except Mistake as mistake:
+            raise ProgramFailed(str(mistake), last) from None
+        if status:
+            advice = f" It went on in {folder}: delete that to start afresh." if resumes else ""
+            raise ProgramFailed(_ending(status, last[-1] if last else "") + advice, last)
+        if not trial.output.history:
+            raise ProgramFailed(SILENT, last)
+        workdir.tidy()
+
+
+def _empty(folder: Path) -> None:
+    if folder.exists():
+        shutil.rmtree(folder)
+
+
+def _run(
+    invocation: Invocation,
+    workdir: Workdir,
+    reports: PrintedReports,
+    trial: Trial,
+    threads: int,
+    scratch: Path,
+    last: deque[str],
+) -> int:
+    words = workdir.words()
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="command-")))
-        # Left there, an earlier attempt's checkpoint would make the program skip its first epochs.
-        shutil.rmtree(folder := folder or scratch / "work", ignore_errors=True)
-        folder.mkdir(parents=True, exist_ok=True)
-        words = program.command.filled(config, trial.seed)
-        words = [_brought(own, program.home, folder, not n) for n, own in enumerate(words)]
-        for own in program.command.uses:
-            _brought(own, program.home, folder, False)
-        settings = _environment(program.home, trial, threads)
-        process = Guarded(words, scratch, cwd=folder, env=settings, stdout=PIPE, stderr=PIPE)
+        port, terminal = stack.enter_context(_port()), stack.enter_context(_terminal())
+        settings = _environment(invocation, words[: invocation.start], trial, threads, port)
+        # One pipe keeps an epoch's number in order with its metrics. Two keep a progress bar on
+        # one stream from breaking a line of the other.
+        streams: Any = {"stdout": PIPE, "stderr": STDOUT if reports.needs_order else PIPE}
+        process = Guarded(
+            words[invocation.start :], scratch, terminal, cwd=workdir.cwd, env=settings, **streams
+        )
         stack.enter_context(process)
         stack.callback(process.end)
-        reader = Reader(program.command.pattern)
-        for line in _lines(process):
-            print(line)
-            last.extend([line] * bool(line.strip()))
-            try:
-                for epoch, numbers in reader.reports(line):
-                    trial.report(epoch, numbers)
-            except Mistake as mistake:
-                raise ProgramFailed(str(mistake), last) from None
+        due = 0.0
+        for lines in _lines(process):
+            for line in lines:
+                print(line)
+                if line.strip():
+                    last.append(line)
+                reports.hear(line)
+            if (began := time.monotonic()) >= due:
+                history = reports.history(has_ended=False)
+                due = began + WORK_PER_LOOK * (time.monotonic() - began)
+                _report(history, trial)
         status = process.wait()
-    if status:
-        raise ProgramFailed(_ending(status, last[-1] if last else ""), last)
-    if not trial.output.history:
-        raise ProgramFailed(SILENT, last)
+    _report(reports.history(has_ended=True), trial)
+    return status
 
 
-def _require_unchanged(program: Program) -> None:
-    """The program reads its files where they lie, and its result is stored under their hash."""
-    for path, digest in program.digests.items():
-        if not path.is_file():
-            raise ProgramFailed(f"this node has no {path}", [])
-        if digest_of(path) != digest:
-            raise ProgramFailed(f"{path.name} was edited during the launch", [])
+def _report(history: History, trial: Trial) -> None:
+    reported = trial.output.history
+    for epoch in reported.keys() - history.keys():
+        del reported[epoch]
+    for epoch, metrics in sorted(history.items()):
+        if reported.get(epoch) != metrics:
+            reported.pop(epoch, None)
+            trial.report(epoch, metrics)
 
 
-def _brought(word: str, home: Path, folder: Path, is_program: bool) -> str:
-    """Puts what the argument names into the folder. Code stays where it finds its own files."""
-    name = named_path(word, home)
-    if not name or Path(name).is_absolute() or not Path(name).parts:
-        return word
-    if is_program and "/" not in name:
-        return word
-    source, target = home / name, folder / name
-    if is_program or name.lower().endswith(SCRIPTS) or ".." in Path(name).parts:
-        return word.removesuffix(name) + str(source)
-    if not target.exists():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        is_small = source.is_file() and source.stat().st_size <= SMALL_BYTES
-        shutil.copy(source, target) if is_small else target.symlink_to(source)
-    return word
+@contextmanager
+def _port() -> Iterator[int]:
+    """Bound and not listening, it is given to nobody else, and the program can still take it."""
+    with socket.socket() as reserved:
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
 
 
-def _environment(home: Path, trial: Trial, threads: int) -> dict[str, str]:
-    modules = os.pathsep.join(filter(None, [str(home), os.environ.get("PYTHONPATH")]))
+@contextmanager
+def _terminal() -> Iterator[str]:
+    """It has a size, for `stty size`, and reading it gives the end of input at once."""
+    ours, theirs = os.openpty()
+    with os.fdopen(ours), os.fdopen(theirs):
+        termios.tcsetwinsize(theirs, (24, 100))
+        *_, modes, _, _, controls = settings = termios.tcgetattr(theirs)
+        settings[3] = modes & ~termios.ICANON
+        controls[termios.VMIN] = controls[termios.VTIME] = 0
+        termios.tcsetattr(theirs, termios.TCSANOW, settings)
+        yield os.ttyname(theirs)
+
+
+def _environment(
+    invocation: Invocation, assignments: list[str], trial: Trial, threads: int, port: int
+) -> dict[str, str]:
+    given = dict(word.split("=", 1) for word in assignments)
+    modules = [*filter(None, given.pop("PYTHONPATH", "").split(os.pathsep)), "."]
+    if invocation.script in invocation.brought.values():
+        modules.insert(0, str(invocation.script.parent))
+    inherited = filter(None, [os.environ.get("PYTHONPATH")])
     return {
         **os.environ,
         **dict.fromkeys(THREAD_SETTINGS, str(threads)),
         **({} if trial.device == "cuda" else {"CUDA_VISIBLE_DEVICES": ""}),
+        # The second is torchrun's default for --master-port.
+        **dict.fromkeys(("MASTER_PORT", "PET_MASTER_PORT"), str(port)),
         "PATH": search_path(),
-        "PYTHONPATH": modules,
+        "PYTHONPATH": os.pathsep.join([*inherited, *map(str, map(invocation.path, modules))]),
         "PYTHONUNBUFFERED": "1",
         "PYTHONIOENCODING": "utf-8",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        **given,
     }
 
 
-def _lines(process: Guarded) -> Iterator[str]:
-    """Each stream is read apart, so that a progress bar on one cannot break a line of the other."""
+def _lines(process: Guarded) -> Iterator[list[str]]:
+    """Those that have come since the last look, which may be none."""
     with selectors.DefaultSelector() as waiting:
-        for stream in (process.stdout, process.stderr):
-            assert stream
+        for stream in filter(None, (process.stdout, process.stderr)):
             waiting.register(stream, selectors.EVENT_READ, bytearray())
         while waiting.get_map():
-            for key, _ in waiting.select():
+            lines = []
+            for key, _ in waiting.select(LOOK_SECONDS):
                 key.data.extend(chunk := os.read(key.fd, 2**16))
                 end = max(map(key.data.rfind, b"\r\n")) + 1 if chunk else len(key.data)
-                yield from (own.decode(errors="replace") for own in key.data[:end].splitlines())
+                lines += [line.decode(errors="replace") for line in key.data[:end].splitlines()]
                 del key.data[:end]
                 if not chunk:
                     waiting.unregister(key.fileobj)
+            yield lines
 
 
 def _ending(status: int, last: str) -> str:

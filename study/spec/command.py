@@ -1,17 +1,15 @@
-"""A trainable that is a program of the user's, and how its printed lines become reports."""
+"""A trainable that is a program of the user's."""
 
 import dataclasses
-import json
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from string import Formatter
 from typing import Any
 
 from study.spec.errors import Mistake, require, unknown
 
-COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 EPOCH = "epoch"
 
 
@@ -19,7 +17,7 @@ EPOCH = "epoch"
 class Command:
     """A training script as a trainable. Its printed lines become the trial's reports.
 
-    Runs with no shell. The config's fields and `seed` fill the braces of `line`.
+    Runs with no shell. The config's fields and `seed` fill the braces of `line` and of the paths.
     """
 
     line: str
@@ -27,20 +25,30 @@ class Command:
     pattern: str | None = None
     """A regular expression whose named groups are metrics, or the `epoch`."""
     uses: Sequence[str] = ()
-    """Files and folders that the program opens by a relative path and `line` does not name."""
+    """Files and folders that the program reads."""
+    writes: Sequence[str] = ()
+    """Files and folders that the program writes. Each trial has its own, and they start empty."""
+    metrics_file: str | None = None
+    """A CSV or JSON Lines file, or a folder of TensorBoard's, to read in place of the lines."""
 
     def __post_init__(self) -> None:
         require(isinstance(self.line, str), "A command", "one line of text", self.line)
-        listed = isinstance(self.uses, list | tuple) and all(type(own) is str for own in self.uses)
-        require(listed, "uses", 'a list of paths, such as ["data"]', self.uses)
+        for option, paths in (("uses", self.uses), ("writes", self.writes)):
+            listed = isinstance(paths, list | tuple) and all(type(path) is str for path in paths)
+            require(listed and all(paths), option, 'a list of paths, such as ["data"]', paths)
+        if self.metrics_file is not None:
+            is_path = isinstance(self.metrics_file, str) and bool(self.metrics_file)
+            require(is_path, "metrics_file", 'a path, such as "log.csv"', self.metrics_file)
+        if self.metrics_file and self.pattern:
+            raise Mistake("A Command reads its pattern or its metrics_file. Give only one.")
         try:
-            require(bool(self.words), "A command", "a program and its arguments", self.line)
+            require(bool(self.arguments), "A command", "a program and its arguments", self.line)
             self.fields()
         except Mistake:
             raise
         except ValueError as error:
             raise Mistake(f"The command {self.line!r} cannot be read: {error}.") from None
-        if operators := [own for own in self.words if re.fullmatch(r"[|&;<>]+|2>&?1?", own)]:
+        if operators := [word for word in self.words if re.fullmatch(r"[|&;<>]+|2>&?1?", word)]:
             raise Mistake(f"A command runs with no shell, so it cannot use {operators[0]}.")
         try:
             groups = re.compile(self.pattern).groupindex.keys() if self.pattern else {"any"}
@@ -53,74 +61,43 @@ class Command:
     def words(self) -> list[str]:
         return shlex.split(self.line)
 
+    @property
+    def arguments(self) -> list[str]:
+        """The program and its arguments: the words after any leading `NAME=value`."""
+        words = self.words
+        while words and re.match(r"[A-Za-z_]\w*=", words[0]):
+            del words[0]
+        return words
+
     def fields(self) -> set[str]:
-        braces = (own[1] for word in self.words for own in Formatter().parse(word))
-        return {re.split(r"[.\[]", name)[0] for name in braces if name is not None}
-
-    def filled(self, config: Any, seed: int) -> list[str]:
-        values = {own.name: getattr(config, own.name) for own in dataclasses.fields(config)}
-        values["seed"] = seed
-        for name in sorted(self.fields() - values.keys()):
-            raise Mistake(
-                f"In the command: {unknown('field', name, values)} For a brace, write two."
-            )
-        try:
-            return [word.format_map(values) for word in self.words]
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise Mistake(f"The command's braces cannot be filled: {error}.") from None
+        return {name for word in self.words for name in _fields(word)}
 
 
-class Reader:
-    """Finds the reports in a program's lines."""
-
-    def __init__(self, pattern: str | None) -> None:
-        self._pattern = re.compile(pattern) if pattern else None
-        self._epoch: int | None = None
-        self._named: set[str] = set()
-
-    def reports(self, printed: str) -> Iterator[tuple[int, dict[str, float]]]:
-        line = COLOURS.sub("", printed).strip()
-        if (found := _json_object(line)) is not None:
-            yield from self._report(dict(_numbers(found)), goes_on=False)
-        elif self._pattern:
-            for match in self._pattern.finditer(line):
-                texts = {name: own for name, own in match.groupdict().items() if own is not None}
-                numbers = {name: _number(name, own, line) for name, own in texts.items()}
-                yield from self._report(numbers, goes_on=self._named.isdisjoint(numbers))
-
-    def _report(
-        self, numbers: dict[str, float], goes_on: bool
-    ) -> Iterator[tuple[int, dict[str, float]]]:
-        """A pattern's metrics may come on separate lines, so its epoch lasts until one repeats."""
-        epoch = numbers.pop(EPOCH, None)
-        if epoch is None and not numbers:
-            return
-        if epoch is None:
-            epoch = 1 if self._epoch is None else self._epoch + (not goes_on)
-        require(float(epoch).is_integer(), "A printed epoch", "a whole number", epoch)
-        self._named = {*numbers, *(self._named if epoch == self._epoch else ())}
-        self._epoch = int(epoch)
-        if numbers:
-            yield self._epoch, numbers
-
-
-def _json_object(line: str) -> dict[str, Any] | None:
+def filled(words: Sequence[str], config: Any, seed: int) -> list[str]:
+    """Without the optional flags that are off."""
+    values = {field.name: getattr(config, field.name) for field in dataclasses.fields(config)}
+    values["seed"] = seed
     try:
-        return json.loads(line) if line.startswith("{") else None
-    except ValueError:
-        return None
+        texts = [_Braces().vformat(word, (), values) for word in words]
+    except KeyError as error:
+        unfilled = unknown("field", error.args[0], values)
+        raise Mistake(f"In the command: {unfilled} For a brace, write two.") from None
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise Mistake(f"The command's braces cannot be filled: {error}.") from None
+    return [text for word, text in zip(words, texts, strict=True) if text or ":?" not in word]
 
 
-def _numbers(found: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
-    for name, value in found.items():
-        if isinstance(value, dict):
-            yield from _numbers(value, f"{prefix}{name}/")
-        elif isinstance(value, int | float):
-            yield prefix + name, value
+class _Braces(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if not format_spec.startswith("?"):
+            return format(value, format_spec)
+        if isinstance(value, str) and value.lower() in ("false", "no", "off", "0"):
+            raise ValueError(f"the text {value!r} would turn {format_spec[1:]} on. Use False")
+        return format_spec[1:] if value else ""
 
 
-def _number(name: str, text: str, line: str) -> float:
-    try:
-        return float(text.rstrip(".,;"))
-    except ValueError:
-        raise Mistake(f"The pattern's {name} is {text!r}, and no number, in: {line}") from None
+def _fields(word: str) -> Iterator[str]:
+    for _, name, format_spec, _ in Formatter().parse(word):
+        if name is not None:
+            yield re.split(r"[.\[]", name)[0]
+            yield from _fields(format_spec or "")

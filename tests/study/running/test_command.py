@@ -1,14 +1,10 @@
-import json
 import sys
 
 import psutil
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import analysis
-from study import Command, Mistake
-from study.spec.command import Reader
+from study import Mistake
 from tests.workspace import wait_until
 
 SPACE = """
@@ -42,7 +38,9 @@ def test_a_level_stays_one_argument_and_each_trial_has_a_folder(lab):
     """
     sweep(lab, script, levels=levels, seeds=2)
     lab.run("s.py")
-    assert lab.selected("s", "length") == [(seed, len(own)) for own in levels for seed in (0, 1)]
+    assert lab.selected("s", "length") == [
+        (seed, len(level)) for level in levels for seed in (0, 1)
+    ]
     assert lab.selected("s", "val/seed")[:2] == [(0, 0), (1, 1)]
     written = [path.read_text() for path in lab.results.glob("folders/*/level.txt")]
     assert sorted(written) == sorted(levels * 2)
@@ -63,17 +61,13 @@ def test_named_files_reach_the_script_and_are_never_overwritten(lab):
 
 
 @pytest.mark.parametrize("line", ["python train.py", "python -m train"])
-def test_an_edit_of_the_script_or_its_imports_brings_the_notice(lab, line):
-    lab.write("parts/score.py", "VALUE = 1", header="")
+def test_a_script_finds_its_modules_and_leaves_no_bytecode(lab, line):
+    lab.write("parts/score.py", "VALUE = 22", header="")
     script = 'from parts.score import VALUE\nprint(json.dumps({"x": VALUE}))'
     sweep(lab, script, line + " {level} {seed}")
     lab.run("s.py")
-    lab.edit("train.py", "print(", "# A comment.\nprint(")
-    assert "other code" not in lab.run("s.py")
-    lab.edit("parts/score.py", "1", "22")
-    assert "other code" in lab.run("s.py")
-    lab.run("s.py", rerun=True)
     assert lab.selected("s", "x") == [(0, 22)]
+    assert not list(lab.folder.rglob("__pycache__"))
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 14), reason="Hydra 1.3 cannot start on Python 3.14")
@@ -92,9 +86,6 @@ def test_a_hydra_script_and_its_config_files(lab):
     lab.write("conf/config.yaml", "scale: 3\noptim:\n  lr: 0.1\n", header="")
     lab.run("s.py")
     assert lab.selected("s", "x") == [(0, 1.5)]
-    assert "other code" not in lab.run("s.py")
-    lab.edit("conf/config.yaml", "3", "4")
-    assert "other code" in lab.run("s.py")
 
 
 @pytest.mark.parametrize(
@@ -115,11 +106,6 @@ def test_a_failing_or_silent_script_shows_its_last_lines(lab, ending, summary):
     assert "last words" in next(lab.results.glob("trials/*/*.log")).read_text()
 
 
-def test_an_edit_during_the_launch_is_not_stored_under_the_old_code(lab):
-    sweep(lab, "print('{\"x\": 1}')\nopen(__file__, 'a').write('\\nmore = 1')", seeds=2)
-    assert "train.py was edited during the launch" in failure(lab).summary
-
-
 def test_on_tune_it_gets_its_threads_and_its_children_end_at_the_timeout(lab):
     script = f"""
         child = subprocess.Popen(["sleep", "600"], start_new_session=True)
@@ -133,7 +119,7 @@ def test_on_tune_it_gets_its_threads_and_its_children_end_at_the_timeout(lab):
     assert lab.selected("s", "threads") == [(0, 1)]
     children = (lab.folder / "children").read_text().split()
     assert len(children) == 2
-    wait_until(lambda: not any(psutil.pid_exists(int(own)) for own in children), seconds=20)
+    wait_until(lambda: not any(psutil.pid_exists(int(pid)) for pid in children), seconds=20)
 
 
 @pytest.mark.parametrize(
@@ -152,26 +138,6 @@ def test_a_bad_command_is_refused_in_the_plan(lab, line, message):
     sweep(lab, "", line, levels=["1", "2"])
     with pytest.raises(Mistake, match=message):
         lab.run("s.py")
-
-
-def reports(lines, pattern=None):
-    reader = Reader(Command("x", pattern=pattern).pattern)
-    return [report for line in lines for report in reader.reports(line)]
-
-
-def test_a_patterns_epoch_lasts_until_a_metric_repeats():
-    pattern = r"Epoch (?P<epoch>\d+)|loss: (?P<loss>\S+)|acc: (?P<acc>\S+)"
-    lines = ["loss: 2, acc: \x1b[32m0.1\x1b[0m", "loss: 1e-1", "acc: .5.", "Epoch 7", "acc: 1"]
-    assert [(epoch, *own.values()) for epoch, own in reports(lines, pattern)] == [
-        *[(1, 2), (1, 0.1), (2, 0.1), (2, 0.5), (7, 1)]
-    ]
-
-
-@given(st.lists(st.floats(allow_nan=False) | st.text().filter(lambda own: "{" not in own)))
-def test_each_json_line_is_the_next_epoch_whatever_lies_between(items):
-    lines = [own if isinstance(own, str) else json.dumps({"x": own}) for own in items]
-    numbers = [{"x": own} for own in items if isinstance(own, float)]
-    assert reports(lines) == list(enumerate(numbers, 1))
 
 
 def test_the_manuals_example_goes_from_a_script_to_effects(lab):

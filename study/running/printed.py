@@ -1,0 +1,106 @@
+"""The reports in the lines that a program prints."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from study.running.epochs import Epochs, Row
+from study.spec.command import EPOCH
+from study.spec.errors import Mistake
+from study.spec.selection import History
+
+COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+WRAPPED = re.compile(r"(?:[\w.]*\(|['\"])?(?:\[(?=[^,]*\]))?(.+?)(%?)(?:[\])'\".,;]|, \w+=.*)*")
+"""A number within `tensor(0.9, device='cuda:0')`, `np.float64(0.9)`, `(93%)` or a sentence."""
+
+
+class PrintedReports:
+    """Each row is noted in `notes` as it comes, so that it outlives a kill."""
+
+    def __init__(self, pattern: str | None, notes: Path) -> None:
+        self._pattern, self._notes = re.compile(pattern) if pattern else None, notes
+        self.needs_order = bool(self._pattern and EPOCH in self._pattern.groupindex)
+        self._epochs = Epochs(awaits_epoch=self.needs_order)
+
+    def resume(self) -> bool:
+        """False if the earlier reports have no epochs to tell going on from starting again."""
+        if not self._notes.exists():
+            return True
+        for line in self._notes.read_text().splitlines():
+            with suppress(ValueError):  # A kill may cut the last line short.
+                self._take(json.loads(line))
+        self._note(None)
+        return bool(self._epochs.numbers or not self._epochs.history)
+
+    def hear(self, printed: str) -> None:
+        line = COLOURS.sub("", printed).strip()
+        if (found := _json_object(line)) is not None:
+            self._note((dict(_numbers(found)), True))
+        elif self._pattern:
+            for match in self._pattern.finditer(line):
+                texts = {name: text for name, text in match.groupdict().items() if text is not None}
+                self._note(({name: _number(name, texts[name], line) for name in texts}, False))
+        elif row := dict(_python_dict(line)):
+            self._note((row, False))
+
+    def history(self, has_ended: bool) -> History:
+        return self._epochs.settled(has_ended)
+
+    def _note(self, report: tuple[Row, bool] | None) -> None:
+        self._take(report)
+        with self._notes.open("a") as notes:
+            notes.write(f"\n{json.dumps(report)}")
+
+    def _take(self, report: tuple[Row, bool] | None) -> None:
+        if report is None:
+            self._epochs.restart()
+        else:
+            self._epochs.add(*report)
+
+
+def number_in(text: str) -> float | None:
+    found = WRAPPED.fullmatch(text.strip())
+    with suppress(ArithmeticError, ValueError):
+        return float(Decimal(found[1]) / (100 if found[2] else 1)) if found else None
+    return None
+
+
+def _json_object(line: str) -> dict[str, Any] | None:
+    try:
+        return json.loads(line) if line.startswith("{") else None
+    except ValueError:
+        return None
+
+
+def _numbers(found: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
+    for name, value in found.items():
+        if isinstance(value, dict):
+            yield from _numbers(value, f"{prefix}{name}/")
+        elif isinstance(value, int | float):
+            yield prefix + name, value
+
+
+def _python_dict(line: str, prefix: str = "") -> Iterator[tuple[str, float]]:
+    """Its numbers may be in quotes, as Hugging Face's Trainer prints them."""
+    try:
+        tree = ast.parse(line, mode="eval").body if line.startswith("{") else None
+    except (SyntaxError, ValueError):
+        return
+    for key, value in (
+        zip(tree.keys, tree.values, strict=True) if isinstance(tree, ast.Dict) else ()
+    ):
+        if isinstance(key, ast.Constant):
+            yield from _python_dict(text := ast.unparse(value), f"{prefix}{key.value}/")
+            if (number := number_in(text)) is not None:
+                yield f"{prefix}{key.value}", number
+
+
+def _number(name: str, text: str, line: str) -> float:
+    if (number := number_in(text)) is None:
+        raise Mistake(f"The pattern's {name} is {text!r}, and no number, in: {line}")
+    return number

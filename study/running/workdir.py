@@ -1,0 +1,100 @@
+"""A trial's folder: a stand-in for the user's, with only the command's inputs in it."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from study.planning.invocation import SMALL_BYTES, Invocation, few_files, is_relative, size_of
+
+ELSEWHERE = "absolute"
+"""Within a trial's folder, it stands for the root of the file system."""
+
+
+class Workdir:
+    def __init__(self, invocation: Invocation, folder: Path) -> None:
+        self._invocation, self._folder = invocation, folder
+        home = invocation.home
+        paths = {**invocation.brought, **invocation.writes, **invocation.absent}
+        relative = [path for name, path in paths.items() if is_relative(name)]
+        # The program starts deep enough in the folder for `../data` to stay within it.
+        self._root = Path(os.path.commonpath([home, *relative]))
+        self.cwd = self.stand_in(home)
+        results = set(folder.parents[:2]) - {home, *home.parents}
+        self._left_out = {*results, *invocation.writes.values()}
+        self._files: list[Path] = []
+
+    def stand_in(self, path: Path) -> Path:
+        if path.is_relative_to(self._root):
+            return self._folder / path.relative_to(self._root)
+        return self._folder / ELSEWHERE / path.relative_to(path.anchor)
+
+    def words(self) -> list[str]:
+        invocation, words = self._invocation, list(self._invocation.words)
+        for place, name in invocation.names.items():
+            path = invocation.path(name)
+            if name in invocation.in_place or not is_relative(name):
+                path = path if name in invocation.in_place else self.stand_in(path)
+                slash = "/" if name.endswith("/") else ""
+                words[place] = f"{words[place].removesuffix(name)}{path}{slash}"
+        return words
+
+    def fill(self) -> None:
+        """What an earlier attempt left stays."""
+        invocation = self._invocation
+        # These come first, so that no link lies on the way to a place where the program writes.
+        self.cwd.mkdir(parents=True, exist_ok=True)
+        for name, path in invocation.writes.items():
+            folder = path if path.is_dir() or name.endswith("/") else path.parent
+            self.stand_in(folder).mkdir(parents=True, exist_ok=True)
+        for path in invocation.absent.values():
+            folder = next(filter(os.path.isdir, [path, *path.parents]))
+            if not any(parent in self._left_out for parent in folder.parents):
+                self.stand_in(folder).mkdir(parents=True, exist_ok=True)
+        for path in sorted(set(invocation.brought.values())):
+            self._bring(path)
+
+    def tidy(self) -> None:
+        """Leaves only what the program wrote."""
+        for path in self._files:
+            with suppress(OSError):
+                ours, theirs = self.stand_in(path).stat(), path.stat()
+                if (ours.st_size, ours.st_mtime_ns) == (theirs.st_size, theirs.st_mtime_ns):
+                    self._unlink(self.stand_in(path))
+
+    def _unlink(self, target: Path) -> None:
+        # Behind a link lies the user's own file.
+        if target.parent.resolve().is_relative_to(self._folder):
+            target.unlink()
+
+    def _bring(self, source: Path) -> None:
+        target = self.stand_in(source)
+        if not target.parent.resolve().is_relative_to(self._folder):
+            return  # It is within a folder that is linked.
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Wholly or not at all: os.walk would pass over a linked folder among real ones.
+        if source.is_dir() and few_files(source) is not None:
+            target.mkdir(exist_ok=True)
+        room: float = SMALL_BYTES
+        for size, path in sorted((size_of(path), path) for path in self._make_folders(source)):
+            self._files.append(path)
+            room -= size
+            if os.path.lexists(target := self.stand_in(path)):
+                continue
+            if room >= 0:
+                shutil.copy2(path, target)
+            else:
+                target.symlink_to(path)
+
+    def _make_folders(self, source: Path) -> Iterator[Path]:
+        """Yields what is then left to copy or link."""
+        target = self.stand_in(source)
+        if not source.is_dir() or not target.is_dir() or target.is_symlink():
+            yield source
+            return
+        for entry in source.iterdir():
+            if entry not in self._left_out:
+                if entry.is_dir() and not (entry.is_symlink() or entry.name.startswith(".")):
+                    self.stand_in(entry).mkdir(exist_ok=True)
+                yield from self._make_folders(entry)
