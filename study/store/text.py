@@ -14,6 +14,8 @@ from study.spec.errors import Mistake
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 """The first that fits is meant: text in another encoding is hardly ever valid UTF-8."""
+OTHER_SCRIPT = re.compile(r"[^\0-~]{4}|(?<![a-z])(?=[^\0-~]*[à-ÿœšž])[^\0-~]{2,}+(?![a-z])", re.I)
+"""Nearly any bytes fit Windows-1252, where Cyrillic or Chinese show as words like `êîò`."""
 DELIMITERS = ",;\t|"
 LINES_BEFORE_HEADER = 20
 
@@ -31,9 +33,10 @@ def decode_text(content: bytes, where: object) -> str:
     fitting = from_bytes(
         content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
-    if not fitting:
-        raise Mistake(f"{where} is not text. Save it as UTF-8.")
-    return str(min(fitting, key=lambda match: ENCODINGS.index(match.encoding)))
+    best = min(fitting, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    if best is None or (best.encoding == "cp1252" and OTHER_SCRIPT.search(str(best))):
+        raise Mistake(f"{where} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return str(best)
 
 
 def read_text(path: Path) -> str:

@@ -24,3 +24,21 @@ def test_windows_text_is_read_and_other_bytes_are_refused():
     assert decode_text(f"{ROWS}bébé €".encode("cp1252"), "a.csv") == f"{ROWS}bébé €"
     with pytest.raises(Mistake, match=r"a\.csv is not text"):
         decode_text(b"\x81\x8d\xff", "a.csv")
+
+
+@pytest.mark.parametrize("word", ["Größe", "maçã", "d\u2019été", "jää", "þýðing", "5\xa0€", "à"])
+def test_western_words_are_read_from_windows_1252(word):
+    assert decode_text(f"{ROWS}a.png,{word}\n".encode("cp1252"), "a.csv").endswith(f",{word}\n")
+
+
+@pytest.mark.parametrize("before", ["", ROWS])
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        *[("кот", "cp1251"), ("ёж", "cp1251"), ("cat_кошка", "cp1251"), ("γάτα", "cp1253")],
+        *[("猫,狗", "gbk"), ("飞机", "gbk"), ("ねこ", "shift_jis"), ("고양이", "euc_kr")],
+    ],
+)
+def test_another_script_is_refused_by_the_files_name(before, word, encoding):
+    with pytest.raises(Mistake, match=r"a\.csv is not text in .* Save it as UTF-8"):
+        decode_text(f"{before}a.png,{word}\n".encode(encoding), "a.csv")
