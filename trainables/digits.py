@@ -120,6 +120,3 @@ DIGITS = {
     ),
 }
 """The images and recipe of Hosseini et al.'s spaces, by scale."""
-
-# Users' copies of the 0.1.0 spaces import these names.
-PAPER_SELECTION, MODELS, SEEDS, SCALES = DIGIT_SELECTION, DIGIT_MODELS, DIGIT_SEEDS, tuple(DIGITS)

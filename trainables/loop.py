@@ -2,7 +2,6 @@
 
 import math
 import random
-from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -10,11 +9,10 @@ from torch import Tensor
 
 from study import Trial
 from trainables.allocator import keep_freed_memory
-from trainables.augmentations import Augmenter
 from trainables.config import Training
 from trainables.data.loading import Batches, load_side
 from trainables.data.resident import ImageSet
-from trainables.feed import Batch, Preparation, prepared
+from trainables.feed import epoch_batches
 from trainables.models.network import logits_on, weights_to_keep
 from trainables.probes.base import Scorer, accuracy
 from trainables.probes.following import Follower
@@ -67,21 +65,6 @@ def train_epoch(
     batches = epoch_batches(images, order, config, step.device, (seed, epoch))
     for index, (pixels, labels, versions) in enumerate(batches, (epoch - 1) * steps):
         step(pixels, labels, learning_rate(config, index / (config.epochs * steps)), versions)
-
-
-def epoch_batches(
-    images: Batches, order: Tensor, config: Training, device: str, entropy: tuple[int, ...]
-) -> Iterator[Batch]:
-    if isinstance(images, ImageSet) and not config.works_on_host:
-        return (Batch(*own) for own in images.batches(config.batch_size, order.to(device)))
-    channels = images.shape[0] // (1 + len(config.method.cues))
-    augment = Augmenter(config.augment, (channels, *images.shape[1:])) if config.augment else None
-    work = Preparation(images, channels, augment, config.method.ahead)
-    # A trial has a thread for each of its CPUs. A single one gains nothing from a worker.
-    cpus = torch.get_num_threads()
-    workers = 0 if (cpus, device) == (1, "cpu") else cpus
-    places = enumerate(order.split(config.batch_size))
-    return prepared(work, ((own, (*entropy, index)) for index, own in places), workers, device)
 
 
 def epoch_order(count: int, batch_size: int, seed: int, epoch: int) -> Tensor:

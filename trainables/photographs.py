@@ -138,6 +138,3 @@ PHOTOS = {
     ),
 }
 """The data, models and recipe of Qiu et al.'s spaces, by scale."""
-
-# Users' copies of the 0.1.0 spaces import these names.
-SEEDS, SCALES = PHOTO_SEEDS, tuple(PHOTOS)

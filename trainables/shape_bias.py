@@ -9,16 +9,11 @@ from trainables.data.stimuli import SIDE, ConflictStimuli
 from trainables.models.libraries import timm_settings
 from trainables.shapes.measures import (
     Marking,
-    categories_of,
     decisions,
-    error_consistency,
     shape_bias,
 )
 from trainables.shapes.naming import ShapeBias, not_imagenet
 from trainables.shapes.subject import Tested
-
-# Programs written for 0.1.0 import the measures from here.
-__all__ = ["ShapeBiasTest", "categories_of", "decisions", "error_consistency", "measure_shape_bias"]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What the bundled spaces import, and what their released copies did."""
+"""What the bundled spaces import."""
 
 import ast
 import sys
@@ -9,13 +9,6 @@ import trainables
 
 SPACES = Path(__file__).parents[2] / "spaces"
 PUBLIC = {f"{own.__name__}.{name}" for own in (study, trainables) for name in own.__all__}
-RELEASED_SPACE = """
-from spaces.claims import hosseini, qiu
-from trainables.data.domains import DOMAINS
-from trainables.digits import DIGITS, MODELS, NO_PHOTOGRAPHS, PAPER_SELECTION, SCALES, SEEDS
-from trainables.operations.cues import SHAPE_CUES, TEXTURE_CUES
-from trainables.photographs import GROUPS, PHOTOS, SCALES, SEEDS, method_cells, with_method
-"""
 
 
 def imported(path):
@@ -33,7 +26,3 @@ def test_bundled_spaces_import_only_public_names():
     assert {
         (f, n) for f, n in names if n not in PUBLIC and n.partition(".")[0] not in free
     } == set()
-
-
-def test_a_copy_of_a_released_space_finds_what_it_imports():
-    exec(RELEASED_SPACE, {})

@@ -172,3 +172,8 @@ def test_the_rate_drops_at_its_shares_of_training():
     config = replace(TINY, learning_rate=1.0, schedule="constant", drops=(0.6, 0.8))
     rates = [learning_rate(config, epoch / 100) for epoch in (0, 59, 60, 79, 80, 99)]
     assert rates == pytest.approx([1, 1, 0.1, 0.1, 0.01, 0.01])
+
+
+def test_the_uncorrected_apr_is_refused():
+    with pytest.raises(Mistake, match="was not the published method"):
+        APR(corrected=False)

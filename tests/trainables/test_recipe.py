@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 from dataclasses import replace
 
 import pytest
@@ -17,6 +18,7 @@ from study.spec import torch_state
 from tests.trainables.small import DIGITS, SMALL, trained
 from trainables import (
     APR,
+    MLP,
     AugMix,
     AutoAugment,
     Blur,
@@ -38,6 +40,8 @@ from trainables import (
 )
 from trainables.augmentations import Augmenter
 from trainables.data import loading
+from trainables.data.resident import ImageSet
+from trainables.feed import epoch_batches
 from trainables.loop import epoch_order
 from trainables.models.freezing import freeze
 
@@ -182,16 +186,33 @@ def test_the_step_gets_the_same_batches_from_any_number_of_workers(
     torch.testing.assert_close(inputs(1), inputs(3), atol=1e-5, rtol=0)
 
 
-def test_a_policy_runs_in_the_workers(data, threads, monkeypatch):
-    sides, versions = [], AugMix.versions
+@pytest.mark.parametrize("method", [AugMix(), Star(AutoAugment())], ids=repr)
+def test_a_policy_runs_in_the_workers_alone(data, method, threads, monkeypatch):
+    policy, processes = type(method.ahead), []
+    versions = policy.versions
     monkeypatch.setattr(
-        AugMix,
-        "versions",
-        lambda own, images: sides.append(images.shape[1]) or versions(own, images),
+        policy, "versions", lambda *given: processes.append(os.getpid()) or versions(*given)
     )
+    config = replace(TINY, epochs=1, model=ThreeHeads(MLP(1, 8)), method=method)
     threads(2)
-    trained(replace(TINY, method=AugMix()), data)
-    assert set(sides) == {2}  # Only the tiny images that foretell its draws.
+    trained(config, data)
+    assert processes == []
+    threads(1)
+    trained(config, data)
+    assert processes == [os.getpid()] * 3
+
+
+def test_a_policy_draws_anew_for_each_batch_epoch_and_seed():
+    picture = torch.randint(256, (1, 8, 8, 3), dtype=torch.uint8)
+    images = ImageSet(picture.repeat(8, 1, 1, 1), torch.zeros(8))
+    config = replace(TINY, batch_size=4, method=AugMix(severity=9))
+
+    def versions(*entropy):
+        batches = epoch_batches(images, torch.arange(8), config, "cpu", entropy)
+        return torch.stack([batch.versions for batch in batches])
+
+    assert versions(0, 1).equal(versions(0, 1))
+    assert len(torch.cat([versions(0, 1), versions(0, 2), versions(1, 1)]).unique(dim=0)) == 6
 
 
 @pytest.mark.parametrize("channels", [1, 3])

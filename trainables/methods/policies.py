@@ -11,7 +11,7 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from study import added
+from study import Mistake, added
 from trainables.methods.base import Policy
 
 # AugMix's nine. Brightness, contrast, colour and sharpness would overlap the test corruptions.
@@ -72,7 +72,11 @@ class APR(Policy):
     severity: int = 3
     probability: float = 0.5
     corrected: bool = added(True, was=False)
-    """Version 0.1 transformed each channel alone, and halved the loss of a skipped batch."""
+    """Always true. It keeps these trials' ids apart from those of version 0.1's APR."""
+
+    def __post_init__(self) -> None:
+        if not self.corrected:
+            raise Mistake("APR(corrected=False) was not the published method. Leave it out.")
 
     @property
     def passes(self) -> float:
@@ -85,18 +89,18 @@ class APR(Policy):
         return torch.stack([first, second])
 
     def inputs(self, pixels: Tensor, *versions: Tensor) -> Tensor:
-        (first, second), mix = versions, recombined if self.corrected else _recombined_by_channel
+        first, second = versions
         stop, swap = torch.rand(2, len(pixels), 1, 1, 1, device=pixels.device) < 0.5
-        within = mix(torch.where(swap, second, first), torch.where(swap, first, second))
+        within = recombined(torch.where(swap, second, first), torch.where(swap, first, second))
         single = torch.where(stop, first, within.clamp(0, 1))
         if torch.rand(()) >= self.probability:
             return single
-        return torch.cat([single, mix(single, single.roll(1, 0))])
+        return torch.cat([single, recombined(single, single.roll(1, 0))])
 
     def criterion(self, logits: Tensor, targets: Tensor) -> Tensor:
-        losses = [functional.cross_entropy(own, targets) for own in logits.split(len(targets))]
+        losses = [functional.cross_entropy(half, targets) for half in logits.split(len(targets))]
         # The copy of a skipped batch is the batch itself, which need not pass twice.
-        return torch.stack(losses).sum() * (2 / len(losses) if self.corrected else 1)
+        return 2 * torch.stack(losses).mean()
 
 
 def recombined(phase_of: Tensor, amplitude_of: Tensor) -> Tensor:
@@ -104,11 +108,6 @@ def recombined(phase_of: Tensor, amplitude_of: Tensor) -> Tensor:
     first, second = (torch.fft.rfftn(own, dim=(1, 2, 3)) for own in (phase_of, amplitude_of))
     spectrum = torch.where(first == 0, 1, first.sgn()) * second.abs()
     return torch.fft.irfftn(spectrum, phase_of.shape[1:], dim=(1, 2, 3))
-
-
-def _recombined_by_channel(phase_of: Tensor, amplitude_of: Tensor) -> Tensor:
-    amplitude, phase = torch.fft.fft2(amplitude_of).abs(), torch.fft.fft2(phase_of).angle()
-    return torch.fft.ifft2(torch.polar(amplitude, phase)).real
 
 
 def _operations(severity: int) -> list[Any]:

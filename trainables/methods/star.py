@@ -9,7 +9,6 @@ from torch.nn import functional
 
 from study import Mistake
 from trainables.methods.base import Method, Policy
-from trainables.methods.policies import AutoAugment
 from trainables.models.base import Model
 from trainables.models.heads import GatedHeads, ThreeHeads
 from trainables.operations.base import Operation
@@ -42,9 +41,7 @@ class Star(Method):
 
     @property
     def ahead(self) -> Policy | None:
-        # AutoAugment draws from torch's generator, which the choice of cues moves first.
-        in_step = isinstance(self.base, AutoAugment) or type(self).augment is not Star.augment
-        return None if in_step else self.base.ahead
+        return self.base.ahead if type(self).augment is Star.augment else None
 
     def check(self, model: Model) -> None:
         if not isinstance(model, ThreeHeads):

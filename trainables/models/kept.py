@@ -32,7 +32,7 @@ def load_model(
     if "state" not in kept:
         raise Mistake(
             "This trial reported a bare state dict. Build its network, and load "
-            "analysis.load_weights(...) into that."
+            "study.load_weights(...) into that."
         )
     return network_from_kept(model or _stored_model(record.config.get("model")), kept, device)
 

@@ -14,7 +14,7 @@ from trainables import Architecture
 from trainables.data import stimuli
 from trainables.data.answers import read_answers
 from trainables.data.stimuli import IMAGENET_CLASSES
-from trainables.shape_bias import categories_of, decisions, error_consistency, shape_bias
+from trainables.shapes.measures import categories_of, decisions, error_consistency, shape_bias
 
 STIMULI = ["cat1-clock2", "cat2-cat1", "dog1-cat3", "dog2-cat1", "knife10-bear1"]
 HEADER = "subj,session,trial,rt,object_response,category,condition,imagename\n"
