@@ -18,9 +18,8 @@ from study.running.temporary import shorten_temporary_folder
 from study.running.tracker import Tracker
 from study.running.tune.executor import OnTune
 from study.store.cleaning import clear_finished_leftovers
-from study.store.heartbeat import Heartbeat, write_heartbeat
-from study.store.layout import make_writable, reason
-from study.store.locks import study_lock
+from study.store.heartbeat import Heartbeat, launching, write_heartbeat
+from study.store.layout import Launched, make_writable, reason
 from study.store.table import StudyTable
 
 REFRESH_SECONDS = 0.5
@@ -44,7 +43,8 @@ def launch(plans: list[Plan], listener: Listener) -> bool:
     shorten_temporary_folder()
     with ExitStack() as stack:
         for plan in plans:
-            stack.enter_context(study_lock(files, plan.manifest.study, plan.manifest.scale))
+            study = Launched(plan.manifest.study, plan.manifest.scale)
+            stack.enter_context(launching(files, study, listener.noted))
         stack.callback(executor.stop)
         plans[0].owners.store()
         groups = in_groups(plans)
