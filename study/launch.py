@@ -27,7 +27,8 @@ def main(
     only: dict[str, list[str]] = {}
     for factor, levels in _assignments(given, "only"):
         only.setdefault(factor, []).append(levels)
-    request = Request(**given | {"only": only, "set": dict(_assignments(given, "set"))})
+    given |= {"only": only, "set": dict(_assignments(given, "set"))}
+    request = Request(**given)
     # Imported here, so that --help and a wrong flag answer at once.
     from study.cli.launching import carry_out
 

@@ -10,14 +10,16 @@ import re
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from study.planning.code.objects import MAIN, settings_in
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, INSTALLED_AT, Snapshot
 from study.planning.settings import arguments_for
+from study.spec import torch_settings
 from study.spec.errors import Mistake, require, unknown
 from study.spec.paths import expanded
 from study.spec.space import Space
@@ -40,10 +42,36 @@ def find_space(given: str) -> Path:
     raise Mistake(f"There is no space file {given}. {unknown('space', given, [*beside, *bundled])}")
 
 
+class SpaceSnapshot(Snapshot):
+    """With the torch settings that its modules make as they are imported."""
+
+    settings: torch_settings.TorchSettings = {}  # noqa: RUF012
+    _loaded: frozenset[str] = frozenset()
+    _late_import_sets_torch = False
+
+    def note_loaded(self, settings: torch_settings.TorchSettings) -> None:
+        self.settings, self._loaded = settings, frozenset(sys.modules)
+        self._late_import_sets_torch = False
+
+    def exec_module(self, module: ModuleType) -> None:
+        before = torch_settings.current()
+        super().exec_module(module)
+        if module.__name__ not in self._loaded and torch_settings.current() != before:
+            self._late_import_sets_torch = True
+
+    def forget_late_imports(self) -> None:
+        """If one makes a setting, so that it does so in each trial that imports it."""
+        if self._late_import_sets_torch:
+            for name in set(self.own_modules) - self._loaded:
+                package, _, child = name.rpartition(".")
+                if sys.modules.pop(name, None) and package in sys.modules:
+                    vars(sys.modules[package]).pop(child, None)
+
+
 @dataclass
 class Loaded:
     space: Space
-    snapshot: Snapshot
+    snapshot: SpaceSnapshot
     path: Path | None = None
     arguments: dict[str, Any] = field(default_factory=dict)
     """Of `space`, if it is a function."""
@@ -59,7 +87,11 @@ class Loaded:
     @contextmanager
     def running(self) -> Iterator[None]:
         self.activate()
-        with blamed_on(self.snapshot):
+        settings = self.snapshot.settings
+        with (
+            blamed_on(self.snapshot),
+            torch_settings.applied(settings) if settings else nullcontext(),
+        ):
             yield
 
     @contextmanager
@@ -85,16 +117,18 @@ class Loaded:
 
 def load_space(given: Given, settings: Mapping[str, Any]) -> Loaded:
     if isinstance(given, Space):
-        return Loaded(given, Snapshot(None))
+        snapshot = SpaceSnapshot(None)
+        snapshot.note_loaded(torch_settings.current())  # The caller is the top of this space.
+        return Loaded(given, snapshot)
     require(isinstance(given, str | os.PathLike), "The space", "a path, a name or a Space", given)
     path = find_space(str(given))
     try:
-        snapshot = Snapshot(path)
+        snapshot = SpaceSnapshot(path)
     except OSError as error:
         raise Mistake(f"Cannot read {error.filename}: {error.strerror}.") from None
     snapshot.install()
     arguments, changed = {}, set()
-    with blamed_on(snapshot):
+    with blamed_on(snapshot), torch_settings.recorded() as made_at_top:
         made = space = getattr(importlib.import_module(snapshot.space_module), "space", None)
         snapshot.follow([snapshot.space_module])  # It may have added to sys.path.
         if inspect.isfunction(space):
@@ -108,6 +142,7 @@ def load_space(given: Given, settings: Mapping[str, Any]) -> Loaded:
             for name, to in os.environ.items():
                 if to in texts and (name in spelled or to != environment.get(name)):
                     changed.add(name)
+    snapshot.note_loaded(made_at_top)
     if space is None:
         raise Mistake(f"{path} defines no `space`. End it with: space = Space(train, config, grid)")
     if not isinstance(made, Space):

@@ -10,15 +10,15 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from study.planning.code.snapshot import Snapshot
 from study.planning.jobs import Call, Job, Prelude
+from study.planning.loading import SpaceSnapshot
 from study.planning.programs import Program
 from study.running.failures import StorageError, failure_from
 from study.running.gpus import device_name
 from study.running.program import run_program
 from study.running.provenance import library_versions
 from study.running.surroundings import Limit, as_a_script_of_its_own
-from study.spec import torch_state
+from study.spec import torch_settings, torch_state
 from study.spec.selection import History
 from study.spec.trial import CutShort, Output, Trial, as_numbers
 from study.store.catalog import Catalog, score_names
@@ -46,7 +46,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Worker:
     files: Files
-    snapshot: Snapshot
+    snapshot: SpaceSnapshot
     device: str
     threads: int
     git: str | None
@@ -68,13 +68,15 @@ class Worker:
         self, task: Task, call: Call, start: bytes | None, **rest: Any
     ) -> Iterator[tuple[Trial, Callable[[], Any]]]:
         """A fresh `Trial` in a reset process, and the user's call on it, not yet made."""
-        if not self.is_launcher:
-            _enter(self.snapshot, call.prelude)
+        with torch_settings.applied({}):  # As the launcher imported them, whatever ran here since.
+            if not self.is_launcher:
+                _enter(self.snapshot, call.prelude)
+            function, config, data = pickle.loads(call.payload)
+        self.snapshot.forget_late_imports()
         # Every process that multiprocessing starts unpickles this before its target.
         inherited: Any = multiprocessing.current_process()
         inherited._config["study"] = _Entry(self.snapshot, call.prelude)
         try:
-            function, config, data = pickle.loads(call.payload)
             trial = Trial(
                 task.seed,
                 self.device,
@@ -89,7 +91,7 @@ class Worker:
                 kept = self.files.folder if "journal" in rest else None
                 folder = kept and kept / FOLDERS / task.key
                 function = partial(run_program, function, threads=self.threads, folder=folder)
-            with torch_state.seeded(task.seed, self.threads):
+            with torch_state.seeded(task.seed, self.threads, self.snapshot.settings):
                 yield trial, lambda: function(config, trial)
         finally:
             del inherited._config["study"]
@@ -192,14 +194,14 @@ class Worker:
         )
 
 
-def _enter(snapshot: Snapshot, prelude: Prelude) -> None:
+def _enter(snapshot: SpaceSnapshot, prelude: Prelude) -> None:
     snapshot.install()
     prelude.run(snapshot)
 
 
 @dataclass(frozen=True)
 class _Entry:
-    snapshot: Snapshot
+    snapshot: SpaceSnapshot
     prelude: Prelude
 
     def __reduce__(self) -> Any:

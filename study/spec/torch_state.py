@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from study.spec.everyday import packed, unpacked
+from study.spec.torch_settings import TorchSettings, applied
 
 
 def to_bytes(state: Any) -> bytes:
@@ -39,8 +40,8 @@ def require_loadable(stored: bytes) -> None:
 
 
 @contextmanager
-def seeded(seed: int, threads: int) -> Iterator[None]:
-    """Seeds every global generator and undoes earlier settings. The caller's come back after."""
+def seeded(seed: int, threads: int, settings: TorchSettings | None = None) -> Iterator[None]:
+    """Seeds every global generator, under these settings alone. The caller's come back after."""
     import numpy as np
 
     def set_up_torch() -> None:
@@ -50,8 +51,9 @@ def seeded(seed: int, threads: int) -> Iterator[None]:
             gc.collect()
             torch.cuda.empty_cache()
         restoring.callback(torch.set_rng_state, torch.get_rng_state())
-        restoring.callback(_apply, *_settings())
-        _apply(threads, torch.float32, True, "highest", False, False, False, True)
+        restoring.callback(torch.set_num_threads, torch.get_num_threads())
+        restoring.enter_context(applied(settings or {}))
+        torch.set_num_threads(threads)
         torch.manual_seed(seed)
 
     with ExitStack() as restoring:
@@ -64,34 +66,6 @@ def seeded(seed: int, threads: int) -> Iterator[None]:
         else:
             restoring.enter_context(_OnImport(set_up_torch))
         yield
-
-
-def _settings() -> tuple[Any, ...]:
-    import torch
-
-    return (
-        torch.get_num_threads(),
-        torch.get_default_dtype(),
-        torch.is_grad_enabled(),
-        torch.get_float32_matmul_precision(),
-        torch.are_deterministic_algorithms_enabled(),
-        torch.backends.cudnn.benchmark,
-        torch.backends.cudnn.deterministic,
-        convolves_in_tf32(),
-    )
-
-
-def _apply(threads: int, dtype: Any, grad: bool, matmul: str, exact: bool, *cudnn: bool) -> None:
-    import torch
-
-    torch.set_num_threads(threads)
-    torch.set_default_dtype(dtype)
-    torch.set_grad_enabled(grad)
-    torch.set_float32_matmul_precision(matmul)
-    if torch.are_deterministic_algorithms_enabled() != exact:  # Setting it imports the compiler.
-        torch.use_deterministic_algorithms(exact)
-    backend = torch.backends.cudnn
-    backend.benchmark, backend.deterministic, backend.allow_tf32 = cudnn
 
 
 def convolves_in_tf32() -> bool:
