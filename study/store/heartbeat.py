@@ -41,8 +41,15 @@ def read_heartbeat(files: Files, study: Manifest | Launched) -> Heartbeat | None
         heartbeat = HEARTBEAT_JSON.validate_json(files.read(f"{study.folder}/{HEARTBEAT}"))
     except (FileNotFoundError, ValidationError):
         return None
-    stale = heartbeat.age > locks.STALE_AFTER_SECONDS
-    return None if stale or locks.study_is_unlocked(files, study.study, study.scale) else heartbeat
+    return heartbeat if is_held(files, study) else None
+
+
+def is_held(files: Files, study: Manifest | Launched) -> bool:
+    """By a launch, which may be yet to start the study's trials."""
+    holder = locks.read_holder(files, Launched(study.study, study.scale))
+    if holder is None or holder.age > locks.STALE_AFTER_SECONDS:
+        return False
+    return not locks.study_is_unlocked(files, study.study, study.scale)
 
 
 @contextmanager
