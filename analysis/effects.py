@@ -30,6 +30,9 @@ def main(
     decimal: Annotated[
         str | None, typer.Option(metavar="MARK", help="A file's decimal mark, if it is in doubt.")
     ] = None,
+    epoch: Annotated[
+        str | None, typer.Option(metavar="N|last", help="Where to read a file's runs.")
+    ] = None,
 ) -> None:
     """Main effects and two-way interactions, paired by seed, as a table and as plots."""
     from analysis.exhibits import Figure, Table, drawable
@@ -38,12 +41,12 @@ def main(
     from analysis.statistics.study_effects import study_effects
 
     stored = None
-    if is_a_study(study, factors):
+    if is_a_study(study, factors, epoch):
         stored = open_study(study, results, scale, option="--scale.").confirmed
         effects, origin = study_effects(stored, metric), stored.origin
         within = Path(study, stored.manifest.scale)
     else:
-        effects, origin = file_effects(study, metric, factors, seed_column, decimal)
+        effects, origin = file_effects(study, metric, factors, seed_column, decimal, epoch)
         within = Path(Path(study).name)
     if as_json:
         print(json.dumps(drawable(effects.frame.to_dicts()), indent=1))

@@ -27,15 +27,16 @@ def factor_effects(
     factors: Sequence[str] | None = None,
     seed_column: str = "seed",
     decimal: str | None = None,
+    epoch: int | str | None = None,
 ) -> pl.DataFrame:
     """Each main effect and two-way interaction. What had to be left out comes as a warning.
 
-    `study` is a study's name, or with `factors` a file or a frame that has a row for each run.
+    `study` is a study's name, the table that `load` gives, or with `factors` any file or frame.
     """
-    if is_a_study(study, factors):
+    if is_a_study(study, factors, epoch):
         effects = study_effects(open_study(study, results, scale).confirmed, metric)
     else:
-        effects, _ = file_effects(study, metric, factors, seed_column, decimal)
+        effects, _ = file_effects(study, metric, factors, seed_column, decimal, epoch)
     if effects.notes:
         warnings.warn(" ".join(effects.notes), stacklevel=2)
     return effects.frame

@@ -22,7 +22,7 @@ class Invocation:
     """Each dict maps a name, as the user wrote it, to the path that it has from `home`."""
 
     def __init__(self, command: Command, config: Any, seed: int, home: Path) -> None:
-        self.home = home
+        self.command, self.home = command, home
         self.words = filled(command.words, config, seed)
         self.start = len(command.words) - len(command.arguments)
         """The program's place among the words."""
@@ -36,7 +36,6 @@ class Invocation:
         self.names: dict[int, str] = {}
         """The path in each word, by the word's place."""
         self.metrics_file = "".join(filled([command.metrics_file or ""], config, seed))
-        self._copies_script = bool(command.writes)
 
     def path(self, name: str) -> Path:
         return Path(os.path.normpath(self.home / expanded(name)))
@@ -86,7 +85,7 @@ class Invocation:
         if place < self.start and key in SEARCH_PATHS:
             return None
         if is_relative(name):
-            return None if path == self.home else name
+            return None if path == self.home or "*" in name else name
         is_path = len(path.parts) > 1 and os.path.isdir(Path(*path.parts[:2]))  # noqa: PTH112
         is_tool = path.parent.name == "bin" and shutil.which(path)
         return name if is_path and not is_tool and not path.is_char_device() else None
@@ -99,7 +98,7 @@ class Invocation:
             is_first = self.script is None and is_script(name)
             self.script = path if is_first else self.script
             is_used = is_script(name) and nearest in self.brought.values()
-            is_copied = is_used or (is_first and self._copies_script)
+            is_copied = is_used or (is_first and bool(self.command.writes))
             (self.brought if is_copied else self.in_place)[name] = path
         elif nearest in self.writes.values():
             self.absent[name] = path

@@ -43,6 +43,11 @@ class Epochs:
             self._is_complete = is_whole
             known.update(metrics)
 
+    @property
+    def can_go_on(self) -> bool:
+        """Without the program's own numbers, going on looks just like starting again."""
+        return bool(self.numbers or not self.history)
+
     def restart(self) -> None:
         """The program is started anew. Its next epoch tells from where it goes on."""
         self._is_starting = True

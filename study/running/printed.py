@@ -3,9 +3,8 @@
 import ast
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,10 @@ from study.running.epochs import Epochs, Row
 from study.spec.command import EPOCH
 from study.spec.errors import Mistake
 from study.spec.selection import History
+from study.store.columns import flat
+from study.store.numbers import number, unwrapped
 
 COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-WRAPPED = re.compile(r"(?:[\w.]*\(|['\"])?(?:\[(?=[^,]*\]))?(.+?)(%?)(?:[\])'\".,;]|, \w+=.*)*")
-"""A number within `tensor(0.9, device='cuda:0')`, `np.float64(0.9)`, `(93%)` or a sentence."""
 
 
 class PrintedReports:
@@ -27,20 +26,23 @@ class PrintedReports:
         self.needs_order = bool(self._pattern and EPOCH in self._pattern.groupindex)
         self._epochs = Epochs(awaits_epoch=self.needs_order)
 
-    def resume(self) -> bool:
-        """False if the earlier reports have no epochs to tell going on from starting again."""
+    def resume(self, state: bytes) -> bool:
         if not self._notes.exists():
             return True
         for line in self._notes.read_text().splitlines():
             with suppress(ValueError):  # A kill may cut the last line short.
                 self._take(json.loads(line))
         self._note(None)
-        return bool(self._epochs.numbers or not self._epochs.history)
+        return self._epochs.can_go_on
+
+    def begin(self) -> bytes:
+        return b""
 
     def hear(self, printed: str) -> None:
         line = COLOURS.sub("", printed).strip()
         if (found := _json_object(line)) is not None:
-            self._note((dict(_numbers(found)), True))
+            row = {name: value for name, value in flat(found) if isinstance(value, int | float)}
+            self._note((row, True))
         elif self._pattern:
             for match in self._pattern.finditer(line):
                 texts = {name: text for name, text in match.groupdict().items() if text is not None}
@@ -63,11 +65,11 @@ class PrintedReports:
             self._epochs.add(*report)
 
 
-def number_in(text: str) -> float | None:
-    found = WRAPPED.fullmatch(text.strip())
-    with suppress(ArithmeticError, ValueError):
-        return float(Decimal(found[1]) / (100 if found[2] else 1)) if found else None
-    return None
+def _number_in(text: str) -> float | None:
+    plain = unwrapped(text)
+    with suppress(ValueError):
+        return float(plain)
+    return None if "," in plain else number(plain, ".")
 
 
 def _json_object(line: str) -> dict[str, Any] | None:
@@ -77,30 +79,20 @@ def _json_object(line: str) -> dict[str, Any] | None:
         return None
 
 
-def _numbers(found: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
-    for name, value in found.items():
-        if isinstance(value, dict):
-            yield from _numbers(value, f"{prefix}{name}/")
-        elif isinstance(value, int | float):
-            yield prefix + name, value
-
-
 def _python_dict(line: str, prefix: str = "") -> Iterator[tuple[str, float]]:
     """Its numbers may be in quotes, as Hugging Face's Trainer prints them."""
     try:
         tree = ast.parse(line, mode="eval").body if line.startswith("{") else None
     except (SyntaxError, ValueError):
         return
-    for key, value in (
-        zip(tree.keys, tree.values, strict=True) if isinstance(tree, ast.Dict) else ()
-    ):
+    for key, node in zip(tree.keys, tree.values, strict=True) if isinstance(tree, ast.Dict) else ():
         if isinstance(key, ast.Constant):
-            yield from _python_dict(text := ast.unparse(value), f"{prefix}{key.value}/")
-            if (number := number_in(text)) is not None:
-                yield f"{prefix}{key.value}", number
+            yield from _python_dict(text := ast.unparse(node), f"{prefix}{key.value!s}/")
+            if (value := _number_in(text)) is not None:
+                yield f"{prefix}{key.value!s}", value
 
 
 def _number(name: str, text: str, line: str) -> float:
-    if (number := number_in(text)) is None:
+    if (value := _number_in(text)) is None:
         raise Mistake(f"The pattern's {name} is {text!r}, and no number, in: {line}")
-    return number
+    return value

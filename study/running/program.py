@@ -1,6 +1,7 @@
 """Running a command as a trial: in a folder of its own, under a guard, with its reports read."""
 
 import os
+import re
 import selectors
 import shutil
 import signal
@@ -11,6 +12,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 from typing import Any
@@ -19,6 +21,7 @@ from study.planning.invocation import Invocation
 from study.planning.programs import Program, search_path
 from study.running.failures import LAST_LINES, ProgramFailed
 from study.running.guard import SIGNALLED, Guarded
+from study.running.metrics_file import FileReports
 from study.running.printed import PrintedReports
 from study.running.workdir import Workdir
 from study.spec.errors import Mistake
@@ -28,13 +31,16 @@ from study.spec.trial import Trial
 THREAD_SETTINGS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 NOTES = ".reports"
 """In a trial's folder: what its attempts have reported."""
+REFUSAL = re.compile(r"FileExistsError|File exists|already exists")
 LOOK_SECONDS = 0.2
-WORK_PER_LOOK = 50
-"""Waiting this many times as long as a look at the reports takes keeps that to 2% of a trial."""
+WORK_PER_LOOK = 20
+"""Waiting this many times as long as a look at the reports takes keeps that to 5% of a trial."""
 SILENT = (
     'the program printed no report. Print a JSON object on a line, as in {"acc": 0.9}, or give '
     "the Command a pattern= that fits its lines, or a metrics_file="
 )
+
+Reports = PrintedReports | FileReports
 
 
 def run_program(
@@ -44,43 +50,49 @@ def run_program(
     last: deque[str] = deque(maxlen=LAST_LINES)
     with tempfile.TemporaryDirectory(prefix="command-") as scratch:
         folder = (folder or Path(scratch, "folders", "trial")).resolve()
-        resumes = folder.exists() and trial.resume() is not None
         try:
             invocation = Invocation(program.command, config, trial.seed, program.home).settle()
             workdir = Workdir(invocation, folder)
-            reports = PrintedReports(program.command.pattern, folder / NOTES)
-            if not (resumes := resumes and reports.resume()):
-                _empty(folder)
-                reports = PrintedReports(program.command.pattern, folder / NOTES)
-            workdir.fill()
-            trial.save_progress(b"")
-            status = _run(invocation, workdir, reports, trial, threads, Path(scratch), last)
+            run = partial(_run, invocation, workdir, trial, threads, Path(scratch), last)
+            reports, state = _reports(invocation, workdir), trial.resume()
+            resumes = state is not None and folder.exists() and reports.resume(state)
+            status = run(reports) if resumes else None
+            # Some programs refuse to start where their output already is.
+            if status is None or (status and last and REFUSAL.search(last[-1])):
+                if folder.exists():
+                    shutil.rmtree(folder)
+                resumes, status = False, run(_reports(invocation, workdir))
         except Mistake as mistake:
             raise ProgramFailed(str(mistake), last) from None
         if status:
-            advice = f" It went on in {folder}: delete that to start afresh." if resumes else ""
+            advice = f". It went on in {folder}: delete that to start afresh" if resumes else ""
             raise ProgramFailed(_ending(status, last[-1] if last else "") + advice, last)
         if not trial.output.history:
             raise ProgramFailed(SILENT, last)
         workdir.tidy()
 
 
-def _empty(folder: Path) -> None:
-    if folder.exists():
-        shutil.rmtree(folder)
+def _reports(invocation: Invocation, workdir: Workdir) -> Reports:
+    if not (name := invocation.metrics_file):
+        return PrintedReports(invocation.command.pattern, workdir.folder / NOTES)
+    return FileReports(name, workdir.stand_in(invocation.path(name)), workdir.folder)
 
 
 def _run(
     invocation: Invocation,
     workdir: Workdir,
-    reports: PrintedReports,
     trial: Trial,
     threads: int,
     scratch: Path,
     last: deque[str],
+    reports: Reports,
 ) -> int:
-    words = workdir.words()
+    workdir.fill()
+    words, state = workdir.words(), reports.begin()
+    trial.output.history.clear()
+    trial.save_progress(state)
     with ExitStack() as stack:
+        stack.callback(trial.save_progress, state)
         port, terminal = stack.enter_context(_port()), stack.enter_context(_terminal())
         settings = _environment(invocation, words[: invocation.start], trial, threads, port)
         # One pipe keeps an epoch's number in order with its metrics. Two keep a progress bar on
@@ -99,22 +111,27 @@ def _run(
                     last.append(line)
                 reports.hear(line)
             if (began := time.monotonic()) >= due:
-                history = reports.history(has_ended=False)
+                if _report(reports.history(has_ended=False), trial):
+                    trial.save_progress(state)
                 due = began + WORK_PER_LOOK * (time.monotonic() - began)
-                _report(history, trial)
         status = process.wait()
-    _report(reports.history(has_ended=True), trial)
+    try:
+        _report(reports.history(has_ended=True), trial)
+    except Mistake:
+        if not status:  # Otherwise the program's own error says more.
+            raise
     return status
 
 
-def _report(history: History, trial: Trial) -> None:
+def _report(history: History, trial: Trial) -> bool:
+    """Makes the trial's history this one. Whether it had news."""
     reported = trial.output.history
-    for epoch in reported.keys() - history.keys():
-        del reported[epoch]
-    for epoch, metrics in sorted(history.items()):
-        if reported.get(epoch) != metrics:
-            reported.pop(epoch, None)
-            trial.report(epoch, metrics)
+    news = sorted(epoch for epoch in history if reported.get(epoch) != history[epoch])
+    for epoch in (reported.keys() - history.keys()) | {*news}:
+        reported.pop(epoch, None)
+    for epoch in news:
+        trial.report(epoch, history[epoch])
+    return bool(news)
 
 
 @contextmanager
@@ -144,7 +161,7 @@ def _environment(
 ) -> dict[str, str]:
     given = dict(word.split("=", 1) for word in assignments)
     modules = [*filter(None, given.pop("PYTHONPATH", "").split(os.pathsep)), "."]
-    if invocation.script in invocation.brought.values():
+    if invocation.script and invocation.script in invocation.brought.values():
         modules.insert(0, str(invocation.script.parent))
     inherited = filter(None, [os.environ.get("PYTHONPATH")])
     return {

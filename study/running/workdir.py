@@ -14,7 +14,7 @@ ELSEWHERE = "absolute"
 
 class Workdir:
     def __init__(self, invocation: Invocation, folder: Path) -> None:
-        self._invocation, self._folder = invocation, folder
+        self._invocation, self.folder = invocation, folder
         home = invocation.home
         paths = {**invocation.brought, **invocation.writes, **invocation.absent}
         relative = [path for name, path in paths.items() if is_relative(name)]
@@ -27,8 +27,8 @@ class Workdir:
 
     def stand_in(self, path: Path) -> Path:
         if path.is_relative_to(self._root):
-            return self._folder / path.relative_to(self._root)
-        return self._folder / ELSEWHERE / path.relative_to(path.anchor)
+            return self.folder / path.relative_to(self._root)
+        return self.folder / ELSEWHERE / path.relative_to(path.anchor)
 
     def words(self) -> list[str]:
         invocation, words = self._invocation, list(self._invocation.words)
@@ -65,12 +65,12 @@ class Workdir:
 
     def _unlink(self, target: Path) -> None:
         # Behind a link lies the user's own file.
-        if target.parent.resolve().is_relative_to(self._folder):
+        if target.parent.resolve().is_relative_to(self.folder):
             target.unlink()
 
     def _bring(self, source: Path) -> None:
         target = self.stand_in(source)
-        if not target.parent.resolve().is_relative_to(self._folder):
+        if not target.resolve().is_relative_to(self.folder):
             return  # It is within a folder that is linked.
         target.parent.mkdir(parents=True, exist_ok=True)
         # Wholly or not at all: os.walk would pass over a linked folder among real ones.

@@ -1,10 +1,12 @@
 import sys
+from dataclasses import make_dataclass
 
 import psutil
 import pytest
 
 import analysis
-from study import Mistake
+from study import Command, Mistake
+from study.spec.command import filled
 from tests.workspace import wait_until
 
 SPACE = """
@@ -138,6 +140,32 @@ def test_a_bad_command_is_refused_in_the_plan(lab, line, message):
     sweep(lab, "", line, levels=["1", "2"])
     with pytest.raises(Mistake, match=message):
         lab.run("s.py")
+
+
+def test_an_optional_flag_is_an_argument_only_if_its_field_is_true():
+    config = make_dataclass("Config", ["amp", "init"])
+    words = Command("x {amp:?--amp} {init:?--init={init}} ''").words
+    assert filled(words, config(True, "a b"), 0) == ["x", "--amp", "--init=a b", ""]
+    assert filled(words, config(False, None), 0) == ["x", ""]
+    with pytest.raises(Mistake, match="would turn --amp on"):
+        filled(words, config("False", None), 0)
+
+
+def test_a_metrics_file_is_the_trials_own_and_its_port_can_be_taken(lab):
+    lab.write("log.csv", "epoch,port\n9,0\n", header="")
+    script = """
+        import socket
+        port = os.environ["MASTER_PORT"]
+        assert port == os.environ["PET_MASTER_PORT"]
+        socket.create_server(("127.0.0.1", int(port))).close()
+        print(f"epoch,port\\n1,{port}", file=open(level, "a"))
+        print('{"port": 1}')
+    """
+    sweep(lab, script, levels=["log.csv"], metrics_file="log.csv")
+    lab.run("s.py")
+    ((epoch, port),) = lab.table("s").select("epoch", "value").rows()
+    assert epoch == 1 and port > 1024
+    assert (lab.folder / "log.csv").read_text() == "epoch,port\n9,0\n"
 
 
 def test_the_manuals_example_goes_from_a_script_to_effects(lab):
