@@ -27,7 +27,7 @@ def load_attachments(
     names: set[str] = set()
     for cell in stored.manifest.cells:
         for seed, trial in zip(cell.seeds, cell.trials, strict=True):
-            for evaluation, record in stored.records(cell, seed):
+            for evaluation, record in stored.records(cell, seed).items():
                 names.update(key.partition(".")[0] for key in record.checksums if "." in key)
                 if (frame := stored.attachment(record, name)) is not None:
                     found[trial, evaluation] = frame

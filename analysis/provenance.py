@@ -20,7 +20,7 @@ def provenance(results: Results) -> Table:
     for cell in manifest.cells:
         for seed in cell.seeds:
             trained |= {record.key: record for record in results.stage_records(cell, seed)}
-            for evaluation, record in results.records(cell, seed):
+            for evaluation, record in results.records(cell, seed).items():
                 (scored if evaluation else trained)[record.key] = record
     records = [*trained.values(), *scored.values()]
     times = sorted(record.finished[:19].replace("T", " ") for record in records)
@@ -39,6 +39,7 @@ def provenance(results: Results) -> Table:
         "Data": "; ".join(f"{name} ({mark})" for name, mark in manifest.data.items()),
         "Commit": by_trial(record.git or "none" for record in trained.values()),
         "Code hash": by_trial(record.code for record in trained.values()),
+        "Edits that kept their results": "; ".join(manifest.kept),
         "Device": by_trial(f"{r.device}, {count(r.threads, 'thread')}" for r in trained.values()),
         "Versions": by_trial(
             ", ".join(map(" ".join, record.versions.items())) for record in trained.values()

@@ -9,8 +9,8 @@ import typer
 from study.cli.command import DEFAULT_RESULTS, Results, run_command
 
 if TYPE_CHECKING:
+    from analysis.folder import ReportedVerdict
     from analysis.sections import Section
-    from analysis.statistics.verdicts import Verdict
 
 CLAIMS_SHOWN = 6
 
@@ -57,7 +57,7 @@ def main(
                 keep_current(site, files, seen, output.problem)
 
 
-def _tell(sections: "list[Section]", verdicts: "list[Verdict]", target: Path) -> None:
+def _tell(sections: "list[Section]", verdicts: "list[ReportedVerdict]", target: Path) -> None:
     from analysis.exhibits import Figure
     from analysis.provenance import standing
     from analysis.scoreboard import in_words, tally

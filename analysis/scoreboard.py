@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from analysis.exhibits import MINUS, Table, number, with_interval
-from analysis.statistics.verdicts import Verdict
+from analysis.folder import ReportedVerdict
+from study.claims.contrasts import WORDS, Finding
 from study.spec.claims import Contrast, Score
-from study.stats.contrasts import WORDS, Finding
 from study.store.manifest import Label, cell_name
 
 CLAIM_COLUMNS = ("id", "verdict", "claim", "rule", "paper", "ours", "difference")
@@ -34,17 +34,17 @@ class Line:
     seeds: str
 
 
-def tally(verdicts: Sequence[Verdict]) -> str:
+def tally(verdicts: Sequence[ReportedVerdict]) -> str:
     counts = Counter(verdict.word for verdict in verdicts)
     return ", ".join(f"{counts[word]} {word}" for word in WORDS if counts[word])
 
 
-def lines(verdict: Verdict) -> list[Line]:
+def lines(verdict: ReportedVerdict) -> list[Line]:
     scores = [term.score for finding in verdict.findings for term in finding.contrast.terms]
     return [_line(finding, shared_levels(scores), verdict.percent) for finding in verdict.findings]
 
 
-def setting(verdict: Verdict) -> str:
+def setting(verdict: ReportedVerdict) -> str:
     """What all of the claim's contrasts have in common."""
     scores = [term.score for finding in verdict.findings for term in finding.contrast.terms]
     shared = cell_name(shared_levels(scores)) if scores else ""
@@ -57,7 +57,7 @@ def setting(verdict: Verdict) -> str:
     return " ".join(text for text, applies in said.items() if applies)
 
 
-def in_words(verdict: Verdict) -> list[str]:
+def in_words(verdict: ReportedVerdict) -> list[str]:
     """For a terminal."""
     numbers = (
         text
@@ -69,7 +69,7 @@ def in_words(verdict: Verdict) -> list[str]:
     return [head, *(f"  {text}" for text in (*numbers, *verdict.notes, verdict.limit) if text)]
 
 
-def claims_table(verdicts: Sequence[Verdict]) -> Table:
+def claims_table(verdicts: Sequence[ReportedVerdict]) -> Table:
     rows = [
         (
             verdict.id,
@@ -97,7 +97,7 @@ def claims_table(verdicts: Sequence[Verdict]) -> Table:
     return Table("claims", "Claims", pl.DataFrame(rows, schema, orient="row"), [KEY])
 
 
-def contrasts_table(verdicts: Sequence[Verdict]) -> Table:
+def contrasts_table(verdicts: Sequence[ReportedVerdict]) -> Table:
     """The same in numbers, one contrast a row, in the metrics' own units."""
     rows = [
         {
@@ -128,7 +128,7 @@ def contrasts_table(verdicts: Sequence[Verdict]) -> Table:
     return Table("contrasts", "The claims' contrasts", frame, [KEY])
 
 
-def seeds_table(verdicts: Sequence[Verdict]) -> Table:
+def seeds_table(verdicts: Sequence[ReportedVerdict]) -> Table:
     rows = [
         (verdict.id, _terms(finding.contrast, {}), seed, value, verdict.scale, verdict.study)
         for verdict in verdicts

@@ -10,8 +10,9 @@ import numpy as np
 import typer
 
 from study import Claim, Score
+from study.claims.contrasts import Decision
+from study.claims.sequential import decide
 from study.spec.claims import LOOKS
-from study.stats.sequential import Decision, decide
 
 CLAIM = Claim("C", "The effect is over 0", [Score("effect") > 0])
 

@@ -10,22 +10,16 @@ import vl_convert
 from PIL import Image
 
 from analysis.exhibits import Exhibit, Figure, Table
-from analysis.folder import Folder
+from analysis.folder import Folder, ReportedVerdict
 from analysis.papers import PAPERS
 from analysis.scoreboard import tally
 from analysis.sections import make_section
 from analysis.site.sentences import Told
-from analysis.statistics.verdicts import SPANS_VERSIONS, Verdict
 from analysis.writing.files import PNG_SCALE
 from analysis.writing.tables import as_markdown
+from study.claims.wording import STOPS
 
 RESULTS = Path(__file__).parent / "results"
-STOPS = {
-    "cap": "it needs more",
-    "budget": "out of hours",
-    "blocked": "a model did not learn, or has no score",
-    "futile": "unlikely to be decided by the last look allowed",
-}
 
 
 @cache
@@ -39,7 +33,7 @@ def exhibits(study: str) -> dict[str, Exhibit]:
     return {own.name: own for own in make_section(results).findings}
 
 
-def verdicts(paper: str) -> list[Verdict]:
+def verdicts(paper: str) -> list[ReportedVerdict]:
     """On the paper's own claims. Our follow-ups are not counted with them."""
     return [own for own in _all_verdicts() if own.study in PAPERS[paper].spaces]
 
@@ -85,11 +79,11 @@ def draw(path: Path) -> None:
 
 
 @cache
-def _all_verdicts() -> list[Verdict]:
+def _all_verdicts() -> list[ReportedVerdict]:
     return folder().verdicts([], "laptop")
 
 
-def _board(shown: list[Verdict]) -> str:
+def _board(shown: list[ReportedVerdict]) -> str:
     rows = (
         f"| {own.id} | {own.text} | **{own.word}**{_evidence(own)} | {'<br>'.join(_found(own))} |"
         for own in shown
@@ -97,14 +91,15 @@ def _board(shown: list[Verdict]) -> str:
     return "\n".join(["| Id | Claim | Verdict | What we found |", "|---|---|---|---|", *rows])
 
 
-def _evidence(verdict: Verdict) -> str:
+def _evidence(verdict: ReportedVerdict) -> str:
     if verdict.word == "not run":
         return ""
-    seeds = f"{verdict.look or verdict.n} seeds{' ‡' * (SPANS_VERSIONS in verdict.notes)}"
+    spans = any(reason.code == "spans_versions" for reason in verdict.reasons)
+    seeds = f"{verdict.look or verdict.n} seeds{' ‡' * spans}"
     return f"<br><sub>{'; '.join(filter(None, [seeds, STOPS.get(verdict.stop or '')]))}</sub>"
 
 
-def _found(verdict: Verdict) -> Iterator[str]:
+def _found(verdict: ReportedVerdict) -> Iterator[str]:
     for finding in verdict.findings:
         if finding.interval:
             told = Told(finding, verdict)

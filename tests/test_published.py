@@ -1,6 +1,7 @@
 """docs/results, and what the docs say of it."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from analysis.papers import hosseini, qiu
 from analysis.scoreboard import tally
 from docs.published import RESULTS, exhibits, folder, verdicts
 from spaces.claims import paper_values
+from study.claims.judging import judge
+from study.claims.reader import Reader
 
 ROOT = Path(__file__).parents[1]
 PAPERS = {"hosseini": hosseini.SPACES, "qiu": qiu.SPACES}
@@ -71,6 +74,18 @@ def test_every_claim_figure_and_table_rebuilds(paper, claims, not_run, figures, 
         assert "not run" not in shown
     numbered = {*(f"figure{n}" for n in figures), *(f"table{n}" for n in tables)}
     assert {exhibit.name for exhibit in found} >= numbered
+
+
+def test_only_a_study_without_versions_is_said_to_span_versions_of_the_code():
+    (results,) = folder().studies(["batch_norm"], "laptop")
+
+    def spans(manifest):
+        reader = Reader(manifest, results.states)
+        judged = (judge(claim, reader, {}.get) for claim in manifest.claims)
+        return any(reason.code == "spans_versions" for v in judged for reason in v.reasons)
+
+    assert spans(results.manifest)
+    assert not spans(replace(results.manifest, versions=["today"]))
 
 
 def test_the_cue_conflict_result_is_the_known_one():

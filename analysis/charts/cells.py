@@ -4,7 +4,7 @@ from analysis.charts.dots import Dot, dot_plot, dots_evidence
 from analysis.charts.theme import themed
 from analysis.exhibits import Figure, file_name
 from analysis.results import Results
-from study.design.evidence import finite
+from study.stats.interval import finite
 from study.store.manifest import cell_name
 
 CELLS_DRAWN = 60

@@ -3,7 +3,7 @@
 import altair as alt
 
 from analysis.charts.theme import FAINT_INK, INK, OURS, PAPER, SEED_OPACITY, drawing
-from study.stats.contrasts import Finding
+from study.claims.contrasts import Finding
 
 WIDTH, HEIGHT = 300, 36
 

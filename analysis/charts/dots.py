@@ -8,9 +8,7 @@ import altair as alt
 
 from analysis.charts.theme import FAINT_INK, OURS, PAPER, SEED_OPACITY, Row, drawing
 from analysis.exhibits import evidence
-from analysis.results import BySeed
-from study.design.evidence import finite
-from study.stats.interval import t_interval
+from study.stats.interval import BySeed, finite, t_interval
 
 MEAN, SEED, REFERENCE = "Our mean", "One seed", "The paper"
 ROW_HEIGHT = 32

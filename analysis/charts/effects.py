@@ -8,8 +8,9 @@ import polars as pl
 from analysis.charts.dots import Dot, dot_plot, dots_evidence, mean_row
 from analysis.charts.theme import DASHES, PALETTE, drawing, heading, themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence, file_name
-from analysis.results import BySeed, Results
+from analysis.results import Results
 from analysis.statistics.effects import Effect, Effects
+from study.stats.interval import BySeed
 
 CONTRASTS_DRAWN = 60
 INTERACTIONS_DRAWN = 18

@@ -8,9 +8,8 @@ from typing import Any
 import polars as pl
 
 from analysis.exhibits import Table, evidence, number, with_interval
-from analysis.results import BySeed, Results
-from study.design.evidence import finite
-from study.stats.interval import Interval, t_interval
+from analysis.results import Results
+from study.stats.interval import BySeed, Interval, finite, t_interval
 
 KEY = "our mean [95% t interval], then the paper's value in parentheses."
 PARTS = {

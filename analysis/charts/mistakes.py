@@ -39,7 +39,7 @@ def _attached(results: Results, name: str, most: int) -> dict[str, dict[str, pl.
     """By metric and cell. A probe that was followed gives those of the selected epoch."""
     found: dict[str, dict[str, pl.DataFrame]] = defaultdict(dict)
     for cell in results.manifest.cells:
-        for evaluation, record in results.records(cell, cell.first_seed):
+        for evaluation, record in results.records(cell, cell.first_seed).items():
             if len(found.get(evaluation or "", ())) == most:
                 continue
             frame = results.attachment(record, name)

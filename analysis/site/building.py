@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.exhibits import Undrawn, attempt
-from analysis.folder import Folder
+from analysis.folder import Folder, ReportedVerdict
 from analysis.provenance import standing
 from analysis.results import Results
 from analysis.sections import Section, make_section
@@ -14,7 +14,6 @@ from analysis.site.curves import curves_of
 from analysis.site.overview import claim_anchor, write_overview
 from analysis.site.pages import write_assets, write_page
 from analysis.site.trials import trials_of
-from analysis.statistics.verdicts import Verdict
 from analysis.writing.files import size_of, write_exhibits
 
 
@@ -29,7 +28,7 @@ class Site:
     live: bool = False
     _built: dict[str, tuple[Any, Section]] = field(default_factory=dict)
 
-    def build(self) -> tuple[list[Section], list[Verdict]]:
+    def build(self) -> tuple[list[Section], list[ReportedVerdict]]:
         folder = Folder(self.results)
         verdicts = folder.verdicts(self.studies, self.scale)
         every = folder.studies(self.studies, self.scale)
@@ -39,7 +38,11 @@ class Site:
         return sections, verdicts
 
     def _study(
-        self, results: Results, folder: Folder, every: list[Results], verdicts: list[Verdict]
+        self,
+        results: Results,
+        folder: Folder,
+        every: list[Results],
+        verdicts: list[ReportedVerdict],
     ) -> Section:
         manifest = results.manifest
         find = partial(folder.find, scale=manifest.scale)

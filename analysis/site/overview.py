@@ -8,14 +8,14 @@ from pathlib import Path
 from analysis import scoreboard
 from analysis.charts.contrast import contrast_strip
 from analysis.exhibits import Figure, attempt
+from analysis.folder import ReportedVerdict
 from analysis.provenance import standing
 from analysis.sections import Section
 from analysis.site.pages import ASSETS, write_page
 from analysis.site.sentences import Told
-from analysis.statistics.verdicts import Verdict
 from analysis.writing.files import TABLE_FORMATS, digest, size_of, write_exhibits
+from study.claims.contrasts import WORDS
 from study.spec.figures import Paper
-from study.stats.contrasts import WORDS
 
 NO_PAPER = Paper("Studies")
 
@@ -25,14 +25,16 @@ class Group:
     paper: Paper
     scale: str
     sections: list[Section] = field(default_factory=list)
-    verdicts: list[Verdict] = field(default_factory=list)
+    verdicts: list[ReportedVerdict] = field(default_factory=list)
 
     @property
     def id(self) -> str:
         return f"paper-{digest(f'{self.paper} {self.scale}')[:6]}"
 
 
-def write_overview(verdicts: list[Verdict], sections: list[Section], out: Path, live: bool) -> None:
+def write_overview(
+    verdicts: list[ReportedVerdict], sections: list[Section], out: Path, live: bool
+) -> None:
     groups: dict[tuple[Paper, str], Group] = {}
 
     def group(paper: object, scale: str) -> Group:
@@ -66,18 +68,18 @@ def write_overview(verdicts: list[Verdict], sections: list[Section], out: Path, 
     )
 
 
-def claim_anchor(verdict: Verdict) -> str:
+def claim_anchor(verdict: ReportedVerdict) -> str:
     return f"claim-{digest(f'{verdict.id} {verdict.study} {verdict.scale}')[:8]}"
 
 
-def _told(verdict: Verdict) -> tuple[str, list[Told], list[Told]]:
+def _told(verdict: ReportedVerdict) -> tuple[str, list[Told], list[Told]]:
     """Its anchor, its contrasts with one that gave the verdict first, and those beside them."""
     findings = sorted(verdict.findings, key=lambda own: own.word != verdict.word)
     beside = [Told(own, verdict, judged=False) for own in verdict.beside if own.means]
     return claim_anchor(verdict), [Told(own, verdict) for own in findings], beside
 
 
-def _figure_of(verdict: Verdict, sections: Mapping[str, Section]) -> str:
+def _figure_of(verdict: ReportedVerdict, sections: Mapping[str, Section]) -> str:
     """The one that the claim names, or else the first of its metric."""
     section = sections[f"{verdict.study}/{verdict.scale}"]
     names = {own.name: own for own in section.findings}

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from analysis.exhibits import number
+from analysis.folder import ReportedVerdict
 from analysis.scoreboard import shared_levels
-from analysis.statistics.verdicts import Verdict
+from study.claims import sequential
+from study.claims.contrasts import Finding
 from study.spec.claims import Score
-from study.stats import sequential, summary
-from study.stats.contrasts import Finding
+from study.stats import summary
 from study.stats.interval import Interval
 from study.store.manifest import Label, cell_name
 
@@ -17,7 +18,7 @@ class Told:
     """One contrast. One that is not `judged` stands beside the rule."""
 
     finding: Finding
-    verdict: Verdict
+    verdict: ReportedVerdict
     judged: bool = True
 
     @property

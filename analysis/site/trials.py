@@ -63,8 +63,8 @@ def trials_of(results: Results, folder: Folder, out: Path) -> dict[str, Any]:
         "units": {metric: results.with_unit(metric)[0] for metric in sorted(named)},
         "columns": [metric for metric in main if metric in metrics][:METRICS_IN_COLUMNS],
         "claims": _cells_by_claim(results),
-        "replay": folder.relaunch(manifest, "--replay", "THE_TRIAL"),
-        "retry": folder.relaunch(manifest, "--retry-failed"),
+        "replay": folder.commands.with_flag(manifest, "--replay", "THE_TRIAL"),
+        "retry": folder.commands.with_flag(manifest, "--retry-failed"),
     }
 
 

@@ -72,7 +72,7 @@ def frame_of_runs(factors: Mapping[str, Sequence[Label]], runs: Iterable[Run]) -
         spell = str if len({*map(str, levels)}) == len(levels) else repr
         names[factor] = {level: spell(level) for level in levels}
     rows = [({f: names[f][level] for f, level in run[0].items()}, *run[1:]) for run in runs]
-    fields = pl.Struct({factor: pl.Enum([*names[factor].values()]) for factor in names})
+    fields: Any = pl.Struct({factor: pl.Enum([*names[factor].values()]) for factor in names})
     schema = {"levels": fields, "seed": pl.Int64, "value": pl.Float64, "absent": pl.String}
     return pl.DataFrame(rows, schema, orient="row")
 

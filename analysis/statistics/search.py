@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
 
-from analysis.results import BySeed, Results
-from study.design.confirmed import by_grid_cell
+from analysis.results import Results
+from study.claims.winners import by_grid_cell
 from study.design.points import outcome_of
 from study.design.proposals import rebuilt
 from study.spec.search import CONFIRMING, PHASE, POINT, Search
+from study.stats.interval import BySeed
 from study.store.manifest import Cell
 from study.store.searches import Values
 

@@ -1,17 +1,12 @@
 """What a launch says of the claims that it adds seeds for."""
 
+from study.claims.contrasts import Decision, Finding
+from study.claims.judging import in_percent
+from study.claims.wording import STOPS
 from study.cli import output
 from study.planning.plan import Plan
 from study.spec.claims import Claim
 from study.spec.wording import some
-from study.stats.contrasts import Finding
-from study.stats.sequential import Decision
-
-STOPS = {
-    "cap": "stopped at the cap",
-    "blocked": "blocked, as a model diverged, did not learn or has no score",
-    "futile": "futile, as a decision by the cap is unlikely",
-}
 
 
 def show_decisions(plan: Plan) -> None:
@@ -25,9 +20,9 @@ def show_decisions(plan: Plan) -> None:
 
 
 def show_decision(claim: Claim, decision: Decision, shares: set[str]) -> None:
-    percent = claim.percent or all(score.metric in shares for score in claim.scores)
+    percent = in_percent(claim, shares)
     state = f"open, needs {decision.next_look} seeds" if decision.next_look else decision.word
-    state += f" ({STOPS[decision.stop]})" if decision.stop else ""
+    state += f" ({decision.stop}: {STOPS[decision.stop]})" if decision.stop else ""
     text = f"{claim.id}, before its first look: {state}"
     if decision.look:
         intervals = [_interval(finding, percent) for finding in decision.findings]
@@ -38,6 +33,7 @@ def show_decision(claim: Claim, decision: Decision, shares: set[str]) -> None:
 
 
 def _interval(finding: Finding, percent: bool) -> str:
-    own, scale = finding.interval, 100 if percent and not finding.contrast.ratio else 1
-    assert own and own.low is not None and own.high is not None
-    return f"{own.estimate * scale:.3g} [{own.low * scale:.3g}, {own.high * scale:.3g}]"
+    interval, scale = finding.interval, 100 if percent and not finding.contrast.ratio else 1
+    assert interval and interval.low is not None and interval.high is not None
+    estimate, low, high = (scale * end for end in (interval.estimate, interval.low, interval.high))
+    return f"{estimate:.3g} [{low:.3g}, {high:.3g}]"

@@ -5,12 +5,12 @@ from typing import Any
 
 import polars as pl
 
+from study.claims.winners import confirmed
 from study.cli import output
 from study.cli.claims import show_decisions
 from study.cli.command import command_line
 from study.cli.failures import FailureLog
 from study.cli.search import show_winners
-from study.design.confirmed import confirmed
 from study.planning.plan import Plan
 from study.spec.wording import count, some
 from study.stats.summary import summarise

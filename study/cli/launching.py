@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 
+from study.claims.contrasts import Decision
 from study.cli import output
 from study.cli.claims import show_decision
 from study.cli.command import command_line
@@ -21,7 +22,6 @@ from study.running.launcher import launch
 from study.running.replay import replay
 from study.running.tracker import Progress
 from study.spec.claims import Claim
-from study.stats.sequential import Decision
 from study.store.records import Failure
 from study.store.table import StudyTable
 from study.store.tasks import Task

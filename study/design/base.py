@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, Protocol
 
+from study.claims.contrasts import Decision
 from study.design.levels import Labels
 from study.spec.grids import Levels
 from study.spec.search import Search
 from study.spec.selection import History
-from study.stats.sequential import Decision
 from study.store.manifest import Cell, Manifest
 from study.store.states import States
 

@@ -2,13 +2,14 @@
 
 import math
 
+from study.claims.case import Case
+from study.claims.contrasts import Decision
+from study.claims.reader import Parsed, Reader
+from study.claims.sequential import looks_of
+from study.claims.winners import winners
 from study.design.base import Builder, Design
-from study.design.case import Case
-from study.design.confirmed import winners
-from study.design.evidence import Evidence
 from study.spec.claims import Claim
 from study.spec.selection import History
-from study.stats.sequential import Decision, looks_of
 from study.store.listing import last_manifest
 from study.store.manifest import Cell, Manifest
 from study.store.states import States
@@ -24,7 +25,8 @@ class SequentialDesign(Design):
         self._inner, self._builder, self._head = inner, builder, head
         self._seeds = {cell.trials[0]: len(cell.trials) for cell in grown}
         self._longer: dict[int, tuple[Cell, Cell]] = {}
-        self._evidence: Evidence | None = None
+        self._states: States | None = None
+        self._parsed: Parsed = {}
         self._prices: dict[str, float] = {}
         self._grown_since = False
         self.notice = inner.notice
@@ -32,10 +34,10 @@ class SequentialDesign(Design):
 
     def advance(self, states: States) -> bool:
         changed = self._inner.advance(states)
-        if changed or self._evidence is None or self._evidence.states is not states:
+        if changed or self._states is not states:
+            self._states = states
             self._list_cells()
-            self._evidence = Evidence(winners(self.described(self._head)), states)
-        if all(peer._evidence for peer in self.peers.values()):
+        if all(peer._states for peer in self.peers.values()):
             self._prices = {}
             for claim in self._head.claims if self.peers else ():
                 self._pursue(claim)
@@ -51,7 +53,7 @@ class SequentialDesign(Design):
 
     def rank(self, trial: str) -> float:
         """The claim that is cheapest to take to its next look goes first."""
-        return min((own._prices.get(trial, math.inf) for own in self.peers.values()), default=0.0)
+        return min((p._prices.get(trial, math.inf) for p in self.peers.values()), default=0.0)
 
     def described(self, manifest: Manifest) -> Manifest:
         return super().described(self._inner.described(manifest))
@@ -66,10 +68,8 @@ class SequentialDesign(Design):
         self._inner.store()
 
     def _pursue(self, claim: Claim, seeds: int | None = None) -> None:
-        assert self._evidence and self._head.sequential
-        case = Case(claim, self._evidence, self._find)
-        decision = case.decide(self._head.sequential.cap)
-        self.decisions[claim.id] = decision
+        case = Case(claim, self._reader(), self._find)
+        self.decisions[claim.id] = decision = case.decide()
         if decision.next_look is None or not all(map(case.can_be_read, claim.scores)):
             return
         seeds, cells = seeds or decision.next_look, case.cells(decision.unsettled)
@@ -82,35 +82,40 @@ class SequentialDesign(Design):
         if not all(peer and peer._runs(cell) for cell, peer in short):
             return
         for peer in {peer for _, peer in short if peer}:
-            peer._grow([cell for cell, own in short if own is peer], seeds)
+            peer._grow([cell for cell, owner in short if owner is peer], seeds)
             self._grown_since = True
-        case = Case(claim, self._evidence, self._find) if short else case
+        case = Case(claim, self._reader(), self._find) if short else case
         price = case.seconds_to(decision.unsettled, seeds)
         for cell, _ in case.cells(decision.unsettled):
             listed = [cell.trials, *(stage.trials for stage in cell.stages)]
             for trial in (key for trials in listed for key in trials[:seeds]):
                 self._prices[trial] = min(price, self._prices.get(trial, math.inf))
 
-    def _find(self, study: str) -> Evidence | None:
+    def _reader(self) -> Reader:
+        assert self._states
+        return Reader(self._manifest, self._states, self._parsed)
+
+    def _find(self, study: str) -> Reader | None:
         if study in self.peers:
-            return self.peers[study]._evidence
-        assert self._evidence
-        states = self._evidence.states
-        stored = last_manifest(states.catalog.files, study, self._head.scale)
-        return Evidence(winners(stored), states) if stored else None
+            return self.peers[study]._reader()
+        assert self._states
+        catalog = self._states.catalog
+        if stored := last_manifest(catalog.files, study, self._head.scale):
+            return Reader(winners(stored), States(catalog.of(stored)), self._parsed)
+        return None
 
     def _runs(self, cell: Cell) -> bool:
-        return any(own.trials[0] == cell.trials[0] for own in self.wanted)
+        return any(wanted.trials[0] == cell.trials[0] for wanted in self.wanted)
 
     def _grow(self, cells: list[Cell], seeds: int) -> None:
-        assert self._evidence
         self._seeds |= {cell.trials[0]: seeds for cell in cells}
         self._list_cells()
-        self._evidence.manifest, self._grown_since = winners(self.described(self._head)), True
+        self._grown_since = True
 
     def _list_cells(self) -> None:
         self.cells = list(map(self._with_its_seeds, self._inner.cells))
         self.wanted = list(map(self._with_its_seeds, self._inner.wanted))
+        self._manifest = winners(self.described(self._head))
 
     def _with_its_seeds(self, cell: Cell) -> Cell:
         if (seeds := self._seeds.get(cell.trials[0], 0)) <= len(cell.trials):

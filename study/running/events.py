@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
+    from study.claims.contrasts import Decision
     from study.planning.jobs import Job
     from study.planning.plan import Plan
     from study.running.tracker import Progress
     from study.spec.claims import Claim
-    from study.stats.sequential import Decision
     from study.store.records import Failure
     from study.store.table import StudyTable
     from study.store.tasks import Task

@@ -1,1 +1,1 @@
-"""Intervals, contrasts and verdicts, shared by the launcher and the analysis."""
+"""Means and intervals over seeds, shared by the launcher and the analysis."""

@@ -5,9 +5,7 @@ import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from scipy.special import stdtr
-
-from study.stats.summary import CONFIDENCE, HUGE, t_margin
+from study.stats.summary import CONFIDENCE, HUGE
 
 # Equal differences can differ by rounding, which must not pass for a very narrow interval.
 ROUNDING = 1e-12
@@ -41,10 +39,16 @@ def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Inter
         return Interval(centre * unit, n)
     if max(sample) - min(sample) <= ROUNDING * abs(centre):
         return Interval(centre * unit, n, centre * unit, centre * unit)
-    deviation = statistics.stdev(sample)
-    margin = deviation * float(t_margin(n, confidence))
-    p = 2 * stdtr(n - 1, -abs(centre) * math.sqrt(n) / deviation)
-    return Interval(centre * unit, n, (centre - margin) * unit, (centre + margin) * unit, float(p))
+    from scipy.stats import t  # It takes a second, which a launch without claims can do without.
+
+    error = statistics.stdev(sample) / math.sqrt(n)
+    low, high = map(float, t.interval(confidence, n - 1, centre, error))
+    p = float(2 * t.sf(abs(centre) / error, n - 1))
+    return Interval(centre * unit, n, low * unit, high * unit, p)
+
+
+def finite(values: BySeed) -> BySeed:
+    return {seed: value for seed, value in values.items() if math.isfinite(value)}
 
 
 def mean(values: Iterable[float]) -> float:

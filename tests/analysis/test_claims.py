@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,10 @@ from hypothesis import strategies as st
 import analysis
 from analysis.folder import Folder
 from study import Claim, Mistake, Score
+from study.claims.judging import verdicts
+from study.store.catalog import Catalog
+from study.store.files import Files
+from study.store.listing import read_manifest, write_manifest
 
 # With 3 seeds, mean m and this spread, the 95% interval is m ± 2.484, and for two contrasts
 # (97.5%) it is m ± 3.583.
@@ -219,14 +224,31 @@ def test_nested_differences_keep_their_signs(metrics):
     assert (total, contrast.above, contrast.below) == (fourth - (first - (second - third)), 0, None)
 
 
-def test_a_verdict_over_two_versions_of_the_code_says_so(lab):
-    note = "more than one version of the code"
-    assert note not in judged(lab, "[x(10) > x(0)]", flags={"only": {"mean": 10}})["note"]
-    assert note in judged(lab, "[x(10) > x(0)]", faults="print()")["note"]
-    assert (
-        note not in judged(lab, "[x(10) > x(0)]", faults="print()", flags={"rerun": True})["note"]
-    )
-    assert note in judged(lab, "[x(10) > 0]", flags={"seeds": 4}, faults="print(1)")["note"]
+def test_a_stored_manifest_is_judged_with_reasons_as_codes(lab):
+    judged(lab, "[x(10) > 0, x(10, 'flat') > 0]", faults="assert trial.seed < 2")
+    files = Files(lab.results)
+    (found,) = verdicts(read_manifest(files, "s", "demo"), Catalog(files))
+    assert (found.word, found.deciding.interval.estimate) == ("supported", 9.5)
+    assert [reason.code for reason in found.reasons] == ["failed", "provisional", "no_width"]
+
+
+def test_a_seed_counts_only_once_it_has_been_scored_on_its_floors(lab):
+    write(lab, "[x(10) > 0], learnt={'skill': 1}")
+    lab.edit("s.py", "trial.report(1, {", "trial.report(1, weights=1, metrics={")
+    lab.run("s.py")
+    lab.edit("s.py", "seeds=3,", "seeds=3, evaluations={'skill': skill},")
+    lab.edit("s.py", "def x(", "def skill(config, trial):\n    return 1\n\ndef x(")
+    lab.run("s.py", only={"mean": 0})
+    assert verdict(lab)["verdict"] == "not run"
+    lab.run("s.py")
+    assert verdict(lab)["verdict"] == "supported"
+
+
+def test_the_provenance_has_each_edit_that_kept_its_results(lab):
+    judged(lab, "[x(10) > 0]")
+    files, kept = Files(lab.results), ["train in s.py", "labels.csv"]
+    write_manifest(files, replace(read_manifest(files, "s", "demo"), kept=kept))
+    assert "; ".join(kept) in analysis.tables("s", lab.results)["provenance"]["value"]
 
 
 def test_cells_that_are_scored_on_different_test_sets_are_warned_of(lab):

@@ -12,6 +12,7 @@ from analysis.exhibits import Figure, Table
 from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.hosseini.panels import data_sets, on_each, paper_value, recipe_panel
 from analysis.results import Levels, Results
+from study.spec.claims import Score
 
 NETWORK = ("data", "model", "batch_norm", "recipe")
 SHOWN: Levels = {"model": "sVGG", "batch_norm": True, "recipe": "standard"}
@@ -30,7 +31,7 @@ def figure_3(results: Results) -> Figure:
         Dot(
             f"{network['data']}, {_name(network)}, {network['recipe']} recipe",
             f"{CASES[case]} (%)",
-            results.by_seed("held_out_accuracy", {**network, "case": case}),
+            results.score(Score("held_out_accuracy", {**network, "case": case})),
             # The paper scores case 1 on other images: Table 2 has those.
             papers[1] if case == 2 else None,
         )
@@ -46,7 +47,7 @@ def _figure_4(results: Results, digits: str) -> Figure | None:
     for case, name in CASES.items():
         cell = {**SHOWN, "data": digits, "case": case}
         axis = "Mean correlation per channel, between a held-out digit and its negative"
-        dots.append(Dot(name, axis, results.by_seed("agreement", cell)))
+        dots.append(Dot(name, axis, results.score(Score("agreement", cell))))
         tiles = [
             Tile(
                 "Negative" if row["negative"] else "Regular",
@@ -76,7 +77,7 @@ figure_4 = on_each(_figure_4)
 
 def table_2(results: Results) -> Table:
     def entry(metric: str, network: Levels, case: int, paper: float | None = None) -> Entry:
-        return Entry(results.by_seed(metric, {**network, "case": case}), paper)
+        return Entry(results.score(Score(metric, {**network, "case": case})), paper)
 
     rows = [
         {

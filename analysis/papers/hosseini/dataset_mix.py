@@ -5,6 +5,7 @@ from analysis.exhibits import Exhibit
 from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.hosseini.panels import paper_value, recipe_panel
 from analysis.results import Levels, Results
+from study.spec.claims import Score
 
 ALONE: Levels = {"regular": "digits", "pairs": "none"}
 OWN_LABELS: Levels = {"regular": "digits", "pairs": "letters", "labels": 20}
@@ -20,7 +21,7 @@ def figure_6(results: Results) -> Exhibit:
         "(b) With letter pairs, 10 labels": (SAME_LABELS, "letter pairs"),
     }
     dots = [
-        Dot(row, axis, results.by_seed(metric, cell), paper_value(results, metric, training))
+        Dot(row, axis, results.score(Score(metric, cell)), paper_value(results, metric, training))
         for row, (cell, training) in rows.items()
         for metric, axis in [
             ("negative_accuracy", "Negative test digits (%)"),
@@ -43,7 +44,12 @@ def random_images(results: Results) -> Exhibit:
         "(b) Its negatives": ("negative_train_accuracy", MEMORISED, "memorised noise"),
     }
     dots = [
-        Dot(row, "Accuracy (%)", results.by_seed(metric, cell), paper_value(results, metric, key))
+        Dot(
+            row,
+            "Accuracy (%)",
+            results.score(Score(metric, cell)),
+            paper_value(results, metric, key),
+        )
         for row, (metric, cell, key) in rows.items()
     ]
     panels = [

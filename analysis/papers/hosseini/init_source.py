@@ -13,6 +13,7 @@ from analysis.exhibits import Figure
 from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.hosseini.panels import paper_value
 from analysis.results import Results
+from study.spec.claims import Score
 from study.store.manifest import Label
 
 STAGES = {"pairs": "(a) After letter pairs", "shifted pairs": "(b) After shifted pairs"}
@@ -30,7 +31,7 @@ def initial_weights(results: Results) -> Figure:
         Dot(
             f"{init}".capitalize() + (f", fine-tuned at rate {rate}" if rate else " weights"),
             "Accuracy on negative test digits (%)",
-            results.by_seed("negative_accuracy", cell.levels),
+            results.score(Score("negative_accuracy", cell.levels)),
             paper_value(results, "negative_accuracy", f"from {init}"),
         )
         for cell in results.manifest.cells

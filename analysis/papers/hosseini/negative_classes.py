@@ -5,6 +5,7 @@ from analysis.exhibits import Exhibit
 from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.hosseini.panels import recipe_panel
 from analysis.results import Results
+from study.spec.claims import Score
 
 TESTS = {
     "excluded_accuracy": "Negatives of the excluded classes (%)",
@@ -21,7 +22,7 @@ def figure_5(results: Results) -> list[Exhibit]:
         )
     ]
     dots = [
-        Dot(f"{count} classes", axis, results.by_seed(metric, {"classes": count}))
+        Dot(f"{count} classes", axis, results.score(Score(metric, {"classes": count})))
         for count in results.manifest.factors["classes"]
         for metric, axis in TESTS.items()
     ]

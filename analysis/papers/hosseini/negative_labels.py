@@ -18,6 +18,7 @@ from analysis.papers.hosseini.panels import (
     recipe_panel,
 )
 from analysis.results import Results
+from study.spec.claims import Score
 
 EXPERIMENTS = {
     "regular": "1: regular only",
@@ -81,7 +82,7 @@ def _table_1(results: Results, photographs: str) -> Table:
 def _dots(results: Results, row: str, data: str, model: str, training: str) -> list[Dot]:
     cell = {"data": data, "model": model, "training": training}
     return [
-        Dot(row, f"{name} (%)", results.by_seed(metric, cell), paper)
+        Dot(row, f"{name} (%)", results.score(Score(metric, cell)), paper)
         for metric, name in TESTS.items()
         for paper in [paper_value(results, metric, training, model, data)]
         if metric != "shifted_accuracy" or training == "shifted"

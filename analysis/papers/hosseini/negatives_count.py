@@ -6,6 +6,7 @@ from analysis.charts.theme import themed
 from analysis.exhibits import Figure
 from analysis.papers.hosseini.panels import paper_value
 from analysis.results import Results
+from study.spec.claims import Score
 
 ACROSS = "Letter pairs (regular + negative) added to training"
 
@@ -16,7 +17,7 @@ def figure_7(results: Results) -> Figure:
     marks |= {int(count): share for count, share in curve.items()}
     levels = [int(level or 0) for level in results.manifest.factors["negatives"]]
     dots = {
-        n: Dot(n, "", results.by_seed("negative_accuracy", {"negatives": n}), marks.get(n))
+        n: Dot(n, "", results.score(Score("negative_accuracy", {"negatives": n})), marks.get(n))
         for n in sorted({*levels, *marks})
     }
     up = "Accuracy on negative test digits (%)"

@@ -4,6 +4,7 @@ from analysis.charts.dots import Dot
 from analysis.exhibits import Exhibit
 from analysis.papers.accuracies import accuracy_figure
 from analysis.results import Results
+from study.spec.claims import Score
 
 RECIPE = ("rate", "decay", "schedule")
 
@@ -11,7 +12,7 @@ RECIPE = ("rate", "decay", "schedule")
 def regularizers(results: Results) -> list[Exhibit]:
     factors = results.manifest.factors
     dots = [
-        Dot(str(name), axis, results.by_seed(metric, {"regularizer": name}))
+        Dot(str(name), axis, results.score(Score(metric, {"regularizer": name})))
         for name in factors["regularizer"]
         for metric, axis in [
             ("val_accuracy", "Validation images (%)"),
@@ -33,7 +34,7 @@ def sensitivity(results: Results) -> list[Exhibit]:
             Dot(
                 ", ".join(changes).capitalize() or "Our recipe",
                 f"With {cell.levels['negatives']:,} letter pairs (%)",
-                results.by_seed("negative_accuracy", cell.levels),
+                results.score(Score("negative_accuracy", cell.levels)),
             )
         )
     title = "Accuracy on negative test digits, when our recipe is changed"

@@ -10,8 +10,9 @@ from analysis.exhibits import Figure, Table, number
 from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.qiu.methods import about_heads, method_name
 from analysis.papers.references import cited
-from analysis.results import BySeed, Results
+from analysis.results import Results
 from study.spec.claims import Score
+from study.stats.interval import BySeed
 from study.store.manifest import Cell
 
 CORRUPTIONS = (
@@ -86,7 +87,7 @@ def table_5(results: Results) -> Table:
 
 def table_7(results: Results) -> Table:
     def entry(head: str, kind: str) -> Entry:
-        errors = results.by_seed(f"corrupted/{kind}_{head}_head_error", STAR)
+        errors = results.score(Score(f"corrupted/{kind}_{head}_head_error", STAR))
         return Entry(_accuracy(errors), cited(results, "qiu", "heads", kind, head))
 
     headings = dict(zip(["mean", *map(_short, BLURS[1:])], BLURS, strict=True))
@@ -139,7 +140,7 @@ def _normalised(results: Results, cell: Cell, kind: str) -> BySeed:
 
 
 def _compute(results: Results, cell: Cell) -> float:
-    trained = dict(results.records(cell, 0)).get(None)
+    trained = results.records(cell, 0).get(None)
     return sum(r.cost_units for r in (trained, *results.stage_records(cell, 0))) if trained else 0
 
 

@@ -13,7 +13,9 @@ from analysis.charts.theme import INK, OURS, drawing, heading, themed
 from analysis.exhibits import Figure, Table
 from analysis.papers.accuracies import accuracy_figure
 from analysis.papers.references import cited
-from analysis.results import BySeed, Results
+from analysis.results import Results
+from study.spec.claims import Score
+from study.stats.interval import BySeed
 
 SHAPE, TEXTURE = ("Selfinfo", "Canny"), ("P4", "P8", "P16")
 TESTS = {"accuracy": "Clean", "corrupted": "Corrupted"}
@@ -67,7 +69,7 @@ def by_cue(results: Results) -> Figure:
         for cue in results.manifest.factors["cue"]:
             for metric, name in TESTS.items():
                 paper = cited(results, "qiu", metric, classes, classes, cue)
-                values = results.by_seed(f"{metric}/own", {"classes": classes, "cue": cue})
+                values = results.score(Score(f"{metric}/own", {"classes": classes, "cue": cue}))
                 dots.append(Dot(f"{classes}: {cue}", f"{name} (%)", values, paper))
     title = "Test accuracy of a ResNet that sees nothing but cues"
     return accuracy_figure("cues", title, results, dots, note="The paper has 128 classes.")
@@ -79,7 +81,8 @@ def table_4(results: Results) -> Table:
         for trained, tested in TRAINED_AND_TESTED:
             scored = f"{metric}/{'own' if trained == tested else tested}"
             values = {
-                c: results.by_seed(scored, {"classes": trained, "cue": c}) for c in SHAPE + TEXTURE
+                c: results.score(Score(scored, {"classes": trained, "cue": c}))
+                for c in SHAPE + TEXTURE
             }
             paper = cited(results, "qiu", metric, trained, tested) or {}
             ratio = Entry(_ratios(values), paper.get("ratio"), percent=False, geometric=True)

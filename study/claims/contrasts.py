@@ -1,16 +1,17 @@
 """One contrast, measured on paired seeds, and what several make of a claim."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from study.spec.claims import Contrast
+from study.spec.claims import Claim, Contrast
 from study.stats.interval import BySeed, Interval, mean, signed_sum, t_interval
 from study.stats.summary import CONFIDENCE
 
 Word = Literal["supported", "contradicted", "inconclusive", "not run"]
 WORDS: tuple[Word, ...] = ("supported", "contradicted", "inconclusive", "not run")
+Stop = Literal["cap", "budget", "blocked", "futile"]
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,23 @@ class Finding:
             return signed_sum(cited)
         positive = all(value > 0 for _, value in cited)
         return math.prod(value**sign for sign, value in cited) if positive else None
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Where a claim's rule stands."""
+
+    word: Word
+    findings: list[Finding]
+    look: int | None = None
+    """The last that the sequential rule has made."""
+    stop: Stop | None = None
+    next_look: int | None = None
+    """Only while the claim is waiting for seeds."""
+
+    @property
+    def unsettled(self) -> list[Contrast]:
+        return [f.contrast for f in self.findings if f.word in ("inconclusive", "not run")]
 
 
 def paired(
@@ -92,9 +110,9 @@ def measure(
             word = "supported"
         elif widened.high < above or below < widened.low:
             word = "contradicted"
-    own = dict(zip(seeds, map(math.exp if contrast.ratio else float, sums), strict=True))
-    plain, widened = (own.exponential if contrast.ratio else own for own in (plain, widened))
-    return Finding(contrast, word, plain, means, own, widened)
+    if contrast.ratio:
+        sums, plain, widened = list(map(math.exp, sums)), plain.exponential, widened.exponential
+    return Finding(contrast, word, plain, means, dict(zip(seeds, sums, strict=True)), widened)
 
 
 def _bounds(contrast: Contrast) -> tuple[float, float]:
@@ -103,6 +121,15 @@ def _bounds(contrast: Contrast) -> tuple[float, float]:
     return above, math.inf if contrast.below is None else there(contrast.below)
 
 
-def combined(words: list[Word]) -> Word:
+def decide_at_once(
+    claim: Claim,
+    read: Callable[[Contrast], Sequence[BySeed]],
+    blocked: Callable[[Contrast, None], bool],
+) -> Decision:
+    """On all the seeds that there are, where their number was fixed beforehand."""
+    findings = [measure(contrast, read(contrast), len(claim.rule)) for contrast in claim.rule]
+    words: list[Word] = [finding.word for finding in findings]
+    if "not run" not in words and any(blocked(contrast, None) for contrast in claim.rule):
+        return Decision("inconclusive", findings)
     strongest_first: list[Word] = ["not run", "contradicted", "inconclusive", "supported"]
-    return min(words, key=strongest_first.index)
+    return Decision(min(words, key=strongest_first.index), findings)

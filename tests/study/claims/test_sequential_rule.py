@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from benchmarks.sequential import CLAIM, simulate, summary
 from study import Claim, Score
-from study.stats.contrasts import measure
-from study.stats.sequential import chance_of_a_decision, decide, seeds_needed
+from study.claims.contrasts import measure
+from study.claims.sequential import chance_of_a_decision, decide, seeds_needed
 
 A, B = Score("a"), Score("b")
 

@@ -4,13 +4,12 @@ import functools
 import math
 import statistics
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
+from study.claims.contrasts import Decision, Finding, measure
 from study.spec.claims import LOOKS, Claim, Contrast
-from study.stats.contrasts import BySeed, Finding, Word, measure
+from study.stats.interval import BySeed
 from study.stats.summary import t_margin
 
 CONFIDENCE = 0.99
@@ -19,23 +18,6 @@ DRAWS = 4000
 # The normal quantile at which an interval has four chances in five of settling.
 POWER = 0.84
 MOST_SEEDS_FORECAST = 10_000
-
-Stop = Literal["cap", "budget", "blocked", "futile"]
-
-
-@dataclass(frozen=True)
-class Decision:
-    word: Word
-    findings: list[Finding]
-    look: int | None
-    """The last that has been made."""
-    stop: Stop | None = None
-    next_look: int | None = None
-    """Only while the claim is waiting for seeds."""
-
-    @property
-    def unsettled(self) -> list[Contrast]:
-        return [own.contrast for own in self.findings if own.word in ("inconclusive", "not run")]
 
 
 def looks_of(claim: Claim, cap: int) -> list[int]:
@@ -53,27 +35,30 @@ def decide(
     looks, in_rule = looks_of(claim, cap), len(claim.rule)
     findings, made = [Finding(contrast) for contrast in claim.rule], None
     for look in looks:
-        open_ = {
-            place: measure(own.contrast, read(own.contrast, look), in_rule, CONFIDENCE)
-            for place, own in enumerate(findings)
-            if own.word != "supported"
+        unsettled = {
+            place: measure(finding.contrast, read(finding.contrast, look), in_rule, CONFIDENCE)
+            for place, finding in enumerate(findings)
+            if finding.word != "supported"
         }
-        undefined = any(own.means and not own.interval for own in open_.values())
-        stuck = undefined or any(blocked(own.contrast, look) for own in open_.values())
-        if stuck or any(len(own.values) < look for own in open_.values()):
+        undefined = any(finding.means and not finding.interval for finding in unsettled.values())
+        stuck = undefined or any(blocked(finding.contrast, look) for finding in unsettled.values())
+        if stuck or any(len(finding.values) < look for finding in unsettled.values()):
             if made is None:
-                findings = [own.unjudged for own in open_.values()]
+                findings = [finding.unjudged for finding in unsettled.values()]
             if stuck:
                 return Decision("inconclusive", findings, made, "blocked")
-            begun = all(own.values for own in findings)
+            begun = all(finding.values for finding in findings)
             return Decision("inconclusive" if begun else "not run", findings, made, None, look)
-        findings, made = [open_.get(place, own) for place, own in enumerate(findings)], look
-        words = {own.word for own in findings}
+        findings, made = (
+            [unsettled.get(place, finding) for place, finding in enumerate(findings)],
+            look,
+        )
+        words = {finding.word for finding in findings}
         if "contradicted" in words or words == {"supported"}:
             return Decision(
                 "contradicted" if "contradicted" in words else "supported", findings, look
             )
-        later = tuple(own for own in looks if own > look)
+        later = tuple(seeds for seeds in looks if seeds > look)
         if later and futile_below and chance_of_a_decision(findings, later) < futile_below:
             return Decision("inconclusive", findings, look, "futile")
     return Decision("inconclusive", findings, made, "cap")
@@ -82,9 +67,9 @@ def decide(
 def chance_of_a_decision(findings: Sequence[Finding], later: tuple[int, ...]) -> float:
     """At most, since contrasts may be correlated: the least likely to hold, or any to fail."""
     chances = [
-        _chances(tuple(own.sums), *own.bounds, later, len(findings))
-        for own in findings
-        if own.word == "inconclusive"
+        _chances(tuple(finding.sums), *finding.bounds, later, len(findings))
+        for finding in findings
+        if finding.word == "inconclusive"
     ]
     return min(holds for holds, _ in chances) + sum(fails for _, fails in chances)
 
@@ -113,18 +98,15 @@ def _chances(
 def seeds_needed(findings: Sequence[Finding]) -> float:
     """For four chances in five, if the means and spreads stay as they are. It may be infinite."""
     counts = np.arange(LOOKS[0], MOST_SEEDS_FORECAST + 1)
-    margins = [own + POWER / np.sqrt(counts) for own in _margins(counts, len(findings))]
+    margins = [margin + POWER / np.sqrt(counts) for margin in _margins(counts, len(findings))]
     to_hold: list[float] = []
     to_fail = [math.inf]
-    for own in (own for own in findings if own.word == "inconclusive"):
-        mean, deviation, (above, below) = (
-            statistics.fmean(own.sums),
-            statistics.stdev(own.sums),
-            own.bounds,
-        )
+    for finding in (finding for finding in findings if finding.word == "inconclusive"):
+        mean, deviation = statistics.fmean(finding.sums), statistics.stdev(finding.sums)
+        above, below = finding.bounds
         inside = min(mean - above, below - mean)
         for found, room, margin in zip((to_hold, to_fail), (inside, -inside), margins, strict=True):
-            enough = counts[(deviation * margin < room) & (counts > len(own.sums))]
+            enough = counts[(deviation * margin < room) & (counts > len(finding.sums))]
             found.append(float(enough[0]) if len(enough) else math.inf)
     return min(max(to_hold, default=LOOKS[0]), *to_fail)
 

@@ -1,0 +1,132 @@
+"""A study's numbers by cell and seed. Claims, effects and figures all read them here."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from study.spec.claims import Score
+from study.spec.selection import Selection
+from study.stats.interval import BySeed, finite, mean
+from study.store.manifest import Cell, Manifest, has_levels
+from study.store.records import Record
+from study.store.states import State, States
+from study.store.tasks import Graph, Task, graph_of
+
+Levels = Mapping[str, Any]
+Parsed = dict[tuple[object, ...], dict[str, float]]
+"""Numbers by the attempts that they were read from, which never change."""
+
+
+class Reader:
+    """It keeps what it has read. Once results have come, make another with the same `parsed`."""
+
+    def __init__(self, manifest: Manifest, states: States, parsed: Parsed | None = None) -> None:
+        self.manifest, self.states, self.catalog = manifest, states, states.catalog
+        self.parsed: Parsed = {} if parsed is None else parsed
+        self._graphs: dict[tuple[object, ...], Graph] = {}
+        self._by_cell: dict[tuple[object, ...], dict[str, BySeed]] = {}
+
+    @cached_property
+    def standings(self) -> dict[str, State]:
+        return self.states.of_trials(graph_of(self.manifest.cells, self.manifest.selection))
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """Those with a value at a selected epoch, the evaluations first."""
+        names = (metric for cell in self.manifest.cells for metric in self.numbers(cell))
+        return self.manifest.evaluations_first(dict.fromkeys(names))
+
+    def cells(self, levels: Levels) -> list[Cell]:
+        return [cell for cell in self.manifest.cells if has_levels(cell.levels, levels)]
+
+    def numbers(self, cell: Cell, stage: str | None = None) -> dict[str, BySeed]:
+        """At the selected epoch of the cell's trials, or of the stage that they start from."""
+        key = (stage, *cell.levels.items())
+        if key not in self._by_cell:
+            by_metric: dict[str, BySeed] = {}
+            for seed in cell.seeds:
+                for metric, value in self._of_trial(cell, seed, stage).items():
+                    by_metric.setdefault(metric, {})[seed] = value
+            self._by_cell[key] = by_metric
+        return self._by_cell[key]
+
+    def values(self, cell: Cell, metric: str, stage: str | None = None) -> BySeed:
+        return self.numbers(cell, stage).get(metric, {})
+
+    def score(self, score: Score, *, only_finite: bool = False) -> BySeed:
+        """NaN for a seed whose reference is 0, even if `only_finite` values are read."""
+        parts = [
+            _means([self.values(cell, part.metric, part.stage) for cell in self.cells(part.levels)])
+            for part in score.parts
+        ]
+        parts = list(map(finite, parts)) if only_finite else parts
+        if score.relative_to is not None:
+            parts = [
+                {seed: values[seed] / (by[seed] or math.nan) for seed in values.keys() & by.keys()}
+                for values, by in zip(parts[::2], parts[1::2], strict=True)
+            ]
+        return _means(parts)
+
+    def standing(self, cell: Cell, seed: int) -> str:
+        return self.states.of_trial(self._tasks(cell, seed)).name
+
+    def diverged(self, cell: Cell, seed: int) -> bool:
+        tasks = _chain(self._tasks(cell, seed)[0])
+        return any(self.states.of(task).name == "diverged" for task in tasks)
+
+    def records(self, cell: Cell, seed: int) -> dict[str | None, Record]:
+        """The trial's record under None, then each of its evaluations' by name."""
+        training, *scoring = self._tasks(cell, seed)
+        if (trained := self.states.of(training).record) is None:
+            return {}
+        # One evaluation may have two names, and then has one task.
+        scores = {cell.evaluations[task.name]: self.states.of(task).record for task in scoring}
+        named = ((name, scores[evaluation]) for name, evaluation in cell.evaluations.items())
+        return {None: trained, **{name: record for name, record in named if record}}
+
+    def stage_records(self, cell: Cell, seed: int) -> list[Record]:
+        _, *stages = _chain(self._tasks(cell, seed)[0])
+        return [record for record in map(self.states.stored, stages) if record]
+
+    def _tasks(self, cell: Cell, seed: int) -> list[Task]:
+        if (key := tuple(cell.levels.items())) not in self._graphs:
+            self._graphs[key] = graph_of([cell], self.manifest.selection)
+        return self._graphs[key][cell.trial(seed)]
+
+    def _of_trial(self, cell: Cell, seed: int, stage_name: str | None) -> dict[str, float]:
+        records = self.records(cell, seed)
+        if (record := records.pop(None, None)) is None:
+            return {}
+        if stage_name is None:
+            scored = {name: cell.evaluations[name] for name in records if name is not None}
+            attempts = [(score.key, score.attempt) for score in records.values()]
+            return self._parse(record, self.manifest.rule(cell), scored, *attempts)
+        for stage in cell.stages:
+            # The very attempt that the trial started from, if it is still there.
+            trial, start = cell.trial(seed, stage), record and record.start
+            record = self.catalog.record(trial, start.attempt) if start else None
+            record = record or self.catalog.result(trial, stage.selection)
+            if record and stage.name == stage_name:
+                return self._parse(record, stage.selection, {})
+        return {}
+
+    def _parse(
+        self, record: Record, rule: Selection, scored: dict[str, str], *attempts: tuple[str, str]
+    ) -> dict[str, float]:
+        key = (record.key, record.attempt, str(rule), *scored, *attempts)
+        if key not in self.parsed:
+            self.parsed[key] = self.catalog.at_selected_epoch(record, scored, rule)
+        return self.parsed[key]
+
+
+def _means(samples: list[BySeed]) -> BySeed:
+    """For each seed that has a value in all."""
+    seeds = set.intersection(*map(set, samples)) if samples else set()
+    return {seed: mean(values[seed] for values in samples) for seed in sorted(seeds)}
+
+
+def _chain(task: Task | None) -> Iterator[Task]:
+    while task:
+        yield task
+        task = task.after
