@@ -10,11 +10,11 @@ from trainables.data.imagenet import CategoryBalancedImageNet, ImageNet64, Styli
 from trainables.data.loading import load_images
 from trainables.data.mix import Part, View
 from trainables.data.notmnist import NotMNIST
-from trainables.data.own.sources import OwnDataset, OwnImages
 from trainables.data.public import PublicPhotographs
 from trainables.data.shapes import TexturedShapes
 from trainables.data.source import Source
 from trainables.data.standard import CIFAR10, MNIST
+from trainables.data.user.sources import OwnDataset, OwnImages
 from trainables.digits import DIGIT_MODELS, DIGIT_SEEDS, DIGIT_SELECTION, DIGITS
 from trainables.loop import train
 from trainables.methods.base import Method

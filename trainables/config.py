@@ -14,7 +14,7 @@ from trainables import generators
 from trainables.augmentations import Augmentation, as_augmentations, check_augmentations
 from trainables.data.loading import is_streamed
 from trainables.data.mix import Part, Side
-from trainables.data.own.labels import check_labels
+from trainables.data.user.label_clashes import check_labels
 from trainables.methods.base import Method
 from trainables.models.base import Model, Shape
 from trainables.models.freezing import freeze

@@ -6,7 +6,7 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,8 +21,10 @@ LINES_BEFORE_HEADER = 20
 
 Line = tuple[int, list[str]]
 """Its number, and its cells."""
-Row = tuple[int, dict[str, str]]
-"""Its line, and its cells by role."""
+
+
+class NotText(Mistake):
+    """A file is in an encoding that cannot be told for sure."""
 
 
 def decode_text(content: bytes, where: object) -> str:
@@ -35,7 +37,7 @@ def decode_text(content: bytes, where: object) -> str:
     )
     best = min(fitting, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if best is None or (best.encoding == "cp1252" and OTHER_SCRIPT.search(str(best))):
-        raise Mistake(f"{where} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        raise NotText(f"{where} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return str(best)
 
 
@@ -46,19 +48,15 @@ def read_text(path: Path) -> str:
         raise Mistake(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def read_rows(
-    path: Path, headings: Mapping[str, Sequence[str]], optional: Collection[str] = ()
-) -> list[Row]:
-    """`headings` lists what each role's column may be called, the likeliest first."""
+def read_rows(path: Path, headings: Sequence[str]) -> Iterator[Line]:
+    """Of each row, the cells under these headings."""
     text = read_text(path)
-    needed = [names for role, names in headings.items() if role not in optional]
-    if (found := under_header(path, text, needed)) is None:
-        wanted = (f"one of {', '.join(own)}" if len(own) > 1 else own[0] for own in needed)
-        raise Mistake(f"{path} needs a header row with {' and '.join(wanted)}. {opening(text)}")
+    if (found := under_header(path, text, [[heading] for heading in headings])) is None:
+        raise Mistake(f"{path} needs a header row with {' and '.join(headings)}. {opening(text)}")
     header, lines = found
-    places = {role: find_column(header, names) for role, names in headings.items()}
-    columns = {role: place for role, place in places.items() if place is not None}
-    return list(rows_by_role(path, header, lines, columns))
+    places = [find_column(header, [heading]) or 0 for heading in headings]
+    for line, cells in checked_lines(path, header, lines, places):
+        yield line, [cell_at(cells, place) for place in places]
 
 
 def under_header(
@@ -88,17 +86,18 @@ def first_lines(lines: Iterator[Line], most: int) -> Iterator[Line]:
         yield from itertools.islice(lines, most)
 
 
-def rows_by_role(
-    path: Path, header: list[str], lines: Iterable[Line], columns: Mapping[str, int]
-) -> Iterator[Row]:
+def checked_lines(
+    path: Path, header: list[str], lines: Iterable[Line], places: Sequence[int]
+) -> Iterator[Line]:
+    """Those that have something in these columns, and do not repeat the header."""
     for line, cells in lines:
-        row = {role: cell_at(cells, place) for role, place in columns.items()}
-        if any(map(str.strip, cells[len(header) :])) or "\n" in "".join(row.values()):
+        used = "".join(cell_at(cells, place) for place in places)
+        if any(map(str.strip, cells[len(header) :])) or "\n" in used:
             raise Mistake(
                 f"{path}, line {line}: it does not fit the header. Check its quotes and separators."
             )
-        if any(row.values()) and cells != header:
-            yield line, row
+        if used and cells != header:
+            yield line, cells
 
 
 def cell_at(cells: Sequence[str], place: int) -> str:

@@ -70,9 +70,9 @@ class PublishedAnswers(Data):
 
 def read_answers(table: Path, experiment: str = "cue-conflict") -> Answers:
     answers = {}
-    for line, row in read_rows(table, {"file": ["imagename"], "answer": ["object_response"]}):
-        stimulus = Path(row["file"]).stem.rpartition("_")[2].lower()
-        where, answer = f"{table}, line {line}", row["answer"].lower()
+    for line, (file, answer) in read_rows(table, ["imagename", "object_response"]):
+        stimulus = Path(file).stem.rpartition("_")[2].lower()
+        where, answer = f"{table}, line {line}", answer.lower()
         cues_of(stimulus, where, experiment)
         if answer not in (*CATEGORIES, NO_ANSWER):
             raise Mistake(f"{where}: {unknown('category', answer, CATEGORIES)}")

@@ -3,6 +3,8 @@
 import json
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
@@ -129,3 +131,58 @@ def test_labels_that_differ_by_case_or_a_mark_are_warned_of(tmp_path):
     text = table.read_text("utf-8").replace("0.png,fern", "0.png,FERN")
     table.write_text(text.replace("1.png,fern", "1.png,fern."), "utf-8")
     assert "'FERN' and 'fern' and 'fern.'" in OwnImages(table, side=8).prepare(top).summary
+
+
+@pytest.mark.parametrize("suffix", ["cls", "json", "txt"])
+def test_a_label_file_beside_each_picture_is_a_question(tmp_path, suffix):
+    top = lay_out(tmp_path / "set", "{label}/{name}.png")
+    clean = OwnImages(top).prepare(top).fingerprint
+    for path in list(top.glob("*/*.png")):
+        path.with_suffix(f".{suffix}").write_text(path.stem[-1])
+    with pytest.raises(Mistake, match=rf'fern/tr40n0\.{suffix}.* give layout="{{label}}/\*"'):
+        checked(top)
+    assert OwnImages(top, layout="{label}/*").prepare(top).fingerprint == clean
+
+
+@pytest.mark.parametrize(
+    ("tables", "options", "message"),
+    [
+        ({"a.csv": ("path,y,split", "{name}.png,{label},7")}, {}, "Unknown split '7'"),
+        ({"a.csv": ("path,z", "{name}.png,{label}")}, {}, "has no column 'y', only path, z"),
+        ({"a.csv": ("path,y", "{name}.png,{label}")}, {"image_column": "file"}, "called 'file'"),
+        ({}, {}, "no table to take the column 'y' from"),
+        ({}, {"layout": "{label}/*"}, "only one of label_column= and {label}"),
+        (
+            {
+                "train.csv": ("path,z", "{name}.png,{label}"),
+                "test.csv": ("path,y", "{name}.png,{label}"),
+            },
+            {},
+            "train.csv has no column 'y'",
+        ),
+    ],
+)
+def test_class_folders_never_stand_in_for_a_named_column(tmp_path, tables, options, message):
+    top = lay_out(tmp_path / "set", "{label}/{name}.png", tables)
+    with pytest.raises(Mistake, match=message):
+        checked(top, label_column="y", **options)
+
+
+@pytest.mark.parametrize("path", ["{name}.png", "{label}/{name}.png"])
+def test_a_label_file_in_gbk_is_refused_by_name(tmp_path, path):
+    top = lay_out(tmp_path / "set", path)
+    rows = (f"{name}.png,{'猫狗'[number % 2]}" for number, (*_, name) in enumerate(ROWS))
+    (top / "labels.csv").write_text("\n".join(["path,label", *rows]), "gbk")
+    with pytest.raises(Mistake, match=r"labels\.csv is not text in .* Save it as UTF-8"):
+        checked(top)
+
+
+def test_a_tables_other_columns_are_its_pictures_attributes(tmp_path):
+    tables = {"a.csv": ("path,place,label,split", "{name}.png,by {name},{label},{split}")}
+    top = lay_out(tmp_path / "set", "{name}.png", tables)
+    cells = {"image": [(top / "tr40n0.png").read_bytes()], "place": ["by tr40n0"]}
+    table = pa.table({**cells, "label": ["fern"], "split": ["train"], "boxes": [[1, 2]]})
+    pq.write_table(table, tmp_path / "a.parquet")
+    for path in (top, tmp_path / "a.parquet"):
+        rows = [(row.label, row.split, row.attributes) for row in OwnImages(path).table(top).rows]
+        assert ("fern", "train", {"place": "by tr40n0"}) in rows

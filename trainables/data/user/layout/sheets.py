@@ -1,10 +1,9 @@
-"""A file of labels as columns, and which of them names the pictures."""
+"""How a label file splits into cells, and which of its columns names the pictures."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,12 @@ from typing import Any
 from study import Mistake
 from study.store import text
 from study.store.text import Line, cell_at, find_column
-from trainables.data.own import parquet
-from trainables.data.own.contents import IMAGE_COLUMNS, Columns, NoLabels
-from trainables.data.own.finding import Finder
-from trainables.data.own.splits import SPLITS
 from trainables.data.pictures import SUFFIXES as PICTURES
+from trainables.data.user.finding import Finder
+from trainables.data.user.readers import parquet
+from trainables.data.user.readers.label_file import Sheet
+from trainables.data.user.splits import SPLITS
+from trainables.data.user.table import IMAGE_COLUMNS, NoLabels, Options
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".parquet")
 IDS = ("image_id", "img_id", "file_id", "id", "name")
@@ -28,38 +28,25 @@ PATH_FIRST = re.compile(
 Knows = Callable[[str], bool]
 
 
-@dataclass
-class Sheet:
-    path: Path
-    header: list[str]
-    lines: list[Line]
-    image: int
-    headed: bool = True
-    """If not, the columns are called 1, 2 and so on."""
-
-    def column(self, place: int) -> list[str]:
-        """Without the rows that name no picture."""
-        rows = (cells for _, cells in self.lines if cells != self.header)
-        return [cell_at(cells, place) for cells in rows if cell_at(cells, self.image)]
-
-
-def read_sheet(path: Path, columns: Columns, finder: Finder) -> Sheet:
+def read_sheet(path: Path, options: Options, finder: Finder) -> Sheet:
     knows = cache(lambda name: finder.knows(name, path.parent))
     content, headed = "", True
     if path.suffix.lower() in (".jsonl", ".parquet"):
         header, lines = _from_records(path)
     elif found := text.under_header(
-        path, content := text.read_text(path), (columns.images, columns.labels)
+        path, content := text.read_text(path), (options.image_headings, options.label_headings)
     ):
         header, lines = found
     else:
         header, lines, headed = _by_content(path, content, knows)
-    image = find_column(header, columns.images)
-    if image is None and not columns.image:
+    image = find_column(header, options.image_headings)
+    if image is None and not options.image_column:
         image = _naming_pictures(path, header, lines, knows)
     if image is None and header:
         wanted = (
-            f"called {columns.image!r}" if columns.image else f"that names pictures in {finder.top}"
+            f"called {options.image_column!r}"
+            if options.image_column
+            else f"that names pictures in {finder.top}"
         )
         raise NoLabels(f"{path} has no column {wanted}, only {', '.join(header)}.")
     if image is None:
@@ -68,7 +55,7 @@ def read_sheet(path: Path, columns: Columns, finder: Finder) -> Sheet:
             f"or a picture and its label on each line. {text.opening(content)} If the pictures are "
             "elsewhere, give a folder that holds both."
         )
-    return Sheet(path, header, lines, image, headed)
+    return Sheet(path, header, [line for line in lines if line[1] != header], image, headed)
 
 
 def _from_records(path: Path) -> tuple[list[str], list[Line]]:
@@ -91,7 +78,7 @@ def _from_records(path: Path) -> tuple[list[str], list[Line]]:
             return cell(value["path"])
         return "" if value is None else str(value)
 
-    return header, [(n, [cell(own.get(key)) for key in header]) for n, own in records.items()]
+    return header, [(n, [cell(row.get(key)) for key in header]) for n, row in records.items()]
 
 
 def _numbered(content: str) -> Iterator[tuple[int, str]]:
@@ -111,7 +98,7 @@ def _by_content(path: Path, content: str, knows: Knows) -> tuple[list[str], list
         delimiter: _hits(list(text.first_lines(split(delimiter), LINES_SAMPLED)), knows)
         for delimiter in (*text.DELIMITERS, "", " ")
     }
-    delimiter = max(hits, key=lambda own: max(hits[own].values(), default=0))
+    delimiter = max(hits, key=lambda mark: max(hits[mark].values(), default=0))
     if not hits[delimiter]:
         return [], [], False
     [(image, _)] = hits[delimiter].most_common(1)

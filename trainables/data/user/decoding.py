@@ -1,4 +1,4 @@
-"""From a set's contents to arrays on disk, with one numbering of the classes for all splits."""
+"""From a table of pictures to arrays on disk, with one numbering of classes for all splits."""
 
 import hashlib
 import itertools
@@ -15,9 +15,9 @@ from PIL import Image
 from study import Mistake
 from study.spec.wording import printable, some
 from trainables.data.cache import Decoded, Split, cache_folder
-from trainables.data.own.contents import Contents, Picture
-from trainables.data.own.spellings import doubtful_classes
 from trainables.data.pictures import WHITE_OF_16_BITS, Unreadable, open_with_peak, squeezed
+from trainables.data.user.spellings import doubtful_classes
+from trainables.data.user.table import Picture, PictureTable
 from trainables.parallel import in_parallel
 
 TEST_EVERY = 5
@@ -52,8 +52,8 @@ class _Spool:
         self._file.close()
 
 
-def decode_contents(
-    read: Callable[[], Contents], side: int, grey: bool, white: int | None
+def decode_table(
+    read: Callable[[], PictureTable], side: int, grey: bool, white: int | None
 ) -> Decoded:
     """One white serves all 16-bit pictures, because their brightness may tell the classes apart."""
     peaks: list[int] = []
@@ -78,30 +78,30 @@ def _white_for(peak: int) -> int:
     return next(2**bits - 1 for bits in SENSOR_BITS if peak < 2**bits)
 
 
-def _decode(contents: Contents, side: int, grey: bool, white: int, peaks: list[int]) -> Decoded:
-    read = _read(contents, side, grey, white, peaks)
+def _decode(table: PictureTable, side: int, grey: bool, white: int, peaks: list[int]) -> Decoded:
+    read = _read(table, side, grey, white, peaks)
     cache_folder().mkdir(parents=True, exist_ok=True)
     spools: dict[str, _Spool] = {}
     with ExitStack() as stack:
-        for split, picture, pixels in _with_a_test_split(contents, read):
+        for split, picture, pixels in _with_a_test_split(table, read):
             if split not in spools:
                 spools[split] = stack.enter_context(closing(_Spool()))
             spools[split].add(pixels, picture)
         if not spools:
-            first = next((f": {name} is {why}" for name, why in contents.skipped.items()), "")
+            first = next((f": {name} is {why}" for name, why in table.skipped.items()), "")
             raise Mistake(f"none of its pictures can be used{first}.")
         _require_common_classes(spools)
         found = {label for spool in spools.values() for label in spool.labels}
-        classes = (*contents.classes, *sorted(found - set(contents.classes), key=_by_number))
+        classes = (*table.classes, *sorted(found - set(table.classes), key=_by_number))
         order: list[str] = [name for name in ("train", "validation", "test") if name in spools]
         splits = {name: spools[name].split(classes) for name in order}
-    notes = (*contents.notes, *_origin_of_tests(contents), *_warnings(spools, classes))
+    notes = (*table.notes, *_origin_of_tests(table), *_warnings(spools, classes))
     names = {split: spool.names for split, spool in spools.items()}
-    return Decoded(splits, contents.skipped, classes, notes, names)
+    return Decoded(splits, table.skipped, classes, notes, names)
 
 
 def _read(
-    contents: Contents, side: int, grey: bool, white: int, peaks: list[int]
+    table: PictureTable, side: int, grey: bool, white: int, peaks: list[int]
 ) -> Iterator[tuple[Picture, np.ndarray]]:
     def read(picture: Picture) -> np.ndarray | Unreadable:
         try:
@@ -115,43 +115,43 @@ def _read(
             return np.asarray(Image.fromarray(pixels).convert("L"))[None]
         return pixels.transpose(2, 0, 1)
 
-    pictures = iter(contents.pictures)
+    pictures = iter(table.rows)
     while block := list(itertools.islice(pictures, DECODED_AT_ONCE)):
         for picture, pixels in zip(block, in_parallel(read, block), strict=True):
             if isinstance(pixels, Unreadable):
-                contents.skipped[picture.name] = str(pixels)
+                table.skipped[picture.name] = str(pixels)
             else:
                 yield picture, pixels
 
 
 def _with_a_test_split(
-    contents: Contents, read: Iterator[tuple[Picture, np.ndarray]]
+    table: PictureTable, read: Iterator[tuple[Picture, np.ndarray]]
 ) -> Iterator[tuple[str, Picture, np.ndarray]]:
     seen: Counter[str] = Counter()
     for picture, pixels in read:
         seen[picture.label] += 1
-        if contents.splits == {"train"}:
+        if table.splits == {"train"}:
             is_test = seen[picture.label] % TEST_EVERY == 0
         else:
-            is_test = picture.split == "validation" and "test" not in contents.splits
+            is_test = picture.split == "validation" and "test" not in table.splits
         yield "test" if is_test else picture.split, picture, pixels
 
 
 def _require_common_classes(spools: dict[str, _Spool]) -> None:
     """Otherwise the layout was misread, and every accuracy would be 0."""
     classes = {split: sorted(set(spool.labels)) for split, spool in spools.items()}
-    for split, own in classes.items():
-        if {*classes.get("train", own)}.isdisjoint(own):
+    for split, names in classes.items():
+        if {*classes.get("train", names)}.isdisjoint(names):
             raise Mistake(
-                f"its {split} split has none of the training classes: it has {some(own, 3)}, "
+                f"its {split} split has none of the training classes: it has {some(names, 3)}, "
                 f"and training has {some(classes['train'], 3)}."
             )
 
 
-def _origin_of_tests(contents: Contents) -> Iterator[str]:
-    if contents.splits == {"train"}:
+def _origin_of_tests(table: PictureTable) -> Iterator[str]:
+    if table.splits == {"train"}:
         yield "It has no test split, so every fifth picture of each class is a test image."
-    elif "test" not in contents.splits:
+    elif "test" not in table.splits:
         yield "It has no test split, so its validation pictures are the test images."
 
 
@@ -163,7 +163,7 @@ def _warnings(spools: dict[str, _Spool], classes: Sequence[str]) -> Iterator[str
     yield from doubtful_classes(classes)
     trained = set(spools["train"].hashes) if "train" in spools else set()
     for split, spool in spools.items():
-        if split != "train" and (leaked := sum(own in trained for own in spool.hashes)):
+        if split != "train" and (leaked := sum(digest in trained for digest in spool.hashes)):
             yield f"{leaked:,} of the {split} images are also training images, pixel for pixel."
 
 

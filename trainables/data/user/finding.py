@@ -6,20 +6,14 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from study import Mistake
 from study.store.text import tidy
-from trainables.data.own.splits import split_in
 from trainables.data.pictures import SUFFIXES
+from trainables.data.user.splits import split_in
+from trainables.data.user.table import Picture
 
 Key = tuple[str, ...]
-
-
-class Wanted(NamedTuple):
-    name: str
-    label: str
-    split: str
 
 
 class Finder:
@@ -34,7 +28,7 @@ class Finder:
         is_path = name.lower().endswith(SUFFIXES)
         return bool((is_path and self._exact(name, folder)) or self._candidates(name, folder))
 
-    def find(self, table: Path, rows: Sequence[Wanted]) -> list[Path | None]:
+    def find(self, table: Path, rows: Sequence[Picture]) -> list[Path | None]:
         exact = [self._exact(row.name, table.parent) for row in rows]
         if exact.count(None) <= len(rows) / 2:
             return exact
@@ -53,7 +47,7 @@ class Finder:
             for row, path in zip(rows, found, strict=True)
         ]
 
-    def _best(self, table: Path, row: Wanted, rivals: Sequence[Path]) -> Path | None:
+    def _best(self, table: Path, row: Picture, rivals: Sequence[Path]) -> Path | None:
         signs: list[Callable[[Path], bool]] = [
             lambda path: path.is_relative_to(table.parent),
             lambda path: split_in(path.parent.relative_to(self.top).as_posix()) == row.split,

@@ -1,11 +1,11 @@
 """Telling the splits by the names of folders, files and columns."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
 from study import Mistake
 from study.spec.errors import unknown
+from study.store.text import find_column
 
 SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -53,12 +53,14 @@ def one_name_a_split(names: Iterable[str], where: str) -> dict[str, str]:
     return chosen
 
 
-def split_column(columns: Mapping[str, Sequence[Any]]) -> Sequence[Any] | None:
-    """Of those with a likely heading, the first in which some value names a split."""
+def split_column(header: Sequence[str], values: Callable[[int], Iterable[object]]) -> int | None:
+    """The one called split, or else the first with a likely heading in which a value names one."""
     for heading in SPLIT_COLUMNS:
-        values = columns.get(heading, ())
-        if any(heading == "split" or split_in(str(value)) for value in set(values)):
-            return values
+        place = find_column(header, [heading])
+        if place is not None and (
+            heading == "split" or any(map(split_in, map(str, values(place))))
+        ):
+            return place
     return None
 
 

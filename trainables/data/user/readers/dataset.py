@@ -11,21 +11,21 @@ from torch.utils.data import Subset
 
 from study import Mistake
 from study.store.text import find_column
-from trainables.data.own.contents import (
+from trainables.data.user.splits import split_called
+from trainables.data.user.table import (
     IMAGE_COLUMNS,
     LABEL_COLUMNS,
     UNLABELLED,
-    Contents,
     Picture,
+    PictureTable,
     class_named,
     declared_classes,
 )
-from trainables.data.own.splits import split_called
 
 READ_TWICE = 16
 
 
-def read_datasets(given: Any) -> Contents:
+def read_datasets(given: Any) -> PictureTable:
     sets = {}
     for name, dataset in (given if isinstance(given, Mapping) else {"train": given}).items():
         if not isinstance(dataset, Sized) or not hasattr(dataset, "__getitem__"):
@@ -36,9 +36,9 @@ def read_datasets(given: Any) -> Contents:
     classes = max(declared.values(), key=len, default=[])
     skipped: dict[str, str] = {}
     pictures = {s: _pictures(s, sets[s], declared[s] or classes, skipped) for s in sets}
-    firsts = {split: first for split, own in pictures.items() if (first := next(own, None))}
+    firsts = {split: first for split, rows in pictures.items() if (first := next(rows, None))}
     every = (one for split, first in firsts.items() for one in chain([first], pictures[split]))
-    return Contents(every, set(firsts), classes=classes, skipped=skipped)
+    return PictureTable(every, set(firsts), classes=classes, skipped=skipped)
 
 
 def _classes_of(dataset: Any) -> list[str]:
@@ -65,7 +65,7 @@ def _pictures(
                 "picture is read once, and augmenting is a Method's job."
             )
         if label:
-            yield Picture(name, split, label, picture)
+            yield Picture(name, label, split, picture)
         else:
             skipped[name] = UNLABELLED
 

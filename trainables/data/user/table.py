@@ -1,14 +1,13 @@
-"""What every reader of the user's pictures gives."""
+"""What every reader of the user's pictures returns: a table with a row for each picture."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from study import Mistake
-from study.spec.wording import count
 from study.store.text import tidy
 from trainables.data.pictures import Stored
 
@@ -24,36 +23,43 @@ NO_LABEL = ("", "-1", "NA", "N/A", "#N/A", "NaN", "nan", "NULL")
 UNLABELLED = "without a label, or with NA or -1"
 
 
-class Columns(NamedTuple):
-    """The headings that the user has named."""
+class Options(NamedTuple):
+    """What the user has said of a set. See `OwnImages`."""
 
-    image: str | None = None
-    label: str | None = None
+    image_column: str | None = None
+    label_column: str | None = None
+    layout: str | None = None
+    tables: str | None = None
+    classes: Collection[str] = ()
+    """Those of the set that this one tests."""
 
     @property
-    def images(self) -> Sequence[str]:
-        return (self.image,) if self.image else IMAGE_COLUMNS
+    def image_headings(self) -> Sequence[str]:
+        return (self.image_column,) if self.image_column else IMAGE_COLUMNS
 
     @property
-    def labels(self) -> Sequence[str]:
-        return (self.label,) if self.label else LABEL_COLUMNS
+    def label_headings(self) -> Sequence[str]:
+        return (self.label_column,) if self.label_column else LABEL_COLUMNS
 
 
 class NoLabels(Mistake):
-    """A table gives no picture a label, which is a fault only if nothing else does."""
+    """A file gives no picture a label, which is a fault only if it was meant to."""
 
 
 class Picture(NamedTuple):
     name: str
-    """What messages call it."""
-    split: str
+    """Its path as the set spells it, or its row."""
     label: str
+    split: str
     stored: Stored
+    attributes: Mapping[str, str] = {}
+    """The row's other columns, by heading."""
 
 
 @dataclass
-class Contents:
-    pictures: Iterable[Picture]
+class PictureTable:
+    rows: Iterable[Picture]
+    """In the order that the fingerprint takes. A reader of pixels yields them, to save memory."""
     splits: set[str]
     """Those that have labelled pictures."""
     files: list[Path] = field(default_factory=list)
@@ -64,13 +70,19 @@ class Contents:
     """Why, by name. A reader may add to it while it yields."""
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def by_file(self) -> dict[Path, Picture]:
+        return {row.stored: row for row in self.rows if isinstance(row.stored, Path)}
 
-def not_taken(top: Path, pictures: Iterable[Path], why: str) -> list[str]:
-    """A note, if there are any."""
-    if not (paths := [*pictures]):
-        return []
-    first = min(paths).relative_to(top).as_posix()
-    return [f"Left out, {why}: {count(len(paths), 'picture')}, such as {first}."]
+    @property
+    def labels(self) -> set[str]:
+        return {row.label for row in self.rows}
+
+
+def table_of_files(pictures: Mapping[Path, Picture]) -> PictureTable:
+    """Sorted by path, so that sorting a label file makes no new data set."""
+    paths = sorted(pictures)
+    return PictureTable([pictures[p] for p in paths], {p.split for p in pictures.values()}, paths)
 
 
 def declared_classes(names: Iterable[object]) -> list[str]:

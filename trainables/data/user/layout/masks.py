@@ -16,7 +16,7 @@ def masks_among(top: Path, pictures: Sequence[Path]) -> set[Path]:
         folder: [folder, *folder.parents][: len(folder.parts) - len(top.parts)]
         for folder in {path.parent for path in pictures}
     }
-    every = {folder for own in above.values() for folder in own}
+    every = {folder for folders in above.values() for folder in folders}
     with_images = {folder.parent for folder in every if IMAGES.fullmatch(folder.name)}
     named = {folder for folder in every if FOLDER.fullmatch(folder.name)}
     beside_images = {folder for folder in named if folder.parent in with_images}

@@ -8,9 +8,9 @@ from pathlib import Path
 from study import Mistake
 from study.spec.wording import count, some
 from study.store.text import tidy
-from trainables.data.own.contents import Contents, Picture
-from trainables.data.own.layouts import suggested
-from trainables.data.own.splits import SPLITS, left_out, one_name_a_split, split_in, words_of
+from trainables.data.user.readers.paths import read_paths
+from trainables.data.user.splits import SPLITS, left_out, one_name_a_split, split_in, words_of
+from trainables.data.user.table import Picture, PictureTable
 
 Parts = tuple[str, ...]
 """A picture's path from the top."""
@@ -25,7 +25,9 @@ STORAGE = re.compile(
 """Names that say where pictures are kept, and not what they show."""
 
 
-def read_class_folders(top: Path, pictures: Sequence[Path], known: Collection[str]) -> Contents:
+def settle_class_folders(
+    top: Path, pictures: Sequence[Path], known: Collection[str]
+) -> PictureTable:
     """`known` are the classes of the set that this one tests, if any."""
     paths = [path.relative_to(top).parts for path in pictures]
     home = wrappers(paths, known)
@@ -36,30 +38,33 @@ def read_class_folders(top: Path, pictures: Sequence[Path], known: Collection[st
         loose = [path for path in paths if len(path) <= len(home) + 1]
     else:
         groups, splits, loose = {"": paths}, {"": split_in("/".join(home)) or "train"}, []
-    found: dict[Parts, Picture] = {}
+    fields: dict[Path, dict[str, str]] = {}
+    classes = set(known)
     for name in sorted(splits, key=lambda name: splits[name] != "train"):
-        own, classes = groups[name], {*known, *(picture.label for picture in found.values())}
-        depth = len(wrappers(own, classes, start=len(home) + bool(name)))
-        folders = _by_folder(own, depth)
+        group = groups[name]
+        depth = len(wrappers(group, classes, start=len(home) + bool(name)))
+        folders = _by_folder(group, depth)
         if name and classes and not folders:
-            notes.append(f"Left out, for want of labels: {count(len(own), 'picture')} in {name}.")
+            notes.append(f"Left out, for want of labels: {count(len(group), 'picture')} in {name}.")
             continue
         for copy in _copies(folders, depth):
             notes.append(f"Left out, as a second copy: {'/'.join(folders[copy][0][: depth + 1])}.")
             del folders[copy]
-        if not found and not (folders and classes.issuperset(map(tidy, folders))):
-            _require_classes(top, folders, depth, max(own, key=len))
-        loose += [path for path in own if len(path) <= depth + 1]
+        if not fields and not (folders and classes.issuperset(map(tidy, folders))):
+            _require_classes(top, folders, depth, max(group, key=len))
+        loose += [path for path in group if len(path) <= depth + 1]
         for label, held in folders.items():
-            for path in held:
-                stored = top.joinpath(*path)
-                found[path] = Picture("/".join(path), splits[name], tidy(label), stored)
-    return Contents(
-        [found[path] for path in sorted(found)],
-        {picture.split for picture in found.values()},
-        skipped=dict.fromkeys(map("/".join, loose), "in no class folder"),
-        notes=notes,
-    )
+            fields |= {top.joinpath(*path): {"label": label, "split": name} for path in held}
+        classes.update(map(tidy, folders))
+    table = read_paths(top, fields, splits)
+    table.skipped, table.notes = dict.fromkeys(map("/".join, loose), "in no class folder"), notes
+    return table
+
+
+def pattern_for(picture: Picture) -> str:
+    """The option that reads a picture of class folders as they do."""
+    *folders, _ = map(tidy, picture.name.split("/"))
+    return _suggested(folders, folders.index(picture.label))
 
 
 def wrappers(paths: Sequence[Parts], classes: Collection[str] = (), start: int = 0) -> Parts:
@@ -89,7 +94,7 @@ def _splits(top: Path, groups: Folders, depth: int) -> dict[str, str]:
     partners = defaultdict(set)
     for name in named:
         partners[tuple(word for word in words_of(name) if word not in SPLITS)].add(split_in(name))
-    if others and all(len(own) < 2 for own in partners.values()):
+    if others and all(len(meant) < 2 for meant in partners.values()):
         inner = {name: _inside(groups[name], depth) for name in named if split_in(name) == "train"}
         train = max(inner, key=lambda name: len(inner[name]), default=None)
         if train is None or len(inner[train]) < 2:
@@ -99,7 +104,7 @@ def _splits(top: Path, groups: Folders, depth: int) -> dict[str, str]:
                 raise Mistake(
                     f"in {top}, {train} and {name} hold folders of the same names. If they are "
                     f"splits, call {name} val or test. If they are classes, give "
-                    f"{suggested(groups[name][0][: depth + 1], depth)}."
+                    f"{_suggested(groups[name][0][: depth + 1], depth)}."
                 )
         nested = (name for name in others if _by_folder(groups[name], depth + 1).keys() - {name})
         if len(set(map(split_in, named))) == 1 and not all(map(STORAGE.fullmatch, nested)):
@@ -118,23 +123,25 @@ def _require_classes(top: Path, folders: Folders, depth: int, example: Parts) ->
     if sum(bool(STORAGE.fullmatch(name)) for name in folders) >= len(folders) / 3:
         *above, _ = example
         choices = [
-            f"If {above[level]} is a class, give {suggested(above, level)}. "
+            f"If {above[level]} is a class, give {_suggested(above, level)}. "
             for level in range(depth if folders else len(above), len(above))
         ]
-        by_name = suggested(example, len(above)).replace("{label}/*", "{label}_*")
+        by_name = _suggested(example, len(above)).replace("{label}/*", "{label}_*")
         raise Mistake(
             f"{top} has no class folders, such as cat/1.jpg or train/cat/1.jpg: it has "
             f"{'/'.join(example)}. {''.join(choices)}If file names start with the class, as "
             f"cat_1.jpg does, give {by_name}. If a CSV file has their labels, give that file."
         )
-    inner = [_inside(own, depth) for own in folders.values()]
-    shared = [name for name, n in Counter(name for own in inner for name in own).items() if n > 1]
-    held = [path for own in inner for name in shared for path in own.get(name, ())]
+    inner = [_inside(paths, depth) for paths in folders.values()]
+    shared = [
+        name for name, n in Counter(name for below in inner for name in below).items() if n > 1
+    ]
+    held = [path for below in inner for name in shared for path in below.get(name, ())]
     is_most = len(held) > sum(map(len, folders.values())) / 2
     if len(shared) > 1 and is_most and not all(map(STORAGE.fullmatch, shared)):
         *above, _ = max(held, key=len)
         choices = [
-            f"{suggested(above, level)} for the likes of {above[level]}"
+            f"{_suggested(above, level)} for the likes of {above[level]}"
             for level in range(depth, len(above))
             if level == depth or not split_in(above[level])
         ]
@@ -143,3 +150,10 @@ def _require_classes(top: Path, folders: Folders, depth: int, example: Parts) ->
             f"which are the classes: {', or '.join(choices)}. A folder's name in place of a * "
             "takes that folder alone."
         )
+
+
+def _suggested(folders: Sequence[str], level: int) -> str:
+    """The option that makes a class of the folder at `level`, among those above some picture."""
+    splits = [place for place, name in enumerate(folders) if place != level and split_in(name)]
+    fields = {level: "{label}"} | dict.fromkeys(splits[:1], "{split}")
+    return f'layout="{"/".join(fields.get(place, "*") for place in range(max(fields) + 1))}/*"'

@@ -15,10 +15,13 @@ from study.spec.paths import expanded
 from study.spec.wording import printable
 from study.store import text
 from trainables.data.cache import Decoded
-from trainables.data.own import dataset, decoding, download, layouts
-from trainables.data.own.contents import Columns, Contents
 from trainables.data.pictures import WHITE_OF_16_BITS
 from trainables.data.source import Source
+from trainables.data.user.decoding import decode_table
+from trainables.data.user.layout.settling import settle
+from trainables.data.user.readers.dataset import read_datasets
+from trainables.data.user.readers.paths import check_pattern
+from trainables.data.user.table import Options, PictureTable
 
 LARGEST_SIDE = 2048
 IN_THE_FINGERPRINT = {ONLY_A_NAME: True}
@@ -26,7 +29,7 @@ IN_THE_FINGERPRINT = {ONLY_A_NAME: True}
 
 
 @dataclass(frozen=True)
-class Own(Source):
+class UserSource(Source):
     _: KW_ONLY
     side: int = 64
     grey: bool = False
@@ -46,7 +49,7 @@ class Own(Source):
         require(fits, "white", f"a whole number from 1 to {WHITE_OF_16_BITS}", self.white)
 
     @abstractmethod
-    def contents(self, root: Path) -> Contents: ...
+    def table(self, root: Path) -> PictureTable: ...
 
     @property
     def classes(self) -> int:
@@ -56,24 +59,24 @@ class Own(Source):
         return data[self].details.classes
 
     def version(self, root: Path) -> str:
-        files = [*sorted(Path(__file__).parent.glob("*.py")), Path(inspect.getfile(text))]
+        files = [*sorted(Path(__file__).parent.rglob("*.py")), Path(inspect.getfile(text))]
         readers = (file.read_text("utf-8") for file in files)
         return "".join([super().version(root), *readers, str(self._borrowed_classes(root))])
 
     def decode(self, root: Path) -> Decoded:
         borrowed = self._borrowed_classes(root)
 
-        def read() -> Contents:
-            listed = self.contents(root)
+        def read() -> PictureTable:
+            listed = self.table(root)
             if not (borrowed or self.only_test):
                 return listed
-            held_out = [own for own in ("test", "validation") if own in listed.splits]
+            held_out = [name for name in ("test", "validation") if name in listed.splits]
             taken = held_out[:1] if held_out and self.only_test else listed.splits
-            pictures = (p._replace(split="test") for p in listed.pictures if p.split in taken)
+            pictures = (p._replace(split="test") for p in listed.rows if p.split in taken)
             classes = borrowed or listed.classes
-            return replace(listed, pictures=pictures, splits={"test"}, classes=classes)
+            return replace(listed, rows=pictures, splits={"test"}, classes=classes)
 
-        decoded = decoding.decode_contents(read, self.side, self.grey, self.white)
+        decoded = decode_table(read, self.side, self.grey, self.white)
         if borrowed and decoded.classes != borrowed:
             raise unknown("class", decoded.classes[len(borrowed)], borrowed)
         if not (borrowed or self.only_test) and "train" not in decoded.splits:
@@ -86,11 +89,13 @@ class Own(Source):
         other = self.test_set_for
         if other is None:
             return ()
-        return other.class_names({other: other.prepare(root)} if isinstance(other, Own) else {})
+        return other.class_names(
+            {other: other.prepare(root)} if isinstance(other, UserSource) else {}
+        )
 
 
 @dataclass(frozen=True)
-class OwnImages(Own):
+class OwnImages(UserSource):
     """Your own pictures, as a source.
 
     A folder as it was downloaded, a table of pictures and labels, or Parquet files.
@@ -109,7 +114,7 @@ class OwnImages(Own):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.layout is not None:
-            layouts.check(self.layout)
+            check_pattern(self.layout)
         require(isinstance(self.tables, str | None), "tables", 'text, such as "*.csv"', self.tables)
         # Absolute, because workers have other current folders. A link keeps its own name.
         path = expanded(self.path)
@@ -124,16 +129,15 @@ class OwnImages(Own):
         return None if (root / self.path).exists() else f"there is no {' and no '.join(places)}."
 
     def files(self, root: Path) -> list[Path]:
-        return self.contents(root).files
+        return self.table(root).files
 
-    def contents(self, root: Path) -> Contents:
-        columns = Columns(self.image_column, self.label_column)
-        known = self._borrowed_classes(root)
-        return download.read_download(root / self.path, columns, self.layout, self.tables, known)
+    def table(self, root: Path) -> PictureTable:
+        given = self.image_column, self.label_column, self.layout, self.tables
+        return settle(root / self.path, Options(*given, self._borrowed_classes(root)))
 
 
 @dataclass(frozen=True)
-class OwnDataset(Own):
+class OwnDataset(UserSource):
     """Your own torch Dataset, as a source.
 
     `make(root)` returns a torchvision-style Dataset, or a mapping of them by split.
@@ -151,5 +155,5 @@ class OwnDataset(Own):
         """Its repr holds an address, which would leave a new note in the cache at each launch."""
         return f"{self.make.__module__} {self.name} {self.side} {self.grey} {self.white}"
 
-    def contents(self, root: Path) -> Contents:
-        return dataset.read_datasets(self.make(root))
+    def table(self, root: Path) -> PictureTable:
+        return read_datasets(self.make(root))

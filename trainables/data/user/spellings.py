@@ -21,7 +21,7 @@ def doubtful_classes(classes: Sequence[str]) -> Iterator[str]:
         )
     every = set(classes)
     words = {name: set(re.split(r"[\s,;|]+", name)) for name in classes}
-    if joined := [repr(name) for name, own in words.items() if len(own) > 1 and own <= every]:
+    if joined := [repr(name) for name, parts in words.items() if len(parts) > 1 and parts <= every]:
         yield f"Classes of their own, though they look like several labels: {some(joined, 3)}."
 
 

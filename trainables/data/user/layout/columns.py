@@ -1,0 +1,89 @@
+"""Which columns of a label file have the labels and the split."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from study.spec.wording import some
+from study.store.text import find_column, tidy
+from trainables.data.user.readers.label_file import NO, YES, Sheet, folder_of, tick
+from trainables.data.user.splits import SPLIT_COLUMNS, SPLITS, split_column
+from trainables.data.user.table import LABEL_COLUMNS, NoLabels, Options, class_named
+
+LEAST_WITH_ONE_TICK = 0.8
+
+
+def settle_columns(
+    sheet: Sheet, options: Options, classes: Collection[str] = (), heading: str | None = None
+) -> Sheet:
+    """A file of test pictures may hold anything, so it is told training's classes and heading."""
+    if options.label_column or (heading and sheet.headed):
+        names = [options.label_column] if options.label_column else [f"{heading}", *LABEL_COLUMNS]
+        if (place := find_column(sheet.header, names)) is None:
+            header = ", ".join(sheet.header)
+            raise NoLabels(f"{sheet.path} has no column {names[0]!r}, only {header}.")
+        labels = [place]
+    else:
+        labels = _label_columns(sheet, classes)
+    return replace(sheet, labels=labels, split=_split_column(sheet, options, labels))
+
+
+def _label_columns(sheet: Sheet, classes: Collection[str]) -> list[int]:
+    others = {
+        place: values
+        for place, heading in enumerate(sheet.header)
+        if place != sheet.image and tidy(heading) and any(values := sheet.column(place))
+        if not _names_splits(values)
+    }
+    if len(others) > 1:
+        others = {place: values for place, values in others.items() if not _counts_rows(values)}
+    ticks = _ticks_by_row(list(others.values())) if sheet.headed else []
+    usual = find_column(sheet.header, LABEL_COLUMNS)
+    # A class may be called `label` or `target`.
+    if usual is not None and not (len(others) > 2 and set(ticks) == {1}):
+        return [usual]
+    if ticks and ticks.count(1) >= LEAST_WITH_ONE_TICK * len(ticks):
+        return list(others)
+    if not others:
+        if len({folder_of(name) for name in sheet.column(sheet.image)}) > 1:
+            return []
+        raise NoLabels(f"{sheet.path} names pictures, but has no labels.")
+    likely = [n for n, cells in others.items() if {*map(class_named, cells)} <= {*classes, ""}]
+    if len(likely) == 1:
+        return likely
+    # Captions and measurements seldom repeat.
+    repeats = all(len({*cells}) <= len(cells) / 2 for cells in others.values())
+    if len(others) == 1 and (repeats or not sheet.headed):
+        return list(others)
+    choices = [
+        f"{tidy(sheet.header[place])!r} (such as {max(cells[:9])[:20]!r})"
+        for place, cells in others.items()
+    ]
+    several = sum(number > 1 for number in ticks)
+    cause = f"{several:,} pictures have several classes" if several else "no column is called label"
+    raise NoLabels(f"In {sheet.path}, {cause}. Give label_column= one of {some(choices, 12)}.")
+
+
+def _split_column(sheet: Sheet, options: Options, labels: Sequence[int]) -> int | None:
+    """A file with the usual headings is read by its headings, and another by its values too."""
+    usual = options.image_headings, options.label_headings
+    has_usual = all(find_column(sheet.header, names) is not None for names in usual)
+    if has_usual or find_column(sheet.header, SPLIT_COLUMNS) is not None:
+        return split_column(sheet.header, sheet.column)
+    others = (place for place in range(len(sheet.header)) if place not in labels)
+    return next((place for place in others if _names_splits(sheet.column(place))), None)
+
+
+def _names_splits(values: Sequence[str]) -> bool:
+    return {value.lower() for value in values} <= SPLITS.keys()
+
+
+def _counts_rows(values: list[str]) -> bool:
+    numbers = [f"{n}" for n in range(len(values) + 1)]
+    return len(values) > 2 and values in (numbers[:-1], numbers[1:])
+
+
+def _ticks_by_row(columns: Sequence[Sequence[str]]) -> list[int]:
+    """Empty unless there are several columns, and all say only yes or no."""
+    if len(columns) < 2 or any({*map(tick, set(cells))} - YES - NO for cells in columns):
+        return []
+    return [sum(tick(cell) in YES for cell in row) for row in zip(*columns, strict=True)]
