@@ -1,31 +1,26 @@
-"""The config of the one training loop."""
+"""The config of the one training loop, and what it tells the plan."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
-from torch import nn
 
-from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Scored, Stage, Trial, added
+from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Scored, Stage
 from study.spec.errors import require
 from trainables import generators
-from trainables.augmentations import Augmentation, as_augmentations, check_augmentations
+from trainables.augmentations import check_augmentations
 from trainables.data.loading import is_streamed
 from trainables.data.mix import Part, Side
 from trainables.data.user.label_clashes import check_labels
 from trainables.methods.base import Method
-from trainables.models.base import Model, Shape
-from trainables.models.freezing import freeze
 from trainables.models.heads import ThreeHeads
-from trainables.models.network import build_network, kept_by, start_from_kept
-from trainables.models.plain import SVGG
 from trainables.models.pretrained import Pretrained
-from trainables.probes.base import Probe
+from trainables.recipe import Recipe
 from trainables.rehearsal import rehearse
 
-OWN_METRICS = ("loss", "train_accuracy", "val_accuracy")
+LOOP_METRICS = ("loss", "train_accuracy", "val_accuracy")
 # Scoring an image takes about this share of the time of training on it.
 SCORING_COST = 0.27
 SMALL_MODEL_GPUS = 0.25
@@ -33,60 +28,8 @@ CPUS_FOR_A_CARD = 16
 
 
 @dataclass(frozen=True)
-class Training(Plannable):
+class Training(Recipe, Plannable):
     """The config of `train`: data, model and recipe. `follow` has probes for every epoch."""
-
-    data: tuple[Part, ...]
-    model: Model = field(default_factory=SVGG)
-    epochs: int = 8
-    batch_size: int = 64
-    learning_rate: float = 0.1
-    momentum: float = 0.9
-    weight_decay: float = 0.002
-    schedule: Literal["cosine", "constant"] = "cosine"
-    start: Stage | Pretrained | None = None
-    follow: Mapping[str, Probe] = field(default_factory=dict)
-    precision: Literal["float32", "bfloat16"] = added("float32", was="float32")
-    compiled: bool = added(False, was=False)
-    method: Method = added(Method(), was=Method())
-    drops: tuple[float, ...] = added((), was=())
-    """The shares of training after which the rate is multiplied by `drop_factor`."""
-    drop_factor: float = added(0.1, was=0.1)
-    optimizer: Literal["sgd", "adamw"] = added("sgd", was="sgd")
-    warmup: float = added(0.0, was=0.0)
-    """The share of training over which the rate rises from 0."""
-    label_smoothing: float = added(0.0, was=0.0)
-    ema: float = added(0.0, was=0.0)
-    """The decay, for each step, of a moving average that is scored and kept for the network."""
-    frozen: bool = added(False, was=False)
-    augment: tuple[Augmentation, ...] = added((), was=())
-    tf32: bool = added(True, was=True)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "augment", as_augmentations(self.augment))
-
-    @property
-    def works_on_host(self) -> bool:
-        return bool(self.augment or self.method.ahead)
-
-    def network(self, trial: Trial) -> nn.Module:
-        """On the trial's device, with the weights of `start`, and frozen if that is asked."""
-        torch.backends.cudnn.allow_tf32 = self.tf32
-        shape, outputs = self.shape(trial.data), self.outputs(trial.data)
-        network = build_network(self.model, shape, outputs, trial.device)
-        if isinstance(self.start, Stage):
-            start_from_kept(network, outputs, kept_by(self.model, trial))
-        elif self.start:
-            self.start.load_into(network, shape, outputs, trial.data)
-        if self.frozen:
-            freeze(network, shape)
-        return network
-
-    def outputs(self, data: PreparedData) -> int:
-        return max(part.outputs(data) for part in self.data)
-
-    def shape(self, data: PreparedData) -> Shape:
-        return self.data[0].source.image_shape(data)
 
     def check(self, data: PreparedData) -> None:
         floors = {
@@ -99,9 +42,10 @@ class Training(Plannable):
         for name, floor in floors.items():
             if not floor <= getattr(self, name) < math.inf:
                 raise Mistake(f"{name} must be {floor} or more, not {getattr(self, name)}.")
-        for name in ("warmup", "label_smoothing", "ema", *["momentum"] * (self.optimizer != "sgd")):
+        shares = ["warmup", "label_smoothing", "ema"]
+        for name in shares if self.optimizer == "sgd" else [*shares, "momentum"]:
             require(0 <= getattr(self, name) < 1, name, "from 0 to under 1", getattr(self, name))
-        if taken := [name for name in self.follow if name in OWN_METRICS]:
+        if taken := [name for name in self.follow if name in LOOP_METRICS]:
             raise Mistake(f"A followed probe cannot be called {taken[0]!r}: the loop reports that.")
         if self._count("train", data) < 2 or self._count("validation", data) < 1:
             raise Mistake(
@@ -145,22 +89,20 @@ class Training(Plannable):
         scored += sum(view.part.size(view.side, data) for view in views)
         trained = self._count("train", data) * self.method.passes
         kind = (self.model, self.shape(data), self.batch_size, self.precision, self.compiled)
-        unusual = [self.method] * (self.method != Method()) + ["frozen"] * self.frozen
+        unusual = [self.method if self.method != Method() else "", "frozen" if self.frozen else ""]
+        share = SMALL_MODEL_GPUS if self.model.small else 1.0
         fed = self.works_on_host or is_streamed(self._count("train", data), self.shape(data))
         return Cost(
-            kind=" ".join(map(str, [kind, *unusual, *self.augment])),
+            kind=" ".join(map(str, [kind, *filter(None, unusual), *self.augment])),
             units=self.epochs * (trained + SCORING_COST * scored),
             epochs=self.epochs,
-            gpus=SMALL_MODEL_GPUS if self.model.small else 1.0,
-            cpus=round(CPUS_FOR_A_CARD * (SMALL_MODEL_GPUS if self.model.small else 1))
-            if fed
-            else 1,
+            gpus=share,
+            cpus=round(CPUS_FOR_A_CARD * share) if fed else 1,
             cards=1,
         )
 
     def rehearse(self, data: PreparedData) -> Rehearsal:
-        eager = replace(self, compiled=False)
-        return rehearse(eager, self.model, self.shape(data), self.outputs(data), self.batch_size)
+        return rehearse(replace(self, compiled=False), self.shape(data), self.outputs(data))
 
     def _check_start(self) -> None:
         if isinstance(self.start, Pretrained):

@@ -10,7 +10,7 @@ from torch import Tensor
 from study import Trial
 from trainables.allocator import keep_freed_memory
 from trainables.config import Training
-from trainables.data.loading import Batches, load_side
+from trainables.data.loading import Batches, load_images
 from trainables.data.resident import ImageSet
 from trainables.feed import epoch_batches
 from trainables.models.network import logits_on, weights_to_keep
@@ -22,10 +22,10 @@ from trainables.step import Stepper
 def train(config: Training, trial: Trial) -> None:
     """The bundled training loop, as a trainable. Its config is a `Training`."""
     keep_freed_memory()
-    training = load_side(config.data, "train", trial, config.method.cues)
+    training = load_images(config.data, "train", trial, config.method.cues)
     if config.works_on_host and isinstance(training, ImageSet):
         training = ImageSet(training.images.cpu(), training.labels.cpu())
-    validation = load_side(config.data, "validation", trial)
+    validation = load_images(config.data, "validation", trial)
     for seed_generator in (torch.manual_seed, np.random.seed, random.seed):
         seed_generator(trial.seed)
     shape, outputs = config.shape(trial.data), config.outputs(trial.data)

@@ -7,18 +7,18 @@ import torch
 
 from study import Rehearsal
 from trainables.allocator import keep_freed_memory
-from trainables.models.base import Model, Shape
-from trainables.models.freezing import freeze
-from trainables.models.network import build_network
-from trainables.step import Recipe, Stepper
+from trainables.models.base import Shape
+from trainables.models.network import build_network, freeze
+from trainables.recipe import Recipe
+from trainables.step import Stepper
 
 WARM_UP_STEPS = 3
 TIMED_STEPS = 10
 
 
-def rehearse(config: Recipe, model: Model, shape: Shape, outputs: int, batch: int) -> Rehearsal:
+def rehearse(config: Recipe, shape: Shape, outputs: int) -> Rehearsal:
     keep_freed_memory()
-    network = build_network(model, shape, outputs, "cpu")
+    network, batch = build_network(config.model, shape, outputs, "cpu"), config.batch_size
     if config.frozen:
         freeze(network, shape)
     step = Stepper(network, config, outputs, "cpu")

@@ -1,36 +1,13 @@
 """One step of training."""
 
 from contextlib import nullcontext
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from trainables.methods.base import Method
-from trainables.optimisers import OPTIMISERS
-
-
-class Recipe(Protocol):
-    """What a step reads of a `Training`."""
-
-    @property
-    def method(self) -> Method: ...
-    @property
-    def optimizer(self) -> str: ...
-    @property
-    def momentum(self) -> float: ...
-    @property
-    def weight_decay(self) -> float: ...
-    @property
-    def label_smoothing(self) -> float: ...
-    @property
-    def ema(self) -> float: ...
-    @property
-    def frozen(self) -> bool: ...
-    @property
-    def precision(self) -> str: ...
-    @property
-    def compiled(self) -> bool: ...
+from trainables.optimisers import Optimiser
+from trainables.recipe import Recipe
 
 
 class Stepper:
@@ -38,10 +15,7 @@ class Stepper:
 
     def __init__(self, network: nn.Module, config: Recipe, classes: int, device: str) -> None:
         self.network, self.device, self._config, self._classes = network, device, config, classes
-        trained: list[Tensor] = [own for own in network.parameters() if own.requires_grad]
-        self._optimiser = OPTIMISERS[config.optimizer](
-            trained, config.momentum, config.weight_decay
-        )
+        self._optimiser = Optimiser([p for p in network.parameters() if p.requires_grad], config)
         self._average = None
         if config.ema:
             from timm.utils import ModelEmaV3

@@ -19,7 +19,7 @@ from trainables import (
     Training,
     View,
 )
-from trainables.data.loading import load_side
+from trainables.data.loading import load_images
 from trainables.models.network import weights_to_keep
 
 DIGITS = Part(MlxtendDigits(), 200)
@@ -71,7 +71,7 @@ def test_agreement_and_maps_are_those_of_the_second_convolution(tmp_path):
     network(torch.rand(8, 1, 28, 28))
     value, rows, trial = evaluate(FeatureAgreement(VIEW), Training((DIGITS,)), network, tmp_path)
 
-    images, _ = next(load_side([DIGITS], "train", trial).batches(1000))
+    images, _ = next(load_images([DIGITS], "train", trial).batches(1000))
     maps = np.stack([network.eval()[:5](x).relu().detach() for x in (images, 1 - images)])
     pairs = [maps[:, :, channel].reshape(2, -1) for channel in range(16)]
     live = [np.corrcoef(p)[0, 1] if p.std(1).all() else 0 for p in pairs if p.std(1).any()]

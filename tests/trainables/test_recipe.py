@@ -43,7 +43,7 @@ from trainables.data import loading
 from trainables.data.resident import ImageSet
 from trainables.feed import epoch_batches
 from trainables.loop import epoch_order
-from trainables.models.freezing import freeze
+from trainables.models.network import freeze
 
 TINY = replace(SMALL, data=(Part(DIGITS, 60),), batch_size=16)
 ADAMW = {"optimizer": "adamw", "learning_rate": 1e-3, "weight_decay": 0.05}

@@ -18,7 +18,7 @@ from trainables import (
     Training,
     View,
 )
-from trainables.data.loading import load_side
+from trainables.data.loading import load_images
 
 DIGITS = MlxtendDigits()
 CORRUPTED = Conditions(Corruptions(DIGITS))
@@ -71,7 +71,7 @@ def test_a_followed_probes_count_is_that_of_the_images_loaded(data, side):
     part = Part(DIGITS, classes=(1, 2, 3), among=500, share=0.5)
     scored = Training((ALL,), follow={"own": Accuracy(View(part, side))}).scored_on(data)
     assert {metric: own.count for metric, own in scored.items()} == {
-        "own": len(load_side([part], side, Trial(data=data)))
+        "own": len(load_images([part], side, Trial(data=data)))
     }
 
 

@@ -24,7 +24,7 @@ from trainables import (
     load_model,
     train,
 )
-from trainables.data.loading import load_side
+from trainables.data.loading import load_images
 from trainables.loop import epoch_order
 from trainables.models.network import build_network
 from trainables.probes.base import Scorer
@@ -53,7 +53,7 @@ def papers_svgg(batch_norm):
 
 def plain_loop(network, config, data, channels_last):
     """What anyone would write: torch's optimiser and schedule, and no tuning."""
-    images = load_side(config.data, "train", Trial(0, "cpu", data))
+    images = load_images(config.data, "train", Trial(0, "cpu", data))
     pixels, labels = images.images.permute(0, 3, 1, 2) / 255, images.labels
     if channels_last:
         network.to(memory_format=torch.channels_last)
@@ -219,7 +219,7 @@ def test_a_kept_model_gives_its_stored_accuracy_and_predictions(lab, data):
     )
     lab.run("a.py")
     trial = lab.table("a")["trial"][0]
-    pixels, labels = next(load_side([TEST.part], "test", Trial(data=data)).batches(100))
+    pixels, labels = next(load_images([TEST.part], "test", Trial(data=data)).batches(100))
     predicted = load_model(trial, lab.results)(pixels).argmax(1)
     assert lab.selected("a", "test") == [(0, (predicted == labels).sum().item() / 100)]
     stored = analysis.load_attachments("a", "predictions", lab.results)[trial, "test"]

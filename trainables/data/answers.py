@@ -46,9 +46,7 @@ class PeoplesAnswers(Data):
 class PublishedAnswers(Data):
     """Its `details` are rows of experiment, model, credit and answers: whatever files are there."""
 
-    @property
-    def name(self) -> str:
-        return "published-answers"
+    name = "published-answers"
 
     def prepare(self, root: Path) -> Prepared:
         found = {}

@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from filelock import FileLock
+from numpy.typing import ArrayLike
 
 from study.spec.wording import printable, some
 
@@ -30,6 +31,11 @@ class Images(Protocol):
 class Split(NamedTuple):
     images: Images
     labels: np.ndarray
+
+
+def stacked(images: ArrayLike, labels: ArrayLike) -> Split:
+    """Of images shaped (height, width, channels), as Pillow gives them."""
+    return Split(np.asarray(images).transpose(0, 3, 1, 2).copy(), np.asarray(labels))
 
 
 @dataclass(frozen=True)

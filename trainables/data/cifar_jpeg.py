@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from study import Mistake, PreparedData
-from trainables.data.cache import Decoded, Split
+from trainables.data.cache import Decoded, stacked
 from trainables.data.pictures import Unreadable, pictures_in, read_unresized
 from trainables.data.source import Source
 
@@ -19,9 +17,7 @@ SIDE = 32
 class CIFAR10Jpeg(Source):
     """A copy of CIFAR-10 as JPEG files in class folders, to stand in for the real one."""
 
-    @property
-    def name(self) -> str:
-        return "cifar10-jpeg"
+    name = "cifar10-jpeg"
 
     def class_names(self, data: PreparedData) -> tuple[str, ...]:
         return CLASSES
@@ -44,11 +40,11 @@ class CIFAR10Jpeg(Source):
             for label, name in enumerate(CLASSES):
                 for path in pictures_in(root / self.name / split / name):
                     try:
-                        images.append(read_unresized(path, SIDE).transpose(2, 0, 1))
+                        images.append(read_unresized(path, SIDE))
                         labels.append(label)
                     except Unreadable as why:
                         skipped[str(path.relative_to(root))] = str(why)
                 if label not in labels:
                     raise Mistake(f"{root / self.name / split / name} has no readable JPEG.")
-            splits[split] = Split(np.stack(images), np.array(labels))
+            splits[split] = stacked(images, labels)
         return Decoded(splits, skipped)

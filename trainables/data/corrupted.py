@@ -11,7 +11,7 @@ from study import Data, Mistake, Prepared, PreparedData, Trial
 from trainables.data.cache import Decoded, Split
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.imagenet import CategoryBalancedImageNet, ImageNet64, by_category
-from trainables.data.loading import Batches, load_pieces, load_side
+from trainables.data.loading import Batches, load_images, load_pieces
 from trainables.data.mix import Part
 from trainables.data.pieces import Piece
 from trainables.data.source import Source
@@ -31,9 +31,7 @@ class Corruptions(Data):
 
     source: Source
 
-    @property
-    def name(self) -> str:
-        return GENERATED
+    name = GENERATED
 
     def prepare(self, root: Path) -> Prepared:
         released = self._released()
@@ -48,7 +46,7 @@ class Corruptions(Data):
         released, ready = self._released(), trial.data[self].details
         if released is None or ready is None:
             corrupted = replace(part, operations=(corruption, *part.operations))
-            return load_side([corrupted], "test", trial)
+            return load_images([corrupted], "test", trial)
         images, labels = released.open({released: ready})[str(corruption)]
         rows, key = _rows_taken(part, labels, trial.data), f"{ready.fingerprint} {corruption}"
         labels = part.relabel(labels[rows], trial.data)
@@ -100,9 +98,7 @@ class _ImageNetC(FolderSource):
 class _CIFAR10C(Source):
     """`<corruption>.npy` in five blocks of rising severity, and `labels.npy`. They are mapped."""
 
-    @property
-    def name(self) -> str:
-        return "CIFAR-10-C"
+    name = "CIFAR-10-C"
 
     def files(self, root: Path) -> list[Path]:
         return [root / self.name / f"{kind}.npy" for kind in ("labels", *CORRUPTIONS)]

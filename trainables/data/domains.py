@@ -1,15 +1,13 @@
 """Sets for testing across domains. The user supplies them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from study import Mistake
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.pictures import folders_in, pictures_in
 
-OFFICE_HOME = "OfficeHomeDataset_10072016"
 Domain = Literal["Art", "Clipart", "Product", "Real World"]
 DOMAINS: tuple[Domain, ...] = ("Art", "Clipart", "Product", "Real World")
 """The names of Office-Home's four domains."""
@@ -18,10 +16,46 @@ PACS_DOMAINS: tuple[PACSDomain, ...] = ("art_painting", "cartoon", "photo", "ske
 
 
 @dataclass(frozen=True)
-class OfficeHome(FolderSource):
-    """One domain of Office-Home (Venkateswara et al. 2017). It has no test split."""
+class OneDomain(FolderSource):
+    """`<top>/<domain>/<class>/`, with no test split."""
 
     optional: ClassVar[bool] = True
+    top: ClassVar[str]
+    all_domains: ClassVar[tuple[str, ...]]
+    domain: str
+
+    @property
+    def domains(self) -> list[Self]:
+        return [replace(self, domain=domain) for domain in self.all_domains]
+
+    def missing(self, root: Path) -> str | None:
+        folder = root / self.top / self.domain
+        return None if folder.is_dir() else f"it needs a manual download. Unpack it as {folder}."
+
+    def listing(self, root: Path) -> Listing:
+        top = root / self.top
+        # From all domains, so that a class that one lacks does not shift its labels.
+        folders = {domain: folders_in(top / domain) for domain in self.all_domains}
+        names = sorted({folder.name.lower() for each in folders.values() for folder in each})
+        if len(names) > self.classes:
+            raise Mistake(f"{top} has {len(names)} classes, not {self.classes}.")
+        listed = [
+            (path, names.index(folder.name.lower()))
+            for folder in folders_in(top / self.domain)
+            for path in pictures_in(folder)
+        ]
+        if not listed:
+            raise Mistake(f"{top / self.domain} has no pictures in class folders.")
+        return {"train": listed}
+
+
+@dataclass(frozen=True)
+class OfficeHome(OneDomain):
+    """One domain of Office-Home (Venkateswara et al. 2017). It has no test split."""
+
+    top = "OfficeHomeDataset_10072016"
+    all_domains = DOMAINS
+    classes = 65
     domain: Domain
     side: int = 224
 
@@ -34,70 +68,20 @@ class OfficeHome(FolderSource):
         return self.side, self.side * 8 // 7
 
     @property
-    def classes(self) -> int:
-        return 65
-
-    @property
-    def domains(self) -> list["OfficeHome"]:
-        return [replace(self, domain=own) for own in DOMAINS]
-
-    @property
     def stand_ins(self) -> tuple["PACS"]:
         return (PACS(PACS_DOMAINS[DOMAINS.index(self.domain)]),)
 
-    def missing(self, root: Path) -> str | None:
-        folder = root / OFFICE_HOME / self.domain
-        return None if folder.is_dir() else f"it needs a manual download. Unpack it as {folder}."
-
-    def listing(self, root: Path) -> Listing:
-        return _listing(root / OFFICE_HOME, self.domain, DOMAINS, self.classes)
-
 
 @dataclass(frozen=True)
-class PACS(FolderSource):
+class PACS(OneDomain):
     """One domain of PACS (Li et al. 2017), shrunk to 64 px. It has no test split."""
 
-    optional: ClassVar[bool] = True
+    top = collection = "pacs-64px"
+    all_domains = PACS_DOMAINS
+    classes = 7
+    sides = (64, 64)
     domain: PACSDomain
 
     @property
     def name(self) -> str:
         return f"{self.collection} {self.domain}"
-
-    @property
-    def collection(self) -> str:
-        return "pacs-64px"
-
-    @property
-    def sides(self) -> tuple[int, int]:
-        return 64, 64
-
-    @property
-    def classes(self) -> int:
-        return 7
-
-    @property
-    def domains(self) -> list["PACS"]:
-        return [PACS(own) for own in PACS_DOMAINS]
-
-    def missing(self, root: Path) -> str | None:
-        folder = root / self.collection / self.domain
-        return None if folder.is_dir() else f"there is no folder {folder}, and it has no download."
-
-    def listing(self, root: Path) -> Listing:
-        return _listing(root / self.collection, self.domain, PACS_DOMAINS, self.classes)
-
-
-def _listing(top: Path, domain: str, domains: Sequence[str], classes: int) -> Listing:
-    # From all domains, so that a class that one lacks does not shift its labels.
-    names = sorted({own.name.lower() for each in domains for own in folders_in(top / each)})
-    if len(names) > classes:
-        raise Mistake(f"{top} has {len(names)} classes, not {classes}.")
-    listed = [
-        (path, names.index(own.name.lower()))
-        for own in folders_in(top / domain)
-        for path in pictures_in(own)
-    ]
-    if not listed:
-        raise Mistake(f"{top / domain} has no pictures in class folders.")
-    return {"train": listed}

@@ -34,17 +34,11 @@ class CategoryBalancedImageNet(FolderSource):
     def name(self) -> str:
         return "Category-Balanced ImageNet" if self.folder == "imagenet" else self.folder
 
-    @property
-    def sides(self) -> tuple[int, int]:
-        return 224, 256
+    sides = 224, 256
 
     @property
     def categories(self) -> tuple[Category, ...]:
         return CATEGORIES
-
-    @property
-    def classes(self) -> int:
-        return len(self.categories)
 
     def missing(self, root: Path) -> str | None:
         folder = self._folder(root)
@@ -70,9 +64,7 @@ class ImageNet64(CategoryBalancedImageNet):
 
     folder: str = "imagenet-64px"
 
-    @property
-    def sides(self) -> tuple[int, int]:
-        return 64, 64
+    sides = 64, 64
 
     @property
     def categories(self) -> tuple[Category, ...]:

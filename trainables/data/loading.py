@@ -20,9 +20,13 @@ RESIDENT_SIDE = 128
 READ_AT_ONCE = 4096
 
 
-def load_side(
+def load_images(
     parts: Sequence[Part], side: Side, trial: Trial, cues: Sequence[Operation] = ()
 ) -> Batches:
+    """The images of some parts, for a training loop of your own.
+
+    They have `len`, `shape`, `labels`, and `batches(size, order=None)`.
+    """
     pieces = []
     for part in parts:
         name, rows = part.split(side, trial.data), part.draw(side, trial.seed, trial.data)
@@ -31,14 +35,6 @@ def load_side(
         key = f"{trial.data[part.source].fingerprint} {name}"
         pieces.append(Piece(split.images, key, rows, labels, tuple(part.operations), trial.code))
     return load_pieces(pieces, trial.device, cues)
-
-
-def load_images(parts: Sequence[Part], side: Side, trial: Trial) -> Batches:
-    """The images of some parts, for a training loop of your own.
-
-    For a loop of the user's: `len`, `shape`, `labels`, and `batches(size, order=None)`.
-    """
-    return load_side(parts, side, trial)
 
 
 def is_streamed(count: int, shape: tuple[int, int, int]) -> bool:

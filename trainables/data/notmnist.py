@@ -12,7 +12,7 @@ import numpy as np
 
 from study import Mistake
 from trainables.data.cache import Decoded, Split
-from trainables.data.downloads import Download, download_all, to_download
+from trainables.data.downloads import Download
 from trainables.data.pictures import Unreadable, is_litter, read_unresized
 from trainables.data.source import Source
 
@@ -37,12 +37,6 @@ class NotMNIST(Source):
     def files(self, root: Path) -> list[Path]:
         unpacked = sorted(filter(_is_letter, (root / self.name).glob("*/*")))
         return unpacked or [self._archive(root)]
-
-    def missing(self, root: Path) -> str | None:
-        return to_download(self._downloads(root))
-
-    def fetch(self, root: Path) -> None:
-        download_all(self._downloads(root))
 
     def decode(self, root: Path) -> Decoded:
         if sys.stderr.isatty():
@@ -85,11 +79,13 @@ class NotMNIST(Source):
     def _archive(self, root: Path) -> Path:
         return root / f"{self.name}.tar.gz"
 
-    def _downloads(self, root: Path) -> list[Download]:
+    def downloads(self, root: Path) -> list[Download]:
         archive = self._archive(root)
         if archive.is_file() or any(map(_is_letter, (root / self.name).glob("*/*"))):
             return []
-        return [Download((SITE + archive.name, MIRROR + archive.name), archive, MD5[self.size])]
+        return [
+            Download((SITE + archive.name, MIRROR + archive.name), archive, f"md5:{MD5[self.size]}")
+        ]
 
 
 def _is_letter(path: PurePath) -> bool:

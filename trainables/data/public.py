@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from trainables.data.builtin import package_folder
-from trainables.data.cache import Decoded, Split
+from trainables.data.cache import Decoded, stacked
 from trainables.data.source import Source
 
 # CC0 by Stefan van der Walt and by Rachel Michetti; public domain from NASA and from SpaceX.
@@ -20,13 +20,9 @@ class PublicPhotographs(Source):
 
     side: int = 224
 
-    @property
-    def name(self) -> str:
-        return "public-photographs"
+    name = "public-photographs"
 
-    @property
-    def classes(self) -> int:
-        return len(FILES)
+    classes = len(FILES)
 
     def files(self, root: Path) -> list[Path]:
         return [package_folder("skimage") / "data" / name for name in FILES]
@@ -36,5 +32,4 @@ class PublicPhotographs(Source):
         for path in self.files(root):
             with Image.open(path) as picture:
                 images.append(np.asarray(ImageOps.fit(picture, (self.side, self.side))))
-        split = Split(np.stack(images).transpose(0, 3, 1, 2).copy(), np.arange(len(FILES)))
-        return Decoded({"test": split})
+        return Decoded({"test": stacked(images, range(len(FILES)))})

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from trainables.data.cache import Decoded, Split
+from trainables.data.cache import Decoded, stacked
 from trainables.data.categories import Category
 from trainables.data.source import Source
 
@@ -37,9 +37,7 @@ class TexturedShapes(Source):
 
     count: int = 2000
 
-    @property
-    def name(self) -> str:
-        return "textured-shapes"
+    name = "textured-shapes"
 
     @property
     def categories(self) -> tuple[Category, ...]:
@@ -48,16 +46,12 @@ class TexturedShapes(Source):
             *(Category("artifacts", "told by shape", "", name) for name in SHAPES),
         )
 
-    @property
-    def classes(self) -> int:
-        return len(self.categories)
-
     def decode(self, root: Path) -> Decoded:
         random, splits = np.random.default_rng(0), {}
         for split, count in (("train", self.count), ("test", self.count // 10)):
             labels = np.arange(count) % self.classes
             images = [_draw(self.categories[label].name, random) for label in labels]
-            splits[split] = Split(np.stack(images).transpose(0, 3, 1, 2).copy(), labels)
+            splits[split] = stacked(images, labels)
         return Decoded(splits)
 
 

@@ -13,6 +13,7 @@ from study import Data, Mistake, Prepared, PreparedData
 from trainables.data import pictures
 from trainables.data.cache import Decoded, Split, decoded_once, mapped, note_of
 from trainables.data.categories import Category
+from trainables.data.downloads import Download, download_all, instructions
 
 
 class Located(NamedTuple):
@@ -37,7 +38,7 @@ class Source(Data):
     @property
     def classes(self) -> int:
         """For a space, which has no data yet. A trial counts the `class_names`."""
-        return 10
+        return len(self.categories) or 10
 
     @property
     def categories(self) -> tuple[Category, ...]:
@@ -46,7 +47,7 @@ class Source(Data):
 
     def class_names(self, data: PreparedData) -> tuple[str, ...]:
         """In the order of their labels."""
-        return tuple(own.name for own in self.categories) or tuple(map(str, range(self.classes)))
+        return tuple(kind.name for kind in self.categories) or tuple(map(str, range(self.classes)))
 
     def image_shape(self, data: PreparedData) -> tuple[int, int, int]:
         _, channels, height, width = next(iter(self.open(data).values())).images.shape
@@ -56,9 +57,20 @@ class Source(Data):
         """The files that `decode` reads. It runs again when one is written or replaced."""
         return []
 
+    def downloads(self, root: Path) -> list[Download]:
+        """Those of its files that are absent, and that a launch can fetch."""
+        return []
+
+    def missing(self, root: Path) -> str | None:
+        if wanted := self.downloads(root):
+            return f"not there yet. A launch downloads it; or by hand,\n{instructions(wanted)}"
+        return None
+
     def fetch(self, root: Path) -> None:
         """Download what `missing` reports."""
-        raise Mistake(self.missing(root))
+        if not (wanted := self.downloads(root)):
+            raise Mistake(self.missing(root))
+        download_all(wanted)
 
     @abstractmethod
     def decode(self, root: Path) -> Decoded:

@@ -3,23 +3,18 @@
 torchvision takes seconds to import, so only downloading and decoding do that.
 """
 
-import tarfile
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from study import Mistake, PreparedData
-from trainables.data.cache import Decoded, Split
+from trainables.data.cache import Decoded, Split, stacked
 from trainables.data.cifar_jpeg import CLASSES, CIFAR10Jpeg
-from trainables.data.downloads import Download, download_all, to_download
+from trainables.data.downloads import Download
 from trainables.data.source import Source
 
-SPLITS = {"train": True, "test": False}
 MNIST_FILES = [
     f"{split}-{part}-ubyte"
     for split in ("train", "t10k")
@@ -33,19 +28,11 @@ CIFAR_ARCHIVE = "cifar-10-python.tar.gz"
 class MNIST(Source):
     """MNIST: 70,000 handwritten digits, at 28 px. It downloads by itself."""
 
-    @property
-    def name(self) -> str:
-        return "MNIST"
+    name = "MNIST"
 
     def files(self, root: Path) -> list[Path]:
         unpacked = [root / "MNIST" / "raw" / name for name in MNIST_FILES]
         return [path if path.is_file() else path.with_suffix(".gz") for path in unpacked]
-
-    def missing(self, root: Path) -> str | None:
-        return to_download(self._downloads(root))
-
-    def fetch(self, root: Path) -> None:
-        download_all(self._downloads(root))
 
     def decode(self, root: Path) -> Decoded:
         from torchvision.datasets.mnist import read_image_file, read_label_file
@@ -66,32 +53,23 @@ class MNIST(Source):
             }
         )
 
-    def _downloads(self, root: Path) -> list[Download]:
+    def downloads(self, root: Path) -> list[Download]:
         absent = [path for path in self.files(root) if not path.is_file()]
         if not absent:
             return []
         from torchvision.datasets import MNIST as Official
 
-        md5s = dict(Official.resources)
-        return [
-            Download(
-                tuple(mirror + path.name for mirror in Official.mirrors), path, md5s[path.name]
-            )
-            for path in absent
-        ]
+        md5s, mirrors = dict(Official.resources), Official.mirrors
+        return [Download([m + p.name for m in mirrors], p, f"md5:{md5s[p.name]}") for p in absent]
 
 
 @dataclass(frozen=True)
 class CIFAR10(Source):
     """CIFAR-10: 60,000 photographs of ten classes, at 32 px. It downloads by itself."""
 
-    @property
-    def name(self) -> str:
-        return "CIFAR-10"
+    name = "CIFAR-10"
 
-    @property
-    def stand_ins(self) -> tuple[Source, ...]:
-        return (CIFAR10Jpeg(),)
+    stand_ins = (CIFAR10Jpeg(),)
 
     def class_names(self, data: PreparedData) -> tuple[str, ...]:
         return CLASSES
@@ -99,33 +77,20 @@ class CIFAR10(Source):
     def files(self, root: Path) -> list[Path]:
         return sorted((root / CIFAR_FOLDER).glob("*batch*")) or [root / CIFAR_ARCHIVE]
 
-    def missing(self, root: Path) -> str | None:
-        return to_download(self._downloads(root))
-
-    def fetch(self, root: Path) -> None:
-        download_all(self._downloads(root))
-
     def decode(self, root: Path) -> Decoded:
         from torchvision.datasets import CIFAR10 as Official
 
         archive = root / CIFAR_ARCHIVE
         with _unpacked(archive if self.files(root) == [archive] else root / CIFAR_FOLDER) as folder:
-            sets = {name: Official(folder, train=train) for name, train in SPLITS.items()}
-        return Decoded(
-            {
-                name: Split(
-                    np.ascontiguousarray(part.data.transpose(0, 3, 1, 2)), np.array(part.targets)
-                )
-                for name, part in sets.items()
-            }
-        )
+            sets = {name: Official(folder, train=name == "train") for name in ("train", "test")}
+        return Decoded({n: stacked(part.data, part.targets) for n, part in sets.items()})
 
-    def _downloads(self, root: Path) -> list[Download]:
+    def downloads(self, root: Path) -> list[Download]:
         if self.files(root)[0].exists():
             return []
         from torchvision.datasets import CIFAR10 as Official
 
-        return [Download((Official.url,), root / CIFAR_ARCHIVE, Official.tgz_md5)]
+        return [Download((Official.url,), root / CIFAR_ARCHIVE, f"md5:{Official.tgz_md5}")]
 
 
 @contextmanager
@@ -138,17 +103,7 @@ def _unpacked(path: Path) -> Iterator[Path]:
             if path.suffix == ".gz":
                 extract_archive(path, scratch)
             yield Path(scratch) if path.suffix == ".gz" else path.parent
-    except (
-        OSError,
-        EOFError,
-        zlib.error,
-        tarfile.TarError,
-        RuntimeError,
-        ValueError,
-        AssertionError,
-        KeyError,
-        TypeError,
-    ) as error:
+    except Exception as error:  # torchvision's readers raise whatever damage leads them to.
         raise Mistake(
             f"{path} cannot be read ({error}). Delete it, and a launch downloads it."
         ) from None

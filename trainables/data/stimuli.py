@@ -6,12 +6,12 @@ import zipfile
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from filelock import FileLock
 
 from study import Mistake, Prepared
-from trainables.data.downloads import Download, download_all, to_download
+from trainables.data.downloads import Download, download_all
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.pictures import pictures_in
 
@@ -48,7 +48,7 @@ STIMULUS = re.compile(r"([a-z]+)\d+(?:-([a-z]+)\d+)?")
 REPOSITORY = "https://github.com/rgeirhos/texture-vs-shape"
 # The commit that TensorFlow Datasets pins, and the checksum that it records for the archive.
 COMMIT = "1b69c6a445c3348927139edb30a5134521fd4b03"
-CHECKSUM = "378f255b2089c3d6f1df53a9a3b29fa74a91d58e60d983f55b91d76eadaaffe3"
+CHECKSUM = "sha256:378f255b2089c3d6f1df53a9a3b29fa74a91d58e60d983f55b91d76eadaaffe3"
 UNPACKED = f"texture-vs-shape-{COMMIT}"
 CLONES = ("", "texture-vs-shape", "texture-vs-shape-master", UNPACKED)
 
@@ -77,28 +77,20 @@ EXPERIMENTS = {
 
 @dataclass(frozen=True)
 class Stimuli(FolderSource):
-    """`<shape>/<stimulus>.png`."""
+    """`<shape>/<stimulus>.png`. A subclass's `name` is that of its experiment."""
 
-    experiment: ClassVar[str]
+    sides = SIDE, SIDE
 
-    @property
-    def name(self) -> str:
-        return self.experiment
-
-    @property
-    def sides(self) -> tuple[int, int]:
-        return SIDE, SIDE
+    def downloads(self, root: Path) -> list[Download]:
+        return [] if self._folder(root) or _archive(root).path.is_file() else [_archive(root)]
 
     def missing(self, root: Path) -> str | None:
-        if self._folder(root):
-            return None
-        archive = _archive(root)
-        return "a launch unpacks it." if archive.path.is_file() else to_download([archive])
+        return None if self._folder(root) else super().missing(root) or "a launch unpacks it."
 
     def fetch(self, root: Path) -> None:
         if not (root / UNPACKED).is_dir():
             try:
-                download_all([_archive(root)])
+                download_all(self.downloads(root))
             except Mistake as failed:
                 raise Mistake(f"{failed}\nClone {REPOSITORY} into {root} if you prefer.") from None
             _unpack(_archive(root).path)
@@ -137,17 +129,17 @@ class Stimuli(FolderSource):
 
 @dataclass(frozen=True)
 class ConflictStimuli(Stimuli):
-    experiment = "cue-conflict"
+    name = "cue-conflict"
 
 
 @dataclass(frozen=True)
 class EdgeStimuli(Stimuli):
-    experiment = "edge"
+    name = "edge"
 
 
 @dataclass(frozen=True)
 class SilhouetteStimuli(Stimuli):
-    experiment = "silhouette"
+    name = "silhouette"
 
 
 def cues_of(stimulus: str, where: str = "", experiment: str | None = None) -> tuple[str, str]:

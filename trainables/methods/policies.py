@@ -46,9 +46,7 @@ class AugMix(Policy):
     severity: int = 1
     consistency: float = 12.0
 
-    @property
-    def passes(self) -> float:
-        return 3.0
+    passes = 3.0
 
     def versions(self, images: Tensor) -> Tensor:
         from timm.data.auto_augment import AugMixAugment

@@ -2,11 +2,12 @@
 
 import functools
 from abc import ABC, abstractmethod
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from study import Mistake
 
@@ -35,10 +36,36 @@ def try_on(model: Model, shape: Shape) -> None:
         with torch.no_grad():
             model.build(shape, 2).eval()(torch.zeros(1, *shape))
     except (AssertionError, IndexError, RuntimeError, TypeError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise Mistake(
-            f"{model} does not run on images of {shape[2]} × {shape[1]}: {cause}"
-        ) from None
+        size = f"{shape[2]} × {shape[1]}"
+        raise Mistake(f"{model} does not run on images of {size}: {first_line(error)}") from None
+
+
+class LayerCall(NamedTuple):
+    name: str
+    layer: nn.Module
+    input: Tensor
+    output: Tensor
+
+
+def last_layer_call(network: nn.Module, pixels: Tensor) -> tuple[LayerCall | None, Any]:
+    """Of a linear or convolutional layer, and the output. Layers need not run as declared."""
+    last = None
+
+    def note(name: str, layer: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:
+        nonlocal last
+        last = LayerCall(name, layer, inputs[0], output)
+
+    with ExitStack() as hooks:
+        for name, layer in network.named_modules():
+            if isinstance(layer, nn.Linear | nn.Conv2d):
+                hooks.enter_context(layer.register_forward_hook(functools.partial(note, name)))
+        output = network(pixels)
+    return last, output
+
+
+def first_line(error: Exception) -> str:
+    """Libraries' messages run on for pages."""
+    return str(error).strip().partition("\n")[0].rstrip(".")
 
 
 def last_linear(network: nn.Module) -> tuple[str, nn.Linear]:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from study import Mistake
 from study.spec.errors import unknown
 from study.spec.inputs import ONLY_A_NAME
-from trainables.models.base import Shape
+from trainables.models.base import Shape, first_line, last_layer_call
 
 Function = Callable[[], Any]
 SPREAD_OF_NEW_WEIGHTS = 0.02
@@ -69,24 +69,15 @@ def untrained(network: nn.Module) -> nn.Module:
 @torch.no_grad()
 def classifier_of(network: nn.Module, shape: Shape) -> tuple[str | None, int]:
     """The linear layer that gives the network's outputs, if one does, and their number."""
-    ran: list[tuple[str, torch.Size]] = []
-    hooks = [
-        layer.register_forward_hook(lambda _, __, out, name=name: ran.append((name, out.shape)))
-        for name, layer in network.named_modules()
-        if isinstance(layer, nn.Linear | nn.Conv2d)
-    ]
     try:
-        output = network.eval()(torch.zeros(2, *shape))
+        last, output = last_layer_call(network.eval(), torch.zeros(2, *shape))
     except Exception as error:
-        cause = str(error).partition("\n")[0]
-        raise Mistake(f"it does not run on pictures of {shape[2]} × {shape[1]}: {cause}") from None
-    finally:
-        for hook in hooks:
-            hook.remove()
+        size = f"{shape[2]} × {shape[1]}"
+        raise Mistake(f"it does not run on pictures of {size}: {first_line(error)}") from None
     if not isinstance(output, Tensor) or output.ndim != 2:
         given = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
         raise Mistake(f"it must give one row of logits or features for each picture, not {given}.")
-    return ran[-1][0] if ran and ran[-1][1] == output.shape else None, output.shape[1]
+    return last.name if last and last.output.shape == output.shape else None, output.shape[1]
 
 
 def with_outputs(network: nn.Module, shape: Shape, outputs: int) -> nn.Module:

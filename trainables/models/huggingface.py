@@ -10,6 +10,7 @@ from torch import nn
 
 from study import Mistake
 from study.spec.wording import count, some
+from trainables.models.base import first_line
 from trainables.models.checkpoints import NAMED, Weights
 
 SETTINGS = ("config.json", "preprocessor_config.json")
@@ -38,7 +39,7 @@ def folder_of(name: str, weights: bool = False) -> Path:
         return Path(snapshot_download(name, allow_patterns=wanted))
     except Exception as error:  # The client raises its HTTP library's errors too.
         raise Mistake(
-            f"the download failed ({_first_line(error)}). Check the name, or put its "
+            f"the download failed ({first_line(error)}). Check the name, or put its "
             f"{', '.join(SETTINGS)} and model.safetensors in a folder, and name that as hf/FOLDER."
         ) from None
 
@@ -111,12 +112,8 @@ def _reading(folder: Path) -> Iterator[Any]:
     try:
         yield library
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise Mistake(f"{folder} cannot be read: {_first_line(error)}.") from None
+        raise Mistake(f"{folder} cannot be read: {first_line(error)}.") from None
     finally:
         logging.set_verbosity(verbosity)
         if bars:
             logging.enable_progress_bar()
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".")

@@ -9,7 +9,7 @@ from study import Mistake, Trial
 from trainables import generators
 from trainables.data.loading import Batches
 from trainables.data.source import Source
-from trainables.models.base import Model, Shape
+from trainables.models.base import Model, Shape, last_layer_call
 from trainables.models.heads import GatedHeads
 
 # On a CPU, small batches stay in the cache. On a GPU, large ones save kernel launches.
@@ -37,6 +37,19 @@ def _breaks_channels_last(layer: nn.Conv2d) -> bool:
 
 def _in_plain_layout(layer: nn.Module, inputs: tuple[Tensor]) -> Tensor:
     return inputs[0].contiguous()
+
+
+@torch.no_grad()
+def freeze(network: nn.Module, shape: Shape, device: str = "cpu") -> None:
+    """Leaves the last layer alone to learn."""
+    if isinstance(network, GatedHeads):
+        network.requires_grad_(True).trunk.requires_grad_(False)
+        return
+    last, _ = last_layer_call(network.eval(), torch.zeros(1, *shape, device=device))
+    if last is None:
+        raise Mistake("frozen trains the last linear or convolutional layer, and there is none.")
+    network.requires_grad_(False)
+    last.layer.requires_grad_(True)
 
 
 def weights_to_keep(network: nn.Module, shape: Shape, outputs: int) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import torch
 
 from study import Mistake
 from trainables.models import functions, huggingface
-from trainables.models.base import Shape
+from trainables.models.base import Shape, first_line
 from trainables.models.checkpoints import Weights, fitted, read_tensors
 from trainables.models.libraries import (
     Architecture,
@@ -75,10 +75,9 @@ class TimmHub(Origin):
         try:
             return [self._at_hand() or Path(hf_hub_download(repository, FILE))]
         except Exception as error:  # The client raises its HTTP library's errors too.
-            cause = str(error).partition("\n")[0].rstrip(".")
             raise Mistake(
-                f"the download failed ({cause}). Check the name, or put its {FILE} in "
-                f"{self.folder}."
+                f"the download failed ({first_line(error)}). Check the name, or put its "
+                f"{FILE} in {self.folder}."
             ) from None
 
     def weights(self, side: int) -> Weights:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from study import Mistake, Plannable, PreparedData, Scored, Trial
-from trainables.data.loading import Batches, load_side
+from trainables.data.loading import Batches, load_images
 from trainables.data.mix import View
 from trainables.models.network import logits_on, network_of, require_model
 from trainables.probes.mistakes import attach_predictions
@@ -26,7 +26,7 @@ class Scorer:
 
     def images(self, view: View) -> Batches:
         if view not in self._images:
-            self._images[view] = load_side([view.part], view.side, self.trial)
+            self._images[view] = load_images([view.part], view.side, self.trial)
         return self._images[view]
 
     def logits(self, view: View) -> Tensor:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from study import Mistake, PreparedData, Scored, Trial
-from trainables.data.loading import load_side
+from trainables.data.loading import load_images
 from trainables.data.mix import Part
 from trainables.models.network import network_of, scoring_batch
 from trainables.operations.base import Operation
@@ -117,7 +117,9 @@ class ConflictSamples:
                 for kind, added in (("from", ()), ("cue", (cue,))):
                     operations = (*self.part.operations, *added)
                     part = replace(self.part, classes=(of_class,), operations=operations)
-                    images[f"{role} {kind}"] = next(load_side([part], "test", trial).batches(1))[0]
+                    images[f"{role} {kind}"] = next(load_images([part], "test", trial).batches(1))[
+                        0
+                    ]
             images["Sum"] = self.conflict.added(images["Shape cue"], images["Texture cue"])
             answer = int(network(images["Sum"]).argmax())
             about = {

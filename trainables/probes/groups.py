@@ -9,7 +9,7 @@ import torch
 
 from study import Mistake, PreparedData, Scored, Trial
 from trainables.data.corrupted import Corruptions
-from trainables.data.loading import Batches, load_side
+from trainables.data.loading import Batches, load_images
 from trainables.data.mix import Part, View
 from trainables.models.network import logits_on, network_of
 from trainables.operations.corruption import Corruption
@@ -33,7 +33,7 @@ class Conditions:
 
     def sets(self, part: Part, trial: Trial) -> Iterator[Batches]:
         if self.corruptions is None:
-            yield load_side([part], "test", trial)
+            yield load_images([part], "test", trial)
         else:
             yield from (self.corruptions.load(corruption, part, trial) for corruption in self.each)
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from study import Mistake, Trial
 from trainables.data.categories import CATEGORIES, Category
-from trainables.data.loading import load_side
+from trainables.data.loading import load_images
 from trainables.data.mix import View
 from trainables.models.network import network_of, scoring_batch
 from trainables.probes.base import OnView
@@ -36,7 +36,7 @@ class Samples:
             drawn = part.draw(view.side, trial.seed, trial.data)
             classes = part.source.open(trial.data)[part.split(view.side, trial.data)].labels[drawn]
             firsts = np.unique(classes, return_index=True)[1]
-            images = load_side([part], view.side, trial)
+            images = load_images([part], view.side, trial)
             shown = images.batches(1, torch.from_numpy(firsts).to(trial.device))
             rows += [
                 {
@@ -70,7 +70,9 @@ class FeatureAgreement(OnView):
     @torch.no_grad()
     def __call__(self, config: Any, trial: Trial) -> float:
         network = network_of(config, trial)
-        sets = (load_side([own.part], own.side, trial) for own in (self.view, self.view.negated()))
+        sets = (
+            load_images([own.part], own.side, trial) for own in (self.view, self.view.negated())
+        )
         sides = (own.batches(scoring_batch(own)) for own in sets)
         moments: list[Tensor] = []
         with _outputs_of(self._layer(network)) as outputs:

@@ -16,9 +16,9 @@ from trainables.config import Training
 from trainables.data.cache import Images
 from trainables.data.loading import Batches, load_pieces
 from trainables.data.pieces import Piece
-from trainables.models.base import Shape
+from trainables.models.base import Shape, last_layer_call
 from trainables.models.functions import untrained
-from trainables.models.network import build_network, logits_on, network_of
+from trainables.models.network import build_network, logits_on, network_of, scoring_batch
 from trainables.models.pretrained import Pretrained
 from trainables.operations.cues import LUMA
 from trainables.shapes.resampling import Draws, Resamples, with_intervals
@@ -70,31 +70,16 @@ class Subject(nn.Module):
         return logits_on(self, images).float().cpu()
 
     def features(self, images: Batches) -> Tensor:
-        return logits_on(_Features(self), images).float().cpu()
+        """What goes into the last layer that runs, averaged over any places."""
+        self.eval()
+        batches = images.batches(scoring_batch(images))
+        return torch.cat([self._features_of(pixels) for pixels, _ in batches]).float().cpu()
 
-
-class _Features(nn.Module):
-    """What goes into the last layer that runs, averaged over any places."""
-
-    def __init__(self, subject: Subject) -> None:
-        super().__init__()
-        self.subject = subject
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        last: list[Any] = []
-
-        def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-            last[:] = layer, inputs[0]
-
-        layers = (own for own in self.modules() if isinstance(own, nn.Linear | nn.Conv2d))
-        hooks = [layer.register_forward_pre_hook(note) for layer in layers]
-        self.subject(pixels)
-        for hook in hooks:
-            hook.remove()
-        if not last:
+    @torch.no_grad()
+    def _features_of(self, pixels: Tensor) -> Tensor:
+        if (last := last_layer_call(self, pixels)[0]) is None:
             raise Mistake("The network has no Linear or Conv2d layer to take its features from.")
-        layer, taken = last
-        taken = taken.movedim(1, -1) if isinstance(layer, nn.Conv2d) else taken
+        taken = last.input.movedim(1, -1) if isinstance(last.layer, nn.Conv2d) else last.input
         return taken.reshape(len(taken), -1, taken.shape[-1]).mean(1)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from study import Mistake, PreparedData, Scored, Trial
 from study.spec.wording import some
-from trainables.data.loading import load_side
+from trainables.data.loading import load_images
 from trainables.data.mix import View
 from trainables.models.pretrained import Facts
 from trainables.operations.base import Operation
@@ -72,7 +72,7 @@ class Suppression(ShapeTest):
             raise Mistake(f"Suppression cannot be run, because {outputs}.")
 
         def right(*removed: Operation) -> np.ndarray:
-            images = load_side(
+            images = load_images(
                 [replace(part, operations=(*part.operations, *removed))], side, trial
             )
             labels = images.labels.cpu().numpy()

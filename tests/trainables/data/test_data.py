@@ -18,7 +18,7 @@ from PIL import Image
 from study import Mistake, Trial
 from trainables import CIFAR10, MNIST, FontLetters, MlxtendDigits, NotMNIST, Part, RandomImages
 from trainables.data import cache, notmnist
-from trainables.data.loading import load_side
+from trainables.data.loading import load_images
 from trainables.data.standard import MNIST_FILES
 
 NOISE = RandomImages(200)
@@ -87,13 +87,13 @@ def pack(folder, archive):
         packed.add(folder, folder.name)
 
 
-def test_mnist_downloads_once_from_the_mirror_that_works(mnist_site, tmp_path, capsys):
+def test_mnist_downloads_once_from_the_mirror_that_works(mnist_site, tmp_path):
     assert "train-images-idx3-ubyte.gz at" in MNIST().missing(tmp_path)
     assert mnist_site.requests == []
     splits = opened(MNIST(), tmp_path)
     assert (splits["test"].images[:, 0] == PIXELS).all()
     assert splits["train"].labels.tolist() == list(range(10))
-    assert "100%" in capsys.readouterr().err
+    assert {path.stat().st_mode & 0o444 for path in MNIST().files(tmp_path)} == {0o444}
     mnist_site.requests.clear()
     MNIST().prepare(tmp_path)
     assert mnist_site.requests == []
@@ -217,8 +217,8 @@ def test_the_seed_draws_training_images_but_not_test_images(tmp_path):
 
 def test_negation_and_label_rules():
     trial, part = Trial(data=noise()), Part(NOISE, 50)
-    regular = load_side([part], "train", trial)
-    changed = load_side([Part(NOISE, 50, label_offset=10).negated(label_shift=1)], "train", trial)
+    regular = load_images([part], "train", trial)
+    changed = load_images([Part(NOISE, 50, label_offset=10).negated(label_shift=1)], "train", trial)
     assert (changed.images == 255 - regular.images).all()
     assert (changed.labels == (regular.labels + 1) % 10 + 10).all()
 

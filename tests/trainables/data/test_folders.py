@@ -29,7 +29,7 @@ from trainables import (
 from trainables.data import loading
 from trainables.data.cache import cache_folder
 from trainables.data.categories import CATEGORIES
-from trainables.data.loading import load_side
+from trainables.data.loading import load_images
 from trainables.data.pictures import read_picture
 from trainables.data.streamed import StreamedSet
 from trainables.operations.severities import CORRUPTIONS
@@ -134,7 +134,7 @@ def test_streaming_gives_the_batches_and_the_training_that_memory_does(root, mon
     found = []
     for limit in (2**30, 0):
         monkeypatch.setattr(loading, "RESIDENT_BYTES", limit)
-        images = load_side(parts, "train", trial, [TileShuffle(4)])
+        images = load_images(parts, "train", trial, [TileShuffle(4)])
         assert isinstance(images, StreamedSet) == (limit == 0)
         order = torch.randperm(len(images), generator=torch.Generator().manual_seed(0))
         found.append((list(images.batches(16, order)), trained(config, trial.data).history))
@@ -154,15 +154,15 @@ class Counted(Operation):
 def test_a_costly_operation_runs_once_an_image_and_again_only_after_damage(root):
     trial, part = trial_on(root, SMALL), Part(SMALL, operations=(Counted(),))
     before = set(cache_folder().glob("operations/*"))
-    load_side([replace(part, count=10)], "all", trial)
-    expected = load_side([Part(SMALL)], "all", trial).images // 2
+    load_images([replace(part, count=10)], "all", trial)
+    expected = load_images([Part(SMALL)], "all", trial).images // 2
     for _ in range(2):
-        assert torch.equal(load_side([part], "all", trial).images, expected)
+        assert torch.equal(load_images([part], "all", trial).images, expected)
     (kept,) = {path for path in cache_folder().glob("operations/*") if not path.suffix} - before
     with kept.open("r+b") as file:
         file.seek(100)
         file.write(b"damage")
-    assert torch.equal(load_side([part], "all", trial).images, expected)
+    assert torch.equal(load_images([part], "all", trial).images, expected)
     assert Counted.seen == [10, 56, 1]
 
 
@@ -170,7 +170,7 @@ def test_released_corruptions_are_used_whole_or_not_at_all_and_are_named(root):
     corruptions, fog = Corruptions(SMALL), Corruption("fog", 2)
     trial, part = trial_on(root, SMALL, corruptions), Part(SMALL, classes=(3, 4))
     assert (trial.data[corruptions].name, corruptions.name) == (None, "generated corruptions")
-    clean = load_side([part], "test", trial).images.permute(0, 3, 1, 2)
+    clean = load_images([part], "test", trial).images.permute(0, 3, 1, 2)
     assert torch.equal(pixels_of(corruptions.load(fog, part, trial)), fog(clean) / 255)
 
     for kind in CORRUPTIONS:

@@ -19,7 +19,7 @@ from PIL import Image
 import analysis
 from study import Mistake, Trial
 from trainables import OwnDataset, OwnImages, Part, Training
-from trainables.data.loading import load_side
+from trainables.data.loading import load_images
 from trainables.data.pictures import TOO_LARGE, Unreadable, read_picture
 
 SHADES = {"ant": 40, "bébé seal": 120, "cow": 200}
@@ -166,7 +166,7 @@ def test_a_validation_folder_is_used_in_the_parts_own_mix(tmp_path):
     trial = Trial(1, data={source: source.prepare(tmp_path)})
 
     def numbers(side, **how):
-        return load_side([Part(source, **how)], side, trial).images[:, 0, 0, 2].tolist()
+        return load_images([Part(source, **how)], side, trial).images[:, 0, 0, 2].tolist()
 
     assert sorted(numbers("train", at_most=99)) == sorted([*range(10)] * 3)
     assert sorted(numbers("validation")) == sorted([*range(10, 20)] * 3)

@@ -9,7 +9,7 @@ from study import Trial
 from tests.trainables.data.test_folders import SMALL, WNIDS
 from trainables import Canny, CIFAR10Jpeg, NotMNIST, OwnImages, Part, TexturedShapes
 from trainables.data.cifar_jpeg import CLASSES
-from trainables.data.loading import load_side
+from trainables.data.loading import load_images
 
 SHADED = """
 from trainables import *
@@ -70,9 +70,9 @@ def test_a_rerun_after_editing_a_helper_sees_the_new_pictures(lab, part):
 def test_trials_with_different_code_share_a_bundled_operations_results(monkeypatch):
     source = TexturedShapes(40)
     data, parts = {source: source.prepare(None)}, [Part(source, operations=[Canny()])]
-    first = load_side(parts, "test", Trial(data=data, code="one"))
+    first = load_images(parts, "test", Trial(data=data, code="one"))
     monkeypatch.setattr(Canny, "apply", None)
-    assert load_side(parts, "test", Trial(data=data, code="other")).images.equal(first.images)
+    assert load_images(parts, "test", Trial(data=data, code="other")).images.equal(first.images)
 
 
 def save(path, shade, side):

@@ -71,7 +71,7 @@ def test_models_whose_answers_are_known_from_the_download_to_the_figures(lab, si
     flags = {"set": {"model": ",".join(models), "images": str(lab.folder / "pets")}}
     with pytest.raises(Mistake, match="checksum"):
         lab.run("shape_tests", **flags)
-    monkeypatch.setattr(stimuli, "CHECKSUM", hashlib.sha256(Path(archive).read_bytes()).hexdigest())
+    monkeypatch.setattr(stimuli, "CHECKSUM", f"sha256:{hashlib.sha256(Path(archive).read_bytes()).hexdigest()}")
     said = " ".join(lab.run("shape_tests", **flags).split())
     assert "needs ImageNet's 1,000 outputs, and the model has no classifier" in said
 
