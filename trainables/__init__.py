@@ -2,18 +2,18 @@
 
 from trainables.augmentations import Blur, ColourJitter, Flip, Noise, RandomCrop
 from trainables.config import Training
-from trainables.data.builtin import FontLetters, MlxtendDigits, RandomImages
 from trainables.data.cifar_jpeg import CIFAR10Jpeg
 from trainables.data.corrupted import Corruptions
 from trainables.data.domains import DOMAINS, PACS, OfficeHome
 from trainables.data.imagenet import CategoryBalancedImageNet, ImageNet64, Stylized
 from trainables.data.loading import load_images
-from trainables.data.mix import Part, View
+from trainables.data.mnist_cifar import CIFAR10, MNIST
 from trainables.data.notmnist import NotMNIST
+from trainables.data.offline import FontLetters, MlxtendDigits, RandomImages
+from trainables.data.parts import Part, View
 from trainables.data.public import PublicPhotographs
-from trainables.data.shapes import TexturedShapes
 from trainables.data.source import Source
-from trainables.data.standard import CIFAR10, MNIST
+from trainables.data.textured_shapes import TexturedShapes
 from trainables.data.user.sources import OwnDataset, OwnImages
 from trainables.digits import DIGIT_MODELS, DIGIT_SEEDS, DIGIT_SELECTION, DIGITS
 from trainables.loop import train
@@ -25,8 +25,8 @@ from trainables.methods.star import Star, StarGate
 from trainables.models.base import Model
 from trainables.models.families import SmallAlexNet, SmallResNet, SmallVGG, SmallViT
 from trainables.models.heads import ThreeHeads
-from trainables.models.kept import load_model
 from trainables.models.libraries import Architecture
+from trainables.models.loading import load_model
 from trainables.models.plain import MLP, SVGG, Softmax
 from trainables.models.pretrained import Pretrained, short_names
 from trainables.operations.base import Negative, Operation, PerImage
@@ -39,11 +39,11 @@ from trainables.probes.base import AboveChance, Accuracy, NegativeKL, Probe, Sco
 from trainables.probes.conflict import ConflictSamples, CueConflict, TextureBias
 from trainables.probes.corruption import CorruptionError
 from trainables.probes.groups import Conditions, GroupAccuracy, MeanAccuracy
-from trainables.probes.pictures import FeatureAgreement, Samples, class_table
+from trainables.probes.samples import FeatureAgreement, Samples, class_table
 from trainables.shape_bias import ShapeBiasTest, measure_shape_bias
 from trainables.shapes.battery import shape_evaluations
-from trainables.shapes.naming import EdgeAccuracy, ShapeBias, SilhouetteAccuracy
-from trainables.shapes.neighbours import EmbeddingShapeBias
+from trainables.shapes.embeddings import EmbeddingShapeBias
+from trainables.shapes.recognition import EdgeAccuracy, ShapeBias, SilhouetteAccuracy
 from trainables.shapes.subject import Tested, present
 from trainables.shapes.suppression import Suppression
 

@@ -100,13 +100,19 @@ class Given(Augmentation):
 
 def as_augmentations(given: Any) -> tuple[Any, ...]:
     each = given if isinstance(given, list | tuple) else [given]
-    return tuple(Given(own, _settings(own)) if isinstance(own, nn.Module) else own for own in each)
+    return tuple(
+        Given(step, _settings(step)) if isinstance(step, nn.Module) else step for step in each
+    )
 
 
 def _settings(value: Any) -> Any:
     if isinstance(value, nn.Module):
-        own = {name: held for name, held in vars(value).items() if name not in vars(nn.Module())}
-        return type(value), _settings(own | dict(value.named_children()) | value.state_dict())
+        attributes = {
+            name: held for name, held in vars(value).items() if name not in vars(nn.Module())
+        }
+        return type(value), _settings(
+            attributes | dict(value.named_children()) | value.state_dict()
+        )
     if isinstance(value, Mapping):
         return _settings(list(value.items()))
     if isinstance(value, Tensor | np.ndarray | np.generic):
@@ -122,13 +128,13 @@ class Augmenter:
     def __init__(self, augmentations: Sequence[Augmentation], shape: Shape) -> None:
         from torchvision.transforms import v2
 
-        self._steps = [(own.probability, own.transform(v2, shape[1:])) for own in augmentations]
+        self._steps = [(step.probability, step.transform(v2, shape[1:])) for step in augmentations]
         self._shape = shape
 
     def __call__(self, images: Tensor) -> Tensor:
         changed = torch.empty_like(images)
         # A method's cues come as further channels, and each is an image of its own.
-        pairs = (own.permute(0, 3, 1, 2).split(self._shape[0], 1) for own in (images, changed))
+        pairs = (batch.permute(0, 3, 1, 2).split(self._shape[0], 1) for batch in (images, changed))
         for before, after in zip(*pairs, strict=True):
             for image, place in zip(before, after, strict=True):
                 place.copy_(self.one(image))
@@ -147,8 +153,8 @@ class Augmenter:
 
 
 def check_augmentations(augmentations: Sequence[Augmentation], shape: Shape) -> None:
-    for own in augmentations:
-        require(0 <= own.probability <= 1, "probability", "from 0 to 1", own.probability)
+    for step in augmentations:
+        require(0 <= step.probability <= 1, "probability", "from 0 to 1", step.probability)
     if not augmentations:
         return
     try:

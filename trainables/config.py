@@ -12,7 +12,7 @@ from study.spec.errors import require
 from trainables import generators
 from trainables.augmentations import check_augmentations
 from trainables.data.loading import is_streamed
-from trainables.data.mix import Part, Side
+from trainables.data.parts import Part, Side
 from trainables.data.user.label_clashes import check_labels
 from trainables.methods.base import Method
 from trainables.models.heads import ThreeHeads
@@ -81,7 +81,7 @@ class Training(Recipe, Plannable):
 
     def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
         each = {metric: probe.scored_on(data) for metric, probe in self.follow.items()}
-        return {metric: own[""] for metric, own in each.items() if own}
+        return {metric: parts[""] for metric, parts in each.items() if parts}
 
     def cost(self, data: PreparedData) -> Cost:
         views = {probe.view for probe in self.follow.values()}

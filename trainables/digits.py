@@ -9,11 +9,11 @@ from typing import Any
 
 from study import LeftOut, Selection
 from trainables.config import Training
-from trainables.data.builtin import FontLetters, MlxtendDigits
-from trainables.data.mix import Part, View
+from trainables.data.mnist_cifar import CIFAR10, MNIST
 from trainables.data.notmnist import NotMNIST
+from trainables.data.offline import FontLetters, MlxtendDigits
+from trainables.data.parts import Part, View
 from trainables.data.source import Source
-from trainables.data.standard import CIFAR10, MNIST
 from trainables.models.plain import MLP, SVGG, Softmax
 from trainables.probes.base import Accuracy, NegativeKL, Probe
 

@@ -11,10 +11,10 @@ from study import Grid, Levels, Stage, grid
 from trainables.config import Training
 from trainables.data.corrupted import Corruptions
 from trainables.data.imagenet import CategoryBalancedImageNet, ImageNet64
-from trainables.data.mix import Part
+from trainables.data.parts import Part
 from trainables.data.public import PublicPhotographs
-from trainables.data.shapes import TexturedShapes
 from trainables.data.source import Source
+from trainables.data.textured_shapes import TexturedShapes
 from trainables.loop import train
 from trainables.methods.base import Method
 from trainables.methods.mixing import CutMix, Mixup

@@ -9,7 +9,7 @@ from torch import nn
 
 from study import PreparedData, Stage, Trial, added
 from trainables.augmentations import Augmentation, as_augmentations
-from trainables.data.mix import Part
+from trainables.data.parts import Part
 from trainables.methods.base import Method
 from trainables.models.base import Model, Shape
 from trainables.models.network import build_network, freeze, kept_by, start_from_kept

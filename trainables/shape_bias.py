@@ -12,7 +12,7 @@ from trainables.shapes.measures import (
     decisions,
     shape_bias,
 )
-from trainables.shapes.naming import ShapeBias, not_imagenet
+from trainables.shapes.recognition import ShapeBias, not_imagenet
 from trainables.shapes.subject import Tested
 
 

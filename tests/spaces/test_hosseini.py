@@ -7,7 +7,7 @@ from analysis.folder import Folder
 from analysis.papers import hosseini
 from analysis.sections import make_section
 from analysis.writing.files import write_exhibits
-from trainables.data.mix import VALIDATION_EVERY
+from trainables.data.parts import VALIDATION_EVERY
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "hosseini.md").read_text()
@@ -60,7 +60,7 @@ def test_the_demo_needs_no_download_and_spaces_share_their_common_cells(lab):
     assert having(alone) == with_pairs | {"negative_labels", "batch_norm"}
     with_decay = plans["regularizers"].manifest.cells[1].trials[0]
     assert having(with_decay) == {"regularizers", "batch_norm"}
-    stages = [own.after.name for own, *_ in plans["init_source"].graph.values() if own.after]
+    stages = [task.after.name for task, *_ in plans["init_source"].graph.values() if task.after]
     assert sorted(stages) == ["pairs"] * 4 + ["shifted pairs"] * 4
 
 

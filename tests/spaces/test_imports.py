@@ -8,7 +8,9 @@ import study
 import trainables
 
 SPACES = Path(__file__).parents[2] / "spaces"
-PUBLIC = {f"{own.__name__}.{name}" for own in (study, trainables) for name in own.__all__}
+PUBLIC = {
+    f"{package.__name__}.{name}" for package in (study, trainables) for name in package.__all__
+}
 
 
 def imported(path):

@@ -27,8 +27,10 @@ def published(name):
 
 
 def shown(results, references):
-    own = Results(replace(results.manifest, references=references), results.catalog, results.table)
-    drawn = (DRAWINGS[name](own) for name in own.manifest.figures.values())
+    changed = Results(
+        replace(results.manifest, references=references), results.catalog, results.table
+    )
+    drawn = (DRAWINGS[name](changed) for name in changed.manifest.figures.values())
     exhibits = [each for one in drawn for each in ([one] if isinstance(one, Exhibit) else one)]
     return [found.spec if isinstance(found, Figure) else found.texts for found in exhibits]
 

@@ -61,8 +61,8 @@ class HostTensors(TorchDispatchMode):
 
     def __torch_dispatch__(self, function, types, arguments=(), options=None):
         result = function(*arguments, **options or {})
-        tensors = [own for own in tree_leaves([arguments, result]) if torch.is_tensor(own)]
-        if len({own.device.type for own in tensors if own.ndim}) > 1:
+        tensors = [leaf for leaf in tree_leaves([arguments, result]) if torch.is_tensor(leaf)]
+        if len({tensor.device.type for tensor in tensors if tensor.ndim}) > 1:
             self.seen.append(function)
         return result
 
@@ -160,7 +160,7 @@ def test_a_gpu_trains_as_the_cpu_does(data, precision, compiled):
 )
 def test_a_gpu_follows_a_recipe_as_the_cpu_does(data, change):
     config = replace(SMALL, **change)
-    on_gpu, on_cpu = (losses(trained(config, data, device=own)) for own in ("cuda", "cpu"))
+    on_gpu, on_cpu = (losses(trained(config, data, device=device)) for device in ("cuda", "cpu"))
     assert on_gpu == pytest.approx(on_cpu, rel=0.15)
 
 

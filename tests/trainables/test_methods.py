@@ -68,7 +68,7 @@ def test_patch_gaussian_adds_noise_of_a_uniform_sigma_inside_its_square():
     pixels, labels = copies(400, torch.full((3, 32, 32), 0.5))
     noise = PatchGaussian(0.5, 0.5, 0.1).augment(pixels, labels, 4)[0] - 0.5
     assert (noise != 0).any(1).sum((1, 2)).max() == 16 * 16
-    sigmas = torch.stack([own[own != 0].std() for own in noise])
+    sigmas = torch.stack([image[image != 0].std() for image in noise])
     assert sigmas.quantile(torch.tensor([0.25, 0.5, 0.75])).tolist() == pytest.approx(
         [0.025, 0.05, 0.075], abs=0.008
     )
@@ -109,8 +109,8 @@ def test_augmix_keeps_the_clean_view_and_adds_12_times_the_js_divergence():
 
 def test_apr_keeps_an_images_phase_and_label_and_takes_anothers_amplitude():
     inputs, targets = APR(probability=1.0).augment(PHOTOS, LABELS, 4)
-    own, mixed = np.fft.fftn(inputs.double().view(2, 4, 3, 32, 32), axes=(2, 3, 4))
-    expected = np.roll(abs(own), 1, 0) * np.exp(1j * np.angle(own))
+    first, mixed = np.fft.fftn(inputs.double().view(2, 4, 3, 32, 32), axes=(2, 3, 4))
+    expected = np.roll(abs(first), 1, 0) * np.exp(1j * np.angle(first))
     assert np.quantile(abs(mixed - expected), 0.99) < 1e-3
     torch.testing.assert_close(recombined(PHOTOS, PHOTOS), PHOTOS)
     logits = torch.randn(8, 4)
@@ -130,7 +130,7 @@ def test_each_head_of_star_learns_from_its_own_images(identical, expected):
     method = Star(identical=identical)
     inputs, targets = method.augment(versions, torch.zeros(200, dtype=torch.int64), 2)
     chosen = inputs.flatten(1).argmax(1).view(3, 200)
-    assert [own.unique().tolist() for own in chosen] == [[0], [1, 2], [3, 4, 5]]
+    assert [cue.unique().tolist() for cue in chosen] == [[0], [1, 2], [3, 4, 5]]
     network = ThreeHeads(MLP(layers=0)).build((1, 1, 6), 2)
     method.loss(network, inputs, targets)[1].backward()
     assert [(head.weight.grad[0, [0, 1, 3]] != 0).tolist() for head in network.heads] == expected

@@ -70,7 +70,7 @@ def plain_loop(config, data):
     images = load_images(config.data, "train", Trial(0, "cpu", data))
     torch.manual_seed(0)
     network = config.model.build((1, 28, 28), 10).to(memory_format=torch.channels_last)
-    last = [own for own in network.modules() if isinstance(own, nn.Linear)][-1]
+    last = [layer for layer in network.modules() if isinstance(layer, nn.Linear)][-1]
     learning, rate = (last if config.frozen else network).parameters(), config.learning_rate
     if config.optimizer == "adamw":
         optimiser = torch.optim.AdamW(learning, rate, weight_decay=config.weight_decay)
@@ -92,7 +92,9 @@ def plain_loop(config, data):
         order = epoch_order(len(images), config.batch_size, 0, epoch)
         for index, rows in enumerate(order.split(config.batch_size)):
             generators.seed_from([0, epoch, index])
-            stored = [crop(own.permute(2, 0, 1)).permute(1, 2, 0) for own in images.images[rows]]
+            stored = [
+                crop(image.permute(2, 0, 1)).permute(1, 2, 0) for image in images.images[rows]
+            ]
             logits = network((torch.stack(stored) / 255).permute(0, 3, 1, 2))
             optimiser.zero_grad()
             smoothing = config.label_smoothing
@@ -136,7 +138,7 @@ def test_frozen_leaves_the_layer_that_runs_last_to_learn():
             return self.head(self.body(pixels)).flatten(1)
 
     freeze(network := HeadFirst(), (4, 3, 3))
-    learning = [name for name, own in network.named_parameters() if own.requires_grad]
+    learning = [name for name, parameter in network.named_parameters() if parameter.requires_grad]
     assert learning == ["head.weight", "head.bias"]
 
 
@@ -216,19 +218,23 @@ def test_a_policy_draws_anew_for_each_batch_epoch_and_seed():
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-@pytest.mark.parametrize("own", [RandomCrop(), Flip(), ColourJitter(), Blur(), Noise()], ids=repr)
-def test_an_augmentation_is_drawn_for_each_image(own, channels):
+@pytest.mark.parametrize(
+    "change", [RandomCrop(), Flip(), ColourJitter(), Blur(), Noise()], ids=repr
+)
+def test_an_augmentation_is_drawn_for_each_image(change, channels):
     torch.manual_seed(0)
     alike = torch.randint(256, (1, 16, 16, channels), dtype=torch.uint8).repeat(12, 1, 1, 1)
-    assert len(Augmenter([own], (channels, 16, 16))(alike).unique(dim=0)) > 1
-    assert Augmenter([replace(own, probability=0)], (channels, 16, 16))(alike).equal(alike)
+    assert len(Augmenter([change], (channels, 16, 16))(alike).unique(dim=0)) > 1
+    assert Augmenter([replace(change, probability=0)], (channels, 16, 16))(alike).equal(alike)
 
 
 def test_the_settings_of_a_torchvision_transform_enter_the_id(data):
     def described(*transforms):
         return str(describe(replace(TINY, augment=transforms), data))
 
-    narrow, wide, same = (v2.RandomApply([v2.RandomRotation(own)], 0.5) for own in (5, 50, 5))
+    narrow, wide, same = (
+        v2.RandomApply([v2.RandomRotation(degrees)], 0.5) for degrees in (5, 50, 5)
+    )
     assert described(narrow) == described(same) != described(wide)
     assert described(v2.RandomApply([v2.RandomRotation(5)], 0.9)) != described(narrow)
 

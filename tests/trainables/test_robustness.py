@@ -42,7 +42,7 @@ GROUPS = {"by texture": (0, 1, 2, 3), "by shape": (4, 5, 6, 7)}
 
 @pytest.fixture(scope="module")
 def data():
-    return {own: own.prepare(None) for own in (SHAPES, Corruptions(SHAPES))}
+    return {source: source.prepare(None) for source in (SHAPES, Corruptions(SHAPES))}
 
 
 @pytest.mark.parametrize("family", ["ResNet", "AlexNet", "VGG", "ViT"])
@@ -52,7 +52,7 @@ def test_each_family_builds_at_each_scale_with_or_without_three_heads(family):
         model, shape = setup.models[family][0], (3, setup.side, setup.side)
         model.check(shape)
         with torch.device("meta"):
-            plain, gated = (own.build(shape, 128) for own in (model, ThreeHeads(model)))
+            plain, gated = (kind.build(shape, 128) for kind in (model, ThreeHeads(model)))
             assert (
                 plain(torch.rand(2, *shape)).shape == gated(torch.rand(2, *shape)).shape == (2, 128)
             )
@@ -105,9 +105,9 @@ def test_texture_bias_counts_the_answers_that_follow_each_picture(data):
 
 def test_a_conflict_pairs_different_classes_of_one_group():
     labels = torch.arange(200) % 8
-    own, other = (labels[places] for places in partners(labels, (1, 2, 5)))
-    assert (len(own), set(other.tolist())) == (75, {1, 2, 5})
-    assert (own != other).all()
+    members, other = (labels[places] for places in partners(labels, (1, 2, 5)))
+    assert (len(members), set(other.tolist())) == (75, {1, 2, 5})
+    assert (members != other).all()
 
 
 def test_texture_bias_is_undefined_below_guessing():

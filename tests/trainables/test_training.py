@@ -191,8 +191,8 @@ def test_every_output_layer_starts_afresh_after_a_stage_with_other_labels(data, 
         replace(frozen, start=Stage("first", train, config)), data, start=first.weights
     )
     before, fresh, after = (
-        torch_state.from_bytes(own.weights)["state"]
-        for own in (first, trained(frozen, data), staged)
+        torch_state.from_bytes(output.weights)["state"]
+        for output in (first, trained(frozen, data), staged)
     )
     for name, _ in model.build((1, 28, 28), 10).named_parameters():
         assert after[name].equal((before if name.startswith(passed_on) else fresh)[name]), name
@@ -272,4 +272,6 @@ def test_a_narrow_strided_pointwise_convolution_gets_the_right_gradients():
     pixels = torch.rand(24, 3, 32, 32)
     ours(pixels.to(memory_format=torch.channels_last)).square().mean().backward()
     plain(pixels).square().mean().backward()
-    torch.testing.assert_close(*([p.grad for p in own.parameters()] for own in (ours, plain)))
+    torch.testing.assert_close(
+        *([p.grad for p in network.parameters()] for network in (ours, plain))
+    )

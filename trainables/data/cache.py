@@ -60,7 +60,7 @@ class Decoded:
         return digest.hexdigest()[:16]
 
     def summary(self, stamp: str) -> str:
-        *others, last = (f"{len(own.labels):,} {name}" for name, own in self.splits.items())
+        *others, last = (f"{len(split.labels):,} {name}" for name, split in self.splits.items())
         text = " and ".join(filter(None, [", ".join(others), last])) + " images"
         if self.classes:
             text += f", in {len(self.classes):,} classes: {some(self.classes, NAMED)}"

@@ -12,10 +12,10 @@ from trainables.data.cache import Decoded, Split
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.imagenet import CategoryBalancedImageNet, ImageNet64, by_category
 from trainables.data.loading import Batches, load_images, load_pieces
-from trainables.data.mix import Part
+from trainables.data.mnist_cifar import CIFAR10
+from trainables.data.parts import Part
 from trainables.data.pieces import Piece
 from trainables.data.source import Source
-from trainables.data.standard import CIFAR10
 from trainables.operations.corruption import Corruption
 from trainables.operations.severities import CORRUPTIONS, SEVERITIES
 

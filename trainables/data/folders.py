@@ -92,11 +92,13 @@ class FolderSource(Source):
         for name, listed in sorted(listing.items()):
             for start in range(0, len(listed), CHECKED_AT_ONCE):
                 block = listed[start : start + CHECKED_AT_ONCE]
-                for (path, label), own in zip(block, in_parallel(hashed, block), strict=True):
-                    if isinstance(own, Unreadable):
-                        skipped[str(path)] = str(own)
+                for (path, label), pixels_hash in zip(
+                    block, in_parallel(hashed, block), strict=True
+                ):
+                    if isinstance(pixels_hash, Unreadable):
+                        skipped[str(path)] = str(pixels_hash)
                     else:
-                        digest.update(f"{name} {label} ".encode() + own)
+                        digest.update(f"{name} {label} ".encode() + pixels_hash)
         return digest.hexdigest()[:16], skipped
 
 

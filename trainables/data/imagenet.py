@@ -75,8 +75,8 @@ class ImageNet64(CategoryBalancedImageNet):
         return absent and f"{absent} Or unpack Tiny ImageNet as {root / TINY}."
 
     def _folder(self, root: Path) -> Path:
-        own = super()._folder(root)
-        return root / TINY if not own.is_dir() and (root / TINY).is_dir() else own
+        folder = super()._folder(root)
+        return root / TINY if not folder.is_dir() and (root / TINY).is_dir() else folder
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from study import Trial
-from trainables.data.mix import Part, Side
+from trainables.data.parts import Part, Side
 from trainables.data.pieces import Piece
 from trainables.data.resident import ImageSet
 from trainables.data.streamed import StreamedSet

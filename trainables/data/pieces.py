@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from trainables.data.cache import Images
-from trainables.data.rows import kept_rows
+from trainables.data.operation_cache import kept_rows
 from trainables.operations.base import Operation
 
 Operations = tuple[Operation, ...]
@@ -53,7 +53,7 @@ class Piece:
             channels, *size = self.images.shape[1:]
             kept = 1 if last.grey else channels
             stored = kept_rows(
-                "\n".join([self.key, *(_version(own, self.code) for own in operations)]),
+                "\n".join([self.key, *(_version(step, self.code) for step in operations)]),
                 (kept, *size),
                 rows,
                 lambda some: computed(some)[:, :kept].cpu().numpy(),

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from trainables.data.builtin import package_folder
 from trainables.data.cache import Decoded, stacked
+from trainables.data.offline import package_folder
 from trainables.data.source import Source
 
 # CC0 by Stefan van der Walt and by Rachel Michetti; public domain from NASA and from SpaceX.

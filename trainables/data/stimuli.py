@@ -153,9 +153,9 @@ def cues_of(stimulus: str, where: str = "", experiment: str | None = None) -> tu
     return cues
 
 
-def first_folder(root: Path, own: str, authors: str) -> Path | None:
+def first_folder(root: Path, ours: str, authors: str) -> Path | None:
     """Under our name, or as in the authors' repository: cloned, unzipped, or as `root` itself."""
-    places = [root / own, root / Path(authors).name, *(root / top / authors for top in CLONES)]
+    places = [root / ours, root / Path(authors).name, *(root / top / authors for top in CLONES)]
     return next((folder for folder in places if folder.is_dir()), None)
 
 
@@ -165,7 +165,7 @@ def _archive(root: Path) -> Download:
 
 def _unpack(archive: Path) -> None:
     """The folder appears whole or not at all."""
-    folders = (f"{folder}/" for own in EXPERIMENTS.values() for folder in own[:2])
+    folders = (f"{folder}/" for experiment in EXPERIMENTS.values() for folder in experiment[:2])
     wanted = tuple(f"{UNPACKED}/{path}" for path in ("DATASET_LICENSE", *folders))
     with FileLock(f"{archive}.lock"), tempfile.TemporaryDirectory(dir=archive.parent) as partial:
         if (archive.parent / UNPACKED).is_dir():

@@ -20,7 +20,7 @@ class Cutout(Method):
 
     def augment(self, pixels: Tensor, labels: Tensor, classes: int) -> tuple[Tensor, Tensor]:
         fill = torch.stack(
-            [pixels.new_full((1, 1), own) for own in IMAGENET_MEAN[: pixels.shape[1]]]
+            [pixels.new_full((1, 1), mean) for mean in IMAGENET_MEAN[: pixels.shape[1]]]
         )
         inside = _squares(pixels, pixels.new_full((len(pixels),), self.side))
         return torch.where(inside, fill, pixels), labels

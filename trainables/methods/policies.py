@@ -103,7 +103,7 @@ class APR(Policy):
 
 def recombined(phase_of: Tensor, amplitude_of: Tensor) -> Tensor:
     """Over the channels too, as in the authors' code."""
-    first, second = (torch.fft.rfftn(own, dim=(1, 2, 3)) for own in (phase_of, amplitude_of))
+    first, second = (torch.fft.rfftn(images, dim=(1, 2, 3)) for images in (phase_of, amplitude_of))
     spectrum = torch.where(first == 0, 1, first.sgn()) * second.abs()
     return torch.fft.irfftn(spectrum, phase_of.shape[1:], dim=(1, 2, 3))
 

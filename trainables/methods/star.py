@@ -67,8 +67,8 @@ class Star(Method):
         seen = [(0, 1, 2)] * 3 if self.identical else [(0, 1), (0, 2), (0, 1, 2)]
         each = [self._losses(logits, targets) for logits in alone]
         losses = [
-            torch.stack([own[kind] for kind in kinds]).mean()
-            for own, kinds in zip(each, seen, strict=True)
+            torch.stack([of_head[kind] for kind in kinds]).mean()
+            for of_head, kinds in zip(each, seen, strict=True)
         ]
         return alone.softmax(2).mean(0), torch.stack(losses).mean()
 

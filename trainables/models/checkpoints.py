@@ -75,7 +75,7 @@ def fitted(tensors: State, wanted: State, classifier: Collection[str], key: str 
     for name in needed:
         free = int(name in classifier)
         if found[name].shape[free:] != wanted[name].shape[free:]:
-            has, takes = (tuple(own[name].shape) for own in (found, wanted))
+            has, takes = (tuple(state[name].shape) for state in (found, wanted))
             raise Mistake(f"its {name} is shaped {has}, and the network's {takes}.")
     # A deeper network of the same family holds all that a shallower one asks for.
     parts = {name.partition(".")[0] for name in body}
@@ -103,12 +103,12 @@ def _prefix(tensors: State, body: list[str], key: str) -> str:
         raise Mistake(
             f"nothing{under} is named like {some(body, 2)}. It has {some(list(tensors), NAMED)}."
         )
-    if len(whole := [own.rstrip(".") for own, n in counts.items() if n == len(names)]) > 1:
+    if len(whole := [prefix.rstrip(".") for prefix, n in counts.items() if n == len(names)]) > 1:
         if key in whole:
             return f"{key}." if key else ""
         raise Mistake(
             f"it holds the network {len(whole)} times. Choose one, by ending the file's name with "
-            f"{' or '.join(f'#{own}' for own in whole)}."
+            f"{' or '.join(f'#{prefix}' for prefix in whole)}."
         )
     return counts.most_common(1)[0][0]
 

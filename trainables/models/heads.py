@@ -70,7 +70,7 @@ class Copies(nn.ModuleList):
     """Of one stage. Their outputs lie side by side, as channels."""
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return torch.cat([own(inputs) for own in self], dim=1)
+        return torch.cat([stage(inputs) for stage in self], dim=1)
 
 
 class FeatureHeads(GatedHeads):
@@ -81,7 +81,7 @@ class FeatureHeads(GatedHeads):
     def __init__(self, trunk: nn.Module) -> None:
         width, outputs = (last := last_linear(trunk)[1]).in_features, last.out_features
         super().__init__(trunk, len(HEADS))
-        resnet = next((own for own in trunk.modules() if hasattr(own, LAST_STAGE)), None)
+        resnet = next((module for module in trunk.modules() if hasattr(module, LAST_STAGE)), None)
         if resnet is None:
             raise Mistake("ThreeHeads(features=True) copies a ResNet's last stage: give it one.")
         stage = resnet.get_submodule(LAST_STAGE)
@@ -91,7 +91,7 @@ class FeatureHeads(GatedHeads):
 
     def alone(self, features: Tensor) -> Tensor:
         each = features.chunk(len(HEADS), dim=1)
-        return torch.stack([head(own) for head, own in zip(self.heads, each, strict=True)])
+        return torch.stack([head(share) for head, share in zip(self.heads, each, strict=True)])
 
     def mixed(self, features: Tensor, alone: Tensor) -> Tensor:
         weights = self.gate(features).softmax(1)[:, :, None]

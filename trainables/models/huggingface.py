@@ -23,7 +23,7 @@ def at_hand(name: str, weights: bool) -> Path | None:
     if Path(name).is_absolute():
         return Path(name)
     cached = [try_to_load_from_cache(name, file) for file in SETTINGS]
-    folder = Path(cached[0]).parent if all(isinstance(own, str) for own in cached) else None  # type: ignore[arg-type]
+    folder = Path(cached[0]).parent if all(isinstance(file, str) for file in cached) else None  # type: ignore[arg-type]
     return folder if folder and (not weights or any(folder.glob(WEIGHTS))) else None
 
 
@@ -49,10 +49,14 @@ def feeding(name: str) -> tuple[int, tuple[float, ...], tuple[float, ...]]:
     if not (folder := folder_of(name)).joinpath(SETTINGS[1]).is_file():
         raise Mistake(f"{folder} has no {SETTINGS[1]}. Save the image processor there too.")
     with _reading(folder) as library:
-        own = library.AutoImageProcessor.from_pretrained(folder, trust_remote_code=False)
-    size = own.crop_size if own.do_center_crop else own.size
-    white = 255 * (own.rescale_factor if own.do_rescale else 1)
-    given = (own.image_mean, own.image_std) if own.do_normalize else ((0, 0, 0), (1, 1, 1))
+        processor = library.AutoImageProcessor.from_pretrained(folder, trust_remote_code=False)
+    size = processor.crop_size if processor.do_center_crop else processor.size
+    white = 255 * (processor.rescale_factor if processor.do_rescale else 1)
+    given = (
+        (processor.image_mean, processor.image_std)
+        if processor.do_normalize
+        else ((0, 0, 0), (1, 1, 1))
+    )
     mean, std = (tuple(value / white for value in values) for values in given)
     return size.get("height") or size.get("shortest_edge"), mean, std
 
@@ -79,7 +83,7 @@ def read_weights(folder: Path) -> Weights:
         raise Mistake(f"it lacks {count(len(missing), 'tensor')}: {some(missing, NAMED)}.")
     unused = sorted(found["unexpected_keys"])
     names = () if missing else tuple(name for _, name in sorted(network.config.id2label.items()))
-    kept = {name: own for name, own in state.items() if name not in missing}
+    kept = {name: tensor for name, tensor in state.items() if name not in missing}
     return Weights(kept, len(names), (f"not used: {some(unused, NAMED)}",) * bool(unused), names)
 
 

@@ -51,7 +51,7 @@ class Architecture(Model):
 
     def build(self, shape: Shape, outputs: int) -> Normalised:
         if callable(self.name):
-            return around_own(functions.untrained(functions.called(self.name)), shape, outputs)
+            return around_function(functions.untrained(functions.called(self.name)), shape, outputs)
         library, _, name = self.name.partition("/")
         if library == "timm":
             return build_timm(name, shape, outputs)
@@ -73,7 +73,7 @@ class Architecture(Model):
     def published_side(self) -> int:
         """Of the pictures that its publisher feeds it. An unknown name is a `Mistake`."""
         if callable(self.name):
-            return _own_settings(functions.called(self.name, 0))["input_size"][-1]
+            return _feeding_of(functions.called(self.name, 0))["input_size"][-1]
         library, _, name = self.name.partition("/")
         if library == "timm":
             return timm_settings(name).input_size[-1]
@@ -89,12 +89,12 @@ class Architecture(Model):
         return published[0].transforms().crop_size[0] if published else IMAGENET_SIDE
 
 
-def around_own(network: nn.Module, shape: Shape, outputs: int) -> Normalised:
-    settings, fitted = _own_settings(network), functions.with_outputs(network, shape, outputs)
+def around_function(network: nn.Module, shape: Shape, outputs: int) -> Normalised:
+    settings, fitted = _feeding_of(network), functions.with_outputs(network, shape, outputs)
     return Normalised(fitted, settings["mean"], settings["std"])
 
 
-def _own_settings(network: nn.Module) -> dict[str, Any]:
+def _feeding_of(network: nn.Module) -> dict[str, Any]:
     """ImageNet's, unless the user's function took the network from timm."""
     usual = {"input_size": (IMAGENET_SIDE,), "mean": IMAGENET_MEAN, "std": IMAGENET_STD}
     return usual | getattr(network, "pretrained_cfg", {})

@@ -75,7 +75,9 @@ def kept_by(model: Model, trial: Trial) -> dict[str, Any]:
         raise Mistake("There are no weights to score: give `trial.report` some, as weights=...")
     if "state" in kept:
         return kept
-    shape = next(own.image_shape(trial.data) for own in trial.data if isinstance(own, Source))
+    shape = next(
+        source.image_shape(trial.data) for source in trial.data if isinstance(source, Source)
+    )
     with generators.set_aside():
         blank = model.build(shape, 2).state_dict()
     if odd := sorted(blank.keys() ^ kept.keys()):
@@ -99,9 +101,9 @@ def start_from_kept(network: nn.Module, outputs: int, kept: dict[str, Any]) -> N
     state = kept["state"]
     if kept["outputs"] != outputs:
         fresh = {
-            name: own
-            for name, own in network.state_dict().items()
-            if (_rows(state.get(name)), _rows(own)) == (kept["outputs"], outputs)
+            name: tensor
+            for name, tensor in network.state_dict().items()
+            if (_rows(state.get(name)), _rows(tensor)) == (kept["outputs"], outputs)
         }
         if isinstance(network, GatedHeads):  # The stage's gate weighed heads that are gone.
             fresh |= network.gate.state_dict(prefix="gate.")

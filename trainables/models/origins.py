@@ -14,7 +14,7 @@ from trainables.models.checkpoints import Weights, fitted, read_tensors
 from trainables.models.libraries import (
     Architecture,
     Normalised,
-    around_own,
+    around_function,
     build_timm,
     timm_settings,
 )
@@ -48,13 +48,13 @@ class Origin(ABC):
     def network(self, weights: Weights, shape: Shape, outputs: int) -> Normalised:
         network = self.architecture.build(shape, outputs or 1)
         state = fresh = network.inner.state_dict()
-        for name, own in weights.state.items():
-            is_classifier = (own.shape[:1], fresh[name].shape[:1]) == (
+        for name, tensor in weights.state.items():
+            is_classifier = (tensor.shape[:1], fresh[name].shape[:1]) == (
                 (weights.outputs,),
                 (outputs,),
             )
             if outputs == weights.outputs or not is_classifier:
-                state[name] = own
+                state[name] = tensor
         network.inner.load_state_dict(state)
         return network
 
@@ -104,8 +104,8 @@ class TimmHub(Origin):
     def _at_hand(self) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
 
-        if (own := self.folder / FILE).is_file():
-            return own
+        if (file := self.folder / FILE).is_file():
+            return file
         cached = try_to_load_from_cache(self._repository, FILE)
         return Path(cached) if isinstance(cached, str) else None
 
@@ -121,7 +121,7 @@ class TransformersHub(Origin):
         folder = huggingface.folder_of(self.name, True)
         if not (weights := sorted(folder.glob(huggingface.WEIGHTS))):
             raise Mistake(f"{folder} has no {FILE}. Name other weights as hf/OWNER/NAME@FILE.")
-        return [*filter(Path.is_file, (folder / own for own in huggingface.SETTINGS)), *weights]
+        return [*filter(Path.is_file, (folder / name for name in huggingface.SETTINGS)), *weights]
 
     def weights(self, side: int) -> Weights:
         return huggingface.read_weights(self.files()[0].parent)
@@ -142,19 +142,19 @@ class Checkpoint(Origin):
 
     def weights(self, side: int) -> Weights:
         wanted = self.architecture.build((3, side, side), ODD_OUTPUTS).inner.state_dict()
-        classifier = [name for name, own in wanted.items() if own.shape[:1] == (ODD_OUTPUTS,)]
+        classifier = [name for name, tensor in wanted.items() if tensor.shape[:1] == (ODD_OUTPUTS,)]
         return fitted(read_tensors(self.path), wanted, classifier, self.key)
 
     def network(self, weights: Weights, shape: Shape, outputs: int) -> Normalised:
         library, _, name = str(self.architecture.name).partition("/")
         if library != "timm":
             return super().network(weights, shape, outputs)
-        own = {"num_classes": weights.outputs, "label_offset": 0}
-        return build_timm(name, shape, outputs, dict(weights.state), **own)
+        head = {"num_classes": weights.outputs, "label_offset": 0}
+        return build_timm(name, shape, outputs, dict(weights.state), **head)
 
 
 @dataclass(frozen=True)
-class OwnFunction(Origin):
+class UserFunction(Origin):
     function: functions.Function
     checkpoint: Checkpoint | None
 
@@ -173,8 +173,8 @@ class OwnFunction(Origin):
         """Nothing says which files a function reads, so what it returns counts too."""
         parts, network = [super().fingerprint()], functions.called(self.function, 0)
         parts += [f"{type(layer).__name__} {name}" for name, layer in network.named_modules()]
-        for own in () if self.checkpoint else network.state_dict().values():
-            parts.append(_hash(own.cpu().reshape(-1).view(torch.uint8).numpy().tobytes()))
+        for tensor in () if self.checkpoint else network.state_dict().values():
+            parts.append(_hash(tensor.cpu().reshape(-1).view(torch.uint8).numpy().tobytes()))
         return _hash(str(parts).encode())[:16]
 
     def weights(self, side: int) -> Weights:
@@ -185,13 +185,13 @@ class OwnFunction(Origin):
             found = fitted(read_tensors(self.checkpoint.path), state, (), self.checkpoint.key)
             return replace(found, outputs=outputs)
         again = functions.called(self.function, 1).cpu().state_dict()
-        drawn = sum(not torch.equal(own, again[name]) for name, own in state.items())
+        drawn = sum(not torch.equal(tensor, again[name]) for name, tensor in state.items())
         return Weights(state, outputs, (f"{drawn:,} of its tensors are random",) * bool(drawn))
 
     def network(self, weights: Weights, shape: Shape, outputs: int) -> Normalised:
         network = functions.called(self.function, 0).cpu()
         network.load_state_dict(weights.state)
-        return around_own(network, shape, outputs or 1)
+        return around_function(network, shape, outputs or 1)
 
 
 def _hash(content: bytes) -> str:

@@ -18,7 +18,7 @@ from trainables.models.base import Model, Shape
 from trainables.models.functions import FileFunction, Function
 from trainables.models.heads import Copies
 from trainables.models.libraries import Architecture, Normalised, timm_settings
-from trainables.models.origins import Checkpoint, Origin, OwnFunction, TimmHub, TransformersHub
+from trainables.models.origins import Checkpoint, Origin, TimmHub, TransformersHub, UserFunction
 
 NAME = r"\w[\w.-]*"
 FORMS = "timm/NAME, hf/OWNER/NAME, timm/NAME@FILE, torchvision/NAME@FILE or FILE.py:FUNCTION"
@@ -67,10 +67,10 @@ class Pretrained(Data):
 
     @property
     def name(self) -> str:
-        own = str(getattr(self.weights, "__name__", self.weights))
-        if own.startswith("hf/") and Path(own[3:]).is_absolute():
-            own = f"hf/{Path(own).name}"
-        return printable(own if self.file is None else f"{own}@{Path(self.file).name}")
+        name = str(getattr(self.weights, "__name__", self.weights))
+        if name.startswith("hf/") and Path(name[3:]).is_absolute():
+            name = f"hf/{Path(name).name}"
+        return printable(name if self.file is None else f"{name}@{Path(self.file).name}")
 
     @property
     def timm_name(self) -> str:
@@ -96,7 +96,8 @@ class Pretrained(Data):
                 cause = " ".join(str(error).split())[:300]
                 raise Mistake(f"the weights do not fit the architecture: {cause}") from None
         mean, std = (
-            " ".join(f"{value:.3g}" for value in own.flatten()) for own in network.buffers(False)
+            " ".join(f"{value:.3g}" for value in buffer.flatten())
+            for buffer in network.buffers(False)
         )
         outputs = f"{weights.outputs:,} outputs" if weights.outputs else "no classifier"
         summary = "; ".join([outputs, f"{side} px, mean {mean}, deviation {std}", *weights.notes])
@@ -137,7 +138,7 @@ class Pretrained(Data):
                 stage.load_state_dict(published.get_submodule(name).state_dict())
 
     def _fed(self, network: Normalised) -> Normalised:
-        mean, std = (own.flatten().tolist() for own in (network.mean, network.std))
+        mean, std = (buffer.flatten().tolist() for buffer in (network.mean, network.std))
         return Normalised(network.inner, self.mean or mean, self.std or std)
 
     def _origin(self, root: Path) -> Origin:
@@ -147,7 +148,7 @@ class Pretrained(Data):
         architecture = Architecture(weights)
         file = None if self.file is None else Checkpoint(architecture, root / self.file, self.key)
         if callable(weights):
-            return OwnFunction(architecture, weights, file)
+            return UserFunction(architecture, weights, file)
         library, _, name = weights.partition("/")
         if library == "hf":
             return file or TransformersHub(architecture, name)
@@ -157,9 +158,9 @@ class Pretrained(Data):
 def short_names(models: Collection[str]) -> dict[str, str]:
     """Each model under a name to publish: of a path, it has only what tells it from the others."""
     for kept in range(1, max(map(len, models), default=0)):
-        if len(names := {shortened(own, kept): own for own in models}) == len({*models}):
+        if len(names := {shortened(model, kept): model for model in models}) == len({*models}):
             return names
-    return {own: own for own in models}
+    return {model: model for model in models}
 
 
 def _parsed(name: str, has_file: bool) -> Any:

@@ -78,6 +78,6 @@ SEVERITIES = (1, 2, 3, 4, 5)
 
 def constants(name: str, severity: int, side: int) -> list[float]:
     """Those of the benchmark whose side is nearest, by ratio."""
-    nearest = min(_BY_SIDE, key=lambda own: max(own / side, side / own))
+    nearest = min(_BY_SIDE, key=lambda native: max(native / side, side / native))
     unit = ELASTIC_UNIT[nearest] if name == "elastic_transform" else 1
     return [unit * float(row.split()[severity - 1]) for row in _BY_SIDE[nearest][name]]

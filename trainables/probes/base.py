@@ -10,9 +10,9 @@ from torch.nn import functional
 
 from study import Mistake, Plannable, PreparedData, Scored, Trial
 from trainables.data.loading import Batches, load_images
-from trainables.data.mix import View
+from trainables.data.parts import View
 from trainables.models.network import logits_on, network_of, require_model
-from trainables.probes.mistakes import attach_predictions
+from trainables.probes.predictions import attach_predictions
 from trainables.probes.scored import scored_in
 
 

@@ -12,13 +12,13 @@ from torch import Tensor
 
 from study import Mistake, PreparedData, Scored, Trial
 from trainables.data.loading import load_images
-from trainables.data.mix import Part
+from trainables.data.parts import Part
 from trainables.models.network import network_of, scoring_batch
 from trainables.operations.base import Operation
 from trainables.operations.cues import Canny, Selfinfo, TileShuffle
 from trainables.probes.base import OnTestImages
 from trainables.probes.groups import Conditions, Groups
-from trainables.probes.pictures import stored_image
+from trainables.probes.samples import stored_image
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,9 @@ class TextureBias(OnTestImages):
     def check(self, data: PreparedData) -> None:
         self.conditions.check(self.part, self.groups, data)
         tested = self.part.relabel(self.part.classes_drawn("test", data), data)
-        if single := [name for name, own in self.groups.items() if np.isin(tested, own).sum() < 2]:
+        if single := [
+            name for name, labels in self.groups.items() if np.isin(tested, labels).sum() < 2
+        ]:
             raise Mistake(
                 f"A cue conflict needs test images of two classes, and {single[0]!r} has one."
             )
@@ -75,8 +77,8 @@ class TextureBias(OnTestImages):
             for shapes, textures in zip(*sets, strict=True):
                 size = scoring_batch(shapes)
                 for name, labels in self.groups.items():
-                    own, other = partners(shapes.labels, labels)
-                    batches = shapes.batches(size, own), textures.batches(size, other)
+                    members, other = partners(shapes.labels, labels)
+                    batches = shapes.batches(size, members), textures.batches(size, other)
                     for (shape, by_shape), (texture, by_texture) in zip(*batches, strict=True):
                         answers = network(self.conflict.added(shape, texture)).argmax(1)
                         counts[name].update(
@@ -87,8 +89,8 @@ class TextureBias(OnTestImages):
         guessing = 2 / _labels_trained(config, trial.data)
         return {
             f"{name}{suffix}": value
-            for name, own in counts.items()
-            for suffix, value in bias_from(own, guessing).items()
+            for name, answered in counts.items()
+            for suffix, value in bias_from(answered, guessing).items()
         }
 
 
@@ -103,8 +105,8 @@ class ConflictSamples:
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         network, rows = network_of(config, trial), []
         names = config.data[0].source.class_names(trial.data)
-        own = self.part.source.class_names(trial.data)
-        two = [own[number] for number in self.part.classes_drawn("test", trial.data)[:2]]
+        classes = self.part.source.class_names(trial.data)
+        two = [classes[number] for number in self.part.classes_drawn("test", trial.data)[:2]]
         if len(two) < 2:
             raise Mistake(
                 f"A cue conflict needs test images of two classes of {self.part.source.name}."
@@ -136,12 +138,12 @@ class ConflictSamples:
 def partners(labels: Tensor, group: tuple[int, ...]) -> tuple[Tensor, Tensor]:
     """The group's images, and for each one of another class. The same for every model and seed."""
     classes, random = labels.cpu().numpy(), np.random.default_rng(0)
-    own = np.flatnonzero(np.isin(classes, group))
-    other = np.empty_like(own)
-    for label in np.unique(classes[own]):
-        same = classes[own] == label
-        other[same] = random.choice(own[~same], same.sum())
-    return torch.from_numpy(own).to(labels.device), torch.from_numpy(other).to(labels.device)
+    members = np.flatnonzero(np.isin(classes, group))
+    other = np.empty_like(members)
+    for label in np.unique(classes[members]):
+        same = classes[members] == label
+        other[same] = random.choice(members[~same], same.sum())
+    return torch.from_numpy(members).to(labels.device), torch.from_numpy(other).to(labels.device)
 
 
 def bias_from(counts: Counter[str], guessing: float) -> dict[str, float]:

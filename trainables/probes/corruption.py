@@ -11,7 +11,7 @@ from torch import nn
 
 from study import Mistake, PreparedData, Scored, Trial
 from trainables.data.loading import Batches
-from trainables.data.mix import Part
+from trainables.data.parts import Part
 from trainables.models.heads import HEADS, GatedHeads
 from trainables.models.network import network_of, scoring_batch
 from trainables.operations.severities import CORRUPTIONS
@@ -56,9 +56,9 @@ class CorruptionError(OnTestImages):
         for name, kinds in MEANS.items():
             by_kind[name] = [numbers for kind in kinds for numbers in by_kind[kind]]
         return {
-            f"{kind}_{measure}": statistics.fmean(numbers[measure] for numbers in own)
-            for kind, own in by_kind.items()
-            for measure in own[0]
+            f"{kind}_{measure}": statistics.fmean(numbers[measure] for numbers in sets_of_kind)
+            for kind, sets_of_kind in by_kind.items()
+            for measure in sets_of_kind[0]
         }
 
 
@@ -75,4 +75,4 @@ def _measured(network: nn.Module, images: Batches) -> dict[str, float]:
         for head, logits, weight in zip(HEADS, alone, weights.T, strict=True):
             by_image[f"{head}_head_error"].append(logits.argmax(1) != labels)
             by_image[f"{head}_head_weight"].append(weight)
-    return {name: torch.cat(own).double().mean().item() for name, own in by_image.items()}
+    return {name: torch.cat(values).double().mean().item() for name, values in by_image.items()}

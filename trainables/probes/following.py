@@ -21,7 +21,9 @@ class Follower:
         for metric, probe in self._probes.items():
             output.attachments = {}
             values[metric] = probe.measure(self._scorer)
-            self.tables += [(name, metric, epoch, own) for name, own in output.attachments.items()]
+            self.tables += [
+                (name, metric, epoch, file) for name, file in output.attachments.items()
+            ]
         output.attachments = others
         return values
 
@@ -36,7 +38,7 @@ class Follower:
         for name, metric, epoch, stored in self.tables:
             table = pq.ParquetFile(pa.BufferReader(stored)).read()
             origin = {"metric": metric, "epoch": epoch}
-            columns = {column: pa.repeat(own, len(table)) for column, own in origin.items()}
+            columns = {column: pa.repeat(value, len(table)) for column, value in origin.items()}
             named[name].append(pa.table(columns | {c: table[c] for c in table.column_names}))
         for name, tables in named.items():
             whole = pa.concat_tables(tables, promote_options="permissive")

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ import torch
 from study import Mistake, PreparedData, Scored, Trial
 from trainables.data.corrupted import Corruptions
 from trainables.data.loading import Batches, load_images
-from trainables.data.mix import Part, View
+from trainables.data.parts import Part, View
 from trainables.models.network import logits_on, network_of
 from trainables.operations.corruption import Corruption
 from trainables.operations.severities import CORRUPTIONS
@@ -72,12 +73,12 @@ class GroupAccuracy(OnTestImages):
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         network = network_of(config, trial)
         shares: dict[str, list[float]] = {name: [] for name in self.groups}
-        for images in (own for part in self.parts for own in self.conditions.sets(part, trial)):
+        for images in chain.from_iterable(self.conditions.sets(part, trial) for part in self.parts):
             right = (logits_on(network, images).argmax(1) == images.labels).cpu()
             for name, labels in self.groups.items():
                 inside = torch.isin(images.labels.cpu(), torch.tensor(labels))
                 shares[name].append(right[inside].double().mean().item())
-        return {name: statistics.fmean(own) for name, own in shares.items()}
+        return {name: statistics.fmean(values) for name, values in shares.items()}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from study import PreparedData, Scored
 from study.spec.wording import some
-from trainables.data.mix import View
+from trainables.data.parts import View
 
 NAMED = 5
 OF = " pictures of "
@@ -33,15 +33,15 @@ def scored_in(
         # These follow the training set, so cells of different sizes are not expected to agree.
         what += f", from a part of {part.size('train', data) + part.size('validation', data):,}"
     sizes = part.class_sizes(view.side, data) if sizes is None else sizes
-    return Scored(what, sum(sizes[own] for own in classes.tolist()))
+    return Scored(what, sum(sizes[label] for label in classes.tolist()))
 
 
 def together(each: Iterable[Scored]) -> dict[str, Scored]:
     """An evaluation's answer to `scored_on`. Pictures under several operations count once."""
     distinct = dict.fromkeys(each)
     by_side = defaultdict(list)
-    for text in dict.fromkeys(own.what for own in distinct):
+    for text in dict.fromkeys(scored.what for scored in distinct):
         side, _, name = text.partition(OF)
         by_side[side].append(name)
     what = " and ".join(side + OF + " and ".join(names) for side, names in by_side.items())
-    return {"": Scored(what, sum(own.count for own in distinct))} if distinct else {}
+    return {"": Scored(what, sum(scored.count for scored in distinct))} if distinct else {}

@@ -2,9 +2,14 @@
 
 from typing import Any
 
-from trainables.data.mix import View
-from trainables.shapes.naming import EdgeAccuracy, KnownObservers, ShapeBias, SilhouetteAccuracy
-from trainables.shapes.neighbours import EmbeddingShapeBias
+from trainables.data.parts import View
+from trainables.shapes.embeddings import EmbeddingShapeBias
+from trainables.shapes.recognition import (
+    EdgeAccuracy,
+    KnownObservers,
+    ShapeBias,
+    SilhouetteAccuracy,
+)
 from trainables.shapes.suppression import Suppression
 
 

@@ -17,7 +17,10 @@ from trainables.shapes.resampling import Draws, Resamples
 def category_shares(logits: Tensor) -> Tensor:
     """The mean probability of each category's classes, scaled to sum to 1."""
     # In logarithms, because a sure model leaves all 207 classes a probability of 0.
-    means = [logits[:, own].logsumexp(1) - math.log(len(own)) for own in IMAGENET_CLASSES.values()]
+    means = [
+        logits[:, outputs].logsumexp(1) - math.log(len(outputs))
+        for outputs in IMAGENET_CLASSES.values()
+    ]
     return torch.stack(means, 1).softmax(1)
 
 
@@ -55,7 +58,10 @@ class Marking:
 
     def scores(self, observers: Sequence[Answers], people: Sequence[Answers]) -> dict[str, Draws]:
         """Of the observers together. The test's main measure has the empty name."""
-        answers, ratio = np.array([self._given(own) for own in observers]), self.resamples.ratio
+        answers, ratio = (
+            np.array([self._given(observer) for observer in observers]),
+            self.resamples.ratio,
+        )
         if "-" in self._names[0]:
             answers[:, self._shapes == self._textures] = ""
         shown, right = (answers != "").sum(0), (answers == self._shapes).sum(0)
@@ -76,9 +82,11 @@ class Marking:
         """The pairs' mean Cohen's kappa on right or wrong, each over the stimuli that both saw."""
         kappas, ratio = [], self.resamples.ratio
         for pair in pairs:
-            answers = np.array([self._given(own) for own in pair])
+            answers = np.array([self._given(observer) for observer in pair])
             seen, right = (answers != "").all(0), answers == self._shapes
-            one, other, alike = (ratio(seen & own, seen) for own in (*right, right[0] == right[1]))
+            one, other, alike = (
+                ratio(seen & hits, seen) for hits in (*right, right[0] == right[1])
+            )
             chance = one * other + (1 - one) * (1 - other)
             with np.errstate(invalid="ignore"):
                 kappas.append((alike - chance) / (1 - chance))

@@ -27,8 +27,8 @@ class Resamples:
         random = np.random.default_rng(0)
         self.weights = np.ones((1 + RESAMPLES, len(made_from[0])), np.float32)
         """How often each stimulus counts: as they are, and then in each resample."""
-        for own in made_from:
-            pictures, which = np.unique(own, return_inverse=True)
+        for origins in made_from:
+            pictures, which = np.unique(origins, return_inverse=True)
             for weights in self.weights[1:]:
                 drawn = random.integers(len(pictures), size=len(pictures))
                 weights *= np.bincount(drawn, minlength=len(pictures))[which]
@@ -47,7 +47,7 @@ class Resamples:
         """For the differences between models."""
         import pyarrow as pa
 
-        values = pa.array([own[1:] for own in parts.values()], pa.list_(pa.float32()))
+        values = pa.array([draws[1:] for draws in parts.values()], pa.list_(pa.float32()))
         keys = [self._key] * len(parts)
         trial.attach("resamples", {"part": list(parts), "drawn_from": keys, "values": values})
 
@@ -66,5 +66,5 @@ def interval(draws: Draws) -> dict[str, float]:
 def with_intervals(parts: Mapping[str, Draws]) -> dict[str, float]:
     metrics = {part: float(draws[0]) for part, draws in parts.items()}
     for part, draws in parts.items():
-        metrics |= {f"{part}/{end}".lstrip("/"): own for end, own in interval(draws).items()}
+        metrics |= {f"{part}/{end}".lstrip("/"): value for end, value in interval(draws).items()}
     return metrics

@@ -105,8 +105,10 @@ class ShapeTest(OnStimuli, ABC):
 
     def subject(self, config: Any, trial: Trial, trained: bool = True) -> Subject:
         if self.network:
-            own = self.network(config, trial).to(trial.device)
-            return Subject(own if trained else untrained(own), None, torch.contiguous_format)
+            network = self.network(config, trial).to(trial.device)
+            return Subject(
+                network if trained else untrained(network), None, torch.contiguous_format
+            )
         if isinstance(config, Tested):
             return _named(config, trial, trained)
         shape, outputs = config.shape(trial.data), config.outputs(trial.data)

@@ -10,7 +10,7 @@ import numpy as np
 from study import Mistake, PreparedData, Scored, Trial
 from study.spec.wording import some
 from trainables.data.loading import load_images
-from trainables.data.mix import View
+from trainables.data.parts import View
 from trainables.models.pretrained import Facts
 from trainables.operations.base import Operation
 from trainables.operations.cues import TileShuffle

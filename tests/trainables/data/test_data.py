@@ -19,7 +19,7 @@ from study import Mistake, Trial
 from trainables import CIFAR10, MNIST, FontLetters, MlxtendDigits, NotMNIST, Part, RandomImages
 from trainables.data import cache, notmnist
 from trainables.data.loading import load_images
-from trainables.data.standard import MNIST_FILES
+from trainables.data.mnist_cifar import MNIST_FILES
 
 NOISE = RandomImages(200)
 PIXELS = np.random.default_rng(0).integers(256, size=(10, 28, 28), dtype=np.uint8)

@@ -29,8 +29,8 @@ def lay_out(top, path, tables=None, splits=("train",)):
         save(top / path.format(**row), SHADES[row["label"]], number)
     for name, (header, line) in (tables or {}).items():
         for table in {name.format(**row) for row in rows}:
-            own = [row for row in rows if name.format(**row) == table]
-            lines = [line(**row) if callable(line) else line.format(**row) for row in own]
+            listed = [row for row in rows if name.format(**row) == table]
+            lines = [line(**row) if callable(line) else line.format(**row) for row in listed]
             (top / table).parent.mkdir(exist_ok=True)
             (top / table).write_text("\n".join([*filter(None, [header]), *lines]), "utf-8")
     return top
@@ -44,7 +44,7 @@ def checked(top, **options):
 
 
 def one_hot(label, name, **_):
-    return ", ".join([f"{name}.png", *(str(int(own == label)) for own in SHADES)])
+    return ", ".join([f"{name}.png", *(str(int(kind == label)) for kind in SHADES)])
 
 
 def as_json(label, name, **_):

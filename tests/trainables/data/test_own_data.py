@@ -44,8 +44,8 @@ def read(source, root):
     data = {source: source.prepare(root)}
     names = source.class_names(data)
     found = {
-        split: [(names[label], *image[::2, 0, 0]) for image, label in zip(*own, strict=True)]
-        for split, own in source.open(data).items()
+        split: [(names[label], *image[::2, 0, 0]) for image, label in zip(*arrays, strict=True)]
+        for split, arrays in source.open(data).items()
     }
     return data[source], names, found
 
@@ -181,7 +181,7 @@ def test_a_test_set_takes_the_labels_of_the_set_that_it_is_for(tmp_path):
     save(tmp_path / "sketches" / "cow" / "a.png", 200)
     sketches = OwnImages("sketches", test_set_for=photos)
     data = {sketches: sketches.prepare(tmp_path)}
-    assert {split: own.labels.tolist() for split, own in sketches.open(data).items()} == {
+    assert {split: arrays.labels.tolist() for split, arrays in sketches.open(data).items()} == {
         "test": [2]
     }
     save(tmp_path / "sketches" / "ants" / "a.png", 40)

@@ -39,7 +39,7 @@ def loaded(model, root, outputs=None):
 
 
 def under(prefix, state):
-    return {prefix + name: own for name, own in state.items()}
+    return {prefix + name: tensor for name, tensor in state.items()}
 
 
 SAVED = {
@@ -49,7 +49,7 @@ SAVED = {
     "compiled": lambda state: under("_orig_mod.", state),
     "Lightning": lambda state: {"state_dict": under("net.", state) | {"loss.w": torch.ones(7)}},
     "with settings": lambda state: {"args": argparse.Namespace(rate=0.1), "net": state},
-    "no counters": lambda state: {n: own for n, own in state.items() if "batches" not in n},
+    "no counters": lambda state: {n: tensor for n, tensor in state.items() if "batches" not in n},
 }
 
 
@@ -80,7 +80,10 @@ def test_no_code_in_a_checkpoint_runs(original, tmp_path):
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        (lambda s: {n: own for n, own in s.items() if n != "bn1.bias"}, "lacks 1 tensor: bn1.bias"),
+        (
+            lambda s: {n: tensor for n, tensor in s.items() if n != "bn1.bias"},
+            "lacks 1 tensor: bn1.bias",
+        ),
         (lambda s: s | {"conv1.0.weight": torch.ones(1)}, "conv1.0.weight is shaped"),
         (lambda s: s | {"layer1.9.conv1.weight": torch.ones(1)}, "further layers"),
         (lambda s: {"model": s, "ema": s}, "#model or #ema"),
@@ -103,7 +106,7 @@ def test_a_file_that_was_cut_short_is_named(original, tmp_path, file, kept):
 
 
 def test_a_key_chooses_among_networks_and_a_new_task_keeps_the_trunk(original, tmp_path):
-    zeros = {name: 0 * own for name, own in original.state_dict().items()}
+    zeros = {name: 0 * tensor for name, tensor in original.state_dict().items()}
     torch.save({"model": zeros, "ema": original.state_dict()}, tmp_path / "a.pt")
     network, _ = loaded(Pretrained(f"{NAME}@a.pt#ema"), tmp_path, outputs=3)
     assert torch.equal(network.inner.forward_features(PIXELS), original.forward_features(PIXELS))

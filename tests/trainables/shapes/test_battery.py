@@ -40,11 +40,11 @@ def lay_out(root):
     """As the authors do. A conflict has its texture's colour, and any other its shape's."""
     conflict, edge, silhouette = stimuli.EXPERIMENTS.values()
     for shape in SHAPES:
-        own, other = shape[:3], "dog" if shape.startswith("cat") else "cat"
-        picture(root / edge.stimuli / own / f"{shape}.png", COLOURS[own])
-        picture(root / silhouette.stimuli / own / f"{shape}.png", 0)
+        category, other = shape[:3], "dog" if shape.startswith("cat") else "cat"
+        picture(root / edge.stimuli / category / f"{shape}.png", COLOURS[category])
+        picture(root / silhouette.stimuli / category / f"{shape}.png", 0)
         for texture in (f"{other}1", f"{other}2"):
-            picture(root / conflict.stimuli / own / f"{shape}-{texture}.png", COLOURS[other])
+            picture(root / conflict.stimuli / category / f"{shape}-{texture}.png", COLOURS[other])
     (root / edge.answers).mkdir(parents=True)
     for who, answers in {"subject-01": "cat cat dog dog dog dog", "alexnet": "cat " * 6}.items():
         rows = zip(answers.split(), SHAPES, strict=True)
@@ -71,7 +71,9 @@ def test_models_whose_answers_are_known_from_the_download_to_the_figures(lab, si
     flags = {"set": {"model": ",".join(models), "images": str(lab.folder / "pets")}}
     with pytest.raises(Mistake, match="checksum"):
         lab.run("shape_tests", **flags)
-    monkeypatch.setattr(stimuli, "CHECKSUM", f"sha256:{hashlib.sha256(Path(archive).read_bytes()).hexdigest()}")
+    monkeypatch.setattr(
+        stimuli, "CHECKSUM", f"sha256:{hashlib.sha256(Path(archive).read_bytes()).hexdigest()}"
+    )
     said = " ".join(lab.run("shape_tests", **flags).split())
     assert "needs ImageNet's 1,000 outputs, and the model has no classifier" in said
 
@@ -93,12 +95,14 @@ def test_models_whose_answers_are_known_from_the_download_to_the_figures(lab, si
     assert wrong["Stimulus"].to_list() == SHAPES[3:]
     assert "Not drawn" not in lab.command("analysis.report")
     folder = lab.results / "report/shape_tests/laptop"
-    assert {"shape-bias", "neighbours", "suppression"} < {own.stem for own in folder.glob("*.png")}
+    assert {"shape-bias", "neighbours", "suppression"} < {
+        path.stem for path in folder.glob("*.png")
+    }
     edges = pl.read_csv(folder / "observers.csv").filter(measure="Edges right", kind="People")
     assert edges["value"].to_list() == pytest.approx([100 * 5 / 6])
     assert "alexnet (Geirhos et al. 2019)" in (folder / "observers.svg").read_text()
     written = [*folder.glob("*.*"), *lab.results.glob("studies/*/*/*")]
-    assert [own.name for own in written if bytes(lab.folder) in own.read_bytes()] == []
+    assert [path.name for path in written if bytes(lab.folder) in path.read_bytes()] == []
 
 
 TRAINED = """

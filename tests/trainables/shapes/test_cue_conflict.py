@@ -32,7 +32,7 @@ def write_answers(path, answers):
 
 
 def test_the_sixteen_categories_hold_207_distinct_classes():
-    every = [index for own in IMAGENET_CLASSES.values() for index in own]
+    every = [index for outputs in IMAGENET_CLASSES.values() for index in outputs]
     assert (len(IMAGENET_CLASSES), len(every), len(set(every))) == (16, 207, 207)
 
 

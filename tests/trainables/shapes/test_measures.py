@@ -6,7 +6,7 @@ import torch
 from torch.nn.functional import cosine_similarity
 
 from trainables.models.pretrained import Facts
-from trainables.shapes.neighbours import nearer_by_shape
+from trainables.shapes.embeddings import nearer_by_shape
 from trainables.shapes.resampling import Resamples, interval
 from trainables.shapes.suppression import outputs_for
 

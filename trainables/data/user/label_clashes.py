@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from study import Mistake, PreparedData
-from trainables.data.mix import Part
+from trainables.data.parts import Part
 from trainables.data.user.sources import UserSource
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from study import Trial
 from trainables.data.loading import Batches
-from trainables.data.mix import View
+from trainables.data.parts import View
 
 THUMBNAIL_SIDE = 96
 ERRORS_KEPT = 8
@@ -24,8 +24,8 @@ def attach_predictions(trial: Trial, view: View, images: Batches, logits: Tensor
     files = part.source.picture_names(part.split(view.side, data), data)
     about = {
         **({"file": [files[row] for row in drawn]} if files else {}),
-        "label_name": [classes[own] for own in labels],
-        "predicted_name": [classes.get(own, f"output {own}") for own in predicted],
+        "label_name": [classes[label] for label in labels],
+        "predicted_name": [classes.get(output, f"output {output}") for output in predicted],
         "confidence": logits.float().softmax(1).amax(1).tolist(),
     }
     trial.attach("predictions", {"image": drawn, "label": labels, "predicted": predicted, **about})
@@ -36,12 +36,12 @@ def attach_worst_errors(
     trial: Trial, images: Batches, about: Mapping[str, Any], wrong: Sequence[bool]
 ) -> None:
     """`about` has a column for each fact, with `confidence` among them."""
-    places = [place for place, own in enumerate(wrong) if own]
+    places = [place for place, is_wrong in enumerate(wrong) if is_wrong]
     if places := sorted(places, key=lambda place: -about["confidence"][place])[:ERRORS_KEPT]:
         order = torch.tensor(places, device=images.labels.device)
         pixels, _ = next(images.batches(ERRORS_KEPT, order))
-        columns = {name: [own[place] for place in places] for name, own in about.items()}
-        trial.attach("errors", {**columns, "picture": [_thumbnail(own) for own in pixels]})
+        columns = {name: [column[place] for place in places] for name, column in about.items()}
+        trial.attach("errors", {**columns, "picture": [_thumbnail(image) for image in pixels]})
 
 
 def _thumbnail(image: Tensor) -> bytes:

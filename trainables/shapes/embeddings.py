@@ -51,7 +51,7 @@ class EmbeddingShapeBias(ShapeTest):
                 rows.append((row, outlines[shape]))
         if not names:
             raise Mistake("No cue-conflict stimulus has a shape and a texture that differ.")
-        images = (own.open(data)["test"].images for own in (self.stimuli, self.silhouettes))
+        images = (source.open(data)["test"].images for source in (self.stimuli, self.silhouettes))
         return _OnWhite(names, np.array(rows), *images)
 
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from study import Mistake, Trial
 from trainables.data.categories import CATEGORIES, Category
 from trainables.data.loading import load_images
-from trainables.data.mix import View
+from trainables.data.parts import View
 from trainables.models.network import network_of, scoring_batch
 from trainables.probes.base import OnView
 
@@ -71,9 +71,9 @@ class FeatureAgreement(OnView):
     def __call__(self, config: Any, trial: Trial) -> float:
         network = network_of(config, trial)
         sets = (
-            load_images([own.part], own.side, trial) for own in (self.view, self.view.negated())
+            load_images([view.part], view.side, trial) for view in (self.view, self.view.negated())
         )
-        sides = (own.batches(scoring_batch(own)) for own in sets)
+        sides = (images.batches(scoring_batch(images)) for images in sets)
         moments: list[Tensor] = []
         with _outputs_of(self._layer(network)) as outputs:
             for (regular, _), (negative, _) in zip(*sides, strict=True):
@@ -103,7 +103,9 @@ def class_table(config: Any, trial: Trial) -> Mapping[str, float]:
     source = config.data[0].source
     used = source.categories or [Category("", "", "", n) for n in source.class_names(trial.data)]
     every = CATEGORIES if set(used) <= set(CATEGORIES) else used
-    trial.attach("classes", [{**own._asdict(), "used": own in used} for own in every])
+    trial.attach(
+        "classes", [{**category._asdict(), "used": category in used} for category in every]
+    )
     return {}
 
 

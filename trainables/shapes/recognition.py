@@ -15,7 +15,7 @@ from trainables.data.stimuli import (
     Stimuli,
     cues_of,
 )
-from trainables.probes.mistakes import attach_worst_errors
+from trainables.probes.predictions import attach_worst_errors
 from trainables.shapes.measures import Marking, categories_of, category_shares, decisions
 from trainables.shapes.resampling import Draws, Resamples, interval
 from trainables.shapes.subject import IMAGENET_OUTPUTS, OnStimuli, ShapeTest, Subject, in_order
@@ -54,7 +54,9 @@ class _Naming(ShapeTest):
             "predicted_name": answers,
             "confidence": category_shares(logits).amax(1).tolist(),
         }
-        wrong = [own != right for own, right in zip(answers, about["label_name"], strict=True)]
+        wrong = [
+            answer != right for answer, right in zip(answers, about["label_name"], strict=True)
+        ]
         attach_worst_errors(trial, images, about, wrong)
         return dict(zip(names, answers, strict=True))
 
@@ -71,8 +73,8 @@ class ShapeBias(_Naming):
         observers = {"model": [answers], "people": trial.data[self.people].details}
         decided = {by: decisions(each) for by, each in observers.items() if each}
         rows = [
-            {"by": by, "category": name, **{cue: own[name, cue] for cue in ("shape", "texture")}}
-            for by, own in decided.items()
+            {"by": by, "category": name, **{cue: counts[name, cue] for cue in ("shape", "texture")}}
+            for by, counts in decided.items()
             for name in CATEGORIES
         ]
         trial.attach("categories", rows)
@@ -104,14 +106,14 @@ class KnownObservers(OnStimuli):
 
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         rows = []
-        for own in self.people:
-            people = trial.data[own].details
+        for asked in self.people:
+            people = trial.data[asked].details
             observers = {("People", AUTHORS): people} if people else {}
             for experiment, model, credit, answers in trial.data[self.published].details:
-                if experiment == own.experiment:
+                if experiment == asked.experiment:
                     observers[model, credit] = [answers]
             for (observer, credit), each in observers.items():
-                about = {"experiment": own.experiment, "observer": observer, "credit": credit}
+                about = {"experiment": asked.experiment, "observer": observer, "credit": credit}
                 for part, draws in Marking(set().union(*each)).scores(each, people).items():
                     rows.append({**about, "part": part, "value": draws[0], **interval(draws)})
         if rows:

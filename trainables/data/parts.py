@@ -68,18 +68,18 @@ class Part:
     def class_numbers(self, data: PreparedData) -> list[int]:
         """The source's own labels of the classes that it takes."""
         names = self.source.class_names(data)
-        for own in self.classes or ():
-            if isinstance(own, str) and tidy(own) not in names:
-                raise unknown(f"class of {self.source.name}", own, names)
-            if isinstance(own, int) and not 0 <= own < len(names):
-                raise Mistake(f"{self.source.name} has classes 0 to {len(names) - 1}, not {own}.")
-            if isinstance(own, int) and str(own) in names and names[own] != str(own):
+        for kind in self.classes or ():
+            if isinstance(kind, str) and tidy(kind) not in names:
+                raise unknown(f"class of {self.source.name}", kind, names)
+            if isinstance(kind, int) and not 0 <= kind < len(names):
+                raise Mistake(f"{self.source.name} has classes 0 to {len(names) - 1}, not {kind}.")
+            if isinstance(kind, int) and str(kind) in names and names[kind] != str(kind):
                 raise Mistake(
-                    f"In {self.source.name}, the label {own} is the class called {names[own]}. "
-                    f"Name the class that you mean, as '{own}'."
+                    f"In {self.source.name}, the label {kind} is the class called {names[kind]}. "
+                    f"Name the class that you mean, as '{kind}'."
                 )
         wanted = range(len(names)) if self.classes is None else self.classes
-        return [names.index(tidy(own)) if isinstance(own, str) else own for own in wanted]
+        return [names.index(tidy(kind)) if isinstance(kind, str) else kind for kind in wanted]
 
     def split(self, side: Side, data: PreparedData) -> str:
         """The source's split that holds this side."""
@@ -100,7 +100,7 @@ class Part:
         self._check_numbers()
         split, splits = self.split(side, data), self.source.open(data)
         if split == "validation":
-            return self._draw_own_validation(seed, data)
+            return self._draw_from_validation(seed, data)
         order = self._order(split, seed, data)
         places = self.take(splits[split].labels[order], split, data)
         if side in ("train", "validation") and "validation" not in splits:
@@ -143,7 +143,7 @@ class Part:
         count = len(self.source.open(data)[split].labels)
         return np.random.default_rng(entropy).permutation(count)
 
-    def _draw_own_validation(self, seed: int, data: PreparedData) -> np.ndarray:
+    def _draw_from_validation(self, seed: int, data: PreparedData) -> np.ndarray:
         """The share of it that the part has of training, so that it holds the same mix."""
         splits, classes = self.source.open(data), self.class_numbers(data)
         available = np.isin(splits["train"].labels, classes).sum()
