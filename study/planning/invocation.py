@@ -1,6 +1,7 @@
 """One trial's command line, and what becomes of each path in it."""
 
 import os
+import re
 import shutil
 from itertools import islice
 from pathlib import Path
@@ -58,9 +59,14 @@ class Invocation:
         for place, word in enumerate(self.words):
             if self.words[place - 1] == "-m" and (module := self.module(word)):
                 self.in_place[word] = module
-            elif (name := self._name_in(word, place)) is not None:
-                self.names[place] = name
-                self._settle(name, self.path(name), place == self.start)
+            elif (found := self._name_in(word, place)) is not None:
+                self.names[place] = found
+                self._settle(found, self.path(found), place == self.start)
+        if self.script and self.script in self.in_place.values() and _goes_home(self.script):
+            raise Mistake(
+                f"{self.script.name} changes to its own folder, which all trials would share. "
+                "List it in uses= by a relative path, with the scripts and data that it needs."
+            )
         named = [self.path(name) for name in self.names.values()]
         for name, path in self.writes.items():
             related = (path.is_relative_to(other) or other.is_relative_to(path) for other in named)
@@ -140,6 +146,13 @@ def few_files(path: Path) -> list[Path] | None:
 def size_of(path: Path) -> float:
     """A pipe or a broken link cannot be copied."""
     return path.stat().st_size if path.is_file() else float("inf")
+
+
+def _goes_home(script: Path) -> bool:
+    changes = rb"(?m)^[^#\n]*(?:\b(?:cd|pushd) +[\"']?[$`]|\bchdir\()"
+    finds_itself = rb"\$\{?0|BASH_SOURCE|__file__"
+    source = script.read_bytes()
+    return bool(re.search(changes, source) and re.search(finds_itself, source))
 
 
 def _has_content(path: Path) -> bool:

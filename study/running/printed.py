@@ -25,6 +25,7 @@ class PrintedReports:
         self._pattern, self._notes = re.compile(pattern) if pattern else None, notes
         self.needs_order = bool(self._pattern and EPOCH in self._pattern.groupindex)
         self._epochs = Epochs(awaits_epoch=self.needs_order)
+        self._prints_json = False
 
     def resume(self, state: bytes) -> bool:
         if not self._notes.exists():
@@ -47,7 +48,7 @@ class PrintedReports:
             for match in self._pattern.finditer(line):
                 texts = {name: text for name, text in match.groupdict().items() if text is not None}
                 self._note(({name: _number(name, texts[name], line) for name in texts}, False))
-        elif row := dict(_python_dict(line)):
+        elif not self._prints_json and (row := dict(_python_dict(line))):
             self._note((row, False))
 
     def history(self, has_ended: bool) -> History:
@@ -62,7 +63,9 @@ class PrintedReports:
         if report is None:
             self._epochs.restart()
         else:
-            self._epochs.add(*report)
+            row, is_json = report
+            self._prints_json |= is_json and bool(row)
+            self._epochs.add(row, is_whole=is_json)
 
 
 def _number_in(text: str) -> float | None:

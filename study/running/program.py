@@ -111,8 +111,8 @@ def _run(
                     last.append(line)
                 reports.hear(line)
             if (began := time.monotonic()) >= due:
-                if _report(reports.history(has_ended=False), trial):
-                    trial.save_progress(state)
+                _report(reports.history(has_ended=False), trial)
+                trial.save_progress(state)
                 due = began + WORK_PER_LOOK * (time.monotonic() - began)
         status = process.wait()
     try:
@@ -123,15 +123,14 @@ def _run(
     return status
 
 
-def _report(history: History, trial: Trial) -> bool:
-    """Makes the trial's history this one. Whether it had news."""
+def _report(history: History, trial: Trial) -> None:
+    """Makes the trial's history this one."""
     reported = trial.output.history
     news = sorted(epoch for epoch in history if reported.get(epoch) != history[epoch])
     for epoch in (reported.keys() - history.keys()) | {*news}:
         reported.pop(epoch, None)
     for epoch in news:
         trial.report(epoch, history[epoch])
-    return bool(news)
 
 
 @contextmanager

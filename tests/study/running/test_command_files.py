@@ -112,6 +112,14 @@ def test_a_wrapper_finds_its_script_a_parent_folder_and_its_variables(lab):
     assert lab.selected("s", "x") == [(0, 117)]
 
 
+def test_a_wrapper_that_changes_to_its_own_folder_is_asked_about_and_then_copied(project):
+    project.write("run.sh", 'cd "$(dirname "$0")" && python train.py', header="")
+    script = 'print({"x": 1})\nPath("model.pt").write_text("mine")'
+    with pytest.raises(Mistake, match="changes to its own folder"):
+        scores(project, script, "bash run.sh")
+    assert scores(project, script, "bash run.sh", uses=["run.sh", "train.py"]) == [1, 1]
+
+
 def test_the_plan_knows_each_seeds_inputs_and_how_they_are_brought(project):
     for name in ("train.py", "split0.txt", "split12.txt", "splits.txt"):
         project.write(name, "")

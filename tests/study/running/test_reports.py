@@ -76,6 +76,11 @@ def test_python_dicts_with_quoted_numbers_and_fractional_epochs(printed):
     assert history == {1: {"rate": 0.1, "loss": 0.7, "eval/acc": 0.6}, 3: {"loss": 0.3}}
 
 
+def test_python_dicts_do_not_shift_a_script_that_prints_json(printed):
+    history = printed(["{'rate': 0.1}", '{"acc": 1}', '{"acc": 2}', "{'acc': 9}"])
+    assert curve(history) == {1: 1, 2: 2}
+
+
 @given(st.lists(st.floats(allow_nan=False) | st.text().filter(lambda text: "{" not in text)))
 def test_each_json_line_is_the_next_epoch_whatever_lies_between(tmp_path_factory, items):
     reports = PrintedReports(None, tmp_path_factory.getbasetemp() / "notes")
