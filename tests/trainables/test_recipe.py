@@ -158,7 +158,7 @@ class Memory:
 @pytest.mark.parametrize("change", [{"method": AugMix()}, {"frozen": True}])
 def test_a_trial_resumes_to_the_same_numbers(data, change, threads):
     threads(2)
-    config, journal = replace(TINY, **EVERY, **change), Memory()
+    config, journal = replace(TINY, model=MLP(1, 16), **EVERY, **change), Memory()
     whole = trained(config, data, journal=journal)
     assert list(journal.saved[1].history) == [1]
     resumed = trained(config, data, journal=journal)
@@ -173,7 +173,7 @@ def test_the_step_gets_the_same_batches_from_any_number_of_workers(
     data, method, streamed, threads, monkeypatch
 ):
     monkeypatch.setattr(loading, "RESIDENT_SIDE", 0 if streamed else 128)
-    model = ThreeHeads(TINY.model) if isinstance(method, Star) else TINY.model
+    model = ThreeHeads(MLP(1, 8)) if isinstance(method, Star) else MLP(1, 8)
     config, loss = replace(TINY, model=model, method=method, augment=Flip()), type(method).loss
 
     def inputs(cpus):
@@ -185,7 +185,7 @@ def test_the_step_gets_the_same_batches_from_any_number_of_workers(
         trained(config, data)
         return torch.cat(seen)
 
-    torch.testing.assert_close(inputs(1), inputs(3), atol=1e-5, rtol=0)
+    torch.testing.assert_close(inputs(1), inputs(2), atol=1e-5, rtol=0)
 
 
 @pytest.mark.parametrize("method", [AugMix(), Star(AutoAugment())], ids=repr)

@@ -50,8 +50,8 @@ def test_each_family_builds_at_each_scale_with_or_without_three_heads(family):
     millions = {"ResNet": 23.8, "AlexNet": 57.5, "VGG": 134.8, "ViT": 85.9}[family]
     for scale, setup in PHOTOS.items():
         model, shape = setup.models[family][0], (3, setup.side, setup.side)
-        model.check(shape)
         with torch.device("meta"):
+            model.check(shape)
             plain, gated = (kind.build(shape, 128) for kind in (model, ThreeHeads(model)))
             assert (
                 plain(torch.rand(2, *shape)).shape == gated(torch.rand(2, *shape)).shape == (2, 128)

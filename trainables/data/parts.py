@@ -139,7 +139,8 @@ class Part:
 
     def _order(self, split: str, seed: int, data: PreparedData) -> np.ndarray:
         # Only training images are drawn by the seed, so that seeds differ in their training alone.
-        entropy = [int(data[self.source].fingerprint, 16), *[seed + 1] * (split == "train")]
+        fingerprint = int(data[self.source].fingerprint, 16)
+        entropy = [fingerprint, seed + 1] if split == "train" else [fingerprint]
         count = len(self.source.open(data)[split].labels)
         return np.random.default_rng(entropy).permutation(count)
 

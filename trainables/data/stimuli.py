@@ -112,8 +112,9 @@ class Stimuli(FolderSource):
         """Copies and subsets give other numbers than the authors' files, so results name them."""
         ready = super().prepare(root)
         paths, size = self.paths(ready), EXPERIMENTS[self.name].size
-        traits = ["JPEG copies"] * any(path.suffix.lower() != ".png" for path in paths)
-        traits += [f"{len(paths):,} stimuli, not {size:,}"] * (len(paths) != size)
+        traits = ["JPEG copies"] if any(path.suffix.lower() != ".png" for path in paths) else []
+        if len(paths) != size:
+            traits.append(f"{len(paths):,} stimuli, not {size:,}")
         return replace(ready, name=f"{self.name} ({'; '.join(traits)})" if traits else None)
 
     def paths(self, ready: Prepared) -> list[Path]:

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import numpy as np
 import torch
@@ -33,13 +34,14 @@ class StreamedSet:
         places = np.arange(len(self)) if order is None else order.cpu().numpy()
         threads = (torch.get_num_threads(),)
         with ThreadPoolExecutor(BATCHES_AHEAD, "reader", torch.set_num_threads, threads) as pool:
-            ahead: deque[Future[tuple[Tensor, Tensor]]] = deque()
-            for start in range(0, len(places), size):
-                ahead.append(pool.submit(self._pinned, places[start : start + size]))
-                if len(ahead) > BATCHES_AHEAD:
-                    yield self._on_device(*ahead.popleft().result())
+            starts = range(0, len(places), size)
+            asked = (pool.submit(self._pinned, places[start : start + size]) for start in starts)
+            ahead = deque(islice(asked, BATCHES_AHEAD))
             while ahead:
-                yield self._on_device(*ahead.popleft().result())
+                ahead.extend(islice(asked, 1))
+                batch = ahead.popleft().result()
+                images, labels = (t.to(self.labels.device, non_blocking=True) for t in batch)
+                yield as_pixels(images), labels
 
     def read(self, places: np.ndarray) -> tuple[Tensor, Tensor]:
         owners = np.searchsorted(self._starts, places, side="right") - 1
@@ -53,7 +55,3 @@ class StreamedSet:
     def _pinned(self, places: np.ndarray) -> tuple[Tensor, Tensor]:
         batch = self.read(places)
         return (batch[0].pin_memory(), batch[1].pin_memory()) if self.labels.is_cuda else batch
-
-    def _on_device(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        images, labels = (t.to(self.labels.device, non_blocking=True) for t in (images, labels))
-        return as_pixels(images), labels

@@ -53,7 +53,8 @@ class SmallAlexNet(Model):
             convolution = nn.Conv2d(channels, wider, kernel, 1 if layers else 2, kernel // 2)
             # With PyTorch's default weights, a few epochs would be spent at chance.
             nn.init.kaiming_normal_(convolution.weight, nonlinearity="relu")
-            layers += [convolution, *[nn.MaxPool2d(3, 2, 1)] * pooled, nn.ReLU(inplace=True)]
+            pooling = [nn.MaxPool2d(3, 2, 1)] if pooled else []
+            layers += [convolution, *pooling, nn.ReLU(inplace=True)]
             channels = wider
         return Normalised(nn.Sequential(*layers, *_dense_head(channels, outputs)))
 

@@ -84,7 +84,7 @@ def read_weights(folder: Path) -> Weights:
     unused = sorted(found["unexpected_keys"])
     names = () if missing else tuple(name for _, name in sorted(network.config.id2label.items()))
     kept = {name: tensor for name, tensor in state.items() if name not in missing}
-    return Weights(kept, len(names), (f"not used: {some(unused, NAMED)}",) * bool(unused), names)
+    return Weights(kept, len(names), (f"not used: {some(unused, NAMED)}",) if unused else (), names)
 
 
 def _at_any_size(_: nn.Module, inputs: Any, named: dict[str, Any]) -> Any:

@@ -3,6 +3,7 @@
 The libraries take seconds to import, so only building and checking do that.
 """
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -100,6 +101,7 @@ def _feeding_of(network: nn.Module) -> dict[str, Any]:
     return usual | getattr(network, "pretrained_cfg", {})
 
 
+@functools.cache
 def timm_settings(name: str) -> Any:
     """Those of the weights that the name's tag gives, or else of the architecture's first."""
     import timm

@@ -47,13 +47,10 @@ class Origin(ABC):
 
     def network(self, weights: Weights, shape: Shape, outputs: int) -> Normalised:
         network = self.architecture.build(shape, outputs or 1)
-        state = fresh = network.inner.state_dict()
+        state = network.inner.state_dict()
         for name, tensor in weights.state.items():
-            is_classifier = (tensor.shape[:1], fresh[name].shape[:1]) == (
-                (weights.outputs,),
-                (outputs,),
-            )
-            if outputs == weights.outputs or not is_classifier:
+            rows = (*tensor.shape[:1], *state[name].shape[:1])
+            if outputs == weights.outputs or rows != (weights.outputs, outputs):
                 state[name] = tensor
         network.inner.load_state_dict(state)
         return network
@@ -186,7 +183,7 @@ class UserFunction(Origin):
             return replace(found, outputs=outputs)
         again = functions.called(self.function, 1).cpu().state_dict()
         drawn = sum(not torch.equal(tensor, again[name]) for name, tensor in state.items())
-        return Weights(state, outputs, (f"{drawn:,} of its tensors are random",) * bool(drawn))
+        return Weights(state, outputs, (f"{drawn:,} of its tensors are random",) if drawn else ())
 
     def network(self, weights: Weights, shape: Shape, outputs: int) -> Normalised:
         network = functions.called(self.function, 0).cpu()

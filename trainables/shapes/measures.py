@@ -44,10 +44,6 @@ def shape_bias(decided: Counter[tuple[str, str]]) -> float:
     return by_shape / decided.total() if decided else math.nan
 
 
-def error_consistency(one: Answers, other: Answers) -> float:
-    return float(Marking(one).consistency([(one, other)])[0])
-
-
 class Marking:
     """Measures on some stimuli, and on resamples of them. The shape is the right answer."""
 

@@ -14,7 +14,7 @@ from trainables import Architecture
 from trainables.data import stimuli
 from trainables.data.answers import read_answers
 from trainables.data.stimuli import IMAGENET_CLASSES
-from trainables.shapes.measures import categories_of, decisions, error_consistency, shape_bias
+from trainables.shapes.measures import Marking, categories_of, decisions, shape_bias
 
 STIMULI = ["cat1-clock2", "cat2-cat1", "dog1-cat3", "dog2-cat1", "knife10-bear1"]
 HEADER = "subj,session,trial,rt,object_response,category,condition,imagename\n"
@@ -50,7 +50,9 @@ def test_bias_counts_only_conflicts_and_consistency_is_kappa(tmp_path):
     assert shape_bias(decisions([one, other])) == 4 / 6
     assert math.isnan(shape_bias(decisions([{"cat1-dog1": "oven"}])))
     by_chance = 0.6 * 0.6 + 0.4 * 0.4
-    assert error_consistency(one, other) == pytest.approx((0.6 - by_chance) / (1 - by_chance))
+    assert Marking(one).consistency([(one, other)])[0] == pytest.approx(
+        (0.6 - by_chance) / (1 - by_chance)
+    )
     with pytest.raises(Mistake, match=r"line 2: .*Did you mean 'cat'"):
         read_answers(write_answers(tmp_path / "c.csv", "cats cat cat cat cat"))
 

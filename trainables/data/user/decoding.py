@@ -6,8 +6,9 @@ import statistics
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
+from typing import IO
 
 import numpy as np
 from PIL import Image
@@ -29,15 +30,14 @@ SENSOR_BITS = (8, 10, 12, 14, 16)
 class _Spool:
     """One split's pictures in a temporary file, so that a set need not fit in memory."""
 
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
+    def __init__(self, file: IO[bytes], shape: tuple[int, ...]) -> None:
+        self._file, self._shape = file, shape
         self.labels: list[str] = []
         self.names: list[str] = []
         self.hashes: list[bytes] = []
 
     def add(self, pixels: np.ndarray, picture: Picture) -> None:
         self._file.write(content := pixels.tobytes())
-        self._shape = pixels.shape
         self.labels.append(picture.label)
         self.names.append(printable(picture.name))
         self.hashes.append(hashlib.sha256(content).digest()[:8])
@@ -48,56 +48,49 @@ class _Spool:
         images = np.memmap(self._file, np.uint8, "r", shape=(len(self.labels), *self._shape))
         return Split(images, np.array([numbers[label] for label in self.labels], np.int64))
 
-    def close(self) -> None:
-        self._file.close()
-
 
 def decode_table(
     read: Callable[[], PictureTable], side: int, grey: bool, white: int | None
 ) -> Decoded:
     """One white serves all 16-bit pictures, because their brightness may tell the classes apart."""
     peaks: list[int] = []
-    decoded = _decode(read(), side, grey, white or WHITE_OF_16_BITS, peaks)
+    decoded = _decode(table := read(), _read(table, side, grey, white or WHITE_OF_16_BITS, peaks))
     if not peaks:
         return decoded
     peak, usual = max(peaks), statistics.median_low(peaks)
-    given, white = white, white or _white_for(peak)
+    given, white = white, white or next(2**bits - 1 for bits in SENSOR_BITS if peak < 2**bits)
     if not given and white != WHITE_OF_16_BITS:
         if "train" not in decoded.splits:
             raise Mistake(
                 f"its 16-bit pictures reach only {peak:,}. Say which value is white, as for the "
                 f"training pictures: white={white}, or white={WHITE_OF_16_BITS} if they are dark."
             )
-        decoded = _decode(read(), side, grey, white, [])
-    dark = f" Half of them are nearly black, at {usual:,} or less." * (usual * 8 < white)
+        decoded = _decode(table := read(), _read(table, side, grey, white, []))
+    dark = f" Half of them are nearly black, at {usual:,} or less." if usual * 8 < white else ""
     note = f"Its 16-bit pictures reach {peak:,}, and {white:,} is white.{dark} white= changes that."
     return replace(decoded, notes=(*decoded.notes, note))
 
 
-def _white_for(peak: int) -> int:
-    return next(2**bits - 1 for bits in SENSOR_BITS if peak < 2**bits)
-
-
-def _decode(table: PictureTable, side: int, grey: bool, white: int, peaks: list[int]) -> Decoded:
-    read = _read(table, side, grey, white, peaks)
+def _decode(table: PictureTable, read: Iterator[tuple[Picture, np.ndarray]]) -> Decoded:
     cache_folder().mkdir(parents=True, exist_ok=True)
-    spools: dict[str, _Spool] = {}
-    with ExitStack() as stack:
-        for split, picture, pixels in _with_a_test_split(table, read):
+    spools, seen = dict[str, _Spool](), Counter[str]()
+    with ExitStack() as files:
+        for picture, pixels in read:
+            seen[picture.label] += 1
+            split = "test" if _is_for_tests(picture, seen[picture.label], table) else picture.split
             if split not in spools:
-                spools[split] = stack.enter_context(closing(_Spool()))
+                file = files.enter_context(tempfile.TemporaryFile(dir=cache_folder()))
+                spools[split] = _Spool(file, pixels.shape)
             spools[split].add(pixels, picture)
         if not spools:
             first = next((f": {name} is {why}" for name, why in table.skipped.items()), "")
             raise Mistake(f"none of its pictures can be used{first}.")
         _require_common_classes(spools)
-        found = {label for spool in spools.values() for label in spool.labels}
-        classes = (*table.classes, *sorted(found - set(table.classes), key=_by_number))
+        classes = (*table.classes, *sorted(seen.keys() - table.classes, key=_by_number))
         order: list[str] = [name for name in ("train", "validation", "test") if name in spools]
         splits = {name: spools[name].split(classes) for name in order}
-    notes = (*table.notes, *_origin_of_tests(table), *_warnings(spools, classes))
     names = {split: spool.names for split, spool in spools.items()}
-    return Decoded(splits, table.skipped, classes, notes, names)
+    return Decoded(splits, table.skipped, classes, (*_notes(table, spools, classes),), names)
 
 
 def _read(
@@ -124,17 +117,11 @@ def _read(
                 yield picture, pixels
 
 
-def _with_a_test_split(
-    table: PictureTable, read: Iterator[tuple[Picture, np.ndarray]]
-) -> Iterator[tuple[str, Picture, np.ndarray]]:
-    seen: Counter[str] = Counter()
-    for picture, pixels in read:
-        seen[picture.label] += 1
-        if table.splits == {"train"}:
-            is_test = seen[picture.label] % TEST_EVERY == 0
-        else:
-            is_test = picture.split == "validation" and "test" not in table.splits
-        yield "test" if is_test else picture.split, picture, pixels
+def _is_for_tests(picture: Picture, place_in_class: int, table: PictureTable) -> bool:
+    """In a set that has no test split."""
+    if table.splits == {"train"}:
+        return place_in_class % TEST_EVERY == 0
+    return picture.split == "validation" and "test" not in table.splits
 
 
 def _require_common_classes(spools: dict[str, _Spool]) -> None:
@@ -148,14 +135,12 @@ def _require_common_classes(spools: dict[str, _Spool]) -> None:
             )
 
 
-def _origin_of_tests(table: PictureTable) -> Iterator[str]:
+def _notes(table: PictureTable, spools: dict[str, _Spool], classes: Sequence[str]) -> Iterator[str]:
+    yield from table.notes
     if table.splits == {"train"}:
         yield "It has no test split, so every fifth picture of each class is a test image."
     elif "test" not in table.splits:
         yield "It has no test split, so its validation pictures are the test images."
-
-
-def _warnings(spools: dict[str, _Spool], classes: Sequence[str]) -> Iterator[str]:
     for split, spool in spools.items():
         present = set(spool.labels)
         if absent := [name for name in classes if name not in present]:
