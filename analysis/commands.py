@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from analysis.papers import BUNDLED_SPACES
+from analysis.papers import SPACES
 from study.cli.command import command_line
 from study.spec.claims import LOOKS
 from study.store.manifest import IN_MEMORY, Manifest
@@ -51,4 +51,4 @@ class Commands:
 
 
 def _file(space: str) -> str:
-    return space if space in BUNDLED_SPACES else f"{space}.py"
+    return space if (SPACES / f"{space}.py").is_file() else f"{space}.py"

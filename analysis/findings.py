@@ -11,7 +11,6 @@ import polars as pl
 from analysis.exhibits import Exhibit, Figure, Table
 from analysis.folder import Folder
 from analysis.loading import open_study
-from analysis.papers import with_paper
 from analysis.runs import file_effects, is_a_study
 from analysis.scoreboard import claims_table
 from analysis.sections import make_section
@@ -66,7 +65,7 @@ def tables(
 
 
 def _exhibits(study: str, results: str | Path, scale: str | None) -> list[Exhibit]:
-    stored = with_paper(open_study(study, results, scale))
+    stored = open_study(study, results, scale)
     section = make_section(stored, partial(Folder(results).find, scale=stored.manifest.scale))
     for undrawn in section.undrawn:
         warnings.warn(f"{undrawn.name} could not be drawn. {undrawn.reason}", stacklevel=3)

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from analysis.commands import Commands
-from analysis.papers import PAPERS, with_paper
+from analysis.papers import bundled_papers
 from analysis.results import Results, read_results
 from study.claims.judging import Verdict, judge
 from study.claims.reasons import Reason
@@ -53,48 +54,36 @@ class Folder:
         return sorted(found, key=lambda v: (SCALES.index(v.scale), _natural(v.id), v.study))
 
     def _judged(self, claim: Claim, results: Results) -> ReportedVerdict:
-        manifest = results.manifest
+        manifest, about = results.manifest, results.paper.about(claim.id)
         verdict = judge(claim, results, partial(self.find, scale=manifest.scale))
         percent = claim.percent or all(results.in_percent(score.metric) for score in claim.scores)
         return ReportedVerdict(
             **vars(replace(verdict, percent=percent)),
             notes=notes(verdict.reasons, self.commands),
-            figure=claim.figure,
-            limit=claim.limit,
-            paper=manifest.paper if isinstance(manifest.paper, Paper) else None,
-            words=manifest.words,
+            figure=claim.figure or about.get("figure", ""),
+            limit=claim.limit or about.get("limit", ""),
+            paper=results.paper.paper,
+            words={**results.paper.words, **manifest.words},
         )
 
     def _still_to_run(self, manifests: list[Manifest]) -> Iterator[ReportedVerdict]:
         judged = {(m.space, m.scale) for m in manifests if m.claims}
-        for paper in PAPERS.values():
-            begun = {
-                m.scale for m in manifests if m.paper == paper.heading and m.space in paper.spaces
-            }
-            for name, scale in (
-                (name, s) for s in begun for name in paper.spaces if (name, s) not in judged
-            ):
+        for key, paper in bundled_papers().items():
+            begun = {m.scale for m in manifests if m.paper == key and m.space in paper.spaces}
+            for name, scale in sorted(set(product(paper.spaces, begun)) - judged):
                 space = paper.spaces[name]
-                offered = scale if scale in space.scales else space.scales[0]
+                offered = scale if scale in space.get("scales", SCALES) else space["scales"][0]
                 reasons = [Reason("not_launched", {"launch": (name, offered)})]
-                said = [*filter(None, [space.needs]), *notes(reasons, self.commands)]
-                for claim in space.claims:
+                said = [*space.get("needs", ()), *notes(reasons, self.commands)]
+                for claim in space["claims"]:
                     text = paper.about(claim)["text"]
-                    yield ReportedVerdict(
-                        claim,
-                        text,
-                        name,
-                        scale,
-                        "not run",
-                        reasons,
-                        notes=said,
-                        paper=paper.heading,
-                    )
+                    verdict = ReportedVerdict(claim, text, name, scale, "not run", reasons)
+                    yield replace(verdict, notes=said, paper=paper.paper)
 
     def _results(self, manifest: Manifest) -> Results:
         key = manifest.study, manifest.scale
         if key not in self._read:
-            self._read[key] = with_paper(read_results(self.files, manifest))
+            self._read[key] = read_results(self.files, manifest)
         return self._read[key]
 
 

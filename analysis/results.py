@@ -7,6 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from analysis.papers import paper_of
+from analysis.released import upgraded
 from study.claims.reader import Levels, Reader
 from study.claims.winners import confirmed
 from study.store.catalog import Catalog
@@ -24,14 +26,11 @@ HUGE = 1e300
 class Results(Reader):
     """With its table, which has every epoch, and its attachments."""
 
-    def __init__(
-        self, manifest: Manifest, catalog: Catalog, table: pl.DataFrame, shares: str = "(?!)"
-    ) -> None:
-        """`shares` is a pattern for metrics to show in per cent."""
+    def __init__(self, manifest: Manifest, catalog: Catalog, table: pl.DataFrame) -> None:
         heartbeat = read_heartbeat(catalog.files, manifest)
         running = heartbeat.running if heartbeat else []
         super().__init__(manifest, States(catalog.of(manifest), running))
-        self.table, self._shares = table, shares
+        self.table, self.paper = table, paper_of(manifest.paper)
         self._resamples: dict[tuple[object, ...], dict[str, tuple[str, list[float]]]] = {}
 
     @cached_property
@@ -39,7 +38,7 @@ class Results(Reader):
         """What claims and effects read: of a search, only the winners on their fresh seeds."""
         manifest, table = confirmed(self.manifest, self.table)
         same = manifest is self.manifest
-        return self if same else Results(manifest, self.catalog, table, self._shares)
+        return self if same else Results(manifest, self.catalog, table)
 
     @property
     def origin(self) -> str:
@@ -49,6 +48,10 @@ class Results(Reader):
             parts.append(f"data: {', '.join(manifest.data)}")
         parts += [f"{name} set to {value}" for name, value in manifest.overrides.items()]
         return " ".join(["; ".join(parts) + ".", *manifest.caveats])
+
+    @property
+    def finished(self) -> bool:
+        return all(state.name == "done" for state in self.standings.values())
 
     def curves(self, cells: Sequence[Cell]) -> pl.DataFrame:
         """The rows of cells that share no trial, with `cell`, its place among them.
@@ -75,7 +78,7 @@ class Results(Reader):
 
     def in_percent(self, metric: str) -> bool:
         """If one claim or figure shows it so, all do."""
-        return metric in self._declared_shares or bool(re.fullmatch(self._shares, metric))
+        return metric in self._declared_shares or bool(re.fullmatch(self.paper.shares, metric))
 
     def with_unit(self, metric: str) -> tuple[str, float]:
         """What a page calls the metric, and what it multiplies its values by."""
@@ -121,4 +124,4 @@ class Results(Reader):
 
 def read_results(files: Files, manifest: Manifest) -> Results:
     stored = StudyTable(files, manifest)
-    return Results(manifest, stored.catalog, stored.load())
+    return Results(upgraded(manifest, stored.catalog), stored.catalog, stored.load())

@@ -1,23 +1,22 @@
 """What the report shows of one study."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import polars as pl
 
+from analysis.charts.bundled import bundled_exhibits
 from analysis.charts.cells import METRICS_DRAWN, cell_figure
 from analysis.charts.curves import curve_figures
-from analysis.charts.declared import Find, declared_exhibit
+from analysis.charts.declared import Find, declared_exhibits
 from analysis.charts.effects import effect_exhibits
 from analysis.charts.mistakes import mistake_figures
 from analysis.exhibits import Exhibit, Table, Undrawn, attempt, file_name
-from analysis.papers import DRAWINGS
 from analysis.provenance import provenance
 from analysis.results import Results
 from analysis.statistics.study_effects import study_effects
-from study.spec.errors import unknown
 from study.spec.figures import Drawn
 from study.stats.summary import summarise
 
@@ -81,12 +80,9 @@ def make_section(whole: Results, find: Find = lambda study: None) -> Section:
 
 
 def _chosen(name: str, figure: Drawn, results: Results, find: Find) -> Any:
-    if not isinstance(figure, str):
-        return declared_exhibit(name, figure, results, find)
-    if figure not in DRAWINGS:
-        raise unknown("drawing", figure, DRAWINGS)
-    drawn = _listed(DRAWINGS[figure](results)) if results.metrics else []
-    return [replace(own, name=own.name.replace(figure.partition("/")[2], name, 1)) for own in drawn]
+    if isinstance(figure, str):
+        return bundled_exhibits(name, figure, results)
+    return declared_exhibits(name, figure, results, find)
 
 
 def _listed(made: Any) -> list[Exhibit]:

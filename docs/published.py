@@ -11,7 +11,7 @@ from PIL import Image
 
 from analysis.exhibits import Exhibit, Figure, Table
 from analysis.folder import Folder, ReportedVerdict
-from analysis.papers import PAPERS
+from analysis.papers import bundled_papers
 from analysis.scoreboard import tally
 from analysis.sections import make_section
 from analysis.site.sentences import Told
@@ -35,7 +35,7 @@ def exhibits(study: str) -> dict[str, Exhibit]:
 
 def verdicts(paper: str) -> list[ReportedVerdict]:
     """On the paper's own claims. Our follow-ups are not counted with them."""
-    return [own for own in _all_verdicts() if own.study in PAPERS[paper].spaces]
+    return [own for own in _all_verdicts() if own.study in bundled_papers()[paper].spaces]
 
 
 def scoreboard(paper: str) -> str:

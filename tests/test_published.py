@@ -8,7 +8,7 @@ import pytest
 
 import analysis
 from analysis.exhibits import Figure
-from analysis.papers import hosseini, qiu
+from analysis.papers import bundled_papers
 from analysis.scoreboard import tally
 from docs.published import RESULTS, exhibits, folder, verdicts
 from spaces.claims import paper_values
@@ -16,7 +16,7 @@ from study.claims.judging import judge
 from study.claims.reader import Reader
 
 ROOT = Path(__file__).parents[1]
-PAPERS = {"hosseini": hosseini.SPACES, "qiu": qiu.SPACES}
+PAPERS = {paper: bundled_papers()[paper].spaces for paper in ("hosseini", "qiu")}
 PUBLISHED = {paper: list(own) for paper, own in PAPERS.items()}
 PUBLISHED["hosseini"] += ["batch_norm_longer"]
 PUBLISHED["qiu"] += ["matched_cues"]

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import analysis
-from analysis.papers.hosseini import SPACES
+from analysis.papers import bundled_papers
 from docs.generate import BLOCK
 from docs.published import RESULTS, folder
 from spaces.claims import paper_values
@@ -74,7 +74,7 @@ def hosseini():
     changed = [recipe(schedule="constant"), recipe(decay=0.0), recipe(rate=0.02)]
     means = [own.mean() for own in changed]
     kept, lost = (mean("init_source", NEGATIVE, init="pairs", rate=own) for own in (0.002, 0.1))
-    studies = folder().studies(list(SPACES), "laptop")
+    studies = folder().studies(list(bundled_papers()["hosseini"].spaces), "laptop")
     longer = selected("batch_norm_longer").filter(metric=HELD_OUT)
     longer = longer.pivot("case", index=["held_out", "seed"], values="value")
     assert (longer["2"] > longer["1"]).all()

@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from analysis.charts.theme import DASHES, FAINT_INK, PALETTE, drawing, heading, themed
+from analysis.charts.theme import FAINT_INK, PALETTE, drawing, heading, line_styles, themed
 from analysis.exhibits import Figure
 from analysis.results import Results
 from study.store.manifest import Cell, cell_name
@@ -64,11 +64,7 @@ def curve_panel(rows: pl.DataFrame, lines: Sequence[str], y: alt.Y, title: str) 
     means = rows.group_by("panel", "line", "stage", "epoch", maintain_order=True).agg(
         (pl.col("value") / pl.len()).sum(), n=pl.len()
     )
-    legend = alt.Legend(title=None, columns=1, symbolType="stroke", symbolSize=500)
-    legend.symbolOpacity = 1
-    names = list(lines)
-    colour = alt.Color("line:N", legend=legend).scale(domain=names, range=PALETTE[: len(names)])
-    dash = alt.StrokeDash("line:N", legend=legend).scale(domain=names, range=DASHES[: len(names)])
+    colour, dash = line_styles("line", list(lines))
     chart = curve_layers(drawing(rows.to_dicts()), drawing(means.to_dicts()), y, colour, dash)
     return chart.properties(title=heading(title))
 

@@ -1,7 +1,7 @@
-"""The figures that a space declares, drawn by the same means as the papers'."""
+"""The figures that a space or a bundled paper declares."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import altair as alt
@@ -9,147 +9,176 @@ import polars as pl
 
 from analysis.charts.curves import STAGES, curve_panel, curves_evidence
 from analysis.charts.dots import Dot, dot_plot, dots_evidence
-from analysis.charts.entries import Entry, table_of
-from analysis.charts.heat import heat_evidence, heat_map
-from analysis.charts.images import Tile, image_grid
+from analysis.charts.heat import heat_map
+from analysis.charts.images import sheet
 from analysis.charts.lines import line_plot
-from analysis.charts.theme import PALETTE, heading, themed
+from analysis.charts.table import table_of
+from analysis.charts.theme import themed
 from analysis.exhibits import Exhibit, Figure
 from analysis.results import Results
+from analysis.statistics.stimuli import over_stimuli
 from study.spec import figures
 from study.spec.claims import Score
 from study.spec.errors import Mistake, unknown
-from study.store.manifest import cell_name
+from study.spec.figures import worded
+from study.spec.wording import some
+from study.stats.interval import BySeed
+from study.store.manifest import Label
 
 Find = Callable[[str], Results | None]
 """Another study of the folder, at the same scale."""
-Part = tuple[str, dict[str, Any], Score, Results]
-"""A series' name, its levels of the factors `by`, its score there, and the study that has it."""
 
 
-def declared_exhibit(
-    name: str, declared: figures.Figure | figures.Pictures, results: Results, find: Find
-) -> Exhibit | list[Exhibit]:
-    if isinstance(declared, figures.Pictures):
-        grids = _pictures(declared, results)
-        notes = [results.origin, "From the first seed of the first such cell."]
-        return [Figure(name, themed(alt.vconcat(own), declared.title, *notes)) for own in grids]
-    others: dict[str | None, Results | None]
-    others = {s.study: find(s.study) for _, s in declared.series if s.study is not None}
-    parts = list(_parts(declared, {None: results, **others}))
+@dataclass(frozen=True)
+class Mark:
+    """One series at one level of each of the factors `by`."""
+
+    series: str
+    levels: Mapping[str, Label]
+    score: Score
+    home: Results
+    values: BySeed
+    percent: bool
+
+    def dot(self, row: Any, axis: str) -> Dot:
+        """Cells that have no seeds may have an interval over their stimuli."""
+        cells, resampled = self.home.cells(self.score.levels), None
+        plain = self.score.parts == [self.score] and not self.score.stage
+        if plain and len(self.values) == 1 and self.values == self.home.score(self.score):
+            terms = [(1 / len(cells), cell) for cell in cells]
+            resampled = over_stimuli(self.home, self.score.metric, terms)
+        return Dot(row, axis, self.values, self.score.paper, resampled, self.levels)
+
+
+def declared_exhibits(
+    name: str, figure: figures.Figure | figures.Pictures, results: Results, find: Find
+) -> list[Exhibit]:
+    if isinstance(figure, figures.Pictures):
+        figure = figures.Figure(figure.title, {}, pictures=[replace(figure, title="")])
+    others = {score.study: find(score.study) for _, score in figure.series if score.study}
     notes = [
         f"{study}: {home.origin}" if home else f"{study} has no results at this scale."
         for study, home in others.items()
     ]
-    if declared.kind == "table":
-        rows: dict[str, dict[str, Any]] = {}
-        for series, levels, score, home in parts:
-            entry = Entry(home.score(score), score.paper, declared.percent)
-            rows.setdefault(cell_name(levels), dict(levels))[series] = entry
-        return table_of(name, declared.title, results, [*rows.values()], *notes, declared.note)
-    if not parts:
-        raise Mistake(" ".join(notes) or "No cell has its levels yet.")
-    chart, evidence = (_curves if declared.kind == "curves" else _means)(declared, parts)
-    above = [
-        grid.properties(title=heading(own.title))
-        for own in declared.pictures
-        for grid in _pictures(own, results)
+    marks = [
+        mark
+        for series, score in figure.series
+        if (home := others[score.study] if score.study else results)
+        for mark in _marks(figure, series, score, home)
     ]
-    said = (results.origin, *notes, evidence, declared.note)
-    return Figure(name, themed(alt.vconcat(*above, chart, spacing=22), declared.title, *said))
+    if figure.scores and not marks:
+        raise Mistake(" ".join(notes) or "No cell has its levels yet.")
+    return exhibit_of(name, figure, marks, results, *notes)
 
 
-def _parts(figure: figures.Figure, homes: dict[str | None, Results | None]) -> Iterator[Part]:
-    for series, score in figure.series:
-        if (home := homes[score.study]) is None:
-            continue
-        finished = all(state.name == "done" for state in home.standings.values())
-        known = home.table["metric"].unique(maintain_order=True).to_list()
-        for part in (part for part in score.parts if finished and part.metric not in known):
-            raise unknown("metric", part.metric, known)
-        cells = home.cells(score.levels)
-        for key in dict.fromkeys(tuple(map(cell.levels.get, figure.by)) for cell in cells):
-            levels = dict(zip(figure.by, key, strict=True))
-            named = {
-                f: own for f, own in levels.items() if own is not None or figure.kind == "lines"
-            }
-            yield series, named, replace(score, levels={**score.levels, **levels}), home
+def exhibit_of(
+    name: str, figure: figures.Figure, marks: list[Mark], results: Results, *notes: str
+) -> list[Exhibit]:
+    """Nothing, if it has only pictures and no trial has attached them yet."""
+    before, after = [results.origin, *notes], [_averaging(marks), figure.note]
+    if figure.kind == "table":
+        dots = [_entry(figure, mark) for mark in marks]
+        shares = {mark.series for mark in marks if mark.percent}
+        percent = {series: series in shares for series in figure.scores}
+        return [table_of(name, figure.title, dots, percent, [*before, *after])]
+    charts = [grid for pictures in figure.pictures if (grid := sheet(pictures, figure, results))]
+    evidence = "From the first seed of the first such cell."
+    if marks:
+        chart, evidence = (_curves if figure.kind == "curves" else _means)(figure, marks)
+        charts.append(chart)
+    chart = themed(alt.vconcat(*charts, spacing=22), figure.title, *before, evidence, *after)
+    return [Figure(name, chart)] if charts else []
 
 
-def _means(figure: figures.Figure, parts: list[Part]) -> tuple[Any, str]:
-    percent, unit = figure.percent, " (%)" * figure.percent
-    axis = (figure.axis or ", ".join(dict.fromkeys(part[2].metric for part in parts))) + unit
-    dots: list[Dot] = []
-    for series, levels, score, home in parts:
+def splits(
+    results: Results, levels: Mapping[str, Any], by: Sequence[str]
+) -> list[dict[str, Label]]:
+    """The combinations of the factors `by` that the cells with these levels have."""
+    found = dict.fromkeys(tuple(map(cell.levels.get, by)) for cell in results.cells(levels))
+    return [dict(zip(by, combination, strict=True)) for combination in found]
+
+
+def _marks(figure: figures.Figure, series: str, score: Score, home: Results) -> Iterator[Mark]:
+    known = home.table["metric"].unique(maintain_order=True).to_list()
+    if home.finished and (absent := [p.metric for p in score.parts if p.metric not in known]):
+        raise unknown("metric", absent[0], known)
+    for levels in splits(home, score.levels, figure.by):
+        there = replace(score, levels={**score.levels, **levels})
+        shown = {f: level for f, level in levels.items() if level is not None}
+        yield Mark(series, shown, there, home, home.score(there), figure.percent)
+
+
+def _row(figure: figures.Figure, mark: Mark) -> str:
+    names = (worded(figure.labels, f, level, f"{f}={{}}") for f, level in mark.levels.items())
+    return (", " if figure.labels else " ").join(filter(None, names))
+
+
+def _entry(figure: figures.Figure, mark: Mark) -> Dot:
+    labels, levels = figure.labels, mark.levels.items()
+    named = {labels.get(f, f): worded(labels, f, level, "{}") for f, level in levels}
+    return replace(mark.dot(tuple(levels), mark.series), levels=named)
+
+
+def _averaging(marks: list[Mark]) -> str:
+    averaged: dict[str, dict[str, None]] = {}
+    for mark in marks:
+        cells = mark.home.cells(mark.score.levels)
+        for factor in mark.home.manifest.factors:
+            if len(levels := dict.fromkeys(str(cell.levels.get(factor)) for cell in cells)) > 1:
+                averaged.setdefault(factor, {}).update(levels)
+    named = "; ".join(f"{factor}={some([*levels], 10)}" for factor, levels in averaged.items())
+    return f"Averaged within each seed over {named}." if named else ""
+
+
+def _means(figure: figures.Figure, marks: list[Mark]) -> tuple[Any, str]:
+    percent, unit = figure.percent, " (%)" if figure.percent else ""
+    axis = (figure.axis or ", ".join(dict.fromkeys(mark.score.metric for mark in marks))) + unit
+    dots: dict[tuple[Any, str], Dot] = {}
+    for mark in marks:
+        place: tuple[Any, str] = (_row(figure, mark) or "all", mark.series)
         if figure.kind == "lines":
-            row, panel = levels[figure.by[0]], series
-        elif figure.kind == "heat":
-            row, panel = cell_name(levels) or "all", series
-        else:
-            row, panel = (
-                (cell_name(levels) or "all", series + unit) if figure.by else (series, axis)
-            )
-        if any((dot.row, dot.axis) == (row, panel) for dot in dots):
-            raise Mistake(f"{series} has two scores at {row}. Give them two names.")
-        dots.append(Dot(row, panel, home.score(score), score.paper))
+            place = (mark.levels.get(figure.by[0]), mark.series)
+        elif figure.kind == "dots":
+            place = (place[0], mark.series + unit) if figure.by else (mark.series, axis)
+        if place in dots:
+            raise Mistake(f"{mark.series} has two scores at {place[0]}. Give them two names.")
+        dots[place] = mark.dot(*place)
+    drawn = list(dots.values())
+    planned = [d for d, m in zip(drawn, marks, strict=True) if m.home.cells(m.score.levels)]
     if figure.kind == "heat":
-        return heat_map(dots, axis, percent), heat_evidence(dots)
+        evidence = dots_evidence(planned).replace(", with 95% t intervals", "")
+        return heat_map(drawn, axis, percent), evidence
     if figure.kind == "lines":
-        chart = line_plot(dots, figure.by[0], axis, percent=percent, log=figure.log)
+        across = figure.labels.get(figure.by[0], figure.by[0])
+        chart = line_plot(drawn, across, axis, percent=percent, log=figure.log)
     else:
-        chart = dot_plot(
-            dots, percent=percent, width=max(460, 170 * len(figure.scores) * bool(figure.by))
-        )
-    return chart, dots_evidence(dots, percent=percent)
+        panels = len(figure.scores) if figure.by else 1
+        chart = dot_plot(drawn, percent=percent, width=max(460, 170 * panels))
+    return chart, dots_evidence(planned, percent=percent)
 
 
-def _curves(figure: figures.Figure, parts: list[Part]) -> tuple[Any, str]:
+def _curves(figure: figures.Figure, marks: list[Mark]) -> tuple[Any, str]:
     """A panel for each level of `by`, and a line for each series."""
-    panels: dict[str, list[pl.DataFrame]] = {}
-    for series, levels, score, home in parts:
-        rows = home.curves(home.cells(score.levels)).filter(metric=score.metric)
+    frames = []
+    for mark in marks:
+        rows = mark.home.curves(mark.home.cells(mark.score.levels)).filter(metric=mark.score.metric)
         means = rows.group_by("seed", "stage", "epoch", maintain_order=True).agg(
             pl.col("value").mean() * (100 if figure.percent else 1)
         )
-        kept = means.filter(pl.col("value") > 0) if figure.log else means
-        own = kept.with_columns(line=pl.lit(series), cell=pl.lit(series))
-        panels.setdefault(cell_name(levels), []).append(own)
-    every = pl.concat(
-        own.with_columns(line=pl.col("line") + name) for name in panels for own in panels[name]
-    )
+        line, panel = pl.lit(mark.series), pl.lit(_row(figure, mark))
+        frames.append(means.with_columns(line=line, cell=line, panel=panel))
+    every = pl.concat(frames).filter(pl.col("value") > 0 if figure.log else True)
     if every.is_empty():
         raise Mistake("No trial has reported its metrics yet.")
-    if len(lines := list(figure.scores)) > len(PALETTE):
-        raise Mistake(f"One figure can tell {len(PALETTE)} lines apart, not {len(lines)}.")
-    y = alt.Y("value:Q", title=(figure.axis or parts[0][2].metric) + " (%)" * figure.percent)
-    y = y.scale(type="log") if figure.log else y.scale(zero=False)
+    title = (figure.axis or marks[0].score.metric) + (" (%)" if figure.percent else "")
+    y = alt.Y("value:Q", title=title)
+    y = y.scale(type="log").axis(grid=False) if figure.log else y.scale(zero=False)
+    panels = every.partition_by("panel", as_dict=True)
     size = {"width": max(200, 520 // len(panels)), "height": 220}
     charts = [
-        curve_panel(pl.concat(own), lines, y, name).properties(**size)
-        for name, own in panels.items()
+        curve_panel(rows, list(figure.scores), y, name).properties(**size)
+        for (name,), rows in panels.items()
     ]
-    notes = [curves_evidence(every), *[STAGES] * every["stage"].is_not_null().any()]
+    notes = [curves_evidence(every.with_columns(line=pl.col("line") + pl.col("panel")))]
+    notes += [STAGES] if every["stage"].is_not_null().any() else []
     return alt.concat(*charts, columns=3).resolve_scale(y="shared"), " ".join(notes)
-
-
-def _pictures(pictures: figures.Pictures, results: Results) -> list[alt.Chart]:
-    """None until a trial has attached them."""
-    stored = results.attached(pictures.attachment, pictures.evaluation, pictures.levels)
-    if not stored:
-        if all(state.name == "done" for state in results.standings.values()):
-            owner = pictures.evaluation or "the training"
-            raise Mistake(f"No trial has the attachment {pictures.attachment!r} of {owner}.")
-        return []
-    needed = (*pictures.rows, pictures.columns, "height", "width", "pixels")
-    for name in (name for name in needed if name not in stored[0]):
-        raise unknown(f"column of {pictures.attachment}", name, stored[0])
-    tiles = [
-        Tile(
-            ", ".join(filter(None, (str(row[n]) for n in pictures.rows))),
-            str(row[pictures.columns]),
-            row,
-        )
-        for row in stored
-    ]
-    columns = list(dict.fromkeys(tile.column for tile in tiles))
-    return [image_grid(tiles, columns, pictures.columns, pictures.side)]

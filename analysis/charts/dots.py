@@ -1,17 +1,20 @@
 """Means with their intervals, one to a row, with each seed and the paper's value beside them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import altair as alt
 
 from analysis.charts.theme import FAINT_INK, OURS, PAPER, SEED_OPACITY, Row, drawing
 from analysis.exhibits import evidence
-from study.stats.interval import BySeed, finite, t_interval
+from study.stats.interval import BySeed, Interval, finite, t_interval
 
 MEAN, SEED, REFERENCE = "Our mean", "One seed", "The paper"
 ROW_HEIGHT = 32
+FIELDS = ("", "low", "high", "n")
+"""A factor of such a name would pass for part of an interval."""
 
 
 @dataclass(frozen=True)
@@ -21,17 +24,16 @@ class Dot:
     """Dots with the same axis title share a panel."""
     values: BySeed
     paper: float | None = None
-    ends: tuple[float, float] | None = None
-    """An interval that is not over seeds."""
+    resampled: Interval | None = None
+    """An interval over stimuli, where there are no seeds."""
+    levels: Mapping[str, Any] = field(default_factory=dict)
+    """For its row of the CSV file."""
 
-    @property
-    def drawn(self) -> BySeed:
-        return finite(self.values)
-
-    @property
-    def averaged(self) -> BySeed:
-        """Empty if any value is NaN or infinite, as a mean of the rest would be biased."""
-        return self.values if self.drawn == self.values else {}
+    @cached_property
+    def interval(self) -> Interval | None:
+        """None if any value is NaN or infinite, as a mean of the rest would be biased."""
+        defined = self.values and finite(self.values) == self.values
+        return self.resampled or (t_interval(self.values.values()) if defined else None)
 
 
 def dot_plot(
@@ -52,18 +54,18 @@ def dot_plot(
     return alt.hconcat(*panels, spacing=24)
 
 
+def seeds_or_stimuli(dots: Sequence[Dot]) -> str:
+    if any(dot.resampled for dot in dots):
+        return "One run of each cell, with 95% intervals over resampled stimuli."
+    return evidence(dot.interval.n for dot in dots if dot.interval)
+
+
 def dots_evidence(dots: Sequence[Dot], *, percent: bool = False) -> str:
-    intervals = [t_interval(dot.averaged.values()) for dot in dots if dot.averaged]
-    notes = [evidence(interval.n for interval in intervals)]
-    if any(dot.ends for dot in dots):
-        notes = ["One run of each cell, with 95% intervals over resampled stimuli."]
-    if (
-        percent
-        and _are_shares(dots)
-        and any((i.low or 0) < 0 or (i.high or 0) > 1 for i in intervals)
-    ):
+    intervals, notes = [dot.interval for dot in dots if dot.interval], [seeds_or_stimuli(dots)]
+    passes = any((interval.low or 0) < 0 or (interval.high or 0) > 1 for interval in intervals)
+    if percent and passes and _are_shares(dots):
         notes.append("Intervals are cut at 0 and 100.")
-    if undefined := sum(dot.averaged != dot.values for dot in dots):
+    if undefined := sum(1 for dot in dots if dot.values and not dot.interval):
         notes.append(f"The mean is undefined in {undefined} of {len(dots)} places.")
     if intervals and (absent := len(dots) - len(intervals) - undefined):
         notes.append(f"{absent} of {len(dots)} means have no results.")
@@ -83,14 +85,13 @@ def series_marks(chart: alt.Chart, series: list[str], *tips: str, **look: Any) -
     )
 
 
-def mean_row(values: BySeed, percent: bool, cut: bool = True) -> Row:
-    """`_start` and `_end` are the interval as it is drawn."""
-    interval = t_interval(100 * value if percent else value for value in values.values())
-    row: Row = {"series": MEAN, "value": interval.estimate, "n": interval.n}
+def mean_row(interval: Interval, unit: float, cut: bool = False) -> Row:
+    """`_start` and `_end` are the interval as it is drawn, which may be `cut` at 0 and 100."""
+    row: Row = {"series": MEAN, "value": unit * interval.estimate, "n": interval.n}
     if interval.low is None or interval.high is None:
         return row
-    low, high = interval.low, interval.high
-    start, end = (max(low, 0), min(high, 100)) if percent and cut else (low, high)
+    low, high = unit * interval.low, unit * interval.high
+    start, end = (max(low, 0), min(high, 100)) if cut else (low, high)
     return row | {"low": low, "high": high, "_start": start, "_end": end}
 
 
@@ -99,14 +100,13 @@ def marks_of(
 ) -> tuple[list[Row], list[Row], list[Row]]:
     """The means, the seeds and the paper's values. `row` and `axis` name those two fields."""
     means, seeds, papers = [], [], []
-    unit, cut = 100 if percent else 1, _are_shares(dots)
+    unit, cut = 100 if percent else 1, percent and _are_shares(dots)
     for dot in dots:
-        place = ({axis: dot.axis} if dot.axis else {}) | {row: dot.row}
-        if dot.averaged:
-            ends = zip(("low", "high", "_start", "_end"), (dot.ends or ()) * 2, strict=False)
-            own = {name: unit * end for name, end in ends}
-            means.append(place | mean_row(dot.averaged, percent, cut) | own)
-        for seed, value in dot.drawn.items():
+        levels = {f: level for f, level in dot.levels.items() if f not in FIELDS and f[:1] != "_"}
+        place = levels | {axis: dot.axis, row: dot.row}
+        if dot.interval:
+            means.append(place | mean_row(dot.interval, unit, cut))
+        for seed, value in finite(dot.values).items():
             seeds.append(place | {"series": SEED, "seed": seed, "value": unit * value})
         if dot.paper is not None:
             papers.append(place | {"series": REFERENCE, "value": float(f"{unit * dot.paper:.12g}")})
@@ -121,14 +121,15 @@ def value_scale(dots: Sequence[Dot], percent: bool) -> dict[str, Any]:
 
 
 def _are_shares(dots: Sequence[Dot]) -> bool:
-    return all(0 <= value <= 1 for dot in dots for value in (*dot.drawn.values(), dot.paper or 0))
+    values = (value for dot in dots for value in (*finite(dot.values).values(), dot.paper or 0))
+    return all(0 <= value <= 1 for value in values)
 
 
 def _layers(dots: list[Dot], title: str, series: list[str], percent: bool) -> list[alt.Chart]:
     means, seeds, papers = marks_of(dots, percent)
 
-    def x(field: str) -> alt.X:
-        return alt.X(f"{field}:Q", title=title, **value_scale(dots, percent))
+    def x(name: str) -> alt.X:
+        return alt.X(f"{name}:Q", title=title, **value_scale(dots, percent))
 
     def points(rows: list[Row], *tips: str, **look: Any) -> alt.Chart:
         return series_marks(drawing(rows), series, "row:N", *tips, **look).encode(x("value"))

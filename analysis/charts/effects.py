@@ -6,11 +6,11 @@ import altair as alt
 import polars as pl
 
 from analysis.charts.dots import Dot, dot_plot, dots_evidence, mean_row
-from analysis.charts.theme import DASHES, PALETTE, drawing, heading, themed
+from analysis.charts.theme import drawing, heading, line_styles, themed
 from analysis.exhibits import Exhibit, Figure, Table, evidence, file_name
 from analysis.results import Results
 from analysis.statistics.effects import Effect, Effects
-from study.stats.interval import BySeed
+from study.stats.interval import Interval
 
 CONTRASTS_DRAWN = 60
 INTERACTIONS_DRAWN = 18
@@ -46,13 +46,13 @@ def effect_exhibits(
 
 def _forest(effects: Effects, axis: str, unit: float) -> tuple[Any, list[str]]:
     def dot(effect: Effect) -> Dot:
-        comparison, own = effect.comparison, effect.interval
-        row = f"{comparison.term}: {comparison.contrast}{' *' * bool(effect.notes)}"
-        if own.n == 1 and own.low is not None and own.high is not None:
-            return Dot(
-                row, axis, _times(unit, effect.by_seed), ends=(unit * own.low, unit * own.high)
-            )
-        return Dot(row, axis, _times(unit, effect.by_seed))
+        comparison, interval = effect.comparison, effect.interval
+        row = f"{comparison.term}: {comparison.contrast}{' *' if effect.notes else ''}"
+        values = {seed: unit * value for seed, value in effect.by_seed.items()}
+        if interval.n > 1 or interval.low is None or interval.high is None:
+            return Dot(row, axis, values)
+        resampled = Interval(unit * interval.estimate, 1, unit * interval.low, unit * interval.high)
+        return Dot(row, axis, values, resampled=resampled)
 
     dots = list(map(dot, effects.effects[:CONTRASTS_DRAWN]))
     notes = [f"{dots_evidence(dots)} Contrasts are paired by seed, not adjusted."]
@@ -63,10 +63,6 @@ def _forest(effects: Effects, axis: str, unit: float) -> tuple[Any, list[str]]:
     if len(effects.effects) > CONTRASTS_DRAWN:
         notes.append(f"The first {CONTRASTS_DRAWN} of {len(effects.effects):,} contrasts.")
     return dot_plot(dots, mark_zero=True, width=400), [*notes, *effects.notes]
-
-
-def _times(unit: float, values: BySeed) -> BySeed:
-    return {seed: unit * value for seed, value in values.items()}
 
 
 def _interactions(every: list[Effect], axis: str, unit: float) -> tuple[Any, list[str]]:
@@ -90,18 +86,17 @@ def _interaction(effect: Effect, metric: str, unit: float) -> alt.LayerChart:
     levels = list(comparison.steps[0])
     lines = [f"{between}={level}" for level in comparison.steps[1]]
     rows = [
-        {"level": level, "line": f"{between}={other}", **mean_row(_times(unit, values), False)}
-        for (level, other), values in zip(comparison.corners, effect.corners, strict=True)
+        {"level": level, "line": f"{between}={other}", **mean_row(mean, unit)}
+        for (level, other), mean in zip(comparison.corners, effect.corners, strict=True)
     ]
-    legend = alt.Legend(title=None, columns=1, offset=4, symbolType="stroke", symbolSize=400)
+    colour, dash = line_styles("line", lines)
     shared = (
         alt.X("level:N", title=across, axis=alt.Axis(labelAngle=0, labelLimit=85)).scale(
             domain=levels, type="point", padding=0.5
         ),
         alt.XOffset("line:N").scale(domain=lines, type="point", range=[-4, 4]),
-        alt.Color("line:N", legend=legend).scale(domain=lines, range=PALETTE[:2]),
+        colour,
     )
-    dash = alt.StrokeDash("line:N", legend=legend).scale(domain=lines, range=DASHES[:2])
     tips = ["level:N", "line:N", "value:Q", "low:Q", "high:Q", "n:Q"]
 
     def y(field: str) -> alt.Y:

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import altair as alt
 
-from analysis.charts.dots import Dot, dots_evidence, mean_row
+from analysis.charts.dots import Dot, mean_row
 from analysis.charts.theme import drawing
 
 
 def heat_map(dots: Sequence[Dot], legend: str, percent: bool = True) -> alt.LayerChart:
     """A dot's `axis` names its column. Tooltips give the intervals."""
     rows = [
-        {"row": dot.row, "column": dot.axis, **mean_row(dot.averaged, percent)}
+        {"row": dot.row, "column": dot.axis, **mean_row(dot.interval, 100 if percent else 1)}
         for dot in dots
-        if dot.averaged
+        if dot.interval
     ]
     means = [row["value"] for row in rows] or [0]
     for row in rows:
@@ -44,7 +44,3 @@ def heat_map(dots: Sequence[Dot], legend: str, percent: bool = True) -> alt.Laye
         height=alt.Step(24),
         resolve=alt.Resolve(scale={"color": "independent"}),
     )
-
-
-def heat_evidence(dots: Sequence[Dot]) -> str:
-    return dots_evidence(dots).replace(", with 95% t intervals", "")

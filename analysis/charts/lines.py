@@ -6,32 +6,28 @@ from typing import Any
 import altair as alt
 
 from analysis.charts.dots import MEAN, REFERENCE, SEED, Dot, marks_of, series_marks, value_scale
-from analysis.charts.theme import DASHES, OURS, PALETTE, SEED_OPACITY, Row, drawing
+from analysis.charts.theme import OURS, SEED_OPACITY, Row, drawing, line_styles
 from study.spec.errors import Mistake
 
 
 def line_plot(
-    dots: Sequence[Dot], across: str, up: str, *, percent: bool, log: bool, field: str = "level"
+    dots: Sequence[Dot], across: str, up: str, *, percent: bool, log: bool
 ) -> alt.LayerChart:
     """A dot's `row` is its level, and its `axis` names its line."""
     levels = list(dict.fromkeys(dot.row for dot in dots))
     lines = list(dict.fromkeys(dot.axis for dot in dots))
-    if len(lines) > len(PALETTE):
-        raise Mistake(f"One figure can tell {len(PALETTE)} lines apart, not {len(lines)}.")
+    colour, dash = line_styles("line", lines, columns=2)
     x, places = _across(levels, across, log)
-    means, seeds, papers = marks_of(dots, percent, field, "line")
+    means, seeds, papers = marks_of(dots, percent, "level", "line")
     series = [MEAN, SEED, *([REFERENCE] if papers else [])]
-    legend = alt.Legend(title=None, symbolType="stroke", columns=2)
-    colour = alt.Color("line:N", legend=legend).scale(domain=lines, range=PALETTE[: len(lines)])
-    dash = alt.StrokeDash("line:N", legend=legend).scale(domain=lines, range=DASHES[: len(lines)])
     several: dict[str, Any] = {"color": colour} if len(lines) > 1 else {}
 
     def layer(rows: list[Row], value: str = "value") -> alt.Chart:
         y = alt.Y(f"{value}:Q", title=up, **value_scale(dots, percent))
-        return drawing([{**row, "_place": places[row[field]]} for row in rows]).encode(x, y)
+        return drawing([{**row, "_place": places[row["level"]]} for row in rows]).encode(x, y)
 
     def points(rows: list[Row], *tips: str, **look: Any) -> alt.Chart:
-        marks = series_marks(layer(rows), series, f"{field}:N", "value:Q", *tips, **look)
+        marks = series_marks(layer(rows), series, "level:N", "value:Q", *tips, **look)
         return marks.encode(**several)
 
     def joined(rows: list[Row], **look: Any) -> alt.Chart:
@@ -43,8 +39,8 @@ def line_plot(
     return alt.LayerChart(
         layer=[
             layer(bars, "_start").mark_rule(color=OURS, opacity=0.6).encode(y2="_end:Q", **several),
-            joined([mean for mean in means if mean[field] in gap], strokeDash=[4, 4]),
-            joined([mean for mean in means if mean[field] not in gap[:1]]),
+            joined([mean for mean in means if mean["level"] in gap], strokeDash=[4, 4]),
+            joined([mean for mean in means if mean["level"] not in gap[:1]]),
             points(means, "low:Q", "high:Q", "n:Q", size=70, opacity=1),
             points(seeds, "seed:Q", size=34, opacity=SEED_OPACITY, xOffset=-11),
             points(papers, size=90, opacity=1, xOffset=12),

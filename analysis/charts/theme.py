@@ -6,6 +6,8 @@ from typing import Any
 
 import altair as alt
 
+from study.spec.errors import Mistake
+
 OURS = "#0072B2"
 PAPER = "#D55E00"
 PALETTE = [OURS, PAPER, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
@@ -51,6 +53,18 @@ Row = dict[str, Any]
 def drawing(rows: Sequence[Row]) -> alt.Chart:
     """Plain rows, because Altair refuses a frame of more than 5,000."""
     return alt.Chart({"values": list(rows)})
+
+
+def line_styles(field: str, lines: list[str], columns: int = 1) -> tuple[alt.Color, alt.StrokeDash]:
+    """Dashes as well as colours tell the lines apart, for print."""
+    if len(lines) > len(PALETTE):
+        raise Mistake(f"One figure can tell {len(PALETTE)} lines apart, not {len(lines)}.")
+    legend = alt.Legend(title=None, columns=columns, symbolType="stroke", symbolSize=500)
+    legend.symbolOpacity = 1
+    return (
+        alt.Color(f"{field}:N", legend=legend).scale(domain=lines, range=PALETTE[: len(lines)]),
+        alt.StrokeDash(f"{field}:N", legend=legend).scale(domain=lines, range=DASHES[: len(lines)]),
+    )
 
 
 def themed(chart: Any, title: str, *notes: str) -> Any:

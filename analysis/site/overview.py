@@ -37,14 +37,12 @@ def write_overview(
 ) -> None:
     groups: dict[tuple[Paper, str], Group] = {}
 
-    def group(paper: object, scale: str) -> Group:
-        key = (paper if isinstance(paper, Paper) else NO_PAPER, scale)
+    def group(paper: Paper | None, scale: str) -> Group:
+        key = (paper or NO_PAPER, scale)
         return groups.setdefault(key, Group(*key))
 
     for section in sections:
-        group(section.results.manifest.paper, section.results.manifest.scale).sections.append(
-            section
-        )
+        group(section.results.paper.paper, section.results.manifest.scale).sections.append(section)
     for verdict in verdicts:
         group(verdict.paper, verdict.scale).verdicts.append(verdict)
     claims = Counter(own.paper for own in groups.values() for _ in own.verdicts)

@@ -39,7 +39,7 @@ class Effect:
     comparison: Comparison
     """With only the matches that the estimate uses."""
     by_seed: BySeed
-    corners: list[BySeed]
+    corners: list[Interval]
     interval: Interval
     notes: list[str]
     p_holm: float | None = None
@@ -140,18 +140,18 @@ def _estimate(comparison: Comparison, factors: Factors, resample: Resample) -> E
         for seed in sorted(seeds)
     }
     interval, kept = t_interval(by_seed.values()), replace(comparison, matches=used)
-    notes = list(_scope(factors, kept))
+    means, notes = [t_interval(corner.values()) for corner in corners], list(_scope(factors, kept))
     if interval.n == 1:
         signed = (pair for match in used for pair in zip(comparison.signs, match, strict=True))
         if resampled := resample([(sign / len(used), cell.place) for sign, cell in signed]):
-            return Effect(kept, by_seed, corners, resampled, [*notes, RESAMPLED])
+            return Effect(kept, by_seed, means, resampled, [*notes, RESAMPLED])
     if lacking := len(complete) - len(used):
         notes.append(f"Without {lacking} of {len(complete)} sets of cells, which lack results.")
     if dropped := [str(seed) for seed in comparison.matches[0][0].seeds if seed not in seeds]:
         notes.append(f"Without seed {some(dropped, 10)}, which some cell lacks.")
     if interval.has_no_width:
         notes.append("Every seed gives the same value, so there is no p.")
-    return Effect(kept, by_seed, corners, interval, notes)
+    return Effect(kept, by_seed, means, interval, notes)
 
 
 def _seeds_to_use(complete: list[set[int]]) -> set[int]:

@@ -6,14 +6,17 @@ from typing import Any
 
 
 def paper_values(paper: str) -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name(f"{paper}.toml").read_text("utf-8"))
+    return _file(paper)["values"]
 
 
 def claim_texts(paper: str) -> dict[str, str]:
     """They are data, so that the report can word a claim whose space was never launched."""
-    claims = paper_values(f"{paper}.words")["claims"]
-    return {name: own["text"] for name, own in claims.items() if "text" in own}
+    return {name: said["text"] for name, said in _file(paper)["claims"].items() if "text" in said}
 
 
 def drawings(paper: str, *names: str) -> dict[str, str]:
     return {name: f"{paper}/{name}" for name in names}
+
+
+def _file(paper: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(f"{paper}.toml").read_text("utf-8"))

@@ -34,18 +34,8 @@ def negative_labels(levels: Levels, scale: str) -> list[Claim]:
     alike = [one.within(0.05, of=other) for one, other in combinations(on_regular, 2)]
     on_shifted = score("shifted_accuracy", "shifted")
     claims = [
-        _claim(
-            f"H1-{name}",
-            TEXT["H1"],
-            [*alike, both > regular, regular > shifted],
-            learnt,
-        ),
-        _claim(
-            f"H2-{name}",
-            TEXT["H2"],
-            [on_shifted.within(0.05, of=on_regular[2])],
-            learnt,
-        ),
+        _claim(f"H1-{name}", [*alike, both > regular, regular > shifted], learnt),
+        _claim(f"H2-{name}", [on_shifted.within(0.05, of=on_regular[2])], learnt),
     ]
     if not digits:
         return claims
@@ -54,14 +44,9 @@ def negative_labels(levels: Levels, scale: str) -> list[Claim]:
     on_both = [score(metric, "both", mlp) for mlp in MLPS for metric in (REGULAR, NEGATIVE)]
     return [
         *claims,
-        _claim(
-            "H3",
-            TEXT["H3"],
-            [*(regular > mlp for mlp in mlps), *(mlp > softmax for mlp in mlps)],
-        ),
+        _claim("H3", [*(regular > mlp for mlp in mlps), *(mlp > softmax for mlp in mlps)]),
         _claim(
             "H4",
-            TEXT["H4"],
             [
                 *(mlp > 0.9 for mlp in on_both),
                 score("train_accuracy", "both", "softmax") < 0.3,
@@ -74,32 +59,24 @@ def batch_norm(levels: Levels, scale: str) -> list[Claim]:
     data = levels["data"]
     name, learnt, digits = _data_set(data, scale)
 
-    def gain(normalised: bool, recipe: str) -> tuple[Score, Score]:
+    def cases(normalised: bool, recipe: str) -> tuple[Score, Score, Score]:
+        """Case 2, case 1, and case 1 as the paper scores it: on all test negatives."""
         cell = {"data": data, "model": "sVGG", "batch_norm": normalised, "recipe": recipe}
         network = "sVGG" if normalised else "sVGG without BN"
-        # The paper scores case 1 on all test negatives.
-        on_all = _paper(NEGATIVE, "regular", network, digits)
         return (
-            Score(HELD_OUT, {**cell, "case": 2}, paper=_paper(HELD_OUT, "case 2", network, digits)),
-            Score(HELD_OUT, {**cell, "case": 1}, paper=on_all),
+            Score(HELD_OUT, cell | {"case": 2}, paper=_paper(HELD_OUT, "case 2", network, digits)),
+            Score(HELD_OUT, cell | {"case": 1}),
+            Score(NEGATIVE, cell | {"case": 1}, paper=_paper(NEGATIVE, "regular", network, digits)),
         )
 
-    case_2, case_1 = gain(True, "standard")
-    with_2, with_1 = gain(True, "gentle")
-    without_2, without_1 = gain(False, "gentle")
+    case_2, case_1, on_all = cases(True, "standard")
+    with_2, with_1, with_on_all = cases(True, "gentle")
+    without_2, without_1, without_on_all = cases(False, "gentle")
+    larger_gain = with_2 - with_1 > without_2 - without_1
+    as_in_the_paper = with_2 - with_on_all > without_2 - without_on_all
     claims = [
-        _claim(
-            f"H5-{name}",
-            TEXT["H5"],
-            [case_2 > case_1],
-            learnt,
-        ),
-        _claim(
-            f"H6-{name}",
-            TEXT["H6"],
-            [with_2 - with_1 > without_2 - without_1],
-            learnt,
-        ),
+        _claim(f"H5-{name}", [case_2 > case_1], learnt, beside=[case_2 > on_all]),
+        _claim(f"H6-{name}", [larger_gain], learnt, beside=[as_in_the_paper]),
     ]
     if not digits:
         return claims
@@ -108,32 +85,27 @@ def batch_norm(levels: Levels, scale: str) -> list[Claim]:
         for model, on in [("MLP-1", True), ("MLP-2", True), ("MLP-1", False)]
         for paper in [_paper(HELD_OUT, "case 2", model if on else f"{model} without BN")]
     ]
+    after, before = (Score("agreement", case.levels) for case in (case_2, case_1))
     return [
         *claims,
-        _claim("H7", TEXT["H7"], [mlp < 0.1 for mlp in mlps]),
-        Claim(
-            "H9",
-            TEXT["H9"],
-            [Score("agreement", case_2.levels) > Score("agreement", case_1.levels)],
-            learnt=LEARNT,
-        ),
+        _claim("H7", [mlp < 0.1 for mlp in mlps]),
+        _claim("H9", [after > before], percent=False, beside=[after > 0]),
     ]
 
 
 def batch_norm_longer(levels: Levels, scale: str) -> list[Claim]:
     case_2, case_1 = (Score(HELD_OUT, {"case": case}) for case in (2, 1))
-    text = "With more training, negatives of nine classes of photographs teach those of the tenth"
-    return [_claim("H5-longer", text, [case_2 > case_1], LEARNT_PHOTOGRAPHS)]
+    return [_claim("H5-longer", [case_2 > case_1], LEARNT_PHOTOGRAPHS)]
 
 
 def regularizers(levels: Levels, scale: str) -> list[Claim]:
     none, *others = (Score(HELD_OUT, {"regularizer": name}) for name in ("none", "L2", "dropout"))
-    return [_claim("H8", TEXT["H8"], [other.within(0.05, of=none) for other in others])]
+    return [_claim("H8", [other.within(0.05, of=none) for other in others])]
 
 
 def negative_classes(levels: Levels, scale: str) -> list[Claim]:
     eight, four = (Score("last_two_accuracy", {"classes": count}) for count in (8, 4))
-    return [_claim("H10", TEXT["H10"], [eight > four])]
+    return [_claim("H10", [eight > four])]
 
 
 def dataset_mix(levels: Levels, scale: str) -> list[Claim]:
@@ -152,16 +124,10 @@ def dataset_mix(levels: Levels, scale: str) -> list[Claim]:
     random, none = digits(NEGATIVE, "random"), digits(NEGATIVE, "none")
     memorised = Score(on_train, {"regular": "random"}, paper=_paper(on_train, "memorised noise"))
     return [
-        _claim("H11", TEXT["H11"], letters_help),
-        _claim(
-            "H13",
-            TEXT["H13"],
-            [random.within(0.1, of=none)],
-            {"real_val_accuracy": 0.8},
-        ),
+        _claim("H11", letters_help),
+        _claim("H13", [random.within(0.1, of=none)], {"real_val_accuracy": 0.8}),
         _claim(
             "H14",
-            TEXT["H14"],
             [memorised.within(0.05, of=0.1)],
             {"real_val_accuracy": 0.8, "regular_train_accuracy": 0.8},
         ),
@@ -173,7 +139,7 @@ def negatives_count(levels: Levels, scale: str) -> list[Claim]:
     none = Score(NEGATIVE, {"negatives": 0}, paper=_paper(NEGATIVE, "regular"))
     few = Score(NEGATIVE, {"negatives": 100}, paper=curve["100"])
     many = Score(NEGATIVE, {"negatives": most}, paper=curve["10000"])
-    return [_claim("H12", TEXT["H12"], [none > few, many > none])]
+    return [_claim("H12", [none > few, many > none])]
 
 
 def init_source(levels: Levels, scale: str) -> list[Claim]:
@@ -184,27 +150,15 @@ def init_source(levels: Levels, scale: str) -> list[Claim]:
     )
     mix = {"regular": "digits", "pairs": "letters", "labels": 10}
     mixed = Score(NEGATIVE, mix, study="dataset_mix", paper=_paper(NEGATIVE, "letter pairs"))
+    closer = [
+        Score("test_kl", on_shifted, stage="shifted pairs")
+        > Score("test_kl", on_pairs, stage="pairs"),
+        Score("test_kl", on_shifted) > Score("test_kl", on_pairs),
+    ]
     return [
-        _claim(
-            "H15",
-            TEXT["H15"],
-            [pairs > random, shifted.within(0.1, of=random)],
-        ),
-        Claim(
-            "H16",
-            TEXT["H16"],
-            [
-                Score("test_kl", on_shifted, stage="shifted pairs")
-                > Score("test_kl", on_pairs, stage="pairs"),
-                Score("test_kl", on_shifted) > Score("test_kl", on_pairs),
-            ],
-            learnt=LEARNT,
-        ),
-        _claim(
-            "H17",
-            TEXT["H17"],
-            [mixed > pairs],
-        ),
+        _claim("H15", [pairs > random, shifted.within(0.1, of=random)]),
+        _claim("H16", closer, percent=False),
+        _claim("H17", [mixed > pairs]),
     ]
 
 
@@ -212,8 +166,9 @@ def _paper(metric: str, training: str, network: str = "sVGG", digits: bool = Tru
     return PAPER["digits" if digits else "photographs"][network].get(training, {}).get(metric)
 
 
-def _claim(name: str, text: str, rule: list[Any], learnt: Mapping[str, float] = LEARNT) -> Claim:
-    return Claim(name, text, rule, learnt=learnt, percent=True)
+def _claim(name: str, rule: list[Any], learnt: Mapping[str, float] = LEARNT, **more: Any) -> Claim:
+    text = TEXT.get(name) or TEXT[name.partition("-")[0]]
+    return Claim(name, text, rule, learnt=learnt, **{"percent": True, **more})
 
 
 def _data_set(data: Any, scale: str) -> tuple[str, Mapping[str, float], bool]:

@@ -1,7 +1,9 @@
 """Claims Q1 to Q10, from Qiu et al. 2024. Each function serves the space of its name."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 from spaces.claims import claim_texts, paper_values
 from study import Claim, Levels, Score
@@ -10,7 +12,7 @@ from trainables import CORRUPTIONS, PACS, PHOTOS, OfficeHome
 PAPER, TEXT = paper_values("qiu"), claim_texts("qiu")
 SHAPE, TEXTURE = ["Selfinfo", "Canny"], ["P4", "P8", "P16"]
 STAR = {"method": "STAR", "base": "AugMix"}
-VANILLA = {"method": "vanilla"}
+VANILLA, AUGMIX = {"method": "vanilla"}, {"method": "AugMix"}
 ERRORS = [f"corrupted/{kind}_error" for kind in CORRUPTIONS]
 AUGMENTATIONS = ["Cutout", "Mixup", "CutMix", "Patch Gaussian", "AutoAugment", "AugMix", "APR"]
 
@@ -46,12 +48,12 @@ def texture_bias(levels: Levels, scale: str) -> list[Claim]:
         return Score(f"bias/{group}", cell, paper=PAPER["bias"].get(family, {}).get(group))
 
     rule = [bias(f, "animals") > bias(f, "artifacts") for f in ("ResNet", "AlexNet", "VGG", "ViT")]
-    return [Claim("Q5", TEXT["Q5"], rule, learnt=_learnt(scale), percent=True)]
+    return [_claim("Q5", rule, scale)]
 
 
 def biased_training(levels: Levels, scale: str) -> list[Claim]:
     texture, shape = (Score("corrupted/blurs_error", {"cues": c}) for c in ("texture", "shape"))
-    return [Claim("Q6", TEXT["Q6"], [texture < shape], learnt=_learnt(scale), percent=True)]
+    return [_claim("Q6", [texture < shape], scale)]
 
 
 def matched_cues(levels: Levels, scale: str) -> list[Claim]:
@@ -64,12 +66,10 @@ def star_features(levels: Levels, scale: str) -> list[Claim]:
         Score("mean error", {"method": method}, averages=ERRORS)
         for method in ("STAR", "STAR identi-heads", "AugMix")
     )
-    start = "With features for each head, STAR on AugMix has a lower mean corruption error than"
-    rules = {
-        "Q7-features": (f"{start} AugMix", [star < augmix]),
-        "Q8-features": (f"{start} heads that are trained alike", [star < identical]),
-    }
-    return [Claim(name, *own, learnt=_learnt(scale), percent=True) for name, own in rules.items()]
+    return [
+        _claim("Q7-features", [star < augmix], scale),
+        _claim("Q8-features", [star < identical], scale),
+    ]
 
 
 def robust_methods(levels: Levels, scale: str) -> list[Claim]:
@@ -84,23 +84,21 @@ def robust_methods(levels: Levels, scale: str) -> list[Claim]:
         Score(f"corrupted/blurs_{head}_head_error", STAR, paper=round(1 - accuracy[head], 3))
         for head in ("texture", "shape", "debiased")
     )
-    rules = {
-        "Q7": (TEXT["Q7"], [star < o for o in others]),
-        "Q7-stylized": (
-            TEXT["Q7-stylized"],
-            [star < mce(method="Stylized")],
-        ),
-        "Q8": (TEXT["Q8"], [star < identical]),
-        "Q9": (
-            TEXT["Q9"],
-            [texture < shape, texture < debiased],
-        ),
-        "Q10-attack": (
-            TEXT["Q10-attack"],
-            [Score(m, STAR) > Score(m, VANILLA) for m in ("fgsm_accuracy", "pgd_accuracy")],
-        ),
-    }
-    return [Claim(name, *own, learnt=_learnt(scale), percent=True) for name, own in rules.items()]
+    corrupted, clean = (
+        Score(f"corrupted/{kind}_error", identical.levels) - Score(f"corrupted/{kind}_error", STAR)
+        for kind in ("mean", "clean")
+    )
+    vanilla, augmix = (
+        [Score(attack, STAR) > Score(attack, other) for attack in ("fgsm_accuracy", "pgd_accuracy")]
+        for other in (VANILLA, AUGMIX)
+    )
+    return [
+        _claim("Q7", [star < other for other in others], scale),
+        _claim("Q7-stylized", [star < mce(method="Stylized")], scale),
+        _claim("Q8", [star < identical], scale, beside=[corrupted > clean]),
+        _claim("Q9", [texture < shape, texture < debiased], scale),
+        _claim("Q10-attack", vanilla, scale, beside=augmix),
+    ]
 
 
 def domain_shift(levels: Levels, scale: str) -> list[Claim]:
@@ -109,10 +107,18 @@ def domain_shift(levels: Levels, scale: str) -> list[Claim]:
         name, data = "Q10-style", source.domains
     else:
         name, data = "Q10-dataset", source
-    star, vanilla = (Score("shifted/mean", {**cell, "data": data}) for cell in (STAR, VANILLA))
+    star, vanilla, augmix = (
+        Score("shifted/mean", {**cell, "data": data}) for cell in (STAR, VANILLA, AUGMIX)
+    )
     learnt = {"val_accuracy": 3 / source.classes}
     text = TEXT[name] + (f", on {source.collection}" if isinstance(source, PACS) else "")
-    return [Claim(name, text, [star > vanilla], learnt=learnt, percent=True)]
+    return [
+        Claim(name, text, [star > vanilla], learnt=learnt, percent=True, beside=[star > augmix])
+    ]
+
+
+def _claim(name: str, rule: list[Any], scale: str, beside: Sequence[Any] = ()) -> Claim:
+    return Claim(name, TEXT[name], rule, learnt=_learnt(scale), percent=True, beside=beside)
 
 
 def _learnt(scale: str, classes: str = "all") -> dict[str, float]:

@@ -38,8 +38,8 @@ class Pictures:
     """
 
     title: str
-    evaluation: str | None
-    """None for what the training attached."""
+    evaluation: str | Sequence[str] | None
+    """One or several, or None for what the training attached."""
     levels: Mapping[str, Any] = field(default_factory=dict)
     _: KW_ONLY
     attachment: str = "samples"
@@ -49,7 +49,8 @@ class Pictures:
 
     def __post_init__(self) -> None:
         require_texts(self, "title", "attachment", "columns")
-        require(isinstance(self.evaluation, str | None), "evaluation", "text", self.evaluation)
+        if not isinstance(self.evaluation, str | None):
+            object.__setattr__(self, "evaluation", _several(self.evaluation, str, "evaluation"))
         require(isinstance(self.levels, Mapping), "levels", "a mapping by factor", self.levels)
         require_count("side", self.side)
         object.__setattr__(self, "rows", _several(self.rows, str, "rows"))
@@ -72,24 +73,28 @@ class Figure:
     log: bool = False
     note: str = ""
     pictures: Sequence[Pictures] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """What it calls a factor, a "factor=level", or any level of "factor="."""
 
     def __post_init__(self) -> None:
         require_texts(self, "title", "axis", "note")
         if self.kind not in KINDS:
             raise unknown("kind of figure", self.kind, KINDS)
-        named = isinstance(self.scores, Mapping) and {*map(type, self.scores)} == {str}
+        named = isinstance(self.scores, Mapping) and {*map(type, self.scores)} <= {str}
         require(named, "scores", "a mapping such as {'Accuracy': Score('accuracy')}", self.scores)
-        series = {name: _several(own, Score, repr(name)) for name, own in self.scores.items()}
+        series = {name: _several(given, Score, repr(name)) for name, given in self.scores.items()}
         object.__setattr__(self, "scores", series)
         object.__setattr__(self, "by", _several(self.by, str, "by"))
         object.__setattr__(self, "pictures", _several(self.pictures, Pictures, "pictures"))
         for flag in ("percent", "log"):
             require(type(getattr(self, flag)) is bool, flag, "True or False", getattr(self, flag))
+        texts = [*self.labels, *self.labels.values()] if isinstance(self.labels, Mapping) else [0]
+        require({*map(type, texts)} <= {str}, "labels", "a mapping from text to text", self.labels)
         self._check_kind()
 
     @property
     def series(self) -> list[tuple[str, Score]]:
-        return [(name, s) for name, own in self.scores.items() for s in _several(own, Score, name)]
+        return [(name, s) for name in self.scores for s in _several(self.scores[name], Score, name)]
 
     def with_scores(self, change: Callable[[Score], Score]) -> "Figure":
         scores: dict[str, list[Score]] = {}
@@ -99,7 +104,7 @@ class Figure:
 
     def _check_kind(self) -> None:
         scores = [score for _, score in self.series]
-        require(bool(scores), "scores", "at least one Score", self.scores)
+        require(bool(scores or self.pictures), "scores", "at least one Score", self.scores)
         if self.kind == "lines":
             require(len(self.by) == 1, "The `by` of lines", "one factor", self.by)
         if self.log and self.kind not in ("lines", "curves"):
@@ -131,6 +136,12 @@ def check_figures(figures: object) -> None:
             raise Mistake(f"The report has other files called {name!r}. Rename that figure.")
         seen.add(name.lower())
         require(isinstance(figure, Drawn), f"The figure {name!r}", "a Figure or Pictures", figure)
+
+
+def worded(words: Mapping[str, str], factor: str, level: object, otherwise: str) -> str:
+    """By the entry "factor=level", or else "factor=" or `otherwise`, in which it fills `{}`."""
+    any_level = words.get(f"{factor}=", otherwise).replace("{}", str(level))
+    return words.get(f"{factor}={level}", any_level)
 
 
 def question_in(docstring: str) -> str:

@@ -6,7 +6,7 @@ from safetensors.torch import save_file
 
 import analysis
 from analysis.folder import Folder
-from analysis.papers import qiu
+from analysis.papers import bundled_papers
 from analysis.sections import make_section
 from analysis.writing.files import write_exhibits
 from study import Mistake
@@ -16,6 +16,7 @@ from trainables.data.cifar_jpeg import CLASSES
 from trainables.data.domains import DOMAINS, PACS_DOMAINS
 from trainables.operations.severities import CORRUPTIONS
 
+SPACES = bundled_papers()["qiu"].spaces
 QUICK = {"scale": "laptop", "seeds": 1, "set": {"epochs": 1}}
 
 
@@ -30,12 +31,11 @@ def test_every_scale_plans_without_data_and_common_cells_are_shared(lab):
     for scale in ("demo", "laptop", "paper"):
         plans = {
             name: lab.plan(name, scale=scale, dry_run=True)
-            for name, space in qiu.SPACES.items()
-            if scale in space.scales
+            for name, space in SPACES.items()
+            if scale in space.get("scales", [scale])
         }
         for name, plan in plans.items():
-            assert [*plan.manifest.figures] == [*qiu.SPACES[name].figures]
-            assert {claim.id for claim in plan.manifest.claims} == set(qiu.SPACES[name].claims)
+            assert {claim.id for claim in plan.manifest.claims} == set(SPACES[name]["claims"])
         vanilla = plans["biased_training"].manifest.cells[0].trials[0]
         assert vanilla in plans["texture_bias"].graph.keys() & plans["robust_methods"].graph
     assert not (lab.folder / "data").exists()

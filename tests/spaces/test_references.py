@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from analysis.exhibits import Exhibit, Figure
+from analysis.charts.bundled import bundled_exhibits
+from analysis.exhibits import Figure
 from analysis.folder import Folder
-from analysis.papers import DRAWINGS
+from analysis.released import upgraded
 from analysis.results import Results
 from study.store.files import Files
 from study.store.listing import read_manifest
@@ -27,11 +28,11 @@ def published(name):
 
 
 def shown(results, references):
-    changed = Results(
+    cited = Results(
         replace(results.manifest, references=references), results.catalog, results.table
     )
-    drawn = (DRAWINGS[name](changed) for name in changed.manifest.figures.values())
-    exhibits = [each for one in drawn for each in ([one] if isinstance(one, Exhibit) else one)]
+    named = cited.manifest.figures.items()
+    exhibits = [found for figure in named for found in bundled_exhibits(*figure, cited)]
     return [found.spec if isinstance(found, Figure) else found.texts for found in exhibits]
 
 
@@ -58,14 +59,16 @@ def test_figures_follow_the_manifest_and_one_with_no_references_gets_the_papers(
     assert shown(results, references) == shown(results, {}) != shown(results, {"mine": 1})
 
 
-@pytest.mark.parametrize("name", CITING)
+@pytest.mark.parametrize("name", [*CITING, "regularizers", "negative_classes", "biased_training"])
 def test_claims_have_the_published_rules_and_values(lab, name):
     stored = read_manifest(Files(PUBLISHED), name, "laptop")
     flags = {"scale": "laptop", "dry_run": True, "stand_in": tuple(stored.stand_ins)}
-    planned, upgraded = lab.plan(name, **flags).manifest, published(name).manifest
-    assert planned.claims == stored.claims
-    for field in ("figures", "effects", "question"):
-        assert getattr(planned, field) == getattr(upgraded, field)
+    planned, results = lab.plan(name, **flags).manifest, published(name)
+    assert planned.claims == results.manifest.claims
+    assert (planned.figures, planned.effects) == (stored.figures, stored.effects)
+    first = upgraded(replace(stored, figures=None, effects=[], paper=None), results.catalog)
+    for field in ("figures", "effects", "paper", "question"):
+        assert getattr(planned, field) == getattr(first, field)
 
 
 def test_a_changed_reference_moves_its_mark():

@@ -3,9 +3,9 @@
 import altair as alt
 import polars as pl
 
+from analysis.charts.shape_tests import observers
 from analysis.charts.theme import FAINT_INK, PALETTE, Row, drawing, themed
 from analysis.exhibits import Figure, Table
-from analysis.papers.geirhos import observers
 from analysis.results import Results
 
 PEOPLE = "People"
@@ -29,11 +29,11 @@ def _with_bias(counts: pl.DataFrame, *by: str) -> pl.DataFrame:
     return sums.with_columns(bias=bias.fill_nan(None))
 
 
-def by_category(results: Results) -> list[Figure]:
+def by_category(name: str, results: Results) -> list[Figure]:
     if (counts := _counts(results)).is_empty():
         return []
     each, pooled = _with_bias(counts, "observer", "category"), _with_bias(counts, "observer")
-    models = [name for name in pooled["observer"] if name != PEOPLE]
+    models = [model for model in pooled["observer"] if model != PEOPLE]
     drawn = models[: len(SHAPES) - 1]
     looks = dict(zip(drawn, zip(PALETTE[:1] + PALETTE[2:], SHAPES, strict=False), strict=False))
     looks |= {PEOPLE: (PALETTE[1], SHAPES[-1])} if PEOPLE in pooled["observer"] else {}
@@ -61,16 +61,16 @@ def by_category(results: Results) -> list[Figure]:
     if len(models) > len(drawn):
         notes.append(f"The first {len(drawn)} of {len(models)} models.")
     sized = chart.properties(width=520, height=alt.Step(24))
-    return [Figure("shape-bias", themed(sized, "Shape bias, by the shape's category", *notes))]
+    return [Figure(name, themed(sized, "Shape bias, by the shape's category", *notes))]
 
 
-def table(results: Results) -> Table:
+def table(name: str, results: Results) -> list[Table]:
     def consistency(observer: str) -> float | None:
         if observer == PEOPLE:
             cells, metric = results.manifest.cells, "people_error_consistency"
         else:
             cells, metric = results.cells({"model": observer}), "error_consistency"
-        return next((own[0] for cell in cells if (own := results.values(cell, metric))), None)
+        return next((value for c in cells for value in results.values(c, metric).values()), None)
 
     rows = [
         (*row, consistency(row[0])) for row in _with_bias(_counts(results), "observer").iter_rows()
@@ -81,4 +81,4 @@ def table(results: Results) -> Table:
         "over people; for people, over their pairs."
     )
     frame = pl.DataFrame(rows, headings, orient="row")
-    return Table("shape-bias-table", "Shape bias", frame, [results.origin, METHOD, key])
+    return [Table(name, "Shape bias", frame, [results.origin, METHOD, key])]

@@ -2,31 +2,27 @@
 
 import altair as alt
 
-from analysis.charts.theme import DASHES, PALETTE, drawing, heading, themed
+from analysis.charts.shape_tests.observers import INTERVALS, observer
+from analysis.charts.theme import PALETTE, drawing, heading, line_styles, themed
 from analysis.exhibits import Figure
-from analysis.papers.geirhos.observers import INTERVALS, observer
 from analysis.results import Results
 
 
-def curves(results: Results) -> list[Figure]:
+def curves(name: str, results: Results) -> list[Figure]:
     rows = [
-        {"model": observer(cell), **own, **{n: 100 * own[n] for n in ("kept", "low", "high")}}
+        {"model": observer(cell), **row, **{n: 100 * row[n] for n in ("kept", "low", "high")}}
         for cell in results.manifest.cells[: len(PALETTE)]
-        for own in results.attached("suppression", "kept", cell.levels)
+        for row in results.attached("suppression", "kept", cell.levels)
     ]
     if not rows:
         return []
-    models = [*dict.fromkeys(own["model"] for own in rows)]
-    legend = alt.Legend(title=None, columns=2, symbolType="stroke", symbolSize=400)
-    colour = alt.Color("model:N", legend=legend).scale(domain=models, range=PALETTE[: len(models)])
-    dash = alt.StrokeDash("model:N", legend=legend).scale(
-        domain=models, range=DASHES[: len(models)]
-    )
+    models = [*dict.fromkeys(row["model"] for row in rows)]
+    colour, dash = line_styles("model", models, columns=2)
     kept, low = (alt.Y(f"{field}:Q", title="Accuracy kept (%)") for field in ("kept", "low"))
     tips = ["model:N", *(alt.Tooltip(f"{n}:Q", format=".1f") for n in ("kept", "low", "high"))]
     panels = []
-    for cue, how in dict.fromkeys((own["cue"], own["how"]) for own in rows):
-        base = drawing([own for own in rows if own["how"] == how]).encode(
+    for cue, how in dict.fromkeys((row["cue"], row["how"]) for row in rows):
+        base = drawing([row for row in rows if row["how"] == how]).encode(
             alt.X("strength:O", title=how, axis={"labelAngle": 0}).scale(type="point"),
             alt.XOffset("model:N").scale(domain=models, type="point", range=[-6, 6]),
             colour,
@@ -41,6 +37,4 @@ def curves(results: Results) -> list[Figure]:
     if len(results.manifest.cells) > len(PALETTE):
         notes.append(f"The first {len(PALETTE)} models.")
     chart = alt.concat(*panels, columns=3).resolve_scale(y="shared")
-    return [
-        Figure("suppression", themed(chart, "Suppression of shape, texture and colour", *notes))
-    ]
+    return [Figure(name, themed(chart, "Suppression of shape, texture and colour", *notes))]

@@ -1,0 +1,1 @@
+"""Charts of what the tests of shape bias attach."""
