@@ -81,9 +81,7 @@ def ours(case: str, paths: list[Path], cores: int) -> Iterable[Any]:
     piece = Piece(PictureFiles(paths, SIDE, RESIZED), "", rows, rows * 0, ())
     images = StreamedSet([piece], (), DEVICE)
     with patch("trainables.feed.as_pixels", lambda stored: stored):
-        for stored, _, versions in epoch_batches(images, torch.tensor(rows), config, DEVICE, (0,)):
-            if versions is None and (policy := config.method.ahead):
-                policy.versions(stored)  # With no worker, the step does this.
+        for stored, *_ in epoch_batches(images, torch.tensor(rows), config, DEVICE, (0,)):
             yield stored
 
 

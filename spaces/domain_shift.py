@@ -54,8 +54,8 @@ def evaluations(levels: Levels, scale: str) -> dict[str, MeanAccuracy]:
     if not isinstance(source := levels["data"], OfficeHome | PACS):
         shifted = Shifted("cifar10-shifted", side=32, test_set_for=source)
         return {"shifted": MeanAccuracy({"pictures": View(Part(shifted))})}
-    others = (own for own in source.domains if own != source)
-    return {"shifted": MeanAccuracy({own.domain: View(Part(own), "all") for own in others})}
+    others = (other for other in source.domains if other != source)
+    return {"shifted": MeanAccuracy({o.domain: View(Part(o), "all") for o in others})}
 
 
 space = Space(

@@ -187,11 +187,12 @@ class Workspace:
     def states(self):
         """Of the trials of every study in the results."""
         files = Files(self.results)
-        graphs = (
-            graph_of(manifest.cells, manifest.selection) for manifest in sound_manifests(files)
-        )
         return [
-            state for graph in graphs for state in States(Catalog(files)).of_trials(graph).values()
+            state
+            for manifest in sound_manifests(files)
+            for state in States(Catalog(files).of(manifest))
+            .of_trials(graph_of(manifest.cells, manifest.selection))
+            .values()
         ]
 
     @property

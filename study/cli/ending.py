@@ -9,6 +9,7 @@ from study.claims.winners import confirmed
 from study.cli import output
 from study.cli.claims import show_decisions
 from study.cli.command import command_line
+from study.cli.differences import show_differences
 from study.cli.failures import FailureLog
 from study.cli.search import show_winners
 from study.planning.plan import Plan
@@ -29,6 +30,7 @@ def show_ending(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
         show_winners(manifest, table.states)
         output.say()
     _show_cells(*confirmed(manifest, frame))
+    show_differences(plan, table.catalog)
     if diverged := [plan.graph[key][0].label for key in states if states[key].name == "diverged"]:
         output.item(
             "Diverged",

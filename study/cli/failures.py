@@ -13,6 +13,14 @@ NAMES_SHOWN = 4
 KINDS_SHOWN = 12
 
 
+def again(words: list[str] | None, keyword: str, *flags: str) -> str:
+    """The launch's own command, or its call, with another option."""
+    if words is None:
+        return f"The same call, with {keyword}"
+    same = [word for word in words if word not in ("--retry-failed", "--rerun", "--keep-results")]
+    return command_line("study.launch", *same, *flags)
+
+
 class FailureLog:
     def __init__(self, words: list[str] | None) -> None:
         self._words = words
@@ -42,13 +50,7 @@ class FailureLog:
         self._groups = {}  # The next study of the launch sums up its own.
         if own_faults := [trials for failure, trials in groups if failure.waits_for_retry]:
             first = next(iter(own_faults[0].values()))
-            output.item("Debug", self._again(f"replay={first!r}", "--replay", first))
-            output.item("Retry", self._again("retry_failed=True", "--retry-failed"))
+            output.item("Debug", again(self._words, f"replay={first!r}", "--replay", first))
+            output.item("Retry", again(self._words, "retry_failed=True", "--retry-failed"))
         elif any(failure.kind != "stage" for failure, _ in groups):
             output.item("Retry", "The same command tries these again.")
-
-    def _again(self, keyword: str, *flags: str) -> str:
-        if self._words is None:
-            return f"The same call, with {keyword}"
-        same = [word for word in self._words if word not in ("--retry-failed", "--rerun")]
-        return command_line("study.launch", *same, *flags)

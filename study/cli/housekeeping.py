@@ -13,21 +13,24 @@ from study.store.housekeeping.merging import Merger
 from study.store.layout import Launched
 from study.store.manifest import Manifest
 from study.store.records import WEIGHTS
+from study.store.states import States
 from study.store.studies import title
 from study.store.tasks import graph_of
 
 
 def show_export(export: Export, target: Path, weights: bool) -> None:
-    parcel = export.parcel
+    bundle = export.bundle
     output.say(f"Wrote {_titles(export.named)} to {target}: {output.size(target.stat().st_size)}.")
     if export.read:
         output.say(f"It also holds {_titles(export.read)}, which their claims or figures read.")
-    for own in parcel.manifests:
-        states = parcel.states.of_trials(graph_of(own.cells, own.selection)).values()
+    for own in bundle.manifests:
+        states = (
+            States(bundle.catalog.of(own)).of_trials(graph_of(own.cells, own.selection)).values()
+        )
         if left := sum(state.name in ("waiting", "failed") for state in states):
             output.say(f"{title(own)} has {count(left, 'trial')} unfinished or failed.")
-    kept = [own for own in parcel.every_record if WEIGHTS in own.checksums]
-    freed = {own.key for own in kept} - {own.key for own in kept if WEIGHTS in parcel.suffixes(own)}
+    kept = [own for own in bundle.records.values() if WEIGHTS in own.checksums]
+    freed = {own.key for own in kept} - {own.key for own in kept if WEIGHTS in bundle.suffixes(own)}
     if weights and freed:
         output.say(f"The weights of {count(len(freed), 'trial')} had been freed.")
 
@@ -40,10 +43,9 @@ def show_merger(merger: Merger) -> None:
     output.say(f"{count(merger.trials, 'trial')} gained results.")
     if merger.gaining:
         output.say(f"Some of them are also in {_titles(merger.gaining)}.")
-    for name, cells in merger.apart.items():
+    if merger.apart:
         output.say(
-            f"In {count(cells, 'cell')} of {name}, a trial has other numbers or other code here. "
-            "Each study keeps its own; a launch of the merged one would not use those cells."
+            f"{count(merger.apart, 'trial')} had other numbers here. Each study keeps its own."
         )
 
 

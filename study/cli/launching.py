@@ -7,8 +7,9 @@ from study.claims.contrasts import Decision
 from study.cli import output
 from study.cli.claims import show_decision
 from study.cli.command import command_line
+from study.cli.edits import Repeats, confirm_redoing, keeps_old_results
 from study.cli.ending import show_ending
-from study.cli.failures import FailureLog
+from study.cli.failures import FailureLog, again
 from study.cli.plan import show_dry_run, show_placement, show_plan
 from study.cli.progress import Display
 from study.planning.code.snapshot import uninstall_snapshots
@@ -22,7 +23,7 @@ from study.running.launcher import launch
 from study.running.replay import replay
 from study.running.tracker import Progress
 from study.spec.claims import Claim
-from study.store.records import Failure
+from study.store.records import Failure, Record
 from study.store.table import StudyTable
 from study.store.tasks import Task
 
@@ -56,11 +57,21 @@ class Terminal:
         self._inline, self._words = request.inline, words
         self._results, self._studies = request.results, list[str]()
         self._failures, self._display = FailureLog(words), Display(self._inline)
+        self._keep = again(words, "keep_results=True", "--keep-results")
+        self._repeats: dict[Plan, Repeats] = {}
+
+    def keeps_old_results(self, plan: Plan) -> bool:
+        return keeps_old_results(plan, self._keep, again(self._words, "rerun=True", "--rerun"))
 
     def planned(self, plan: Plan, jobs: list[Job]) -> None:
         self._failures, self._display = FailureLog(self._words), Display(self._inline)
         self._studies.append(plan.manifest.study)
         show_plan(plan, jobs)
+        confirm_redoing(plan, self._keep)
+        self._repeats[plan] = Repeats(plan, self._keep)
+
+    def finished(self, plan: Plan, records: list[Record]) -> None:
+        self._repeats[plan].hear(records)
 
     def placed(self, placement: Placement) -> None:
         studies = dict.fromkeys(self._studies)

@@ -1,13 +1,11 @@
-"""What a plan warns of: changes since the last launch, damage, and other studies' numbers."""
+"""What a plan warns of: changes since the last launch, damage, and checkpoints."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from study.planning.jobs import Job
 from study.planning.plan import Plan
-from study.planning.rerun import outdated
 from study.spec.wording import count, some
-from study.store.listing import sound_manifests
 from study.store.live import checkpoints, list_live
 from study.store.manifest import Manifest
 
@@ -18,21 +16,14 @@ def notices(plan: Plan, jobs: list[Job]) -> Iterator[str]:
         yield from _changes(plan.last, plan)
     if plan.design.notice:
         yield plan.design.notice
-    reused = outdated(plan.graph, plan.calls, plan.states) - plan.states.dismissed
-    if trials := {key.partition("/")[0] for key, _ in reused}:
-        yield (
-            f"Reusing {count(len(trials), 'trial')} made by other code: it has changed since "
-            "they ran. --rerun redoes them."
-        )
     damaged = plan.states.catalog.damaged.items()
     if paths := [path for key, path in damaged if key.partition("/")[0] in plan.graph]:
         yield f"Damaged, and to be made again: {some(paths, 3)}."
     if again := sum(job.for_weights for job in jobs):
         yield f"Training {count(again, 'finished trial')} again, for weights that are not stored."
-    yield from _others_affected(plan, jobs)
     live = list_live(plan.files)
     resumable = Counter(
-        bool(checkpoints(saved, job.checkpoint_tag))
+        bool(checkpoints(saved, job.checkpoint_tags))
         for job in jobs
         if job.trains and (saved := checkpoints(live.get(job.trial, ())))
     )
@@ -40,16 +31,6 @@ def notices(plan: Plan, jobs: list[Job]) -> Iterator[str]:
         yield f"Resuming {count(resumable[True], 'trial')} from a checkpoint."
     if resumable[False]:
         yield f"Starting {count(resumable[False], 'trial')} afresh: other code made the checkpoint."
-
-
-def _others_affected(plan: Plan, jobs: list[Job]) -> Iterator[str]:
-    replaced = {job.trial for job in jobs if plan.states.stored(job.steps[0][0])}
-    for other in sound_manifests(plan.files) if replaced else ():
-        if other.folder != plan.manifest.folder and (shared := replaced & other.trials.keys()):
-            yield (
-                f"{other.study} ({other.scale}) shares {count(len(shared), 'trial')} that this "
-                "launch runs again, so its numbers may change too. Launch it afterwards."
-            )
 
 
 def _changes(last: Manifest, plan: Plan) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from study.cli.claims import show_decisions
+from study.cli.edits import show_edit
 from study.cli.notices import notices
 from study.cli.output import item, say, size
 from study.cli.search import LEVELS_SHOWN, show_search
@@ -41,6 +42,8 @@ def show_plan(plan: Plan, jobs: list[Job]) -> None:
         show_search(manifest)
     if fixed := _fixed_settings(plan):
         item("Fixed", fixed)
+    for heading, names in plan.brought.items():
+        item(heading, some(sorted(names), LEVELS_SHOWN))
     item("Scored", some(_scored(plan), SCORED_SHOWN, "\n"))
     item("Selection", manifest.rules)
     item("Claims", *filter(None, [some([claim.id for claim in manifest.claims], LEVELS_SHOWN)]))
@@ -49,6 +52,7 @@ def show_plan(plan: Plan, jobs: list[Job]) -> None:
         item("Rule", f"sequential: 99% intervals at {looks} seeds")
     show_decisions(plan)
     item("Trials", _design(plan), _standing(plan, jobs))
+    show_edit(plan)
     item("Results", f"{plan.files.location}/{manifest.folder}")
     for notice in notices(plan, jobs):
         item("Note", notice, style="yellow")

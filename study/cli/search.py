@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from study.claims.winners import by_grid_cell
 from study.cli.output import item
-from study.design.confirmed import by_grid_cell
 from study.design.points import outcome_of
 from study.spec.search import CONFIRMING, PHASE, POINT, Range
 from study.spec.wording import count, some

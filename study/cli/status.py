@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from study.cli import output
 from study.cli.command import command_line
 from study.cli.search import show_winners
+from study.planning.versions.watched import changed_since_launch
 from study.spec.wording import count, duration, some
-from study.store.catalog import Catalog
 from study.store.files import Files
-from study.store.heartbeat import read_heartbeat
+from study.store.heartbeat import is_held, read_heartbeat
 from study.store.housekeeping.inventory import Inventory, Sizes, keys_of
 from study.store.layout import LIVE, Launched
 from study.store.listing import list_studies, sound_manifests
@@ -24,17 +24,23 @@ NUMBERS_SHOWN = 8
 
 
 def show_status(files: Files, manifests: list[Manifest], results: str) -> None:
-    live, catalog, inventory = list_live(files), Catalog(files), Inventory(files)
+    live, inventory = list_live(files), Inventory(files)
+    catalog = inventory.catalog
     for manifest in manifests:
         heartbeat = read_heartbeat(files, manifest)
         graph = graph_of(manifest.cells, manifest.selection)
-        known = States(catalog, heartbeat.running if heartbeat else [])
+        known = States(catalog.of(manifest), heartbeat.running if heartbeat else [])
         trials = known.of_trials(graph)
         counts: Counter[str] = Counter(trial.name for trial in trials.values())
         states = ["done", "running", "failed", "waiting"]
         states += [state for state in ("diverged", "stopped") if counts[state]]
         output.item("Study", f"{manifest.study}, at {manifest.scale} scale")
         output.item("Trials", ", ".join(f"{counts[state]:,} {state}" for state in states))
+        if changed := changed_since_launch(files, manifest):
+            advice = (
+                "These differ from the last launch's. The next redoes the results that used them."
+            )
+            output.item("Changed", some(changed, TRIALS_SHOWN, "\n"), advice, style="yellow")
 
         if manifest.search:
             show_winners(manifest, known)
@@ -60,6 +66,8 @@ def show_status(files: Files, manifests: list[Manifest], results: str) -> None:
             output.item("Time left", duration(left))
         elif heartbeat:
             output.item("Time left", "not yet known")
+        elif is_held(files, manifest):
+            output.item("Time left", "a launch has it, and is yet to start its trials")
         elif counts["waiting"]:
             output.item("Time left", "no launch is under way; the launch command resumes it")
         if heartbeat and heartbeat.dashboard:
@@ -93,7 +101,7 @@ def _show_folder(files: Files, inventory: Inventory, results: str) -> None:
     every = sound_manifests(files)
     if len(every) < sum(map(len, list_studies(files).values())):
         return  # A damaged manifest may list any trial.
-    if stranded := inventory.sizes(*inventory.stranded(every)):
+    if stranded := inventory.sizes(*inventory.stranded(every)) | inventory.replaced(every):
         output.item(
             "Stranded",
             f"{disk_use(stranded)} in {count(len(stranded), 'file')} that no study lists",

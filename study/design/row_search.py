@@ -61,8 +61,10 @@ class RowSearch:
         return held_back + (self.budget - len(self.points)) * self.seeds + self.search.confirm
 
     def advance(self, states: States, anew: bool) -> None:
+        if anew:
+            self.points, self.confirmation = [], None
         for point in self.points:
-            if anew or not point.outcome:
+            if not point.outcome:
                 self._update(point, states)
         while len(self.points) < self.budget and (values := self._next_values()) is not None:
             # A point's other seeds wait until its first one has been let finish.
@@ -108,7 +110,7 @@ class RowSearch:
         if first in self._halted and states.catalog.cut_short(first):
             self._halted.remove(first)
             self.proposed.stopped.append(first)
-        if first in self.proposed.stopped:
+        if first in self.proposed.stopped and states.catalog.cut_short(first):
             point.cell = replace(point.cell, stopped=True)
         if self.search.early_stopping:
             record = states.stored(training_of(point.cell, 0, Selection()))
@@ -125,6 +127,21 @@ class RowSearch:
         if outcome.objectives and not point.outcome:
             point.cell = self._cell(point.values, point.number, range(self.seeds))
             self._update(point, states)
+        elif not any(map(states.catalog.failed, point.cell.trials)):
+            self._note_outcome(point)
+
+    def _note_outcome(self, point: Point) -> None:
+        """Points that were proposed from another result of this one are proposed again."""
+        proposed, number = self.proposed, point.number
+        found = (point.outcome.objectives or []) if point.outcome else None
+        if found is None or proposed.seen.get(number, found) != found:
+            blind = sum(
+                results_needed(self.search, n) < number for n in range(len(proposed.points))
+            )
+            del proposed.points[blind:]
+            proposed.seen = {n: seen for n, seen in proposed.seen.items() if n <= blind}
+        if found is not None:
+            proposed.seen[number] = found
 
     def _confirmation(self) -> Cell | None:
         def merit(point: Point) -> list[float]:

@@ -33,18 +33,18 @@ class SearchDesign(Design):
             )
         self._recorded = recorded or {}
         self._rows: dict[str, RowSearch] = {}
-        self._seen: tuple[States, int] | None = None
+        self._seen: States | None = None
         for row in rows:
             key = builder.search_id(self._search, study.seeds, row, ranges.corners)
             budget, proposed = _share_of(ranges, row), self._recorded.setdefault(key, Proposed())
             self._rows[key] = RowSearch(builder, ranges, row, study.seeds, budget, proposed)
 
     def advance(self, states: States) -> bool:
-        # A point that has ended stays so, until its results are dismissed or read afresh.
-        seen, before = (states, len(states.dismissed)), self.cells
+        # A point that has ended stays so, until the results are read afresh.
+        before = self.cells
         for own in self._rows.values():
-            own.advance(states, anew=seen != self._seen)
-        self._seen = seen
+            own.advance(states, anew=states is not self._seen)
+        self._seen = states
         picked = [own for own in self._rows.values() if own.row.picked]
         self.cells = [cell for own in self._rows.values() for cell in own.cells]
         self.wanted = [cell for own in picked for cell in own.cells if not cell.stopped]

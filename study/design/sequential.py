@@ -23,7 +23,7 @@ class SequentialDesign(Design):
         """By study, itself too: those whose cells its claims may grow."""
         self.decisions: dict[str, Decision] = {}
         self._inner, self._builder, self._head = inner, builder, head
-        self._seeds = {cell.trials[0]: len(cell.trials) for cell in grown}
+        self._grown, self._seeds = grown, {cell.trials[0]: len(cell.trials) for cell in grown}
         self._longer: dict[int, tuple[Cell, Cell]] = {}
         self._states: States | None = None
         self._parsed: Parsed = {}
@@ -34,6 +34,11 @@ class SequentialDesign(Design):
 
     def advance(self, states: States) -> bool:
         changed = self._inner.advance(states)
+        if self.peers and self._states is not states:
+            # Seeds that outdated results have asked for must be asked for again.
+            result, rule = states.catalog.result, self._head.rule
+            kept = (cell for cell in self._grown if result(cell.trials[0], rule(cell)))
+            self._seeds, changed = {cell.trials[0]: len(cell.trials) for cell in kept}, True
         if changed or self._states is not states:
             self._states = states
             self._list_cells()
@@ -120,6 +125,6 @@ class SequentialDesign(Design):
     def _with_its_seeds(self, cell: Cell) -> Cell:
         if (seeds := self._seeds.get(cell.trials[0], 0)) <= len(cell.trials):
             return cell
-        if id(cell) not in self._longer or len(self._longer[id(cell)][1].trials) < seeds:
+        if id(cell) not in self._longer or len(self._longer[id(cell)][1].trials) != seeds:
             self._longer[id(cell)] = cell, self._builder.longer(cell, seeds)
         return self._longer[id(cell)][1]

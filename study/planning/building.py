@@ -1,7 +1,6 @@
 """From resolved configs to cells of identified trials, and the call behind each task."""
 
 import pickle
-import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,7 +8,7 @@ from typing import Any
 
 from study.design.base import Row
 from study.design.levels import Labels
-from study.planning.code.reach import Reaches, short_hash
+from study.planning.code.statements import short_hash
 from study.planning.configs import definitions_in, stage_of, values_in
 from study.planning.data import fingerprints
 from study.planning.identity import (
@@ -22,8 +21,10 @@ from study.planning.identity import (
 )
 from study.planning.jobs import Call, Prelude
 from study.planning.ownership import Ownership
-from study.planning.programs import Program, Programs
+from study.planning.programs import Programs
 from study.planning.resolving import Resolved, Resolver
+from study.planning.versions.planned import Code, Codes, paths_in
+from study.planning.versions.project import Project
 from study.spec.command import Command
 from study.spec.errors import Mistake
 from study.spec.grids import Levels
@@ -35,13 +36,15 @@ from study.store.manifest import Cell, StageTrials, cell_name
 
 
 class CellBuilder:
-    def __init__(self, resolver: Resolver, ownership: Ownership) -> None:
+    def __init__(self, resolver: Resolver, ownership: Ownership, project: Project) -> None:
         self.calls: dict[str, Call] = {}
         """By task."""
         self.scored: dict[tuple[str, str], set[int]] = defaultdict(set)
         """The counts that each metric is measured on, by metric and by what is counted."""
+        self.files: dict[str, set[str]] = defaultdict(set)
+        """What a command's trials find in their folders, by how it comes there."""
         self._resolver, self._loaded, self._ownership = resolver, resolver.loaded, ownership
-        self._reaches = Reaches(self._loaded.snapshot)
+        self.project, self.codes = project, Codes(self._loaded.snapshot, project)
         self._programs = Programs(self._loaded.path)
         self._levels: dict[str, Levels] = {}
         self._rules: dict[str, tuple[Selection, str]] = {}
@@ -126,6 +129,10 @@ class CellBuilder:
 
     def _training(self, train: Trainable, config: Any) -> Call:
         program = self._programs.of(train, config) if isinstance(train, Command) else None
+        if program:
+            self.files["Copied"].update(program.copied)
+            self.files["Linked"].update(program.linked)
+            self.files["Writes"].update(program.command.writes)
         function = program.name if program else qualified_name(train)
         data, complete = self._data_of(config)
         epochs = getattr(config, "epochs", None)
@@ -136,11 +143,12 @@ class CellBuilder:
             self._note_what_is_scored("", config, data)
         cost = replace(cost, kind=f"{function} {cost.kind}".strip())
         described = describe_fields(config, data)
-        call = self._call(program or train, config, function, described, data, cost)
+        definitions = definitions_in(config if program else [train, config])
         if program:
-            code = short_hash(call.code + program.text)
-            return replace(call, code=code, uses_torch="torch" in program.text)
-        return call
+            code = self.codes.of_program(program, definitions)
+        else:
+            code = self.codes.of(definitions, paths_in(config))
+        return self._call((program or train, config, data), function, described, code, cost)
 
     def _why_not(self, evaluation: Evaluation, own: Resolved) -> str | None:
         if not isinstance(evaluation, Plannable):
@@ -162,30 +170,34 @@ class CellBuilder:
         described = describe(evaluation, data)
         function = qualified_name(type(evaluation) if is_config(evaluation) else evaluation)
         cost = Cost(f"{training.cost.kind} {short_hash(str(described))}")
-        return self._call(evaluation, config, function, described, data, cost)
+        code = self.codes.of(definitions_in([evaluation, config]), paths_in(evaluation))
+        return self._call((evaluation, config, data), function, described, code, cost)
 
     def _call(
-        self, function: Any, config: Any, name: str, described: Any, data: PreparedData, cost: Cost
+        self,
+        called: tuple[Any, Any, PreparedData],
+        name: str,
+        described: Any,
+        code: Code,
+        cost: Cost,
     ) -> Call:
         try:
-            payload = pickle.dumps((function, config, data))
+            payload = pickle.dumps(called)
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             raise Mistake(
                 f"The trainable and its config cannot be sent to a worker: {error}"
             ) from None
-        reach = self._reaches.of(
-            definitions_in([function, config][isinstance(function, Program) :])
+        prelude = Prelude(code.modules, code.main, self._loaded.space_call(code.words))
+        return Call(
+            name, described, fingerprints(called[2]), code.hash, code, cost, prelude, payload
         )
-        prelude = Prelude(reach.modules, reach.main, self._loaded.space_call(reach.own_text))
-        sets, uses_torch = fingerprints(data), "torch" in reach.text
-        return Call(name, described, sets, reach.hash, cost, prelude, payload, uses_torch)
 
     def _refuse_to_select_on_evaluations(self, own: Resolved, training: Call) -> None:
         """Unless the training spells the same name, and so may well report it too."""
         for metric in filter(own.evaluations_behind, own.selection.metrics):
-            reach = self._reaches.of(definitions_in([self._loaded.space.train, own.config]))
-            spelled = rf"""['"]({re.escape(metric)}|{re.escape(metric.rpartition("/")[2])})['"]"""
-            if not re.search(spelled, f"{reach.text} {training.config}"):
+            spellings = {metric, metric.rpartition("/")[2]}
+            in_config = any(repr(name) in str(training.config) for name in spellings)
+            if not (in_config or spellings & training.planned.words):
                 raise Mistake(
                     f"The selection rule reads {metric!r}, an evaluation, which is only made once "
                     "the epoch has been selected. Report the metric at each epoch instead."

@@ -14,12 +14,12 @@ from study.spec.errors import Mistake, unknown
 from study.spec.space import Stage, is_config
 
 
-def values_in(value: Any) -> Iterator[Any]:
+def values_in(value: Any, closed: tuple[type, ...] = (Stage,)) -> Iterator[Any]:
     """The value and all that it holds. A stage's config belongs to the stage's own trial."""
     yield value
-    if not isinstance(value, Stage):
+    if not isinstance(value, closed):
         for _, child in _children(value):
-            yield from values_in(child)
+            yield from values_in(child, closed)
 
 
 def definitions_in(value: Any) -> list[Any]:

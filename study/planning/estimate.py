@@ -64,12 +64,15 @@ def _seconds(job: Job, forecast: Forecast, live: list[LiveFile]) -> float:
     # Another seed of the same cell knows better than the kind's average.
     twins = [r.seconds for r in forecast.recent[cost.kind] if r.config == job.steps[0][1].config]
     whole = statistics.fmean(twins) if twins else by_kind
-    resumed_at = last_epoch(live) if checkpoints(live, job.checkpoint_tag) else None
+    resumed_at = last_epoch(live) if checkpoints(live, job.checkpoint_tags) else None
     done = min(1.0, resumed_at / cost.epochs) if resumed_at and cost.epochs else 0
     return seconds - by_kind + whole * (1 - done)
 
 
 def _rehearse(plan: Plan, call: Call) -> Rehearsal | None:
-    with plan.loaded.running(), torch_state.seeded(0, plan.request.threads):
+    with (
+        plan.loaded.running(),
+        torch_state.seeded(0, plan.request.threads, plan.loaded.snapshot.settings),
+    ):
         _, config, data = pickle.loads(call.payload)
         return config.rehearse(data) if isinstance(config, Plannable) else None

@@ -12,8 +12,8 @@ from enum import Enum
 from pathlib import PurePath
 from typing import Any
 
-from study.planning.code.reach import short_hash
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
+from study.planning.code.statements import short_hash
 from study.planning.configs import takes_floats
 from study.spec.errors import Mistake
 from study.spec.inputs import ONLY_A_NAME, VALUE_BEFORE_ADDED, Data, PreparedData

@@ -7,8 +7,10 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from study.planning.code.reach import short_hash
+from study.planning.code.statements import short_hash
+from study.planning.versions.planned import Code
 from study.spec.inputs import Cost
+from study.store.records import Record
 from study.store.tasks import Task
 
 
@@ -41,11 +43,16 @@ class Call:
     """Described."""
     data: dict[str, str]
     code: str
+    """A hash of its planned inputs, and of its stage's."""
+    planned: Code
     cost: Cost
     prelude: Prelude
     payload: bytes
     """The function, its config and its data, pickled. It is never stored."""
-    uses_torch: bool = False
+
+    @property
+    def uses_torch(self) -> bool:
+        return "torch" in self.planned.words
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,12 @@ class Job:
     steps: list[tuple[Task, Call]]
     for_weights: bool = False
     """The trial has its result, and is trained again for weights that were not kept."""
+    start: Record | None = None
+    """The result whose weights its first step starts from or scores."""
+    mark: str = ""
+    """Ends the version of a result that is made a second time, so that a study can choose."""
+    kept_code: str = ""
+    """Code whose checkpoint --keep-results lets it resume."""
 
     @property
     def trial(self) -> str:
@@ -77,6 +90,7 @@ class Job:
         return self.steps[0][1].cost if self.trains else Cost(units=0.0)
 
     @property
-    def checkpoint_tag(self) -> str:
+    def checkpoint_tags(self) -> list[str]:
         """A checkpoint resumes only under the code and the selection rule that made it."""
-        return short_hash(f"{self.steps[0][1].code} {self.training.selection}")
+        codes = filter(None, [self.steps[0][1].code, self.kept_code])
+        return [short_hash(f"{code} {self.training.selection}") for code in codes]

@@ -13,12 +13,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from study.planning.code.objects import MAIN, settings_in
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, INSTALLED_AT, Snapshot
 from study.planning.settings import arguments_for
+from study.planning.versions.noting import noting_reads
 from study.spec import torch_settings
 from study.spec.errors import Mistake, require, unknown
 from study.spec.paths import expanded
@@ -42,36 +42,10 @@ def find_space(given: str) -> Path:
     raise Mistake(f"There is no space file {given}. {unknown('space', given, [*beside, *bundled])}")
 
 
-class SpaceSnapshot(Snapshot):
-    """With the torch settings that its modules make as they are imported."""
-
-    settings: torch_settings.TorchSettings = {}  # noqa: RUF012
-    _loaded: frozenset[str] = frozenset()
-    _late_import_sets_torch = False
-
-    def note_loaded(self, settings: torch_settings.TorchSettings) -> None:
-        self.settings, self._loaded = settings, frozenset(sys.modules)
-        self._late_import_sets_torch = False
-
-    def exec_module(self, module: ModuleType) -> None:
-        before = torch_settings.current()
-        super().exec_module(module)
-        if module.__name__ not in self._loaded and torch_settings.current() != before:
-            self._late_import_sets_torch = True
-
-    def forget_late_imports(self) -> None:
-        """If one makes a setting, so that it does so in each trial that imports it."""
-        if self._late_import_sets_torch:
-            for name in set(self.own_modules) - self._loaded:
-                package, _, child = name.rpartition(".")
-                if sys.modules.pop(name, None) and package in sys.modules:
-                    vars(sys.modules[package]).pop(child, None)
-
-
 @dataclass
 class Loaded:
     space: Space
-    snapshot: SpaceSnapshot
+    snapshot: Snapshot
     path: Path | None = None
     arguments: dict[str, Any] = field(default_factory=dict)
     """Of `space`, if it is a function."""
@@ -90,6 +64,7 @@ class Loaded:
         settings = self.snapshot.settings
         with (
             blamed_on(self.snapshot),
+            noting_reads(self.snapshot),
             torch_settings.applied(settings) if settings else nullcontext(),
         ):
             yield
@@ -102,14 +77,14 @@ class Loaded:
         after = settings_in(modules)
         self.set_by_config |= {path[1] for path in before if before[path] != after.get(path)}
 
-    def space_call(self, code: str) -> bytes:
+    def space_call(self, words: frozenset[str]) -> bytes:
         """For a worker to repeat, if this code reads a variable that the call has set."""
-        if read := _read_in(code, self.set_by_config):
+        if read := sorted(words & self.set_by_config):
             raise Mistake(
                 f"The config function sets {read[0]}, which the trial's code reads. A trial sees "
                 "nothing of that function but its result, so put the value in the config."
             )
-        if not _read_in(code, self.set_by_space):
+        if not words & self.set_by_space:
             return b""
         function = sys.modules[self.snapshot.space_module].space
         return pickle.dumps(functools.partial(function, **self.arguments))
@@ -117,18 +92,18 @@ class Loaded:
 
 def load_space(given: Given, settings: Mapping[str, Any]) -> Loaded:
     if isinstance(given, Space):
-        snapshot = SpaceSnapshot(None)
+        snapshot = Snapshot(None)
         snapshot.note_loaded(torch_settings.current())  # The caller is the top of this space.
         return Loaded(given, snapshot)
     require(isinstance(given, str | os.PathLike), "The space", "a path, a name or a Space", given)
     path = find_space(str(given))
     try:
-        snapshot = SpaceSnapshot(path)
+        snapshot = Snapshot(path)
     except OSError as error:
         raise Mistake(f"Cannot read {error.filename}: {error.strerror}.") from None
     snapshot.install()
     arguments, changed = {}, set()
-    with blamed_on(snapshot), torch_settings.recorded() as made_at_top:
+    with blamed_on(snapshot), noting_reads(snapshot), torch_settings.recorded() as made_at_top:
         made = space = getattr(importlib.import_module(snapshot.space_module), "space", None)
         snapshot.follow([snapshot.space_module])  # It may have added to sys.path.
         if inspect.isfunction(space):
@@ -151,10 +126,6 @@ def load_space(given: Given, settings: Mapping[str, Any]) -> Loaded:
             f"not {type(made).__name__}."
         )
     return Loaded(made, snapshot, path, arguments, changed)
-
-
-def _read_in(code: str, names: set[str]) -> list[str]:
-    return [name for name in sorted(names) if re.search(rf"\b{re.escape(name)}\b", code)]
 
 
 @contextmanager

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from study.claims.winners import winners
 from study.design.base import Design
-from study.design.confirmed import winners
 from study.design.grid import GridDesign
 from study.design.levels import Layout, lay_out, look_alike
 from study.design.ranges import Ranges
@@ -20,6 +20,7 @@ from study.planning.ownership import Ownership
 from study.planning.plan import Plan
 from study.planning.request import Request
 from study.planning.resolving import Resolver
+from study.planning.versions.project import project_of
 from study.spec.claims import LOOKS
 from study.spec.errors import Mistake, unknown
 from study.spec.figures import question_in
@@ -104,7 +105,11 @@ def _plan(given: Given, request: Request, owners: Owners) -> Plan:
         words=dict(space.words),
         question=_question(loaded),
     )
-    builder = CellBuilder(resolver, Ownership(owners, loaded.snapshot, study, scale))
+    builder = CellBuilder(
+        resolver,
+        Ownership(owners, loaded.snapshot, study, scale),
+        project_of(loaded.snapshot, owners.files),
+    )
     design: Design
     if ranges:
         # Imported here, so that a grid does not wait for Optuna.

@@ -45,7 +45,7 @@ class Ownership:
         catalog = self._catalog if own.place else None
         for key in plain if catalog else ():
             assert catalog
-            if (attempt := catalog.newest(key)) and (record := catalog.record(key, attempt)):
+            for record in catalog.every(key):
                 return record.code != own.code and key.partition("/")[0] not in self._listed
         return False
 

@@ -4,20 +4,22 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from study.design.base import Design
-from study.planning import rerun
+from study.planning.acceptance import Acceptance
 from study.planning.building import CellBuilder
 from study.planning.data import fingerprints
 from study.planning.history import with_history
 from study.planning.jobs import Job
+from study.planning.outdated import Outdated, find_outdated
 from study.planning.request import Request
 from study.planning.resolving import Resolver
+from study.planning.versions.watched import write_watched
 from study.spec.inputs import Rehearsal
 from study.store.catalog import Catalog
 from study.store.listing import write_manifest
 from study.store.manifest import Manifest
 from study.store.owners import Owners
 from study.store.states import States
-from study.store.tasks import Graph, graph_of
+from study.store.tasks import Graph, Task, graph_of
 
 
 class Plan:
@@ -46,33 +48,43 @@ class Plan:
         self.out_of_time = False
         self.rehearsals: dict[str, Rehearsal | None] = {}
         """By kind. Each is timed once, so that a dry run's estimates agree."""
+        self.acceptance = Acceptance(self.loaded.snapshot, builder.project, self.calls, last)
+        self.outdated = Outdated()
+        self.brought = builder.files
+        self.project, self._codes = builder.project, builder.codes
         self._head = head
         self._describe()
 
     def read_store(self) -> None:
         """The store alone decides what is left, so resuming is the same as starting."""
-        again = self.request.retry_failed or self.request.rerun
-        self.states = States(Catalog(self.files), (), lambda own: again or not own.waits_for_retry)
-        if self.design.advance(self.states):
-            self._describe()
-        self.states.catalog.prefetch({key: own[0].selection for key, own in self.graph.items()})
-        if self.request.rerun:
-            replaced = rerun.to_replace(self.graph, self.calls, self.states, self._head.folder)
-            self.states.dismissed |= replaced
-            self.advance()
+        self._look(Catalog(self.files))
+        if self.request.keep_results:
+            self.keep_results()
+        elif self.request.rerun and not self._is_rerunning:
+            self._set_all_aside()
         missing = {} if self.request.dry_run else self.missing
         self.manifest = with_history(self.manifest, self.last, self.states.catalog, missing)
         kept = ("first_seeds", "search_changed", "late_claims")
         self._head = replace(self._head, **{name: getattr(self.manifest, name) for name in kept})
+        self._list_versions()
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """It has results of an earlier release. Only the user knows if they are today's."""
+        is_first = self.last is None or self.last.versions is None
+        is_settled = self.request.rerun or self.request.keep_results
+        return is_first and not is_settled and bool(self.outdated.records)
+
+    def keep_results(self) -> None:
+        self.acceptance.keeps = self.outdated.before or (self.last.accepted if self.last else None)
+        self._look(self.states.catalog)
+        self._list_versions()
 
     def advance(self) -> list[str] | None:
         """The trials that the results so far add. None if the design's cells are as they were."""
         before = self.graph
         while self.design.advance(self.states):
             self._describe()
-            if self.request.rerun:
-                added = {key: tasks for key, tasks in self.graph.items() if key not in before}
-                self.states.dismissed |= rerun.outdated(added, self.calls, self.states)
         if self.graph is before:
             return None
         return [key for key, own in self.graph.items() if len(own) > len(before.get(key, ()))]
@@ -100,7 +112,16 @@ class Plan:
         for_weights = state == "done" and wanted and not self.states.has_weights(training)
         steps = tasks if state == "waiting" or for_weights else left
         calls = [(task, self.calls[task.key]) for task in steps]
-        return Job(self._head.study, training, calls, for_weights) if steps else None
+        if not steps:
+            return None
+        start = self.states.stored(steps[0].after) if steps[0].after else None
+        mark, kept = self.acceptance.mark, self._kept_codes.get(trial, "")
+        return Job(self._head.study, training, calls, for_weights, start, mark, kept)
+
+    def list_new_versions(self) -> None:
+        """So that the study's readers see the results that this launch has accepted."""
+        if not self.acceptance.versions <= set(self.manifest.versions or ()):
+            self.store()
 
     def note_out_of_time(self) -> None:
         assert self._head.sequential
@@ -113,9 +134,51 @@ class Plan:
     def store(self) -> None:
         self.owners.store()
         self.design.store()
+        self._list_versions()
         write_manifest(self.files, self.manifest)
-        if self.states.dismissed:
-            rerun.remember(self.files, self.manifest.folder, self.states.dismissed)
+        watched = {key: self.project.digest(key) for key in self._codes.watched}
+        write_watched(self.files, self.manifest, self.project, watched | self.acceptance.inputs)
+
+    @property
+    def _tasks(self) -> list[Task]:
+        """Of all of its cells, picked or not."""
+        graph = graph_of(self.manifest.cells, self.manifest.selection)
+        return [task for tasks in graph.values() for task in tasks]
+
+    @property
+    def _is_rerunning(self) -> bool:
+        """So that the same command, after an interruption, redoes only the rest."""
+        before, catalog = self.outdated.before, self.states.catalog
+        left = (key for key in self.outdated.records if key.partition("/")[0] in self.graph)
+        return bool(before and before.ended_by_rerun) and not all(map(catalog.failed, left))
+
+    def _look(self, catalog: Catalog) -> None:
+        request, last = self.request, self.last
+        again = request.retry_failed or request.rerun or request.keep_results
+        catalog = self.acceptance.seen_through(catalog)
+        self.states = States(catalog, (), lambda failure: again or not failure.waits_for_retry)
+        if self.design.advance(self.states):
+            self._describe()
+        catalog.prefetch(self.manifest.trials)
+        self.outdated = find_outdated(self._tasks, last, self.states, self.acceptance)
+        cells = last.cells if last and self.acceptance.keeps else ()
+        self._kept_codes = {trial: cell.code for cell in cells for trial in cell.trials}
+
+    def _set_all_aside(self) -> None:
+        picked = [task for tasks in self.graph.values() for task in tasks]
+        tasks = picked if self.request.only else self._tasks
+        catalog = self.states.catalog
+        records = [record for task in tasks for record in catalog.every(task.key)]
+        self.acceptance.replaced |= {record.name for record in records if catalog.counts(record)}
+        self._look(catalog)
+        if before := self.outdated.before:
+            self.outdated = replace(self.outdated, before=replace(before, ended_by_rerun=True))
+
+    def _list_versions(self) -> None:
+        manifest = replace(self.manifest, before=self.outdated.before)
+        self.manifest = self.acceptance.described(manifest, (task.key for task in self._tasks))
+        lists = ("versions", "replaced", "equal", "kept", "before")
+        self._head = replace(self._head, **{name: getattr(self.manifest, name) for name in lists})
 
     def _describe(self) -> None:
         unlike = {

@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from study.planning.invocation import Invocation, is_script, is_small
+from study.planning.invocation import Invocation, is_small
 from study.spec.command import Command
 from study.spec.errors import Mistake
 
@@ -32,11 +32,6 @@ class Program:
     """What the line and `uses` name, without `writes` and the interpreter."""
     copied: tuple[str, ...]
     linked: tuple[str, ...]
-
-    @property
-    def text(self) -> str:
-        scripts = (path for path in self.inputs if is_script(path.name) and path.is_file())
-        return "\n".join(path.read_text(errors="replace") for path in scripts)
 
     @property
     def name(self) -> str:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from study.planning.plan import Plan
     from study.running.tracker import Progress
     from study.spec.claims import Claim
-    from study.store.records import Failure
+    from study.store.records import Failure, Record
     from study.store.table import StudyTable
     from study.store.tasks import Task
 
@@ -35,6 +35,11 @@ class Placement:
 
 class Listener(Protocol):
     def planned(self, plan: "Plan", jobs: "list[Job]") -> None: ...
+
+    def keeps_old_results(self, plan: "Plan") -> bool:
+        """Asked before `planned`, of results whose version cannot be told."""
+
+    def finished(self, plan: "Plan", records: "list[Record]") -> None: ...
 
     def placed(self, placement: Placement) -> None: ...
 

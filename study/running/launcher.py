@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from study.planning.forecast import forecast_from_store
-from study.planning.plan import Plan, in_groups, read_together
+from study.planning.plan import Plan, advance_together, in_groups, read_together
 from study.running.events import Listener, Placement
 from study.running.inline import Inline
 from study.running.scheduler import Scheduler
@@ -56,6 +56,10 @@ def _run(
     plans: list[Plan], executor: Executor, listener: Listener, deadline: float, last: bool
 ) -> bool:
     read_together(plans)
+    for plan in plans:
+        if plan.is_in_doubt and listener.keeps_old_results(plan):
+            plan.keep_results()
+            advance_together(plans)
     jobs = {plan: plan.jobs() for plan in plans}
     for plan in plans:
         listener.planned(plan, jobs[plan])

@@ -11,6 +11,7 @@ from study.spec.errors import Mistake, unknown
 from study.spec.selection import History
 from study.spec.trial import CutShort, Output
 from study.spec.wording import count
+from study.store.records import Record
 from study.store.tasks import Task, graph_of
 
 Say = Callable[[str], None]
@@ -28,12 +29,12 @@ def replay(plans: list[Plan], trial: str, say: Say) -> str | None:
             scores = scores_from(run())
         say(f"{task.name}: {_listed(scores)}")
         same &= _same(plan, task, {output.weights_epoch or 0: scores})
-    if (stored := plan.states.stored(training)) is None:
+    if (stored := _stored(plan, training)) is None:
         say("There is no stored result to compare with.")
     elif same:
         say("These are the stored numbers, value for value.")
     else:
-        code = "the same" if stored.code == plan.calls[training.key].code else "other"
+        code = "other" if training.key in plan.outdated.records else "the same"
         return f"These differ from the stored numbers, made by {code} code on {stored.device}."
     return None
 
@@ -56,7 +57,7 @@ def _train(plan: Plan, task: Task, say: Say) -> tuple[Output, bool]:
     """A stage whose weights are not stored is replayed first."""
     start, same = None, True
     if (stage := task.after) and plan.states.has_weights(stage):
-        start = kept_weights(plan.states.catalog, stage)[2]
+        start = kept_weights(plan.states.catalog, stage, plan.states.stored(stage))[2]
     elif stage:
         before, same = _train(plan, stage, say)
         if (start := before.weights) is None:
@@ -73,11 +74,16 @@ def _train(plan: Plan, task: Task, say: Say) -> tuple[Output, bool]:
 
 def _worker(plan: Plan, training: Task) -> Worker:
     """On the kind of device, and with the threads, that made the stored result."""
-    stored, request = plan.states.stored(training), plan.request
+    stored, request = _stored(plan, training), plan.request
     on_gpu = stored.device.startswith("cuda") if stored else request.gpus_per_trial != 0
     device = "cuda" if on_gpu and not gpu_fault() else "cpu"
     threads, snapshot = stored.threads if stored else request.threads, plan.loaded.snapshot
     return Worker(plan.files, snapshot, device, threads, None, lambda _: nullcontext(), bool, True)
+
+
+def _stored(plan: Plan, task: Task) -> Record | None:
+    """After an edit, the result from before it: a replay then shows whether the edit matters."""
+    return plan.states.stored(task) or plan.outdated.records.get(task.key)
 
 
 def _listed(metrics: dict[str, float]) -> str:
@@ -86,7 +92,7 @@ def _listed(metrics: dict[str, float]) -> str:
 
 def _same(plan: Plan, task: Task, ours: History) -> bool:
     """True too where nothing is stored. Of a stopped trial, only the epochs that it had."""
-    if (record := plan.states.stored(task)) is None:
+    if (record := _stored(plan, task)) is None:
         return True
     stored = plan.states.catalog.history(record)
 

@@ -10,11 +10,13 @@ from pathlib import PurePosixPath
 
 from study.planning.jobs import Job
 from study.planning.plan import Plan, advance_together
+from study.planning.versions.project import in_words
 from study.running.events import Listener
 from study.running.failures import failure_from_loss
 from study.running.tracker import Tracker
 from study.running.worker import Outcome, blank_record, commit_failure
 from study.spec.selection import History
+from study.spec.wording import some
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.live import last_epoch, list_live
@@ -52,6 +54,7 @@ class Scheduler:
         self._losses: dict[str, tuple[int, int | None]] = {}
         self._failed_levels: Counter[tuple[str, object]] = Counter()
         self._failures, self._any_succeeded = 0, False
+        self._changed: set[str] = set()
         self._add(jobs)
 
     @property
@@ -78,7 +81,8 @@ class Scheduler:
             if queued.trial in self._active or not self._locks.acquire(queued.trial):
                 self._locked_elsewhere.append(queued)
                 continue
-            if job := self._left_of(queued):
+            # With no start, its stage's result has not been accepted.
+            if (job := self._left_of(queued)) and (job.start or not job.steps[0][0].after):
                 self._active[job.trial] = job
                 return job
             self._end(queued)
@@ -95,7 +99,16 @@ class Scheduler:
 
     def finish(self, trial: str, outcome: Outcome) -> None:
         job = self._active.pop(trial)
-        self.plans[job.study].states.catalog.look_again(trial, outcome.records)
+        plan = self.plans[job.study]
+        changed = {key for record in outcome.records for key in plan.acceptance.hear(record)}
+        plan.states.catalog.look_again(trial, outcome.records)
+        if changed := changed - self._changed:
+            self._changed |= changed
+            self.listener.noted(
+                f"Changed during the launch: {some(in_words(changed), 4, '; ')}. Trials that use "
+                "the new content stay out of the table until the next launch."
+            )
+        self.listener.finished(plan, outcome.records)
         self.tracker.learn(outcome.records)
         for warning in outcome.warnings:
             self.listener.noted(warning)
@@ -182,6 +195,7 @@ class Scheduler:
         del self._open[job.key]
         tasks = [job.training, *(task for task, _ in job.steps)]
         self.tracker.end(job, self.plans[job.study].states.of_trial(tasks).name == "failed")
+        self.plans[job.study].list_new_versions()
         added = advance_together(list(self.plans.values()))
         for plan in added:
             plan.store()  # Each new cell is stored before it runs.

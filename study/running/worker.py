@@ -10,9 +10,12 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from study.planning.code.snapshot import Snapshot
 from study.planning.jobs import Call, Job, Prelude
-from study.planning.loading import SpaceSnapshot
 from study.planning.programs import Program
+from study.planning.versions.noting import noting_reads
+from study.planning.versions.observation import Observation
+from study.planning.versions.project import project_of
 from study.running.failures import StorageError, failure_from
 from study.running.gpus import device_name
 from study.running.program import run_program
@@ -22,12 +25,21 @@ from study.spec import torch_settings, torch_state
 from study.spec.selection import History
 from study.spec.trial import CutShort, Output, Trial, as_numbers
 from study.store.catalog import Catalog, score_names
-from study.store.cleaning import clear_after_commit, clear_after_failure
+from study.store.cleaning import clear_after_commit, clear_after_failure, set_folder_aside
 from study.store.files import Files
 from study.store.layout import FOLDERS, FORMAT_FILE
 from study.store.live import LiveFile, LiveJournal, list_live
 from study.store.logs import Log
-from study.store.records import LOG, WEIGHTS, Record, Start, attempt_number, commit, next_attempt
+from study.store.records import (
+    LOG,
+    WEIGHTS,
+    Record,
+    Start,
+    attempt_number,
+    commit,
+    next_attempt,
+    version_of,
+)
 from study.store.tasks import Task
 
 
@@ -46,7 +58,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Worker:
     files: Files
-    snapshot: SpaceSnapshot
+    snapshot: Snapshot
     device: str
     threads: int
     git: str | None
@@ -61,6 +73,7 @@ class Worker:
             outcome.records.append(record := self._attempt(job, task, call, outcome))
             if task.trains and record.status != "done":
                 break
+            job = replace(job, start=record) if task.trains else job
         return outcome
 
     @contextmanager
@@ -68,7 +81,8 @@ class Worker:
         self, task: Task, call: Call, start: bytes | None, **rest: Any
     ) -> Iterator[tuple[Trial, Callable[[], Any]]]:
         """A fresh `Trial` in a reset process, and the user's call on it, not yet made."""
-        with torch_settings.applied({}):  # As the launcher imported them, whatever ran here since.
+        # As the launcher imported them, whatever ran here since.
+        with torch_settings.applied({}), noting_reads(self.snapshot):
             if not self.is_launcher:
                 _enter(self.snapshot, call.prelude)
             function, config, data = pickle.loads(call.payload)
@@ -97,7 +111,12 @@ class Worker:
             del inherited._config["study"]
 
     def _attempt(self, job: Job, task: Task, call: Call, outcome: Outcome) -> Record:
-        record = blank_record(task, call, next_attempt([]))
+        record, project = (
+            blank_record(task, call, next_attempt([])),
+            project_of(self.snapshot, self.files),
+        )
+        seen = Observation(self.snapshot, project, call.planned, f"{call.function} {call.config}")
+        seen.keeps = bool(job.kept_code)
         try:
             if not self.files.exists(FORMAT_FILE):
                 raise StorageError(f"this node does not see {self.files.location}")
@@ -108,14 +127,19 @@ class Worker:
             self.files.map(self.files.delete, catalog.unrecorded_logs(task.key))
             with closing(Log(self.files, record.path(LOG))) as log, as_a_script_of_its_own(log):
                 if task.trains:
-                    record, output = self._train(job, record, catalog, live, log, outcome)
+                    record, output = self._train(job, record, catalog, live, log, outcome, seen)
                 else:
-                    record, output = self._evaluate(task, call, record, catalog, log, outcome)
-            record = commit(self.files, self._stamped(record), output)
+                    record, output = self._evaluate(job, task, call, record, log, outcome, seen)
+            record = self._stamped(record, seen)
+            if any(e.basis == record.version and not e.failure for e in catalog.every(task.key)):
+                record = replace(record, version=f"{record.version}+{job.mark}")
+            record = commit(self.files, record, output)
         except BaseException as error:  # sys.exit() in a trainable is a failure like any other.
             if self.is_launcher and isinstance(error, KeyboardInterrupt):
                 raise
-            record = replace(self._stamped(record), status="failed", failure=failure_from(error))
+            record = replace(
+                self._stamped(record, seen), status="failed", failure=failure_from(error)
+            )
             commit_failure(self.files, record)
             return record
         clear_after_commit(catalog, record)
@@ -129,12 +153,15 @@ class Worker:
         live: list[LiveFile],
         log: Log,
         outcome: Outcome,
+        seen: Observation,
     ) -> tuple[Record, Output]:
         (task, call), start, weights, answers = job.steps[0], None, None, [True]
         if stage := task.after:
-            _, start, weights = kept_weights(Catalog(self.files, stage.key), stage)
+            _, start, weights = kept_weights(catalog, stage, job.start)
         if earlier := catalog.result(task.key, task.selection):
             live = [f for f in live if attempt_number(f.attempt) > attempt_number(earlier.attempt)]
+        if call.planned.is_program and not live:
+            set_folder_aside(catalog, task.key)
 
         def tell(reported: History) -> None:
             answers[0] &= self.hear(reported)
@@ -144,7 +171,9 @@ class Worker:
             task.key,
             record.attempt,
             live,
-            tag=job.checkpoint_tag,
+            code=call.code,
+            tags=job.checkpoint_tags,
+            reading=seen,
             start=start.checksum if start else None,
             warn=outcome.warnings.append,
             tell=tell,
@@ -152,7 +181,7 @@ class Worker:
         calling = self.calling(task, call, weights, journal=journal, goes_on=lambda _: answers[0])
         with closing(journal), calling as (trial, train), self.limit(log):
             journal.start_clock()
-            with suppress(CutShort):
+            with suppress(CutShort), seen.watching():
                 train()
             device = device_name(self.device)  # While the trial's settings hold.
         if not (trial.output.history or trial.output.attachments):
@@ -172,21 +201,33 @@ class Worker:
         ), trial.output
 
     def _evaluate(
-        self, task: Task, call: Call, record: Record, catalog: Catalog, log: Log, outcome: Outcome
+        self,
+        job: Job,
+        task: Task,
+        call: Call,
+        record: Record,
+        log: Log,
+        outcome: Outcome,
+        seen: Observation,
     ) -> tuple[Record, Output]:
         assert task.after
-        epoch, start, weights = kept_weights(catalog, task.after)
+        epoch, start, weights = kept_weights(Catalog(self.files, task.trial), task.after, job.start)
         with self.calling(task, call, weights) as (trial, evaluate), self.limit(log):
             began = time.monotonic()
-            scores = scores_from(evaluate())
+            with seen.watching():
+                scores = scores_from(evaluate())
             seconds, device = time.monotonic() - began, device_name(self.device)
         outcome.scores |= score_names(task.name, scores)
         record = replace(record, start=start, seconds=seconds, selected_epoch=epoch, device=device)
         return record, Output({epoch: scores}, attachments=trial.output.attachments)
 
-    def _stamped(self, record: Record) -> Record:
+    def _stamped(self, record: Record, seen: Observation) -> Record:
+        inputs = seen.finish()
         return replace(
             record,
+            version=version_of(inputs),
+            inputs=inputs,
+            home=self.snapshot.home if any(key.startswith("../") for key in inputs) else "",
             versions=library_versions(),
             device=record.device or device_name(self.device),
             threads=self.threads,
@@ -194,14 +235,14 @@ class Worker:
         )
 
 
-def _enter(snapshot: SpaceSnapshot, prelude: Prelude) -> None:
+def _enter(snapshot: Snapshot, prelude: Prelude) -> None:
     snapshot.install()
     prelude.run(snapshot)
 
 
 @dataclass(frozen=True)
 class _Entry:
-    snapshot: SpaceSnapshot
+    snapshot: Snapshot
     prelude: Prelude
 
     def __reduce__(self) -> Any:
@@ -218,6 +259,8 @@ def blank_record(task: Task, call: Call, attempt: str) -> Record:
         seed=task.seed,
         data=call.data,
         code=call.code,
+        version=call.planned.version,
+        inputs=call.planned.inputs,
         cost_kind=call.cost.kind,
         cost_units=call.cost.units,
         selection=task.selection,
@@ -231,9 +274,8 @@ def commit_failure(files: Files, record: Record) -> None:
             commit(files, record, Output())
 
 
-def kept_weights(catalog: Catalog, task: Task) -> tuple[int, Start, bytes]:
+def kept_weights(catalog: Catalog, task: Task, record: Record | None) -> tuple[int, Start, bytes]:
     """The selected epoch of a finished training, a reference to its weights, and the weights."""
-    record = catalog.result(task.key, task.selection)
     if record and (record.weights_epoch is None or record.weights_epoch != record.selected_epoch):
         what = f"The stage {task.name!r}" if task.name else "The trial"
         raise LookupError(

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from pydantic import ValidationError
 
@@ -16,12 +16,11 @@ from study.store.records import (
     METRICS,
     RECORD,
     RECORD_FILE,
-    RECORD_JSON,
     WEIGHTS,
-    Failure,
     Record,
     attempt_number,
     checksum,
+    read_record,
 )
 
 
@@ -30,7 +29,7 @@ def score_names(evaluation: str, parts: Mapping[str, float]) -> dict[str, float]
 
 
 class Catalog:
-    """The records of every trial, or of one trial and its evaluations."""
+    """The records of every trial, or of one trial and its evaluations, of any version."""
 
     def __init__(
         self, files: Files, trial: str | None = None, earlier: "Catalog | None" = None
@@ -43,6 +42,7 @@ class Catalog:
         """The path of a damaged file that was met, by key."""
         self._records: dict[tuple[str, str], Record | None] = {}
         self._metrics: dict[tuple[str, str], bytes | None] = {}
+        self._accepts: Callable[[Record], bool] = lambda record: True
         if earlier:
             # Attempts never change, so what has been read once need not be read again.
             self._records, self._metrics = earlier._records, earlier._metrics
@@ -50,7 +50,27 @@ class Catalog:
 
     def of(self, manifest: Manifest) -> "Catalog":
         """As that study sees it. What has been read is shared."""
-        return copy.copy(self)
+        return self.accepting(manifest.accepted.accepts)
+
+    def accepting(self, accepts: Callable[[Record], bool]) -> "Catalog":
+        view = copy.copy(self)
+        view._accepts = accepts
+        return view
+
+    def counts(self, record: Record) -> bool:
+        """It is accepted, and so is the attempt of the stage that it started from."""
+        if not (accepted := self._accepts(record)) or not record.start or "/" in record.key:
+            return accepted
+        stage = self.record(record.start.trial, record.start.attempt)
+        return self.counts(stage) if stage else record.is_old
+
+    def every(self, key: str) -> list[Record]:
+        """The sound ones, whether they count or not, the newest first."""
+        return [r for attempt in self.attempts.get(key, ()) if (r := self.record(key, attempt))]
+
+    def has(self, name: str) -> bool:
+        key, _, attempt = name.rpartition("/")
+        return attempt in self.attempts.get(key, ())
 
     def look_again(self, trial: str, made: Iterable[Record] = ()) -> None:
         """At one trial. `made` has the failures that a full disk kept from being recorded."""
@@ -73,52 +93,57 @@ class Catalog:
         logs = (re.fullmatch(rf"{TRIALS}/{key}/([^/]+)\.{LOG}", path) for path in self.paths)
         return [log[0] for log in logs if log and log[1] not in self.attempts.get(key, ())]
 
-    def newest(self, key: str) -> str | None:
-        return next(iter(self.attempts.get(key, ())), None)
-
     def record(self, key: str, attempt: str) -> Record | None:
         if (key, attempt) not in self._records:
             path = f"{TRIALS}/{key}/{attempt}.{RECORD}"
             try:
-                record = RECORD_JSON.validate_json(self.files.read(path))
+                record = read_record(self.files.read(path))
             except (ValidationError, FileNotFoundError):
                 record = None
             if record is None or (record.key, record.attempt) != (key, attempt):
-                self.damaged[key], record = path, None
+                record = None
+                if self.has(f"{key}/{attempt}"):
+                    self.damaged[key] = path
             self._records[key, attempt] = record
         return self._records[key, attempt]
 
     def result(self, key: str, selection: Selection) -> Record | None:
-        """The attempt that counts. If that one is damaged, none: an older one never stands in."""
-        for attempt in self.attempts.get(key, ()):
-            record = self.record(key, attempt)
-            if record is None:
-                return None
-            for_another_rule = record.for_weights and record.selection != selection
-            if record.status in ("failed", "stopped") or for_another_rule:
-                continue
-            return record if self.stored_metrics(record) is not None else None
-        return None
+        return self._if_whole(next(self._results(key, selection), None))
 
     def cut_short(self, key: str) -> Record | None:
         """The attempt that a search stopped early."""
-        records = (self.record(key, attempt) for attempt in self.attempts.get(key, ()))
-        return next(
-            (r for r in records if r and r.status == "stopped" and self.stored_metrics(r)), None
-        )
+        stopped = (record for record in self._counting(key) if record.status == "stopped")
+        return self._if_whole(next(stopped, None))
 
     def score(self, trained: Record, evaluation: str, selection: Selection) -> Record | None:
         """An evaluation's result, if it scored the very weights that `trained` kept."""
-        record = self.result(f"{trained.key}/{evaluation}", selection)
-        if record and record.start and record.start.checksum == trained.checksums.get(WEIGHTS):
-            return record
-        return None
+        weights = trained.checksums.get(WEIGHTS)
+        records = self._results(f"{trained.key}/{evaluation}", selection)
+        return self._if_whole(
+            next((r for r in records if r.start and r.start.checksum == weights), None)
+        )
 
-    def failure(self, key: str) -> Failure | None:
-        """Why the newest attempt failed, if it did."""
-        attempt = self.newest(key)
-        record = self.record(key, attempt) if attempt else None
-        return record.failure if record else None
+    def failed(self, key: str) -> Record | None:
+        """The newest attempt that counts, if it failed."""
+        record = next(self._counting(key), None)
+        return record if record and record.failure else None
+
+    def _counting(self, key: str) -> Iterator[Record]:
+        """The newest first, as far as a damaged one: an older one never stands in for that."""
+        for attempt in self.attempts.get(key, ()):
+            if (record := self.record(key, attempt)) is None:
+                return
+            if self.counts(record):
+                yield record
+
+    def _results(self, key: str, selection: Selection) -> Iterator[Record]:
+        for record in self._counting(key):
+            for_another_rule = record.for_weights and record.selection != selection
+            if record.status in ("done", "diverged") and not for_another_rule:
+                yield record
+
+    def _if_whole(self, record: Record | None) -> Record | None:
+        return record if record and self.stored_metrics(record) is not None else None
 
     def read(self, record: Record, suffix: str) -> bytes | None:
         """One of an attempt's files, if it is there and intact."""

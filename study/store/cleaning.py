@@ -4,28 +4,36 @@ from contextlib import suppress
 
 from study.store.catalog import Catalog
 from study.store.files import Files
-from study.store.layout import LIVE, TRIALS
+from study.store.layout import FOLDERS, LIVE, TRIALS
 from study.store.live import list_live
-from study.store.records import ATTEMPT_FILE, WEIGHTS, Record, attempt_number
+from study.store.records import ATTEMPT_FILE, Record, attempt_number
 from study.store.states import States
 from study.store.tasks import Graph
 
 
 def clear_after_commit(before: Catalog, record: Record) -> None:
-    """Drop the trial's live files, the weights that it replaces, and what killed attempts left.
-
-    Earlier records and metrics stay: trials that started from them still show their history.
-    """
+    """Drop the trial's live files, and what killed attempts left. Earlier results stay."""
     files, committed = before.files, before.attempts.get(record.key, ())
     with suppress(OSError):
         if "/" not in record.key:
             files.delete_folder(f"{LIVE}/{record.key}")
         for path in before.paths:
             match = ATTEMPT_FILE.fullmatch(path.removeprefix(f"{TRIALS}/{record.key}/"))
-            if match and attempt_number(match[1]) <= attempt_number(record.attempt):
-                replaced = match[2] == WEIGHTS and not record.for_weights
-                if replaced or match[1] not in committed:
-                    files.delete(path)
+            is_left_over = match and match[1] not in committed
+            if (
+                match
+                and is_left_over
+                and attempt_number(match[1]) <= attempt_number(record.attempt)
+            ):
+                files.delete(path)
+
+
+def set_folder_aside(catalog: Catalog, trial: str) -> None:
+    """What a script wrote for its last result stays with that, when the trial is run again."""
+    newest, results = next(iter(catalog.every(trial)), None), catalog.files.folder
+    if results and newest and not newest.failure:
+        with suppress(OSError):
+            (results / FOLDERS / trial).rename(results / FOLDERS / f"{trial}.{newest.attempt}")
 
 
 def clear_after_failure(files: Files, record: Record) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from study.spec.errors import Mistake
 from study.store.files import Files
 
-FORMAT = 1
+FORMAT = 2
 FORMAT_FILE = "format.json"
 TRIALS = "trials"
 LIVE = "live"
@@ -76,7 +76,8 @@ def make_writable(files: Files) -> None:
     try:
         files.write(probe, b"probe")
         files.delete(probe)
-        if _stored_format(files) is None:
+        # An earlier release would show the results of every version together.
+        if _stored_format(files) != FORMAT:
             files.write(FORMAT_FILE, json.dumps({"format": FORMAT}).encode())
     except OSError as error:
         full = error.errno in DISK_FULL

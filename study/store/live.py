@@ -7,9 +7,10 @@ import re
 import time
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Protocol
 
 import pyarrow as pa
 
@@ -19,9 +20,9 @@ from study.store.files import Files
 from study.store.layout import LIVE
 from study.store.pacing import Paced
 from study.store.parquet import history_from_bytes, history_to_bytes
-from study.store.records import attempt_number
+from study.store.records import Inputs, attempt_number, checksum
 
-LIVE_FILE = re.compile(rf"{LIVE}/(\w+)/(\d+-[0-9a-f]+)\.(\d+)\.(-?\w+)\.(parquet|zip)")
+LIVE_FILE = re.compile(rf"{LIVE}/(\w+)/(\d+-[0-9a-f]+)\.(\d+)\.(-?\w+)(?:\.(\w+))?\.(parquet|zip)")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class LiveFile:
     tag: str
     """A report's epoch, or what a checkpoint may be resumed by."""
     is_checkpoint: bool
+    code: str = ""
+    """That made a report."""
 
 
 def list_live(files: Files, trial: str | None = None) -> dict[str, list[LiveFile]]:
@@ -39,8 +42,8 @@ def list_live(files: Files, trial: str | None = None) -> dict[str, list[LiveFile
     found = defaultdict(list)
     for path in files.paths(f"{LIVE}/{trial}" if trial else LIVE):
         if match := LIVE_FILE.fullmatch(path):
-            key, attempt, sequence, tag, suffix = match.groups()
-            found[key].append(LiveFile(path, attempt, int(sequence), tag, suffix == "zip"))
+            key, attempt, sequence, tag, code, suffix = match.groups("")
+            found[key].append(LiveFile(path, attempt, int(sequence), tag, suffix == "zip", code))
     for listed in found.values():
         listed.sort(key=lambda file: (attempt_number(file.attempt), file.attempt, file.sequence))
     return dict(found)
@@ -52,9 +55,9 @@ def reports(listed: Iterable[LiveFile]) -> list[LiveFile]:
     return [file for file in every if file.attempt == every[-1].attempt]
 
 
-def checkpoints(listed: Iterable[LiveFile], tag: str | None = None) -> list[LiveFile]:
-    """All of them, or those that a trial with this tag may resume from."""
-    return [file for file in listed if file.is_checkpoint and tag in (None, file.tag)]
+def checkpoints(listed: Iterable[LiveFile], tags: Sequence[str] = ()) -> list[LiveFile]:
+    """All of them, or those that a trial with these tags may resume from."""
+    return [file for file in listed if file.is_checkpoint and (not tags or file.tag in tags)]
 
 
 def last_epoch(listed: Iterable[LiveFile]) -> int | None:
@@ -70,8 +73,15 @@ def live_history(files: Files, listed: Iterable[LiveFile]) -> History:
     return history
 
 
+class Reading(Protocol):
+    def so_far(self) -> Inputs: ...
+
+    def resumes(self, inputs: Inputs) -> bool:
+        """Whether a checkpoint of these inputs is today's. If so, they are the call's too."""
+
+
 class LiveJournal:
-    """One attempt's journal. It resumes only from a checkpoint of the same tag and start."""
+    """One attempt's journal. It resumes only from a checkpoint of its tags, start and inputs."""
 
     def __init__(
         self,
@@ -80,18 +90,22 @@ class LiveJournal:
         attempt: str,
         earlier: list[LiveFile],
         *,
-        tag: str,
+        code: str,
+        tags: Sequence[str],
+        reading: Reading,
         start: str | None,
         warn: Callable[[str], None],
         tell: Callable[[History], None],
     ) -> None:
         self._files = files
         self._prefix = f"{LIVE}/{trial}/{attempt}"
-        self._tag, self._start, self._warn = tag, start, warn
+        self._tag, self._start, self._warn = tags[0], start, warn
+        self._code, self._reading = code, reading
+        self._saved: tuple[str, Inputs] | None = None
         self._tell, self._sequence = tell, itertools.count(1)
         self._unwritten: History = {}
         self._paced = Paced(self._write_reports)
-        self._resumable = [file.path for file in checkpoints(earlier, tag)]
+        self._resumable = [file.path for file in checkpoints(earlier, tags)]
         self._old_checkpoints = [file.path for file in checkpoints(earlier)]
         self._began = time.monotonic()
 
@@ -107,13 +121,17 @@ class LiveJournal:
         with self._paced.lock:
             add_to(self._unwritten, history)
             self._paced.ask()
+        self._saved = None
         self._tell(history)
 
     def close(self) -> None:
         self._paced.cancel()
 
     def save(self, state: bytes, output: Output) -> None:
-        facts = {"seconds": self.seconds, "weights_epoch": output.weights_epoch}
+        # A program offers the same few bytes at each look, in case it has read something new.
+        if (checksum(state), inputs := self._reading.so_far()) == self._saved:
+            return
+        facts = {"seconds": self.seconds, "weights_epoch": output.weights_epoch, "inputs": inputs}
         path = self._next_path(f"{self._tag}.zip")
         with self._files.writing(path) as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr("facts.json", json.dumps({**facts, "start": self._start}))
@@ -124,7 +142,7 @@ class LiveJournal:
                 archive.writestr(f"attachments/{name}", table)
         for old in self._old_checkpoints:
             self._files.delete(old)
-        self._old_checkpoints = [path]
+        self._old_checkpoints, self._saved = [path], (checksum(state), inputs)
 
     def load(self) -> tuple[bytes, Output] | None:
         for path in reversed(self._resumable):
@@ -137,7 +155,7 @@ class LiveJournal:
             except Exception:  # Damage to an archive's own headers raises errors of many types.
                 self._warn(f"The checkpoint {path} is damaged, so its trial starts again.")
                 continue
-            if facts["start"] != self._start:
+            if facts["start"] != self._start or not self._reading.resumes(facts.get("inputs", {})):
                 continue
             self._began -= facts["seconds"]
             if history:
@@ -148,7 +166,8 @@ class LiveJournal:
 
     def _write_reports(self) -> None:
         history, self._unwritten = self._unwritten, {}
-        self._files.write(self._next_path(f"{max(history)}.parquet"), history_to_bytes(history))
+        path = self._next_path(f"{max(history)}.{self._code}.parquet")
+        self._files.write(path, history_to_bytes(history))
 
     def _next_path(self, ending: str) -> str:
         return f"{self._prefix}.{next(self._sequence):06d}.{ending}"

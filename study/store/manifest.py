@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, with_config
@@ -13,6 +14,7 @@ from study.spec.search import PHASE, POINT, Search
 from study.spec.selection import Selection
 from study.spec.wording import count, some
 from study.store.layout import FORMAT, study_folder
+from study.store.records import Inputs, Record
 
 MANIFEST = "manifest.json"
 IN_MEMORY = "study.run"
@@ -74,6 +76,24 @@ class Sequential:
     """The last launch stopped at --hours."""
 
 
+@dataclass(frozen=True)
+class Accepted:
+    """Which stored results a study shows."""
+
+    versions: list[str] | None = None
+    replaced: list[str] = field(default_factory=list)
+    ended_by_rerun: bool = False
+
+    def accepts(self, record: Record) -> bool:
+        if self.versions is None:
+            return record.is_old and record.version == record.basis
+        return record.version in self._names and record.name not in self._names
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {*(self.versions or ()), *self.replaced}
+
+
 @with_config(ConfigDict(ser_json_inf_nan="constants"))
 @dataclass(frozen=True)
 class Manifest:
@@ -119,7 +139,15 @@ class Manifest:
     kept: list[str] = field(default_factory=list)
     """Each edit that --keep-results has accepted, in words."""
     replaced: list[str] = field(default_factory=list)
-    """The attempts that --rerun has set aside, each as `<key>/<attempt>`."""
+    """The attempts of those versions that do not count, as after --rerun."""
+    equal: list[dict[str, Inputs]] = field(default_factory=list)
+    """Groups of versions that --keep-results has called equal, each with its inputs."""
+    before: Accepted | None = None
+    """What it accepted until an edit or a rerun that the last launch has begun to work off."""
+
+    @property
+    def accepted(self) -> Accepted:
+        return Accepted(self.versions, self.replaced)
 
     @property
     def folder(self) -> str:

@@ -4,6 +4,8 @@ An attempt's files are immutable. Its JSON record is written last and holds thei
 so an attempt either counts whole or not at all, on file systems with no rename too.
 """
 
+import hashlib
+import json
 import re
 import secrets
 import zlib
@@ -26,6 +28,12 @@ LOG = "log"
 ATTEMPT_FILE = re.compile(r"(\d{4,}-[0-9a-f]{6})\.(.+)")
 RECORD_FILE = re.compile(rf"(\d{{4,}}-[0-9a-f]{{6}})\.{RECORD}")
 
+BUNDLED = "shapestudy"
+"""The input that stands for the bundled code."""
+OLD = "old-"
+
+Inputs = dict[str, str]
+"""The digest of each definition and file that a result depends on."""
 FailureKind = Literal["error", "out of memory", "timeout", "stage", "lost", "storage"]
 
 
@@ -78,6 +86,23 @@ class Record:
     """Run again only to get weights that were not kept. It replaces no other rule's result."""
     checksums: dict[str, str] = field(default_factory=dict)
     failure: Failure | None = None
+    version: str = ""
+    """A hash of `inputs`. After a `+`, a mark if that version had been run before."""
+    inputs: Inputs = field(default_factory=dict)
+    home: str = ""
+    """Where the project lay, if an input lies beside it."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.key}/{self.attempt}"
+
+    @property
+    def basis(self) -> str:
+        return self.version.partition("+")[0]
+
+    @property
+    def is_old(self) -> bool:
+        return self.version.startswith(OLD)
 
     @property
     def stored_bytes(self) -> int:
@@ -89,6 +114,18 @@ class Record:
 
 
 RECORD_JSON = TypeAdapter(Record)
+
+
+def read_record(stored: bytes) -> Record:
+    """Format 1 had no versions. All that is known of its inputs is the bundled code's revision."""
+    if (record := RECORD_JSON.validate_json(stored)).version:
+        return record
+    asked = version_of([record.code, record.function, record.config])
+    return replace(record, version=OLD + asked, inputs={BUNDLED: "1"})
+
+
+def version_of(inputs: object) -> str:
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def checksum(content: bytes) -> str:

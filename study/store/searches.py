@@ -18,6 +18,8 @@ class Proposed:
     points: list[Values] = field(default_factory=list)
     stopped: list[str] = field(default_factory=list)
     """The trials that this search stopped early."""
+    seen: dict[int, list[float]] = field(default_factory=dict)
+    """The objectives that later points were proposed from, by their point's number."""
 
 
 SEARCHES_JSON = TypeAdapter(dict[str, Proposed], config=ConfigDict(ser_json_inf_nan="constants"))

@@ -30,15 +30,13 @@ class States:
         retries: Callable[[Failure], bool] | None = None,
     ) -> None:
         self.catalog, self._running, self._retries = catalog, running, retries
-        self.dismissed: set[tuple[str, str]] = set()
-        """The keys and attempts of the results that a rerun replaces."""
-        self._so_far = {key: own[0] for key, own in catalog.attempts.items()} if retries else {}
+        self._so_far = {k: set(names) for k, names in catalog.attempts.items()} if retries else {}
 
     def of(self, task: Task) -> State:
         record = self.stored(task)
         if task.stopped:
             return State("stopped", record)
-        if record and (record.key, record.attempt) not in self.dismissed:
+        if record:
             return State(record.status, record)
         return self._hindrance(task) or State("waiting")
 
@@ -55,7 +53,6 @@ class States:
         return min([trained, *map(self.of, tasks[1:])], key=lambda s: WORST_FIRST.index(s.name))
 
     def stored(self, task: Task) -> Record | None:
-        """Its result, dismissed or not."""
         if task.stopped:
             return self.catalog.cut_short(task.key)
         if task.trains:
@@ -69,10 +66,10 @@ class States:
 
     def _hindrance(self, task: Task) -> State | None:
         """What keeps the task from running: its own failure, or the lack of weights to begin on."""
-        failure = self.catalog.failure(task.key)
-        earlier = self._so_far.get(task.key) == self.catalog.newest(task.key)
-        if failure and not (earlier and self._retries and self._retries(failure)):
-            return State("failed", failure=failure)
+        if (failed := self.catalog.failed(task.key)) and (failure := failed.failure):
+            is_earlier = failed.attempt in self._so_far.get(task.key, ())
+            if not (is_earlier and self._retries and self._retries(failure)):
+                return State("failed", failure=failure)
         if task.after is None or (before := self.of(task.after)).name == "waiting":
             return None
         if before.name == "done":

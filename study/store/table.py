@@ -12,7 +12,7 @@ import numpy as np
 
 from study.store.catalog import Catalog
 from study.store.files import Files
-from study.store.live import LiveFile, list_live, live_history
+from study.store.live import LiveFile, list_live, live_history, reports
 from study.store.manifest import MANIFEST_JSON, Cell, Label, Manifest
 from study.store.parquet import METRICS_SCHEMA, history_to_bytes, rows_in
 from study.store.records import RECORD, Record, checksum
@@ -42,7 +42,7 @@ class StudyTable:
         self.files, self.manifest = files, manifest
         # Listed in this order, a trial that finishes in between is still found in one of them.
         self._live: dict[str, list[LiveFile]] = list_live(files)
-        self.catalog = Catalog(files, earlier=earlier)
+        self.catalog = Catalog(files, earlier=earlier).of(manifest)
         self.states = States(self.catalog)
 
     def load(self) -> "pl.DataFrame":
@@ -125,9 +125,10 @@ class StudyTable:
         catalog, selection, trial = self.catalog, self.manifest.rule(cell), cell.trial(seed)
         record = self.states.of(training_of(cell, seed, selection)).record
         if record is None or (stored := catalog.stored_metrics(record)) is None:
-            if trial in self._live:
+            live = [file for file in self._live.get(trial, ()) if file.code in ("", cell.code)]
+            if reports(live):
                 yield from self._stage_rows(cell, seed, None)
-                yield _Rows(history_to_bytes(live_history(self.files, self._live[trial])))
+                yield _Rows(history_to_bytes(live_history(self.files, live)))
             return
         yield from self._stage_rows(cell, seed, record)
         epoch = catalog.selected_epoch(record, selection)

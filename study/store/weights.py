@@ -9,7 +9,7 @@ from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.layout import TRIALS, open_results
 from study.store.listing import find_manifests, sound_manifests
-from study.store.records import WEIGHTS, Record
+from study.store.records import METRICS, WEIGHTS, Record
 from study.store.studies import changing, title
 
 
@@ -17,28 +17,28 @@ def read_kept(
     trial: str, results: str | Path, study: str | None = None, scale: str | None = None
 ) -> tuple[Record, Any]:
     """A finished trial's record, and the weights of the epoch that the study selects."""
-    catalog = Catalog(open_results(results), trial)
-    records = [catalog.record(trial, attempt) for attempt in catalog.attempts.get(trial, ())]
-    finished = [record for record in records if record and record.status == "done"]
+    files = open_results(results)
+    catalog = Catalog(files, trial)
+    finished = [record for record in catalog.every(trial) if record.status == "done"]
     if not finished:
-        raise Mistake(f"There is no finished trial {trial!r} in {catalog.files.location}.")
-    files = catalog.files
+        raise Mistake(f"There is no finished trial {trial!r} in {files.location}.")
     manifests = find_manifests(files, [study], scale) if study else sound_manifests(files)
-    rules = {m.folder: rule for m in manifests if (rule := m.trials.get(trial))}
-    if study and not rules:
+    views = {title(m): (catalog.of(m), rule) for m in manifests if (rule := m.trials.get(trial))}
+    if study and not views:
         raise Mistake(f"The study {study!r} has no trial {trial!r}.")
     picks = {
-        folder: (record, rule, catalog.selected_epoch(record, rule))
-        for folder, rule in (rules or {"": finished[0].selection}).items()
-        if (record := catalog.result(trial, rule))
+        name: (record, rule, catalog.selected_epoch(record, rule))
+        for name, (view, rule) in (views or {"": (catalog, finished[0].selection)}).items()
+        if (record := view.result(trial, rule))
     }
-    if len({epoch for *_, epoch in picks.values()}) > 1:
-        each = (
-            "{1} ({2}) epoch {epoch}".format(*folder.split("/"), epoch=epoch)
-            for folder, (*_, epoch) in picks.items()
-        )
+    if not picks:
         raise Mistake(
-            f"Studies select different epochs of trial {trial}: {', '.join(each)}. "
+            f"The results of trial {trial} are outdated or damaged. Launch its study again."
+        )
+    if len({(epoch, record.checksums.get(METRICS)) for record, _, epoch in picks.values()}) > 1:
+        each = ", ".join(f"{name} epoch {epoch}" for name, (*_, epoch) in picks.items())
+        raise Mistake(
+            f"Studies have different results or epochs of trial {trial}: {each}. "
             "Name one with study=... (and scale=..., if it has several)."
         )
     for record, rule, _ in picks.values():

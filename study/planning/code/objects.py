@@ -1,6 +1,7 @@
 """What only the running program shows: registries, a notebook's cells, and variables' values."""
 
 import functools
+import gc
 import hashlib
 import inspect
 import re
@@ -15,6 +16,7 @@ MAIN = "__main__"
 PLAIN = (bool, int, float, str, PurePath, Enum, type(None))
 CONTAINERS = (list, tuple, set, frozenset)
 SETTINGS_DEPTH, SETTINGS_WIDTH = 2, 100
+MOST_HELD = 100_000
 
 
 def module_of(definition: Any) -> str:
@@ -96,6 +98,22 @@ def settings_in(modules: Iterable[str]) -> dict[tuple[str, ...], Any]:
             if not (name.startswith("__") or borrowed or isinstance(value, ModuleType)):
                 enter((module, name), value)
     return found
+
+
+def held_by(modules: Iterable[str]) -> list[Any] | None:
+    """All that these modules keep, in an order that changes if they do. None if it is too much."""
+    names = set(modules) & sys.modules.keys()
+    scopes = [vars(sys.modules[name]) for name in sorted(names)]
+    held = [value for scope in scopes for name, value in scope.items() if name[:2] != "__"]
+    seen = {id(vars(sys.modules["builtins"])), *map(id, scopes)}
+    for value in held:
+        is_foreign = isinstance(value, FunctionType | type) and module_of(value) not in names
+        if id(value) not in seen and not (is_foreign or isinstance(value, ModuleType)):
+            seen.add(id(value))
+            held += gc.get_referents(value)
+        if len(held) > MOST_HELD:
+            return None
+    return held
 
 
 def _parts(value: Any) -> list[tuple[Any, Any]]:

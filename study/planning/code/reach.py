@@ -1,165 +1,168 @@
-"""The local code that a trial could reach, hashed blind to comments, layout and a space's grid."""
+"""The statements of some Python files that a trial could reach, found by following names.
 
-import ast
-import dis
-import hashlib
-import pickle
-import sys
+Where code looks names up as it runs, all that it could find counts.
+"""
+
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from types import FunctionType, ModuleType
-from typing import Any
 
-import cloudpickle
+from study.planning.code.bundled import is_bundled
+from study.planning.code.statements import (
+    AS_SCRIPT,
+    ON_IMPORT,
+    Chain,
+    Import,
+    Module,
+    Statement,
+    parsed,
+)
 
-from study.planning.code.objects import MAIN, module_of, reached_from, text_of
-from study.planning.code.snapshot import BUNDLED_TRAINABLES, Snapshot, is_local
-from study.planning.code.statements import is_space, names_bound, needed_for, normal_text
-from study.spec.errors import Mistake
+LOOKS_IN_ITS_FILE = {"globals", "eval", "exec"}
+LOOKS_IN_ANY_FILE = {"import_module", "__import__"}
+LISTS_CLASSES = {"__subclasses__", "__init_subclass__"}
+DECLARATIONS = {"Space", "grid", "Claim", "Figure", "Score"}
 
-EVERYTHING = "*"
+Name = tuple[str, str]
+"""A file's path, and a name at its top level."""
 
 
-@dataclass(frozen=True)
 class Reach:
-    hash: str
-    own_text: str
-    """The user's part of the text."""
-    text: str
-    modules: tuple[str, ...]
-    """The user's, which a worker imports first, so that they have registered what they do."""
-    main: bytes
-    """What a script or a notebook defines, pickled by value."""
+    def __init__(self, paths: Mapping[str, Sequence[str]], read: Callable[[str], bytes]) -> None:
+        """`paths` has the files that each module's name may mean."""
+        self.names: set[Name] = set()
+        self.statements: dict[str, set[Statement]] = defaultdict(set)
+        self.loaded: set[str] = set()
+        self.libraries: set[str] = set()
+        self._paths, self._read = paths, read
+        self._known = {path for found in paths.values() for path in found}
+        self._pending: list[tuple[str, Statement]] = []
+        self._looked_up: set[str] = set()
+        self._followed: set[tuple[str, Chain]] = set()
+        self._looks_anywhere = self._lists_classes = False
 
+    def module(self, path: str) -> Module:
+        return parsed(self._read(path))
 
-class Reaches:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._found: dict[frozenset[Any], Reach] = {}
-        self._whole: dict[str, tuple[str, list[tuple[str, str]]]] = {}
+    def load(self, path: str) -> None:
+        """As importing it does."""
+        if path in self.loaded:
+            return
+        self.loaded.add(path)
+        self.want(path, (ON_IMPORT,))
+        for found in self.module(path).imports:
+            self._load_imported(path, found)
+        package = Path(path).parents[Path(path).stem == "__init__"] / "__init__.py"
+        if str(package) in self._known:
+            self.load(str(package))
 
-    def of(self, definitions: Iterable[Any]) -> Reach:
-        """Imports are followed within the snapshot. Libraries are recorded by version instead."""
-        if (roots := frozenset(definitions)) not in self._found:
-            self._found[roots] = self._reach(roots)
-        return self._found[roots]
+    def want(self, path: str, chain: Chain) -> None:
+        if (path, chain) in self._followed:
+            return
+        self._followed.add((path, chain))
+        self.load(path)
+        module, name = self.module(path), chain[0]
+        if name in module.by_name or name in (ON_IMPORT, AS_SCRIPT):
+            self.names.add((path, name))
+        for statement in module.named(name):
+            if statement not in self.statements[path]:
+                self.statements[path].add(statement)
+                self._pending.append((path, statement))
+        self._follow_imports(path, module.imports, chain)
 
-    def _reach(self, roots: frozenset[Any]) -> Reach:
-        snapshot = self._snapshot
-        reached = reached_from(roots, self._is_own)
-        modules = [own.__name__ for own in reached if isinstance(own, ModuleType)]
-        defined = [own for own in reached if not isinstance(own, ModuleType)]
-        in_main = [own for own in defined if module_of(own) == MAIN]
-        modules += [name for own in in_main for name in _imported_in(own)]
-        snapshot.follow([*modules, *map(module_of, defined)])
+    def want_line(self, path: str, line: int) -> None:
+        for name, statements in self.module(path).by_name.items():
+            if any(line in statement.lines for statement in statements):
+                self.want(path, (name,))
 
-        wanted: dict[str, set[str | int]] = defaultdict(set)
-        for own in roots:
-            wanted[own.__module__].add(own.__qualname__.partition(".")[0])
-        for own in defined:
-            wanted[module_of(own)].add(self._place_of(own))
-        for module in (name for name in modules if in_main and name in snapshot.paths):
-            wanted[module].add(EVERYTHING)
-        wanted.pop(MAIN, None)
-        texts = self.texts(wanted)
-        mine = {name: text for name, text in texts.items() if self._is_own(name)}
-        live = [text_of(own) for own in in_main]
-        return Reach(
-            short_hash("\0".join(sorted([*texts.values(), *live]))),
-            "\n".join([*mine.values(), *live]),
-            "\n".join([*texts.values(), *live]),
-            tuple(name for name in sys.modules if name in mine),
-            _by_value(in_main),
-        )
+    def want_everything(self, path: str) -> None:
+        module = self.module(path)
+        declares = any(found.loads[0] == "study" for found in module.imports)
+        for name, statements in module.by_name.items():
+            mentioned = {part for s in statements for chain in s.chains for part in chain[:2]}
+            if not (declares and (name == "space" or mentioned & DECLARATIONS)):
+                self.want(path, (name,))
 
-    def _is_own(self, module: str) -> bool:
-        top = module.partition(".")[0]
-        listed = top in self._snapshot.paths and top != BUNDLED_TRAINABLES
-        return listed or top == MAIN or is_local(top)
+    def want_mentioned(self, words: Iterable[str]) -> None:
+        """As a config's `_target_: nets.Small` does, of the files that are loaded."""
+        scripts = [path for path, name in self.names if name == AS_SCRIPT]
+        for word in words:
+            module, _, name = word.replace(":", ".").rpartition(".")
+            for path in self.loaded.intersection(
+                self._paths.get(module, ()) if module else scripts
+            ):
+                if name in self.module(path).by_name:
+                    self.want(path, (name,))
 
-    def _place_of(self, definition: Any) -> str | int:
-        code = definition.__code__ if isinstance(definition, FunctionType) else None
-        written = code and code.co_filename == self._snapshot.paths.get(module_of(definition))
-        return (
-            code.co_firstlineno if code and written else definition.__qualname__.partition(".")[0]
-        )
+    def settle(self, *, lookups: bool) -> "Reach":
+        """Follow all that has been wanted. With `lookups`, also what could be found by name."""
+        size = None
+        while size != (size := len(self._followed)) or self._pending:
+            while self._pending:
+                self._follow(*self._pending.pop())
+            users = [path for path in self.loaded if not is_bundled(path)]
+            everywhere = self._lists_classes or (lookups and self._looks_anywhere)
+            for path in [*users * everywhere, *[*self._looked_up] * lookups]:
+                self.want_everything(path)
+            for path in users:
+                self._want_what_changes_other_files(path)
+        return self
 
-    def texts(self, asked: Mapping[str, set[str | int]]) -> dict[str, str]:
-        """By module. One of which nothing is wanted counts only for what importing it changes."""
-        texts: dict[str, str] = {}
-        wanted = defaultdict(set, asked)
-        pending = {*wanted, *filter(None, [self._snapshot.space_module])}
-        while pending:
-            module = pending.pop()
-            text, imports = self._read(module, wanted[module])
-            if text or wanted[module]:
-                texts[module] = text
-            for other, name in imports:
-                if other not in wanted or (name and name not in wanted[other]):
-                    pending.add(other)
-                    wanted[other].update(filter(None, [name]))
-        return texts
+    def _follow(self, path: str, statement: Statement) -> None:
+        for found in statement.imports:
+            self._load_imported(path, found)
+        for chain in statement.chains:
+            self.want(path, chain)
+            self._follow_imports(path, statement.imports, chain)
+            if chain[0] in LOOKS_IN_ITS_FILE:
+                self._looked_up.add(path)
+            by_name = LOOKS_IN_ANY_FILE.intersection(chain) or chain[:2] == ("sys", "modules")
+            self._looks_anywhere |= bool(by_name) and not is_bundled(path)
+        if not is_bundled(path):
+            self._lists_classes |= any(word in statement.form for word in LISTS_CLASSES)
 
-    def _read(self, module: str, wanted: set[str | int]) -> tuple[str, list[tuple[str, str]]]:
-        """Its text, and the modules that it imports, each with a name that it takes or with ""."""
-        if wanted and module in self._whole:
-            return self._whole[module]
-        if module not in self._snapshot.paths:
-            path = Path(getattr(sys.modules.get(module), "__file__", None) or "")
-            source = path.read_bytes() if path.suffix == ".py" else b""
-            return normal_text(ast.parse(source).body), []
-        if (tree := self._snapshot.tree(module)) is None:
-            return "", []
-        if wanted and not is_space(tree):
-            self._whole[module] = normal_text(tree.body), self._imports(module, tree.body)
-            return self._whole[module]
-        if EVERYTHING in wanted:
-            wanted = wanted | {n for own in tree.body for n in names_bound(own) if n != "space"}
-        kept = needed_for(wanted, tree)
-        passing = (own for own in tree.body if isinstance(own, ast.Import | ast.ImportFrom))
-        imported = [
-            (name, "") for name, _ in self._imports(module, [*passing]) if self._is_own(name)
-        ]
-        return normal_text(kept), [*imported, *self._imports(module, kept)]
+    def _follow_imports(self, path: str, imports: list[Import], chain: Chain) -> None:
+        for found in imports:
+            if found.name == chain[0]:
+                self.libraries.add(found.loads[0])
+                self._enter(path, found.level, (*found.chain, *chain[1:]))
+            elif found.name == "*" and chain[0].isidentifier():
+                for other in self._files(path, found.level, found.chain[:-1]):
+                    if {chain[0], "*"} & self.module(other).by_name.keys():
+                        self.want(other, chain)
 
-    def _imports(self, module: str, statements: list[ast.stmt]) -> list[tuple[str, str]]:
-        snapshot, tree = self._snapshot, ast.Module(statements, [])
-        taken: dict[str, list[str]] = defaultdict(list)
-        for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom):
-                taken[snapshot.origin(module, node)] += [alias.name for alias in node.names]
-            elif isinstance(node, ast.Import):
-                for alias in node.names:
-                    taken[alias.name].append(EVERYTHING)
-        names = {name for name in snapshot.imports_in(module, tree) if name in snapshot.paths}
-        # Importing a.b runs a's __init__.py too.
-        packages = {name.rpartition(".")[0] for name in {module, *names} if self._is_own(name)}
-        names |= {own for own in packages if own and snapshot.sources[snapshot.paths[own]].strip()}
-        return [(name, own) for name in names for own in taken.get(name, [EVERYTHING])]
+    def _enter(self, path: str, level: int, chain: Chain) -> None:
+        """The chain starts with a module's name, and may go on to a name in it."""
+        for length in range(not level, len(chain) + 1):
+            for other in self._files(path, level, chain[:length]):
+                if length < len(chain) and not chain[length].startswith("__"):
+                    self.want(other, chain[length:])
+                    continue
+                self._looked_up.add(other)
+                if Path(other).stem == "__init__":
+                    folder = Path(other).parent
+                    self._looked_up.update(p for p in self.loaded if folder in Path(p).parents)
 
+    def _load_imported(self, path: str, found: Import) -> None:
+        for length in range(1, len(found.loads) + 1):
+            for other in self._files(path, found.level, found.loads[:length]):
+                if not is_bundled(other):
+                    self.load(other)
 
-def texts_of_script(script: Path, home: Path) -> dict[Path, str]:
-    """Of a program and the local modules that it imports, from beside it or from `home`."""
-    snapshot = Snapshot(script, also=home)
-    texts = Reaches(snapshot).texts({snapshot.space_module: {EVERYTHING}})
-    return {Path(snapshot.paths[name]): own for name, own in texts.items() if own}
+    def _want_what_changes_other_files(self, path: str) -> None:
+        """As `unused = helper.configure(0.5)` does."""
+        module = self.module(path)
+        for statement in module.imported:
+            for call in statement.calls:
+                for found in (found for found in module.imports if found.name == call[0]):
+                    *origin, function = (*found.chain, *call[1:])
+                    for other in self._files(path, found.level, tuple(origin)):
+                        changed = self.module(other).changed_by_calling(function) - {ON_IMPORT}
+                        if not is_bundled(other) and any((other, n) in self.names for n in changed):
+                            self.want_line(path, statement.node.lineno)
 
-
-def short_hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
-
-
-def _imported_in(definition: Any) -> list[str]:
-    steps = dis.get_instructions(definition) if isinstance(definition, FunctionType) else ()
-    return [step.argval for step in steps if step.opname == "IMPORT_NAME"]
-
-
-def _by_value(definitions: list[Any]) -> bytes:
-    scope = vars(sys.modules[MAIN])
-    names = {own.__qualname__.partition(".")[0] for own in definitions} & scope.keys()
-    try:
-        return cloudpickle.dumps({name: scope[name] for name in names}) if names else b""
-    except (pickle.PicklingError, TypeError) as error:
-        raise Mistake(f"The trainable uses a global that no worker can be sent: {error}") from None
+    def _files(self, importer: str, level: int, module: Chain) -> Sequence[str]:
+        if not level:
+            return self._paths.get(".".join(module), ())
+        stem = Path(importer).parents[level - 1].joinpath(*module)
+        return [path for path in (f"{stem}.py", f"{stem}/__init__.py") if path in self._known]

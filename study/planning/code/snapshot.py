@@ -18,6 +18,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from study.spec import torch_settings
+
 INSTALLED_AT = Path(__file__).parents[3]
 BUNDLED_TRAINABLES = "trainables"
 NOT_THE_USERS = ("study", "analysis", BUNDLED_TRAINABLES, "__init__", "__main__")
@@ -29,12 +31,18 @@ IMPORTS_BY_NAME = {"import_module", "__import__"}
 class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     """With no space file, the caller's own modules stay in use, and only workers get the copy."""
 
-    def __init__(self, space_file: Path | None, also: Path | None = None) -> None:
-        """`also` is a further folder that the file may import from."""
+    def __init__(self, space_file: Path | None) -> None:
         self.space_module = ""
         self.paths: dict[str, str] = {}
         self.sources: dict[str, bytes] = {}
-        self._folder, self._also = space_file and space_file.parent, also
+        self.settings: torch_settings.TorchSettings = {}
+        """Those that its modules make as they are imported."""
+        self._loaded: frozenset[str] = frozenset()
+        self._late_import_sets_torch = False
+        self.reads: dict[object, Any] = {}
+        """Of files whose content its modules may still hold, in this process."""
+        self._folder = space_file and space_file.parent
+        self.home = str(self._folder or Path.cwd())
         self._set_aside: dict[str, ModuleType] = {}
         self._hidden: dict[str, ModuleType] = {}
         self._add_package(INSTALLED_AT / BUNDLED_TRAINABLES)
@@ -48,7 +56,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
             self.follow([self.space_module])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_set_aside": {}, "_hidden": {}}
+        return {**vars(self), "_set_aside": {}, "_hidden": {}, "reads": {}}
 
     @property
     def own_modules(self) -> list[str]:
@@ -67,6 +75,24 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         # The very modules that it served before, or their objects could no longer be pickled.
         sys.modules.update(self._set_aside)
         sys.meta_path.insert(0, self)
+
+    def note_loaded(self, settings: torch_settings.TorchSettings) -> None:
+        self.settings, self._loaded = settings, frozenset(sys.modules)
+        self._late_import_sets_torch = False
+
+    def exec_module(self, module: ModuleType) -> None:
+        before = torch_settings.current()
+        super().exec_module(module)
+        if module.__name__ not in self._loaded and torch_settings.current() != before:
+            self._late_import_sets_torch = True
+
+    def forget_late_imports(self) -> None:
+        """If one makes a setting, so that it does so in each trial that imports it."""
+        if self._late_import_sets_torch:
+            for name in set(self.own_modules) - self._loaded:
+                package, _, child = name.rpartition(".")
+                if sys.modules.pop(name, None) and package in sys.modules:
+                    vars(sys.modules[package]).pop(child, None)
 
     def follow(self, modules: Iterable[str]) -> None:
         """Copy these, if they are the user's, and all of the user's that they import."""
@@ -149,10 +175,6 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         yields = found is not None and (found.is_file() or (found / "__init__.py").is_file())
         if beside and ((beside / "__init__.py").is_file() or (beside.is_dir() and not yields)):
             self._add_package(beside)
-        elif self._also and (self._also / f"{top}.py").is_file():
-            self._add(top, self._also / f"{top}.py")
-        elif self._also and (self._also / top).is_dir() and not yields:
-            self._add_package(self._also / top)
         elif found and is_local(top):
             self._add_package(found) if found.is_dir() else self._add(top, found)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from study.spec.errors import Mistake
 from study.spec.space import SCALES
 from study.store.files import Files, Item, Result
-from study.store.housekeeping.parcel import ID, SUFFIX
+from study.store.housekeeping.bundle import ID, SUFFIX
 from study.store.layout import FORMAT_FILE, OWNERS, STUDIES, TRIALS, reason, require_known_format
 from study.store.manifest import MANIFEST
 from study.store.records import RECORD, WEIGHTS, checksum

@@ -7,12 +7,12 @@ from study.spec.errors import Mistake
 from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
 from study.store.housekeeping.inventory import Inventory, Sizes, keys_of
-from study.store.layout import STUDIES, TENSORBOARD, TRIALS, Launched
+from study.store.layout import FOLDERS, STUDIES, TENSORBOARD, TRIALS, Launched
 from study.store.listing import last_manifest, list_studies, named_studies, read_manifest
 from study.store.locks import study_is_unlocked
 from study.store.manifest import MANIFEST, Manifest
 from study.store.owners import rename_owner
-from study.store.records import RECORD
+from study.store.records import RECORD, WEIGHTS
 from study.store.studies import changing, read_by, title
 
 
@@ -42,7 +42,9 @@ def delete_studies(
         keys, folders = inventory.stranded(going + staying) if stranded else (set(), set())
         keys |= (keys_of(going) - keys_of(staying)) & inventory.by_key.keys()
         folders.update(chosen)
+        replaced = inventory.replaced(staying) if stranded else {}
         if not dry_run:
+            _delete_replaced(files, replaced)
             _delete_keys(files, keys, inventory)
             for name in {own.study for own in chosen} - {own.study for own in staying}:
                 rename_owner(files, name, "")
@@ -52,7 +54,7 @@ def delete_studies(
     return Deletion(
         chosen,
         sum("/" not in key for key in keys),
-        inventory.sizes(keys, folders),
+        inventory.sizes(keys, folders) | replaced,
         {title(own): len(shared) for own in staying if (shared := trials & own.trials.keys())},
         [own for own in staying if read_by(own) & {*chosen}],
     )
@@ -78,6 +80,15 @@ def _require_others_to_have_begun(files: Files, others: set[Launched]) -> None:
             )
 
 
+def _delete_replaced(files: Files, paths: Sizes) -> None:
+    """Weights go first and then records, so that an interruption leaves no result damaged."""
+    written = {"/".join(path.split("/")[:2]) for path in paths if path.startswith(FOLDERS)}
+    files.map(files.delete_folder, written)
+    stored = [path for path in paths if path.startswith(TRIALS)]
+    files.map(files.delete, [path for path in stored if path.endswith(f".{WEIGHTS}")])
+    files.map(files.delete, sorted(stored, key=lambda path: not path.endswith(f".{RECORD}")))
+
+
 def _delete_keys(files: Files, keys: set[str], inventory: Inventory) -> None:
     """Records go first, the oldest first, so that what an interruption leaves is whole."""
 
@@ -88,7 +99,7 @@ def _delete_keys(files: Files, keys: set[str], inventory: Inventory) -> None:
 
     files.map(delete_records, keys)
     folders = {
-        f"{path.partition('/')[0]}/{trial if (trial := key.partition('/')[0]) in keys else key}"
+        "/".join(path.split("/")[: 2 if key.partition("/")[0] in keys else 3])
         for key in keys
         for path in inventory.by_key[key]
     }

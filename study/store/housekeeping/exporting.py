@@ -7,7 +7,7 @@ from pathlib import Path
 
 from study.store.files import PARALLEL_REQUESTS, Files
 from study.store.housekeeping.archive import write_archive
-from study.store.housekeeping.parcel import Parcel
+from study.store.housekeeping.bundle import Bundle
 from study.store.housekeeping.privacy import without_folders
 from study.store.layout import FORMAT, FORMAT_FILE, OWNERS, Launched
 from study.store.listing import find_manifests, read_manifest
@@ -22,7 +22,7 @@ from study.store.studies import read_by
 class Export:
     named: list[Manifest]
     read: list[Manifest]
-    parcel: Parcel
+    bundle: Bundle
 
 
 def export_studies(
@@ -35,35 +35,39 @@ def export_studies(
             taken = own in (Launched(other.study, other.scale) for other in manifests)
             if not taken and files.exists(f"{own.folder}/{MANIFEST}"):
                 manifests.append(read_manifest(files, *own))
-    parcel = Parcel(files, manifests, weights=weights)
-    write_archive(target, _members(files, parcel))
-    return Export(named, manifests[len(named) :], parcel)
+    bundle = Bundle(files, manifests, weights=weights)
+    write_archive(target, _members(files, bundle))
+    return Export(named, manifests[len(named) :], bundle)
 
 
-def _members(files: Files, parcel: Parcel) -> Iterator[tuple[str, bytes]]:
-    metrics, studies = parcel.metric_names(), {own.study for own in parcel.manifests}
+def _members(files: Files, bundle: Bundle) -> Iterator[tuple[str, bytes]]:
+    metrics, studies = bundle.metric_names(), {own.study for own in bundle.manifests}
     yield FORMAT_FILE, json.dumps({"format": FORMAT}).encode()
-    owners = parcel.owners(parcel.manifests)
+    owners = bundle.owners()
     owners = [own if own.study in studies else replace(own, study="") for own in owners]
     yield f"{OWNERS}/exported.json", OWNERS_JSON.dump_json(owners)
-    for manifest in parcel.manifests:
+    for manifest in bundle.manifests:
         stored = MANIFEST_JSON.dump_json(manifest)
         yield f"{manifest.folder}/{MANIFEST}", without_folders(stored, metrics)
-        searches = parcel.searches[manifest.folder]
+        searches = bundle.searches[manifest.folder]
         stored = without_folders(SEARCHES_JSON.dump_json(searches))
         # Points that name paths could not be resumed without them, and are proposed again.
         if searches and SEARCHES_JSON.validate_json(stored) == searches:
             yield f"{manifest.folder}/{SEARCHES}", stored
-    records = parcel.every_record
+    records = bundle.records.values()
     for record in records:
-        stored = RECORD_JSON.dump_json(_without_traceback(record))
+        stored = RECORD_JSON.dump_json(_without_private_parts(record))
         yield record.path(RECORD), without_folders(stored, metrics)
-    parts = [(record, suffix) for record in records for suffix in parcel.suffixes(record)]
+    parts = [(record, suffix) for record in records for suffix in bundle.suffixes(record)]
     small = [part for part in parts if part[1] != WEIGHTS]
     batches = [small[at : at + PARALLEL_REQUESTS] for at in range(0, len(small), PARALLEL_REQUESTS)]
     for batch in [*batches, *([part] for part in parts if part[1] == WEIGHTS)]:
-        yield from files.map(lambda part: (part[0].path(part[1]), parcel.read(*part)), batch)
+        yield from files.map(lambda part: (part[0].path(part[1]), bundle.read(*part)), batch)
 
 
-def _without_traceback(record: Record) -> Record:
-    return replace(record, failure=record.failure and replace(record.failure, traceback=""))
+def _without_private_parts(record: Record) -> Record:
+    failure = record.failure and replace(record.failure, traceback="")
+    config = json.dumps(record.config).encode()
+    # Its inputs name the same folders, and no other machine could ask for this trial anyway.
+    inputs = record.inputs if without_folders(config) == config else {"a private path": "hidden"}
+    return replace(record, failure=failure, inputs=inputs, home="")

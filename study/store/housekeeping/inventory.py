@@ -8,14 +8,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from study.spec.space import SCALES
+from study.store.catalog import Catalog
 from study.store.files import Files
+from study.store.heartbeat import is_held
+from study.store.housekeeping.counted import counted_records
 from study.store.layout import FOLDERS, LIVE, STUDIES, TENSORBOARD, TRIALS, Launched
 from study.store.locks import STUDY_LOCK
 from study.store.manifest import MANIFEST, Manifest
 from study.store.tasks import graph_of
 
 TASK_FILE = re.compile(rf"(?:{TRIALS}|{LIVE})/([0-9a-f]+(?:/[0-9a-f]+)?)/[^/]+")
-SCRIPT_FILE = re.compile(rf"{FOLDERS}/([0-9a-f]+)/.+", re.DOTALL)
+SCRIPT_FILE = re.compile(rf"{FOLDERS}/([0-9a-f]+)(?:\.[^/]+)?/.+", re.DOTALL)
 STUDY_FILE = re.compile(rf"(?:{STUDIES}|{TENSORBOARD})/([^/]+)/({'|'.join(SCALES)})/(.+)")
 
 Sizes = dict[str, int]
@@ -32,6 +35,7 @@ class Inventory:
     """List before reading manifests: a launch names a trial before it writes the trial's files."""
 
     def __init__(self, files: Files) -> None:
+        self.catalog = Catalog(files)
         self.by_key: dict[str, Sizes] = defaultdict(dict)
         self.by_study: dict[Launched, Sizes] = defaultdict(dict)
         self.with_lock: set[Launched] = set()
@@ -58,6 +62,19 @@ class Inventory:
             own for own, paths in self.by_study.items() if f"{own.folder}/{MANIFEST}" not in paths
         }
         return self.by_key.keys() - keys_of(every), folders
+
+    def replaced(self, every: list[Manifest]) -> Sizes:
+        """The files of results that no study counts any more, though it lists their tasks."""
+        catalog = self.catalog
+        # A running launch lists a result's version only after the result is stored.
+        running = [manifest for manifest in every if is_held(catalog.files, manifest)]
+        counted = {name for manifest in every for name in counted_records(manifest, catalog)}
+        found: Sizes = {}
+        for key in keys_of(every) - keys_of(running) - catalog.damaged.keys():
+            for record in (record for record in catalog.every(key) if record.name not in counted):
+                starts = (record.path(""), f"{FOLDERS}/{key}.{record.attempt}/")
+                found |= {p: size for p, size in self.by_key[key].items() if p.startswith(starts)}
+        return found
 
 
 def _written_by_scripts(results: Path) -> Iterator[tuple[str, int]]:

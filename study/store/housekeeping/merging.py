@@ -11,8 +11,8 @@ from study.spec.paths import expanded
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.housekeeping.archive import Archive
-from study.store.housekeeping.arrivals import Arrivals
-from study.store.housekeeping.parcel import Parcel
+from study.store.housekeeping.bundle import Bundle
+from study.store.housekeeping.merge_plan import MergePlan
 from study.store.housekeeping.privacy import without_folders
 from study.store.layout import make_writable, open_results, reason
 from study.store.listing import (
@@ -24,9 +24,8 @@ from study.store.listing import (
 )
 from study.store.manifest import MANIFEST, MANIFEST_JSON, Manifest
 from study.store.owners import read_owners, write_owners
-from study.store.records import RECORD, RECORD_JSON, Record, attempt_number
+from study.store.records import RECORD, RECORD_JSON, Record
 from study.store.searches import read_searches, write_searches
-from study.store.states import States
 from study.store.studies import changing, title
 from study.store.table import StudyTable
 
@@ -43,50 +42,47 @@ class Merger:
     """That gained a result."""
     gaining: list[Manifest]
     """The other studies here that list some of those."""
-    apart: dict[str, int]
-    """How many of its cells each study keeps under ids of their own, by its title."""
+    apart: int
+    """The trials that have other numbers here."""
 
 
 def merge_studies(source: str, files: Files) -> Merger:
-    parcel = _checked_parcel(source)
+    bundle = _checked_bundle(source)
     catalog, studies = Catalog(files), sound_manifests(files)
-    for manifest in parcel.manifests:
+    for manifest in bundle.manifests:
         catalog.prefetch(manifest.trials)
-    arrivals, present = Arrivals(parcel, States(catalog), studies), set(catalog.paths)
-    gained = {
-        trial
-        for trial, pairs in arrivals.records.items()
-        if any(ours.path(RECORD) not in present for _, ours in pairs.values())
-    }
-    folders = {own.folder for own in parcel.manifests}
-    gaining = [own for own in studies if own.folder not in folders and gained & own.trials.keys()]
-    apart = {
-        title(theirs): sum(one != other for one, other in zip(theirs.cells, own.cells, strict=True))
-        for theirs, own in zip(parcel.manifests, arrivals.manifests, strict=True)
-    }
-    _new_ones(files, arrivals.manifests)
+    plan, present = MergePlan(bundle, catalog, studies), set(catalog.paths)
+    new = [record for record in plan.records.values() if record.path(RECORD) not in present]
+    folders = {manifest.folder for manifest in bundle.manifests}
+    gaining = [m for m in studies if m.folder not in folders and _gains(m, new)]
+    _joined(files, bundle, plan)
     make_writable(files)
-    with changing(files, [*arrivals.manifests, *gaining]):
-        added = _new_ones(files, arrivals.manifests)  # A launch may have come between.
-        whole = [own for own in parcel.manifests if not apart[title(own)]]
-        _add_owners(files, parcel, whole)
-        files.map(
-            lambda pairs: _add_trial(files, parcel, list(pairs.values()), present),
-            arrivals.records.values(),
-        )
-        for own in whole:
-            if parcel.searches[own.folder] and not read_searches(files, own.folder):
-                write_searches(files, own.folder, parcel.searches[own.folder])
-        for manifest in added:
-            write_manifest(files, manifest)
+    with changing(files, [*plan.manifests, *gaining]):
+        known = _joined(files, bundle, plan)  # A launch may have come between.
+        _add_owners(files, bundle)
+        files.map(lambda pair: _add_files(files, bundle, *pair, present), plan.records.items())
+        # A record comes after the one that it started from.
+        for record in new:
+            files.write(record.path(RECORD), RECORD_JSON.dump_json(record, indent=1))
+        for folder, searches in bundle.searches.items():
+            if searches and not read_searches(files, folder):
+                write_searches(files, folder, searches)
+        for manifest in plan.manifests:
+            write_manifest(files, known.get(manifest.folder, manifest))
         for manifest in sound_manifests(files):
             if manifest.folder in folders or manifest in gaining:
-                StudyTable(files, manifest, catalog).update()
-    known = [own for own in arrivals.manifests if own not in added]
-    return Merger(added, known, len(gained), gaining, {name: n for name, n in apart.items() if n})
+                StudyTable(files, manifest).update()
+    added = [manifest for manifest in plan.manifests if manifest.folder not in known]
+    trials = {record.key.partition("/")[0] for record in new}
+    return Merger(added, list(known.values()), len(trials), gaining, len(plan.apart))
 
 
-def _checked_parcel(source: str) -> Parcel:
+def _gains(manifest: Manifest, records: list[Record]) -> bool:
+    trials, accepted = manifest.trials, manifest.accepted
+    return any(r.key.partition("/")[0] in trials and accepted.accepts(r) for r in records)
+
+
+def _checked_bundle(source: str) -> Bundle:
     try:
         path = None if "://" in source else expanded(source)
         if path and not path.exists():
@@ -97,53 +93,57 @@ def _checked_parcel(source: str) -> Parcel:
                 f"There are no studies in {source}. Give a file from study.export, or a whole "
                 "results folder: the one that holds studies/ and trials/."
             )
-        parcel = Parcel(files, find_manifests(files, []), weights=True)
-        parcel.metric_names()
+        bundle = Bundle(files, find_manifests(files, []), weights=True)
+        bundle.metric_names()
         files.map(
-            lambda own: [len(parcel.read(own, suffix)) for suffix in parcel.suffixes(own)],
-            parcel.every_record,
+            lambda own: [len(bundle.read(own, suffix)) for suffix in bundle.suffixes(own)],
+            bundle.records.values(),
         )
     except OSError as error:
         raise Mistake(f"Cannot read {source}: {reason(error)}.") from None
-    return parcel
+    return bundle
 
 
-def _new_ones(files: Files, manifests: list[Manifest]) -> list[Manifest]:
-    taken = [own for own in manifests if files.exists(f"{own.folder}/{MANIFEST}")]
-    clashes = [own for own in taken if not _same(own, last_manifest(files, own.study, own.scale))]
+def _joined(files: Files, bundle: Bundle, plan: MergePlan) -> dict[str, Manifest]:
+    """The studies that are here already, as they will be with the results that they lack."""
+    joined, clashes = {}, []
+    for theirs in (m for m in plan.manifests if files.exists(f"{m.folder}/{MANIFEST}")):
+        ours, counted = (
+            last_manifest(files, theirs.study, theirs.scale),
+            bundle.counted[theirs.folder],
+        )
+        if not (ours and _design(ours) == _design(theirs) and plan.agrees(counted, ours)):
+            clashes.append(title(theirs))
+        elif ours.versions is None:
+            joined[ours.folder] = ours
+        else:
+            versions = {*ours.versions, *(plan.records[name].version for name in counted)}
+            joined[ours.folder] = replace(ours, versions=sorted(versions))
     if clashes:
         raise Mistake(
-            f"{files.location} already has {', '.join(map(title, clashes))}, with another design "
+            f"{files.location} already has {', '.join(clashes)}, with another design "
             "or other results. Nothing was merged. Give that another name with python -m "
             "study.rename, or remove it with python -m study.delete."
         )
-    return [own for own in manifests if own not in taken]
+    return joined
 
 
-def _same(theirs: Manifest, ours: Manifest | None) -> bool:
-    def essence(own: Manifest) -> bytes:
-        seeds = own.first_seeds or own.seeds
-        own = replace(own, launched_as="", launched_with_data="", first_seeds=seeds)
-        return without_folders(MANIFEST_JSON.dump_json(own))
-
-    return ours is not None and essence(theirs) == essence(ours)
+def _design(manifest: Manifest) -> bytes:
+    seeds = manifest.first_seeds or manifest.seeds
+    plain = replace(manifest, launched_as="", launched_with_data="", first_seeds=seeds)
+    plain = replace(plain, versions=None, replaced=[], equal=[], kept=[], before=None)
+    return without_folders(MANIFEST_JSON.dump_json(plain))
 
 
-def _add_owners(files: Files, parcel: Parcel, manifests: list[Manifest]) -> None:
+def _add_owners(files: Files, bundle: Bundle) -> None:
     """An id that has an owner here keeps it."""
-    owned = {(o.question, o.extension) for own in read_owners(files).values() for o in own}
-    new = [own for own in parcel.owners(manifests) if (own.question, own.extension) not in owned]
-    if new:
-        write_owners(files, [replace(own, place=own.place and ELSEWHERE) for own in new])
+    owned = {(o.question, o.extension) for owners in read_owners(files).values() for o in owners}
+    if new := [o for o in bundle.owners() if (o.question, o.extension) not in owned]:
+        write_owners(files, [replace(owner, place=owner.place and ELSEWHERE) for owner in new])
 
 
-def _add_trial(
-    files: Files, parcel: Parcel, pairs: list[tuple[Record, Record]], present: set[str]
-) -> None:
-    """The training first, and its newest attempt first: no older one counts in the meantime."""
-    for theirs, ours in sorted(pairs, key=lambda p: (p[1].key, -attempt_number(p[1].attempt))):
-        for suffix in parcel.suffixes(theirs):
-            if ours.path(suffix) not in present:
-                files.write(ours.path(suffix), parcel.read(theirs, suffix))
-        if ours.path(RECORD) not in present:
-            files.write(ours.path(RECORD), RECORD_JSON.dump_json(ours, indent=1))
+def _add_files(files: Files, bundle: Bundle, name: str, ours: Record, present: set[str]) -> None:
+    theirs = bundle.records[name]
+    for suffix in bundle.suffixes(theirs):
+        if ours.path(suffix) not in present:
+            files.write(ours.path(suffix), bundle.read(theirs, suffix))

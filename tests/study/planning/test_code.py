@@ -1,4 +1,6 @@
-"""The code hash covers what a trial could reach, and a worker gets all of that."""
+"""A version covers what a trial could reach, and a worker gets all of that."""
+
+import re
 
 import pytest
 
@@ -56,6 +58,29 @@ WAYS = {
         "import pack.inner",
         "pack.inner.VALUE",
     ),
+    "by path": (
+        {"far/net.py": "def get():\n    return 111"},
+        "import runpy",
+        "runpy.run_path(str(HERE / 'far/net.py'))['get']()",
+    ),
+    "exec at the top": (
+        {"far/net.py": "VALUE = 111"},
+        "exec((HERE / 'far/net.py').read_text())",
+        "VALUE",
+    ),
+    "getattr": ({"zoo.py": SMALL}, "import zoo", "getattr(zoo, config.model)()"),
+    "star": ({"zoo.py": "from inner import *", "inner.py": SMALL}, "from zoo import *", "small()"),
+    "relative": (
+        {"pack/__init__.py": "from .inner import small", "pack/inner.py": SMALL},
+        "import pack",
+        "pack.small()",
+    ),
+    "set by a call": (
+        {"zoo.py": "VALUE = 0\ndef configure(to):\n    global VALUE\n    VALUE = to"},
+        "import zoo\nunused = zoo.configure(111)",
+        "zoo.VALUE",
+    ),
+    "alias": ({}, "SETTINGS = {}\nsame = SETTINGS\nsame['x'] = 111", "SETTINGS['x']"),
     "patched helper": (
         {"zoo.py": "VALUE = 0\ndef get():\n    return VALUE"},
         "import zoo as patched\nfrom zoo import get\npatched.VALUE = 111",
@@ -65,22 +90,21 @@ WAYS = {
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_an_edit_brings_the_notice_however_the_code_is_reached(lab, way, monkeypatch):
+def test_an_edit_is_seen_however_the_code_is_reached(lab, way, monkeypatch):
     monkeypatch.syspath_prepend(lab.folder / "unused")  # Undoes what the space does to sys.path.
     beside, head, call = WAYS[way]
     for name, source in beside.items():
         lab.write(name, source, header="")
     lab.write("a.py", head + TRAIN.replace("CALL", call))
     lab.run("a.py")
-    assert "Note" not in lab.run("a.py")
+    assert "0 to run" in lab.run("a.py")
     (holder,) = [name for name in [*beside, "a.py"] if "111" in (lab.folder / name).read_text()]
     lab.edit(holder, "111", "2222")
-    assert "made by other code" in lab.run("a.py")
-    lab.run("a.py", rerun=True)
+    assert re.search(f"Changed .*{holder.rpartition('/')[2]}", lab.run("a.py"))
     assert lab.selected("a", "score") == [(0, 2222)]
 
 
-def test_a_space_that_imports_anothers_trainable_gets_no_false_notice(lab):
+def test_a_space_that_imports_anothers_trainable_shares_its_version(lab):
     lab.write("a.py", WIDTHS + "if __name__ == '__main__':\n    run(space, name='a')")
     lab.write(
         "b.py", "from a import Config, train\nprint('b')\nspace = Space(train, Config(), grid())"
@@ -88,9 +112,9 @@ def test_a_space_that_imports_anothers_trainable_gets_no_false_notice(lab):
     lab.write("c.py", "import a\nspace = Space(a.train, a.Config(), grid(rate=[0.1, 1]))")
     lab.run("a.py")
     lab.edit("a.py", "[8, 16]", "[8, 16, 32]")
-    assert "other code" not in "".join(map(lab.run, ["b.py", "c.py", "a.py"]))
+    assert "Redoing" not in "".join(map(lab.run, ["b.py", "c.py", "a.py"]))
     lab.edit("a.py", "+ trial.seed", "+ 1")
-    assert "other code" in lab.run("b.py")
+    assert "Changed    a.py (train)" in lab.run("b.py")
 
 
 GLOBAL = """

@@ -35,7 +35,7 @@ def test_new_levels_and_seeds_run_alone_and_removed_ones_stay_stored(done):
     done.edit("a.py", "[8, 16]", "[8, 32]")
     printed = done.run("a.py", seeds=3)
     assert done.calls() == ["32 0", "32 1", "32 2", "8 2"]
-    assert "other code" not in printed
+    assert "Redoing" not in printed
     assert set(done.table("a")["width"]) == {8, 32}
     done.edit("a.py", "[8, 32]", "[16]")
     done.run("a.py", seeds=2)
@@ -65,31 +65,10 @@ def test_other_set_values_are_announced(done):
     assert len(done.calls()) == 4
 
 
-def test_other_code_is_reused_with_a_notice_and_a_rerun_resumes(done):
-    old = done.selected("a", "score")
-    done.edit("a.py", "+ trial.seed", "+ trial.seed + 1000")
-    assert "Reusing 4 trials made by other code" in done.run("a.py")
-    assert (done.calls(), done.selected("a", "score")) == ([], old)
-
-    done.run("a.py", rerun=True, most_jobs=1)
-    assert sorted(value > 1000 for _, value in done.selected("a", "score")) == [False] * 3 + [True]
-    done.run("a.py", rerun=True)
-    assert done.calls() == ["16 0", "16 1", "8 0", "8 1"]
-    assert done.selected("a", "score") == [(seed, value + 1000) for seed, value in old]
-    assert len(list(done.results.rglob("*.pt"))) == 4
-
-
 def test_a_rerun_of_unchanged_code_redoes_all_once_across_an_interruption(done):
     done.run("a.py", rerun=True, most_jobs=3)
     done.run("a.py", rerun=True)
     assert done.calls() == ["16 0", "16 1", "8 0", "8 1"]
-
-
-def test_a_rerun_that_fails_keeps_the_old_results(done):
-    old = done.table("a")
-    done.edit("a.py", "    for epoch", "    1 / 0\n    for epoch")
-    assert "4 failed: ZeroDivisionError" in done.run("a.py", rerun=True)
-    assert done.table("a").equals(old)
 
 
 def test_adding_an_evaluation_trains_nothing(lab):

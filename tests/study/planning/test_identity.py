@@ -88,13 +88,17 @@ def test_moved_data_reruns_nothing_and_changed_data_only_what_it_touches(lab):
         ("a.py", "* epoch", "* epoch * 2", True),
         ("a.py", "SCALE = 1", "SCALE = 2", True),
         ("helper.py", "X = 1", "X = 2", True),
+        ("helper.py", "X = 1", "X = 1\nW = 2", False),
         ("tools/deep/inner.py", "Y = 1", "Y = 2", True),
     ],
 )
 def test_the_code_hash_follows_what_the_trainable_uses(lab, file, old, new, changes):
     lab.write(
         "a.py",
-        "SCALE = 1" + WIDTHS.replace("    for epoch", "    import helper; SCALE\n    for epoch"),
+        "SCALE = 1"
+        + WIDTHS.replace(
+            "    for epoch", "    import helper; SCALE, helper.X, helper.inner.Y\n    for epoch"
+        ),
     )
     lab.write("helper.py", "X = 1\nfrom tools.deep import inner", header="")
     lab.write("tools/deep/inner.py", "Y = 1", header="")

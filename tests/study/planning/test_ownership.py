@@ -157,11 +157,19 @@ def test_a_project_that_is_moved_and_edited_finds_its_trials(lab, first_release)
         without_owners(old)
     new = Workspace(old.folder.rename(lab.folder / "new"))
     new.edit("a.py", "+ trial.seed", "+ 1000")
-    assert "Reusing 4 trials made by other code" in new.run("a.py")
+    assert "Redoing    4 trials" in new.run("a.py")
 
 
-def test_a_rerun_names_the_other_studies_whose_numbers_it_replaces(lab):
-    lab.write("a.py", WIDTHS)
+def test_a_rerun_changes_no_other_study_even_at_its_next_launch(lab, monkeypatch):
+    lab.write("a.py", WIDTHS.replace("+ trial.seed", "+ int(os.environ.get('DRIFT', 0))"))
     lab.run("a.py", seeds=1)
-    assert "shares" not in lab.run("a.py", name="variant")
-    assert "a (demo) shares 2 trials" in lab.run("a.py", name="variant", rerun=True)
+    monkeypatch.setenv("DRIFT", "1000")
+    lab.run("a.py", name="variant", rerun=True)
+    assert [value for _, value in lab.selected("variant", "score")] == [1024, 1024, 1048, 1048]
+    assert analysis.load("a", lab.results).equals(lab.table("a"))
+    lab.calls()
+    lab.run("a.py", seeds=2)
+    assert (lab.calls(), lab.selected("a", "score")) == (
+        [],
+        [(0, 24), (1, 1024), (0, 48), (1, 1048)],
+    )

@@ -10,7 +10,7 @@ from scipy import stats
 from analysis import summarise
 from study import Mistake, Selection, Trial
 from study.spec import torch_state
-from trainables.digits import PAPER_SELECTION
+from trainables.digits import DIGIT_SELECTION
 
 
 def history(*rows):
@@ -18,9 +18,9 @@ def history(*rows):
 
 
 def test_the_papers_rule():
-    assert PAPER_SELECTION.pick(history((0.9, 0.99), (1, 0.8), (1, 0.9), (1, 0.9), (1, 0.7))) == 3
-    assert PAPER_SELECTION.pick(history((0.9, 0.99), (0.99, 0.8))) == 2
-    assert PAPER_SELECTION.pick(history((1, math.nan), (1, 0.1), (1, math.nan))) == 2
+    assert DIGIT_SELECTION.pick(history((0.9, 0.99), (1, 0.8), (1, 0.9), (1, 0.9), (1, 0.7))) == 3
+    assert DIGIT_SELECTION.pick(history((0.9, 0.99), (0.99, 0.8))) == 2
+    assert DIGIT_SELECTION.pick(history((1, math.nan), (1, 0.1), (1, math.nan))) == 2
     assert Selection(minimize="val_accuracy").pick(history((1, 0.5), (1, 0.2), (1, 0.4))) == 2
 
 
@@ -36,11 +36,11 @@ def test_a_test_metric_cannot_select():
     )
 )
 def test_the_kept_weights_are_those_of_the_selected_epoch(rows):
-    trial = Trial(selection=PAPER_SELECTION)
+    trial = Trial(selection=DIGIT_SELECTION)
     for epoch, metrics in history(*rows).items():
         trial.report(epoch, metrics, weights={"epoch": epoch})
     kept = torch_state.from_bytes(trial.output.weights)
-    assert kept == {"epoch": PAPER_SELECTION.pick(history(*rows))}
+    assert kept == {"epoch": DIGIT_SELECTION.pick(history(*rows))}
 
 
 def table(values, level="a"):

@@ -8,6 +8,7 @@ import re
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 import torch
 
@@ -153,7 +154,7 @@ def test_a_record_holds_its_provenance(lab):
 
 
 def test_a_later_format_is_refused(lab):
-    lab.write("results/format.json", '{"format": 2}', header="")
+    lab.write("results/format.json", '{"format": 3}', header="")
     with pytest.raises(Mistake, match="Upgrade shapestudy"):
         analysis.load("a", lab.results)
 
@@ -172,11 +173,17 @@ def test_format_1_opens_whole_and_its_trials_are_reused(tmp_path):
     assert analysis.load("kept", lab.results).equals(stored)
     assert load_weights(stored["trial"][0], lab.results) == {"total": 2}
     assert len(analysis.load_attachments("kept", "seen", lab.results)) == 2
-    printed = lab.run("kept.py")
-    assert "3 done, 0 to run, 1 diverged, 1 failed" in printed
-    assert "Note" not in printed
+    with pytest.raises(
+        Mistake, match=r"An earlier release stored 4 trials(.|\n)*keep_results=True"
+    ):
+        lab.run("kept.py")
+    assert analysis.load("kept", lab.results).equals(stored)
+    assert "3 done, 1 to run, 1 diverged" in lab.run("kept.py", keep_results=True)
+    assert lab.table("kept").filter(pl.col("gain") < 3).equals(stored)
     assert "Resuming 1 trial" in lab.run("kept.py", retry_failed=True)
     assert lab.selected("kept", "total", "gain")[-1] == (3, 0, 6)
+    lab.edit("kept.py", "2 * trial", "3 * trial")
+    assert "Redoing    the scoring of 3 trials" in lab.run("kept.py")
 
 
 def test_a_log_is_whole_or_says_what_it_left_out(lab):

@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import io
 import itertools
+import threading
 from unittest import mock
 
 import analysis
@@ -84,7 +85,8 @@ def killed_at(step):
 
     def dying(method):
         def change(*arguments):
-            if next(steps) >= step:
+            # A heartbeat's thread would make the steps differ from run to run.
+            if threading.current_thread() is threading.main_thread() and next(steps) >= step:
                 struck.append(step)
                 raise Killed
             return method(*arguments)

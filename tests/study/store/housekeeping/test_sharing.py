@@ -164,12 +164,13 @@ def test_a_trial_with_two_results_changes_neither_study(ada, bob, monkeypatch, m
     bob.write("base.py", BASE if mine == "another machine" else BASE.replace("+=", "-="))
     bob.run("base.py", name="mine", seeds=1, most_jobs=0 if "yet" in mine else None)
     before, path = numbers("mine", bob.results), exported(ada, "base")
-    assert "In 2 cells of base (demo)" in command("merge", path, results=bob.results)
+    printed = command("merge", path, results=bob.results)
+    assert ("3 trials had other numbers" in printed) == (mine == "another machine")
     assert numbers("base", bob.results) == numbers("base", ada.results)
     assert numbers("mine", bob.results) == before
     assert "0 trials gained" in command("merge", path, results=bob.results)
     bob.run("base.py", name="mine", seeds=2)
-    assert all(value % 1 for _, value in bob.selected("mine", "total")[:2])
+    assert bob.selected("mine", "total")[0][1] % 1
 
 
 def test_a_trial_keeps_the_history_of_a_stage_that_has_since_been_redone(ada, bob, monkeypatch):
@@ -242,7 +243,7 @@ BAD_EXPORTS = {
     "manifest.json in .* is damaged": lambda f: _listed(
         _changed(f, MANIFEST, lambda own: own.replace(b'"trials": ["', b'"trials": ["../'))
     ),
-    "have format 2": lambda f: _listed({**f, "format.json": b'{"format": 2}'}),
+    "have format 3": lambda f: _listed({**f, "format.json": b'{"format": 3}'}),
     "not made by study.export": lambda f: {MANIFEST: f[MANIFEST]},
 }
 

@@ -1,53 +1,37 @@
 """What travels with some studies: the attempts that count, the searches' points and the owners."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pyarrow as pa
 
 from study.spec.errors import Mistake
 from study.store.catalog import Catalog
 from study.store.files import Files
+from study.store.housekeeping.counted import counted_records
 from study.store.layout import require_study_name
-from study.store.manifest import MANIFEST, Cell, Manifest
+from study.store.manifest import MANIFEST, Manifest
 from study.store.owners import Owner, read_owners
 from study.store.records import METRICS, WEIGHTS, Record
 from study.store.searches import read_searches
-from study.store.states import States
-from study.store.tasks import Task, graph_of
 
 ID = r"[0-9a-f]{16}"
 SUFFIX = rf"(?:{WEIGHTS}|(?:[A-Za-z0-9_-]+\.)?{METRICS})"
 
 
-def tasks_of(cell: Cell, manifest: Manifest) -> list[Task]:
-    return [task for tasks in graph_of([cell], manifest.selection).values() for task in tasks]
-
-
-class Parcel:
+class Bundle:
     """It trusts nothing in the files, which may be a stranger's."""
 
     def __init__(self, files: Files, manifests: list[Manifest], *, weights: bool) -> None:
         self.manifests, self.catalog = manifests, Catalog(files)
-        self.states = States(self.catalog)
         self.searches = {own.folder: read_searches(files, own.folder) or {} for own in manifests}
-        self.records: dict[str, dict[str, Record]] = defaultdict(dict)
-        """By key and attempt."""
         self._weights, self._paths = weights, set(self.catalog.paths)
         for manifest in manifests:
             self._check(manifest)
-            self.catalog.prefetch(manifest.trials)
-            for task in (task for cell in manifest.cells for task in tasks_of(cell, manifest)):
-                self._take(task)
+        self.counted = {m.folder: counted_records(m, self.catalog) for m in manifests}
+        self.records = {name: r for found in self.counted.values() for name, r in found.items()}
         for path in self.catalog.damaged.values():
             raise self._damaged(path, "Launching its study again redoes that trial.")
-        for record in self.every_record:
-            self._take_starts(record)
-
-    @property
-    def every_record(self) -> list[Record]:
-        return [record for attempts in self.records.values() for record in attempts.values()]
 
     def suffixes(self, record: Record) -> list[str]:
         """Of the attempt's files that travel. Its weights may have been freed."""
@@ -61,36 +45,14 @@ class Parcel:
         return content
 
     def metric_names(self) -> set[str]:
-        return {name for record in self.every_record for name in self._names_in(record)}
+        return {name for record in self.records.values() for name in self._names_in(record)}
 
-    def owners(self, manifests: Iterable[Manifest]) -> list[Owner]:
+    def owners(self) -> list[Owner]:
         """An owner names no trial, so it is told by its study or by its code."""
-        studies = set()
-        codes: set[str] = set()
-        for own in manifests:
-            studies.add(own.study)
-            keys = (task.key for cell in own.cells for task in tasks_of(cell, own))
-            codes.update(r.code for key in keys for r in self.records.get(key, {}).values())
+        studies = {manifest.study for manifest in self.manifests}
+        codes = {record.code for record in self.records.values()}
         every = (owner for own in read_owners(self.catalog.files).values() for owner in own)
         return [owner for owner in every if owner.study in studies or owner.code in codes]
-
-    def _take(self, task: Task) -> None:
-        record = self.states.stored(task)
-        if record is None and self.catalog.failure(task.key):
-            record = self.catalog.record(task.key, self.catalog.attempts[task.key][0])
-        if record:
-            self.records[task.key][record.attempt] = record
-
-    def _take_starts(self, record: Record) -> None:
-        """A trial shows the history of the very attempt that it started from."""
-        start = record.start
-        if not start or "/" in record.key or start.attempt in self.records[start.trial]:
-            return
-        if start.attempt in self.catalog.attempts.get(start.trial, ()):
-            earlier = self.catalog.record(start.trial, start.attempt)
-            if earlier and self.catalog.stored_metrics(earlier):
-                self.records[start.trial][start.attempt] = earlier
-                self._take_starts(earlier)
 
     def _names_in(self, record: Record) -> Iterator[str]:
         try:

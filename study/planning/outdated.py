@@ -1,0 +1,44 @@
+"""The results that a study has shown, and that an edit or --rerun now takes out of its table."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from study.planning.acceptance import Acceptance
+from study.store.manifest import Accepted, Manifest
+from study.store.records import Record
+from study.store.states import States
+from study.store.tasks import Task, graph_of
+
+
+@dataclass(frozen=True)
+class Outdated:
+    before: Accepted | None = None
+    """What the study accepted when it showed them."""
+    records: dict[str, Record] = field(default_factory=dict)
+    """By task."""
+    changes: set[str] = field(default_factory=set)
+    """The inputs that differ."""
+
+    @property
+    def seconds(self) -> float:
+        return sum(record.seconds for record in self.records.values())
+
+
+def find_outdated(
+    tasks: Iterable[Task], last: Manifest | None, states: States, acceptance: Acceptance
+) -> Outdated:
+    """By the last launch's list. If that has lost nothing, by the list that it was replacing."""
+    lacking = {task.key: task for task in tasks if states.stored(task) is None}
+    # A search has yet to ask again for its later points.
+    points = graph_of(last.cells, last.selection).values() if last and last.search else ()
+    later = {task.key: task for tasks in points for task in tasks if task.key not in lacking}
+    for before in filter(None, [last.accepted, last.before] if last else [Accepted()]):
+        then = States(states.catalog.accepting(before.accepts))
+        records = {key: record for key, task in lacking.items() if (record := then.stored(task))}
+        for key, task in later.items() if records else ():
+            if (record := then.stored(task)) and states.stored(task) is None:
+                records[key] = record
+        if records:
+            kinds = {record.basis: record for record in records.values() if not record.is_old}
+            return Outdated(before, records, set().union(*map(acceptance.changes, kinds.values())))
+    return Outdated()

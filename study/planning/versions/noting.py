@@ -1,0 +1,49 @@
+"""Reads whose content the user's modules may keep, so that a later trial uses it with no read."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from study.planning.code.objects import MAIN, held_by
+from study.planning.code.snapshot import Snapshot
+from study.planning.versions.observer import sitecustomize as hook
+from study.planning.versions.observer.sitecustomize import CODE, WRITTEN, Read
+
+
+class Observer(hook.Observer):
+    """Also finds out whether the modules hold anything new since the first read."""
+
+    def __init__(self, snapshot: Snapshot, log: str = os.devnull, left_out: Iterable[str] = ()):
+        super().__init__(log, list(left_out), snapshot.home)
+        self._snapshot = snapshot
+        self._held: list[list[object] | None] = []
+
+    def add(self, read: Read) -> None:
+        if not self._held and read.kind != WRITTEN and self.owner == os.getpid():
+            self._held.append(self._held_now())
+        super().add(read)
+
+    def hand_on(self, reads: Iterable[Read]) -> None:
+        """To the later calls in this process, those that an import or a cache may have kept."""
+        if not self._held:
+            return
+        before, after = self._held[0], self._held_now()
+        same = before is not None and after is not None and [*map(id, before)] == [*map(id, after)]
+        kept = (read for read in reads if not same or read.on_import or read.kind == CODE)
+        self._snapshot.reads.update({(*read[:2], str(read.sites)): read for read in kept})
+
+    def _held_now(self) -> list[object] | None:
+        snapshot = self._snapshot
+        return held_by([*snapshot.own_modules, *[MAIN] * (not snapshot.space_module)])
+
+
+@contextmanager
+def noting_reads(snapshot: Snapshot) -> Iterator[None]:
+    """While the user's code runs outside any trial."""
+    hook.active.append(observer := Observer(snapshot))
+    try:
+        yield
+    finally:
+        hook.active.remove(observer)
+        reads = observer.reads
+        observer.hand_on(read for read in reads.values() if (WRITTEN, read.path) not in reads)

@@ -1,0 +1,214 @@
+"""What one call has read, as the inputs of its version."""
+
+import json
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+
+from study.planning.code.snapshot import Snapshot
+from study.planning.code.statements import AS_SCRIPT
+from study.planning.versions.digests import ABSENT, digest_of, files_in
+from study.planning.versions.noting import Observer
+from study.planning.versions.observer import sitecustomize as hook
+from study.planning.versions.observer.sitecustomize import CODE, LISTING, WRITTEN, Read, stamp_of
+from study.planning.versions.planned import Code
+from study.planning.versions.project import CHANGED, Project
+from study.planning.versions.scripts import run_inputs, unobserved_inputs
+from study.store.records import Inputs
+
+MOST_SINGLE_FILES = 100
+"""If more are read in a folder, and they are a fair share of it, the folder counts as a whole."""
+MOST_FILES_PER_READ = 20
+SETTINGS = (".yaml", ".yml", ".json", ".toml", ".ini", ".cfg", ".gin", ".sh")
+
+
+class Observation:
+    def __init__(self, snapshot: Snapshot, project: Project, code: Code, settings: str) -> None:
+        """`settings` is any text that might name a definition in a script."""
+        self.keeps = False
+        """By --keep-results, so that a checkpoint resumes whatever has changed."""
+        self._resumed: Inputs = {}
+        self._snapshot, self._project, self._code = snapshot, project, code
+        self._observer, self._began = Observer(snapshot), 2**63
+        self._known: tuple[int, Inputs] = (-1, {})
+        self._settings, self._folders = settings, dict[str, str]()
+        self._unseen: dict[frozenset[str], Inputs] = {}
+        # Taken before the call, since an edit may come during it.
+        self._named = {path: self._digest(path) for path in code.named if not path.endswith(".py")}
+        self._scripts = {path: project.source(path) for path in code.scripts(project)}
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            log = stack.enter_context(tempfile.NamedTemporaryFile(prefix="study-reads-"))
+            # By the clock that stamps files, which is coarser than Python's.
+            self._began = os.fstat(log.fileno()).st_ctime_ns
+            observer = self._observer = Observer(self._snapshot, log.name, self._project.left_out)
+            modules = filter(None, [str(hook.HERE), os.environ.get("PYTHONPATH")])
+            stack.enter_context(_variable("PYTHONPATH", os.pathsep.join(modules)))
+            stack.enter_context(_variable(hook.VARIABLE, json.dumps(observer.settings)))
+            stack.callback(observer.catch_up)
+            hook.active.append(observer)
+            stack.callback(hook.active.remove, observer)
+            yield
+
+    def so_far(self) -> Inputs:
+        self._observer.catch_up()
+        if self._known[0] != (size := len(self._observer.reads)):
+            self._known = size, self._inputs(self._reads(), is_over=False)
+        return self._known[1] | self._resumed
+
+    def resumes(self, inputs: Inputs) -> bool:
+        planned = self._code.inputs
+        read = {key: digest for key, digest in inputs.items() if key not in planned}
+        if self._project.changed(read) and not self.keeps:
+            return False
+        self._resumed = {key: self._project.digest(key) for key in read}
+        return True
+
+    def finish(self) -> Inputs:
+        reads = self._reads()
+        self._observer.hand_on(read for read in reads if read[:2] in self._observer.reads)
+        return dict(sorted((self._inputs(reads, is_over=True) | self._resumed).items()))
+
+    def _reads(self) -> list[Read]:
+        """Those handed on to it, then its own, without what it has written."""
+        every = [*self._code.kept_reads(self._snapshot), *list(self._observer.reads.values())]
+        self._written = {read.path for read in every if read.kind == WRITTEN}
+        self._written_in = {folder for path in self._written for folder in _folders_of(path)}
+        reads = []
+        for read in (read for read in every if read.kind != WRITTEN):
+            if self._code.is_program:
+                read = read._replace(is_relative=False)  # The launch's folder is nothing to it.
+            if read.kind != CODE and self._was_written(read.path):
+                # A temporary folder may hold links to the user's files.
+                read = read._replace(path=os.path.realpath(read.path), is_relative=False)
+            if not self._is_output(read):
+                reads.append(read)
+        return reads
+
+    def _is_output(self, read: Read) -> bool:
+        if self._was_written(read.path) or read.path.startswith(self._project.left_out):
+            return read.content is None or read.content.encode("latin-1") not in self._copies
+        if read.kind == LISTING:
+            is_touched = read.path.partition("*")[0].rpartition("/")[0] in self._written_in
+            found = hook.matches(read.path, ()) if is_touched else []
+            return any(path in self._written or path in self._written_in for path in found)
+        if read.stamp is None:
+            return read.path.endswith(hook.WEIGHTS)
+        return self._is_new_and_binary(read.path, read.stamp)
+
+    def _was_written(self, path: str) -> bool:
+        return bool(self._written) and not self._written.isdisjoint([path, *_folders_of(path)])
+
+    def _is_new_and_binary(self, path: str, stamp: list[int] | None) -> bool:
+        """As what torch.save writes, with no event. What a person saves meanwhile is text."""
+        if stamp is None or stamp[-1] < self._began:
+            return False
+        with suppress(OSError), Path(path).open("rb") as file:
+            return b"\0" in file.read(4096)
+        return True
+
+    @property
+    def _copies(self) -> dict[bytes, str]:
+        """A program's folder has copies of scripts, which are told by their text."""
+        return {source: path for path, source in self._scripts.items() if source}
+
+    def _inputs(self, reads: list[Read], *, is_over: bool) -> Inputs:
+        project, code = self._project, self._code
+        inputs = code.inputs | self._of_code(reads)
+        for given, digest in self._named.items():
+            if code.is_program or not self._is_named_output(project.absolute(given), digest):
+                inputs[project.key(given)] = digest
+        singles, folders = self._by_folder([read for read in reads if read.kind != CODE])
+        for read in singles:
+            digest = read.content or (self._digest(read.path) if read.stamp else ABSENT)
+            is_sure = read.content or not read.stamp or self._is_as_read(read)
+            inputs[project.key_of(read)] = digest if is_sure else CHANGED
+        for folder, within in folders.items():
+            if folder not in self._folders:
+                self._folders[folder] = self._digest(folder)
+            is_sure = not is_over or all(map(self._is_as_read, within))
+            key = project.key_of(Read(hook.FILE, folder, within[0].is_relative))
+            inputs[key] = self._folders[folder] if is_sure else CHANGED
+        return inputs
+
+    def _of_code(self, reads: list[Read]) -> Inputs:
+        project, code, copies = self._project, self._code, self._copies
+        run, mains = {}, []
+        for read in (read for read in reads if read.kind == CODE):
+            path, source = read.path, (read.content or "").encode("latin-1")
+            if not code.is_program and path in project.sources:
+                source = project.sources[path]
+            elif path.startswith(project.left_out) or self._was_written(path):
+                path = copies[source]
+            if code.is_program or path not in code.lines:
+                run[path] = source
+                mains += [path] if read.is_main and not read.sites else []
+        settings = [project.source(path) for path in code.named if path.endswith(SETTINGS)]
+        settings += [project.source(r.path) for r in reads[:1000] if r.path.endswith(SETTINGS)]
+        text = " ".join([self._settings, *(file[: 10**6].decode("latin-1") for file in settings)])
+        inputs = {}
+        if run:
+            inputs = run_inputs(project, run, mains, set(re.findall(r"\w[\w.:]*", text)))
+        # A wrapper that sets PYTHONPATH itself shuts the hook out.
+        if unseen := frozenset(p for p in code.named if p.endswith(".py") and p not in run):
+            if unseen not in self._unseen:
+                names = {(path, AS_SCRIPT) for path in unseen}
+                self._unseen[unseen] = unobserved_inputs(project, names, (), self._scripts)
+            inputs = self._unseen[unseen] | inputs
+        return inputs
+
+    def _is_named_output(self, path: str, before: str) -> bool:
+        if self._was_written(path) or path in self._written_in:
+            return True
+        if self._digest(path) == before:
+            return False
+        files = files_in(path, ()) if Path(path).is_dir() else [path]
+        return before == ABSENT or any(self._is_new_and_binary(f, stamp_of(f)) for f in files)
+
+    def _by_folder(self, reads: list[Read]) -> tuple[list[Read], dict[str, list[Read]]]:
+        """Those that count by themselves, and those that count by their folder."""
+        pending: dict[str, list[Read]] = defaultdict(list)
+        for read in reads:
+            pending[read.path.partition("*")[0].rpartition("/")[0]].append(read)
+        folders, project = {}, self._project
+        too_wide = {*self._written_in, project.home, project.cwd, *_folders_of(project.home)}
+        for depth in range(max((folder.count("/") for folder in pending), default=0), 0, -1):
+            for folder in [folder for folder in pending if folder.count("/") == depth]:
+                within = pending.pop(folder)
+                most = MOST_FILES_PER_READ * len(within)
+                is_many = len(within) > MOST_SINGLE_FILES and folder not in too_wide
+                if is_many and not any(islice(files_in(folder, ()), most, None)):
+                    folders[folder] = within
+                else:
+                    pending[folder.rpartition("/")[0]] += within
+        return pending[""], folders
+
+    def _is_as_read(self, read: Read) -> bool:
+        if read.kind == LISTING:
+            return hook.listing(read.path, self._project.left_out) == read.content
+        return stamp_of(read.path) == read.stamp
+
+    def _digest(self, path: str) -> str:
+        return digest_of(self._project.absolute(path), self._project.left_out)
+
+
+def _folders_of(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+@contextmanager
+def _variable(name: str, value: str) -> Iterator[None]:
+    before, os.environ[name] = os.environ.get(name), value
+    try:
+        yield
+    finally:
+        os.environ.pop(name, None)
+        os.environ.update({} if before is None else {name: before})

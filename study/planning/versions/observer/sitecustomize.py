@@ -1,0 +1,214 @@
+"""Notes the user's files that a process reads, through Python's audit hook.
+
+A trial's own process imports this. Each Python that the trial starts finds it on PYTHONPATH, and
+runs it at start-up. That may be an older Python, with none of our packages.
+"""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import json
+import os
+import re
+import sys
+import threading
+from contextlib import suppress
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+VARIABLE = "STUDY_READS"
+HERE = Path(__file__).parent
+FRAMEWORK = (f"{HERE.parents[2]}/", f"{HERE.parents[3]}/analysis/")
+OURS = (*FRAMEWORK, f"{HERE.parents[3]}/trainables/")
+"""What these read is in a trial's id already, or has no bearing on its result."""
+SYSTEM = (
+    *("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib", "/usr/share/", "/usr/bin/"),
+    *("/usr/local/lib", "/usr/local/cuda"),
+    *(f"{prefix}/{part}/" for prefix in {sys.prefix, sys.base_prefix} for part in ("lib", "share")),
+    *(f"{prefix}/bin/" for prefix in {sys.prefix, sys.base_prefix}),
+)
+LIBRARIES = ("/site-packages/", "/dist-packages/", "/__pycache__/", "/torchinductor_", "/.git/")
+# They read code in order to run or to quote it. What is run has an event of its own.
+MACHINERY = ("<frozen importlib", "<frozen zipimport", "<frozen runpy", "/importlib/metadata/")
+QUOTING = ("/linecache.py", "/tokenize.py")
+# torch saves these with no event, so a listing cannot tell them from the user's own files.
+WEIGHTS = (".pt", ".pth", ".ckpt", ".safetensors")
+WRITING = os.O_WRONLY | os.O_RDWR
+SMALL_BYTES, READ_AT_ONCE = 2**20, 200
+
+CODE, FILE, LISTING, WRITTEN = "code", "file", "listing", "written"
+
+
+class Read(NamedTuple):
+    kind: str
+    path: str
+    """Absolute. A listing's is a pattern."""
+    is_relative: bool = False
+    stamp: Any = None
+    content: str | None = None
+    """Taken at once, as an edit may follow: code itself, or a small file's or listing's digest."""
+    sites: Any = ()
+    """The files and lines of the user's that led to it."""
+    on_import: bool = False
+    is_main: bool = False
+
+
+class Observer:
+    def __init__(self, log: str, left_out: list[str], home: str) -> None:
+        """Other processes append to `log`, each for the rest to find."""
+        self.reads: dict[tuple[str, str], Read] = {}
+        self.settings, self._log = [log, left_out, home], Path(log)
+        self.owner: int | None = os.getpid()
+        self._left_out, self._offset = tuple(left_out), 0
+        # Tools keep their caches and keys in the hidden part of the user's home folder.
+        system = (*SYSTEM, f"{os.environ.get('HOME')}/.")
+        self._system = tuple(start for start in system if not home.startswith(start))
+        self._seen: set[tuple[str, str]] = set()
+        self._earlier = {thread.ident for thread in threading.enumerate()} - {threading.get_ident()}
+        self._busy = threading.local()
+
+    def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if getattr(self._busy, "now", False):
+            return
+        self._busy.now = True
+        try:
+            with suppress(OSError, TypeError, ValueError):  # As for a descriptor, which is no path.
+                if heard := EVENTS[event](*arguments):
+                    self._note(heard[0], os.fsdecode(heard[1]), event.startswith("os."))
+        finally:
+            self._busy.now = False
+
+    def add(self, read: Read) -> None:
+        self.reads.setdefault(read[:2], read)
+        if self.owner != os.getpid():
+            with self._log.open("ab", buffering=0) as log:
+                log.write(f"{json.dumps(read)}\n".encode())
+
+    def catch_up(self) -> None:
+        with suppress(OSError), self._log.open("rb") as log:
+            log.seek(self._offset)
+            for line in (line for line in log if line.endswith(b"\n")):
+                self._offset += len(line)
+                read = Read(*json.loads(line))
+                self.reads.setdefault(read[:2], read)
+
+    def is_users(self, path: str) -> bool:
+        if path.startswith(FRAMEWORK) or any(part in path for part in LIBRARIES):
+            return False
+        return not path.startswith(self._system)
+
+    def _note(self, kind: str, given: str, by_os: bool) -> None:
+        path = os.path.abspath(given)  # noqa: PTH100
+        if (kind, path) in self.reads or (kind, path) in self._seen or not self.is_users(path):
+            return None
+        if kind == WRITTEN:
+            return None if path.startswith(self._left_out) else self.add(Read(kind, path))
+        if (caller := self._caller(kind, by_os)) is None:
+            return None
+        self._seen.add((kind, path))
+        is_relative = not Path(given).is_absolute()
+        if path.startswith(self._left_out):
+            # A link in a script's folder leads to the user's file. Copied code is told by its text.
+            path, is_relative = os.path.realpath(path), False
+            if path.startswith(self._left_out) and not path.endswith(".py"):
+                return None
+        if kind == LISTING:
+            names = listing(path, self._left_out)
+            return self.add(Read(kind, path, is_relative, None, names, *caller))
+        stamp, content = stamp_of(path), None
+        if stamp and not Path(path).is_file():
+            return None
+        is_main = kind == CODE and path == os.path.abspath(sys.argv[0])  # noqa: PTH100
+        if (kind := CODE if path.endswith(".py") else FILE) == CODE and stamp:
+            content = Path(path).read_bytes().decode("latin-1")
+        elif stamp and stamp[0] <= SMALL_BYTES and len(self.reads) < READ_AT_ONCE:
+            content = hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
+        return self.add(Read(kind, path, is_relative, stamp, content, *caller, is_main))
+
+    def _caller(self, kind: str, by_os: bool) -> tuple[list[tuple[str, int]], bool] | None:
+        """The user's lines that asked, and whether an import runs them. None if not the user's."""
+        frame, sites = sys._getframe(3).f_back, cast(Any, [])
+        while frame:
+            file, function = frame.f_code.co_filename, frame.f_code.co_name
+            if by_os and not sites and (function == "_select_from" or file.endswith("/glob.py")):
+                return None  # The pattern had an event of its own.
+            is_library = file.startswith(("<frozen", "<string", *OURS)) or not self.is_users(file)
+            if not is_library:
+                sites.append((file, frame.f_lineno))
+                if function == "<module>":
+                    return sites, True
+            elif file.startswith(OURS) and not file.endswith("snapshot.py"):
+                return (sites, False) if sites else None
+            elif kind != CODE and not sites and any(p in file for p in (*MACHINERY, *QUOTING)):
+                return None
+            frame = frame.f_back
+        return None if not sites and threading.get_ident() in self._earlier else (sites, False)
+
+
+def stamp_of(path: str) -> list[int] | None:
+    """Nobody can set the last of these back, so an equal stamp means the same content."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except (OSError, ValueError):
+        return None
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
+def matches(pattern: str, left_out: tuple[str, ...]) -> list[str]:
+    found = glob.glob(pattern.replace("[", "[[]"), recursive=True)  # noqa: PTH207
+    kept = (path for path in found if not f"{path}/".startswith(left_out))
+    return [path for path in kept if "/__pycache__" not in path and not path.endswith(WEIGHTS)]
+
+
+def listing(pattern: str, left_out: tuple[str, ...]) -> str:
+    """A digest of the names that match, which is the same wherever their folder lies."""
+    depth = next((n for n, part in enumerate(pattern.split("/")) if "*" in part), -1)
+    names = sorted("/".join(path.split("/")[depth:]) for path in matches(pattern, left_out))
+    return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()[:16]
+
+
+def _within(folder: Any, pattern: Any) -> tuple[str, str]:
+    """Brackets are then free to be part of a folder's name."""
+    return LISTING, str(Path(os.fsdecode(folder or ""), re.sub(r"\[.+?\]", "?", str(pattern))))
+
+
+EVENTS: dict[str, Any] = {
+    "open": lambda path, _, flags: (WRITTEN if flags & WRITING else FILE, path),
+    "exec": lambda code: getattr(code, "co_filename", "<")[:1] != "<" and (CODE, code.co_filename),
+    "import": lambda _, file, *__: file and (CODE, file),  # Only a compiled module has one.
+    "os.rename": lambda _, target, *__: (WRITTEN, target),
+    "os.mkdir": lambda path, *_: not Path(path).exists() and (WRITTEN, path),
+    "os.listdir": lambda path: _within(path, "*"),
+    "os.scandir": lambda path: _within(path, "*"),
+    "glob.glob/2": lambda pattern, _, folder, __: _within(folder, pattern),
+    "pathlib.Path.glob": _within,
+    "pathlib.Path.rglob": lambda folder, pattern: _within(folder, f"**/{pattern}"),
+}
+active: list[Observer] = []
+
+
+def _hook(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in EVENTS and active:
+        active[-1].hear(event, arguments)
+
+
+def _start_up() -> None:
+    if settings := os.environ.get(VARIABLE):
+        observer = Observer(*json.loads(settings))
+        observer.owner = None
+        observer.catch_up()
+        active.append(observer)
+    # The environment may have a file of this name too, which ours hides.
+    others = [folder for folder in sys.path if folder != str(HERE)]
+    if (spec := PathFinder.find_spec(__name__, others)) and spec.loader:
+        spec.loader.exec_module(module_from_spec(spec))
+
+
+if __name__ == "sitecustomize":
+    _start_up()
+sys.addaudithook(_hook)
+# A DataLoader's workers then need not note again, each epoch, what the last ones did.
+os.register_at_fork(before=lambda: active[-1].catch_up() if active else None)

@@ -1,0 +1,57 @@
+"""The inputs that a launch found, kept so that an edit shows without running the space."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from study.planning.versions.project import IN_MEMORY, Project, in_words, left_out_by
+from study.store.files import Files
+from study.store.manifest import Manifest
+from study.store.records import Inputs
+
+WATCHED = "inputs.json"
+
+
+@dataclass(frozen=True)
+class Watched:
+    """Paths start at the results folder, so that a project may move with its results."""
+
+    home: str
+    cwd: str
+    modules: dict[str, str]
+    inputs: Inputs
+
+
+WATCHED_JSON = TypeAdapter(Watched)
+
+
+def write_watched(files: Files, manifest: Manifest, project: Project, inputs: Inputs) -> None:
+    def placed(path: str) -> str:
+        return os.path.relpath(path, files.folder or os.sep)
+
+    inputs = {key: digest for key, digest in inputs.items() if f"{IN_MEMORY}::" not in key}
+    used = {key.partition("::")[0] for key in inputs} & project.modules.keys()
+    modules = {file: placed(project.modules[file]) for file in sorted(used)}
+    watched = Watched(placed(project.home), placed(project.cwd), modules, inputs)
+    files.write(f"{manifest.folder}/{WATCHED}", WATCHED_JSON.dump_json(watched))
+
+
+def changed_since_launch(
+    files: Files, manifest: Manifest, among: Inputs | None = None
+) -> list[str]:
+    """In words. Empty too where the project is not at hand, as on a colleague's machine."""
+
+    def found(path: str) -> str:
+        return os.path.normpath(Path(files.folder or os.sep, path))
+
+    with suppress(FileNotFoundError, ValidationError):
+        watched = WATCHED_JSON.validate_json(files.read(f"{manifest.folder}/{WATCHED}"))
+        modules = {file: found(path) for file, path in watched.modules.items()}
+        home, cwd = found(watched.home), found(watched.cwd)
+        if Path(home).is_dir() and (not modules or any(map(os.path.exists, modules.values()))):
+            changed = Project(home, cwd, left_out_by(files, home), modules).changed(watched.inputs)
+            return in_words(key for key in changed if among is None or key in among)
+    return []

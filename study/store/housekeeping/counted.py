@@ -1,0 +1,27 @@
+"""The attempts that a study's results are made of. All others are stranded, or another study's."""
+
+from collections.abc import Iterator
+
+from study.store.catalog import Catalog
+from study.store.manifest import Manifest
+from study.store.records import Record
+from study.store.states import States
+from study.store.tasks import graph_of
+
+
+def counted_records(manifest: Manifest, catalog: Catalog) -> dict[str, Record]:
+    """By name. Each comes after the attempt that it started from."""
+    catalog = catalog.of(manifest)
+    catalog.prefetch(manifest.trials)
+    states, graph = States(catalog), graph_of(manifest.cells, manifest.selection)
+    tasks = (task for tasks in graph.values() for task in tasks)
+    found = filter(None, (states.stored(task) or catalog.failed(task.key) for task in tasks))
+    return {record.name: record for last in found for record in _with_starts(last, catalog)}
+
+
+def _with_starts(record: Record, catalog: Catalog) -> Iterator[Record]:
+    """A trial shows the history of the very attempt that it started from."""
+    start = None if "/" in record.key else record.start
+    if start and (stage := catalog.record(start.trial, start.attempt)):
+        yield from _with_starts(stage, catalog)
+    yield record
