@@ -9,12 +9,17 @@ from study.planning.code.snapshot import Snapshot
 from study.planning.versions.observer import sitecustomize as hook
 from study.planning.versions.observer.sitecustomize import CODE, WRITTEN, Read
 
+Paths = Iterable[str]
 
-class Observer(hook.Observer):
+
+class KeepingObserver(hook.Observer):
     """Also finds out whether the modules hold anything new since the first read."""
 
-    def __init__(self, snapshot: Snapshot, log: str = os.devnull, left_out: Iterable[str] = ()):
-        super().__init__(log, list(left_out), snapshot.home)
+    def __init__(
+        self, snapshot: Snapshot, log: str = os.devnull, left_out: Paths = (), used: Paths = ()
+    ) -> None:
+        super().__init__(log, list(left_out), snapshot.home, list(used))
+        hook.hear_torch_save()
         self._snapshot = snapshot
         self._held: list[list[object] | None] = []
 
@@ -40,7 +45,7 @@ class Observer(hook.Observer):
 @contextmanager
 def noting_reads(snapshot: Snapshot) -> Iterator[None]:
     """While the user's code runs outside any trial."""
-    hook.active.append(observer := Observer(snapshot))
+    hook.active.append(observer := KeepingObserver(snapshot))
     try:
         yield
     finally:

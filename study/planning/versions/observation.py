@@ -13,7 +13,7 @@ from pathlib import Path
 from study.planning.code.snapshot import Snapshot
 from study.planning.code.statements import AS_SCRIPT
 from study.planning.versions.digests import ABSENT, digest_of, files_in
-from study.planning.versions.noting import Observer
+from study.planning.versions.noting import KeepingObserver
 from study.planning.versions.observer import sitecustomize as hook
 from study.planning.versions.observer.sitecustomize import CODE, LISTING, WRITTEN, Read, stamp_of
 from study.planning.versions.planned import Code
@@ -34,7 +34,7 @@ class Observation:
         """By --keep-results, so that a checkpoint resumes whatever has changed."""
         self._resumed: Inputs = {}
         self._snapshot, self._project, self._code = snapshot, project, code
-        self._observer, self._began = Observer(snapshot), 2**63
+        self._observer, self._began = KeepingObserver(snapshot), 2**63
         self._known: tuple[int, Inputs] = (-1, {})
         self._settings, self._folders = settings, dict[str, str]()
         self._unseen: dict[frozenset[str], Inputs] = {}
@@ -48,7 +48,9 @@ class Observation:
             log = stack.enter_context(tempfile.NamedTemporaryFile(prefix="study-reads-"))
             # By the clock that stamps files, which is coarser than Python's.
             self._began = os.fstat(log.fileno()).st_ctime_ns
-            observer = self._observer = Observer(self._snapshot, log.name, self._project.left_out)
+            used = self._code.named if self._code.is_program else ()
+            observer = KeepingObserver(self._snapshot, log.name, self._project.left_out, used)
+            self._observer = observer
             modules = filter(None, [str(hook.HERE), os.environ.get("PYTHONPATH")])
             stack.enter_context(_variable("PYTHONPATH", os.pathsep.join(modules)))
             stack.enter_context(_variable(hook.VARIABLE, json.dumps(observer.settings)))
@@ -107,7 +109,7 @@ class Observation:
         return bool(self._written) and not self._written.isdisjoint([path, *_folders_of(path)])
 
     def _is_new_and_binary(self, path: str, stamp: list[int] | None) -> bool:
-        """As what torch.save writes, with no event. What a person saves meanwhile is text."""
+        """As what compiled code writes, with no event. What a person saves meanwhile is text."""
         if stamp is None or stamp[-1] < self._began:
             return False
         with suppress(OSError), Path(path).open("rb") as file:

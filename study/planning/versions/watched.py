@@ -8,9 +8,12 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from study.planning.versions.project import IN_MEMORY, Project, in_words, left_out_by
+from study.spec.errors import Mistake
 from study.store.files import Files
+from study.store.layout import open_results
+from study.store.listing import sound_manifests
 from study.store.manifest import Manifest
-from study.store.records import Inputs
+from study.store.records import Inputs, Record
 
 WATCHED = "inputs.json"
 
@@ -55,3 +58,18 @@ def changed_since_launch(
             changed = Project(home, cwd, left_out_by(files, home), modules).changed(watched.inputs)
             return in_words(key for key in changed if among is None or key in among)
     return []
+
+
+def require_unedited(results: str | Path, record: Record) -> None:
+    """Before the record's weights are loaded into the user's code as it is now."""
+    files = open_results(results)
+    code = {key: digest for key, digest in record.inputs.items() if ".py::" in key}
+    showing = (
+        m for m in sound_manifests(files) if record.key in m.trials and m.accepted.accepts(record)
+    )
+    changes = [changed_since_launch(files, manifest, code) for manifest in showing]
+    if changes and all(changes):
+        raise Mistake(
+            f"Since these weights were trained, {'; '.join(changes[0])} has changed. Launch the "
+            "study again, with --keep-results if the edit changes no number."
+        )

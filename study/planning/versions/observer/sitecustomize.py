@@ -34,12 +34,12 @@ LIBRARIES = ("/site-packages/", "/dist-packages/", "/__pycache__/", "/torchinduc
 # They read code in order to run or to quote it. What is run has an event of its own.
 MACHINERY = ("<frozen importlib", "<frozen zipimport", "<frozen runpy", "/importlib/metadata/")
 QUOTING = ("/linecache.py", "/tokenize.py")
-# torch saves these with no event, so a listing cannot tell them from the user's own files.
+# Some libraries save these with no event, so a listing cannot tell them from the user's own files.
 WEIGHTS = (".pt", ".pth", ".ckpt", ".safetensors")
 WRITING = os.O_WRONLY | os.O_RDWR
 SMALL_BYTES, READ_AT_ONCE = 2**20, 200
 
-CODE, FILE, LISTING, WRITTEN = "code", "file", "listing", "written"
+CODE, FILE, LISTING, WRITTEN, REMOVED = "code", "file", "listing", "written", "removed"
 
 
 class Read(NamedTuple):
@@ -57,10 +57,11 @@ class Read(NamedTuple):
 
 
 class Observer:
-    def __init__(self, log: str, left_out: list[str], home: str) -> None:
-        """Other processes append to `log`, each for the rest to find."""
+    def __init__(self, log: str, left_out: list[str], home: str, used: list[str]) -> None:
+        """Other processes append to `log`. No link may be written through to what is `used`."""
         self.reads: dict[tuple[str, str], Read] = {}
-        self.settings, self._log = [log, left_out, home], Path(log)
+        self.settings, self._log = [log, left_out, home, used], Path(log)
+        self._used = tuple(f"{form(path)}/" for path in used for form in (str, os.path.realpath))
         self.owner: int | None = os.getpid()
         self._left_out, self._offset = tuple(left_out), 0
         # Tools keep their caches and keys in the hidden part of the user's home folder.
@@ -73,13 +74,28 @@ class Observer:
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if getattr(self._busy, "now", False):
             return
-        self._busy.now = True
+        self._busy.now, refused = True, None
         try:
             with suppress(OSError, TypeError, ValueError):  # As for a descriptor, which is no path.
                 if heard := EVENTS[event](*arguments):
-                    self._note(heard[0], os.fsdecode(heard[1]), event.startswith("os."))
+                    kind, path = heard[0], os.fsdecode(heard[1])
+                    if kind in (WRITTEN, REMOVED) and self._leads_to_what_is_used(path, event):
+                        refused = path
+                    elif kind != REMOVED:
+                        self._note(kind, path, event.startswith("os."))
         finally:
             self._busy.now = False
+        if refused:
+            raise PermissionError(
+                f"{refused} is your own, linked through uses=. List it in the Command's writes= too"
+            )
+
+    def _leads_to_what_is_used(self, given: str, event: str) -> bool:
+        if not self._used or f"{(path := Path(given).absolute())}/".startswith(self._used):
+            return False
+        # Only opening follows a link at the path's end.
+        real = path.resolve() if event == "open" else path.parent.resolve() / path.name
+        return f"{real}/".startswith(self._used) and not str(real).startswith(self._left_out)
 
     def add(self, read: Read) -> None:
         self.reads.setdefault(read[:2], read)
@@ -180,6 +196,7 @@ EVENTS: dict[str, Any] = {
     "exec": lambda code: getattr(code, "co_filename", "<")[:1] != "<" and (CODE, code.co_filename),
     "import": lambda _, file, *__: file and (CODE, file),  # Only a compiled module has one.
     "os.rename": lambda _, target, *__: (WRITTEN, target),
+    "os.remove": lambda path, _: (REMOVED, path),
     "os.mkdir": lambda path, *_: not Path(path).exists() and (WRITTEN, path),
     "os.listdir": lambda path: _within(path, "*"),
     "os.scandir": lambda path: _within(path, "*"),
@@ -193,6 +210,20 @@ active: list[Observer] = []
 def _hook(event: str, arguments: tuple[Any, ...]) -> None:
     if event in EVENTS and active:
         active[-1].hear(event, arguments)
+        hear_torch_save()
+
+
+def hear_torch_save() -> None:
+    """It opens its file in compiled code, so the check that it makes first is given an event."""
+    saving: Any = sys.modules.get("torch.serialization")
+    check: Any = getattr(saving, "_check_save_filelike", None)
+    if check and check.__module__ == saving.__name__:
+
+        def check_and_tell(file: Any) -> None:
+            sys.audit("open", file, "wb", os.O_WRONLY)
+            check(file)
+
+        saving._check_save_filelike = check_and_tell
 
 
 def _start_up() -> None:

@@ -218,7 +218,7 @@ SCRIPTS = {
     "a wrapper that shuts the hook out": (
         '"bash run.sh"',
         {
-            "run.sh": 'cd "$(dirname "$0")"; PYTHONPATH=src python t.py',
+            "run.sh": 'D=$(dirname "$0"); PYTHONPATH=$D/src python "$D"/t.py',
             "t.py": f"from net import VALUE\n{PRINT}",
             "src/net.py": "VALUE = 111",
         },
@@ -271,3 +271,33 @@ def test_what_a_script_wrote_stays_with_its_replaced_result(lab):
     assert [p.read_text() for p in sorted(lab.results.glob("folders/*/model.txt"))] == ["2", "1"]
     lab.command("study.delete", "--stranded")
     assert [path.read_text() for path in lab.results.glob("folders/*/model.txt")] == ["2"]
+
+
+@pytest.mark.parametrize(
+    "writing", ["open('in/big', 'r+b').write(b'1')", "import torch; torch.save(1, 'in/big')"]
+)
+def test_a_script_cannot_write_through_a_link_to_what_it_uses(lab, writing):
+    with (big := lab.folder / "in/big").open("wb") as file:
+        file.truncate(2**25)
+    lab.write("a.py", SWEEP.replace("LINE", '"python t.py", uses=["in"]'))
+    lab.write("t.py", f"VALUE = 1\n{writing}\n{PRINT}", header="")
+    assert "in/big is your own, linked through uses=" in lab.run("a.py")
+    assert big.read_bytes() == bytes(2**25)
+
+
+def test_a_script_resumes_from_its_own_checkpoint_only_under_the_modules_that_made_it(lab):
+    script = """
+        import json, os, net
+        if not os.path.exists("saved"):
+            open("saved", "w").write(str(net.VALUE))
+            print(json.dumps({"epoch": 1, "score": 0}))
+            raise SystemExit(net.VALUE != 2)
+        print(json.dumps({"epoch": 2, "score": 10 * int(open("saved").read())}))
+    """
+    lab.write("a.py", SWEEP.replace("LINE", '"python t.py"'))
+    lab.write("t.py", script, header="")
+    for value in (1, 3):
+        lab.write("net.py", f"VALUE = {value}", header="")
+        assert "1 failed" in lab.run("a.py")
+    lab.run("a.py", retry_failed=True)
+    assert scores(lab) == [30]
