@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,10 @@ import psutil
 from benchmarks.spread import ratios, spread
 from benchmarks.timing import SPACES, Timed, timed, timed_on_loopback, with_driver
 from study.spec.trial import Output
+from study.store.catalog import Catalog
 from study.store.layout import open_results
 from study.store.listing import read_manifest
-from study.store.records import Record, commit
+from study.store.records import commit
 
 ROUNDS = 3
 LOAD = """
@@ -64,10 +66,12 @@ def growth(folder: Path) -> None:
 def _lengthen(results: Path) -> None:
     """Give each trial a newer result of 100 epochs and 5 metrics."""
     files, random = open_results(results), np.random.default_rng(0)
+    catalog = Catalog(files)
     for trial in read_manifest(files, "empty", "demo").trials:
         rows = enumerate(random.random((100, 5)).tolist(), 1)
         history = {epoch: dict(zip("abcde", row, strict=True)) for epoch, row in rows}
-        commit(files, Record(trial, "0002-000000", "done", selected_epoch=100), Output(history))
+        longer = replace(catalog.every(trial)[0], attempt="0002-000000", selected_epoch=100)
+        commit(files, longer, Output(history))
 
 
 def inline(folder: Path) -> None:

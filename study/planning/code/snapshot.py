@@ -81,6 +81,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         self._late_import_sets_torch = False
 
     def exec_module(self, module: ModuleType) -> None:
+        sys.audit("study.snapshot.import", module.__file__)
         before = torch_settings.current()
         super().exec_module(module)
         if module.__name__ not in self._loaded and torch_settings.current() != before:

@@ -145,11 +145,11 @@ class Observation:
         run, mains = {}, []
         for read in (read for read in reads if read.kind == CODE):
             path, source = read.path, (read.content or "").encode("latin-1")
-            if not code.is_program and path in project.sources:
-                source = project.sources[path]
+            if read.content is None:
+                source = project.source(path)
             elif path.startswith(project.left_out) or self._was_written(path):
                 path = copies[source]
-            if code.is_program or path not in code.lines:
+            if code.is_program or read.is_main or path not in code.lines:
                 run[path] = source
                 mains += [path] if read.is_main and not read.sites else []
         settings = [project.source(path) for path in code.named if path.endswith(SETTINGS)]
@@ -188,6 +188,8 @@ class Observation:
                 is_many = len(within) > MOST_SINGLE_FILES and folder not in too_wide
                 if is_many and not any(islice(files_in(folder, ()), most, None)):
                     folders[folder] = within
+                    # A folder's digest leaves out its hidden files.
+                    pending[""] += [read for read in within if "/." in read.path[len(folder) :]]
                 else:
                     pending[folder.rpartition("/")[0]] += within
         return pending[""], folders

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path, PurePath
 from types import FunctionType, ModuleType
@@ -27,10 +28,11 @@ from study.planning.versions.scripts import with_what_they_call
 from study.spec.errors import Mistake
 from study.spec.inputs import Data
 from study.spec.space import Stage
-from study.store.records import BUNDLED, Inputs, version_of
+from study.store.records import BUNDLED, Inputs, Record, version_of
 
 # They open files in compiled code, which no hook sees.
 UNSEEN_READERS = {"polars", "pyarrow", "duckdb", "cv2", "h5py", "safetensors"}
+COMMIT_SECONDS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,9 @@ class Code:
     lines: dict[str, list[range]]
     """Those that it could run, by the path of each file that it imports."""
     named: tuple[str, ...]
+    """The files and folders that count even if no read of them is seen."""
+    spelled: tuple[str, ...]
+    """The files whose names are in the code."""
     modules: tuple[str, ...]
     """The user's, which a worker imports first, so that they have registered what they do."""
     main: bytes
@@ -70,6 +75,12 @@ class Code:
 
         reads = () if self.is_program else snapshot.reads.values()
         return [read for read in reads if any(is_reached(*site) for site in read.sites)]
+
+    def probably_read(self, record: Record) -> list[str]:
+        """By a result that has no list of its own. A file that is newer may be its output."""
+        ended = datetime.fromisoformat(record.finished).timestamp() if record.finished else 0
+        began = ended - record.seconds - COMMIT_SECONDS
+        return [*self.named, *(p for p in self.spelled if Path(p).stat().st_mtime < began)]
 
     def scripts(self, project: Project) -> Iterator[str]:
         """The Python files that a program is given."""
@@ -147,11 +158,13 @@ class Codes:
         words = words.union(reach.libraries, *(statement.texts for statement in statements))
         inputs = {key: digest for key in sorted(keys) if (digest := project.digest(key))}
         imported = {path for path in reach.loaded if reach.statements.get(path)}
+        spelled = tuple(self._spelled_out(users, in_main))
         return Code(
             inputs,
             frozenset(required & inputs.keys()),
             {path: [s.lines for s in reach.statements.get(path, ())] for path in reach.loaded},
-            tuple(self._spelled_out(users, in_main)) if words & UNSEEN_READERS else (),
+            spelled if words & UNSEEN_READERS else (),
+            spelled,
             tuple(
                 m for m in sys.modules if snapshot.paths.get(m) in imported and self._is_users(m)
             ),

@@ -20,6 +20,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 VARIABLE = "STUDY_READS"
+FROZEN = "study.snapshot.import"
+"""The event of a module that is imported from the launch's copy, and not from its file."""
 HERE = Path(__file__).parent
 FRAMEWORK = (f"{HERE.parents[2]}/", f"{HERE.parents[3]}/analysis/")
 OURS = (*FRAMEWORK, f"{HERE.parents[3]}/trainables/")
@@ -82,7 +84,7 @@ class Observer:
                     if kind in (WRITTEN, REMOVED) and self._leads_to_what_is_used(path, event):
                         refused = path
                     elif kind != REMOVED:
-                        self._note(kind, path, event.startswith("os."))
+                        self._note(kind, path, event)
         finally:
             self._busy.now = False
         if refused:
@@ -116,13 +118,13 @@ class Observer:
             return False
         return not path.startswith(self._system)
 
-    def _note(self, kind: str, given: str, by_os: bool) -> None:
+    def _note(self, kind: str, given: str, event: str) -> None:
         path = os.path.abspath(given)  # noqa: PTH100
         if (kind, path) in self.reads or (kind, path) in self._seen or not self.is_users(path):
             return None
         if kind == WRITTEN:
             return None if path.startswith(self._left_out) else self.add(Read(kind, path))
-        if (caller := self._caller(kind, by_os)) is None:
+        if (caller := self._caller(kind, event.startswith("os."))) is None:
             return None
         self._seen.add((kind, path))
         is_relative = not Path(given).is_absolute()
@@ -139,7 +141,7 @@ class Observer:
             return None
         is_main = kind == CODE and path == os.path.abspath(sys.argv[0])  # noqa: PTH100
         if (kind := CODE if path.endswith(".py") else FILE) == CODE and stamp:
-            content = Path(path).read_bytes().decode("latin-1")
+            content = None if event == FROZEN else Path(path).read_bytes().decode("latin-1")
         elif stamp and stamp[0] <= SMALL_BYTES and len(self.reads) < READ_AT_ONCE:
             content = hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
         return self.add(Read(kind, path, is_relative, stamp, content, *caller, is_main))
@@ -194,6 +196,7 @@ def _within(folder: Any, pattern: Any) -> tuple[str, str]:
 EVENTS: dict[str, Any] = {
     "open": lambda path, _, flags: (WRITTEN if flags & WRITING else FILE, path),
     "exec": lambda code: getattr(code, "co_filename", "<")[:1] != "<" and (CODE, code.co_filename),
+    FROZEN: lambda path: (CODE, path),
     "import": lambda _, file, *__: file and (CODE, file),  # Only a compiled module has one.
     "os.rename": lambda _, target, *__: (WRITTEN, target),
     "os.remove": lambda path, _: (REMOVED, path),
