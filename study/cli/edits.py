@@ -45,7 +45,7 @@ class Repeats:
 
     def __init__(self, plan: Plan, keep: str) -> None:
         self._plan, self._keep = plan, keep
-        self._trials = {key.partition("/")[0] for key in plan.outdated.records}
+        self._trials = {key.trial for key in plan.outdated.records}
         self._wanted = min(REPEATS_FOR_A_HINT, len(self._trials))
         self._left = self._wanted if plan.outdated.changes and not plan.request.rerun else 0
 
@@ -68,8 +68,8 @@ class Repeats:
 
 def _redone(plan: Plan) -> str:
     keys = plan.outdated.records
-    trained = {key for key in keys if "/" not in key}
-    scored = {key.partition("/")[0] for key in keys} - trained
+    trained = {key.trial for key in keys if key.trains}
+    scored = {key.trial for key in keys} - trained
     parts = [count(len(trained), "trial")] if trained else []
     parts += [f"the scoring of {count(len(scored), 'trial')}"] if scored else []
     return f"{' and '.join(parts)}, which took {duration(plan.outdated.seconds)} in all"

@@ -17,7 +17,7 @@ def notices(plan: Plan, jobs: list[Job]) -> Iterator[str]:
     if plan.design.notice:
         yield plan.design.notice
     damaged = plan.states.catalog.damaged.items()
-    if paths := [path for key, path in damaged if key.partition("/")[0] in plan.graph]:
+    if paths := [path for key, path in damaged if key.trial in plan.graph]:
         yield f"Damaged, and to be made again: {some(paths, 3)}."
     if again := sum(job.for_weights for job in jobs):
         yield f"Training {count(again, 'finished trial')} again, for weights that are not stored."

@@ -58,7 +58,7 @@ def show_status(files: Files, manifests: list[Manifest], results: str) -> None:
                 failed[trial.failure.summary].append(graph[key][0].label)
         reasons = [f"{some(labels, 3, '; ')}: {why}" for why, labels in failed.items()]
         output.item("Failed", some(reasons, TRIALS_SHOWN, "\n"), style="red")
-        damaged = [path for key, path in catalog.damaged.items() if key.split("/")[0] in trials]
+        damaged = [path for key, path in catalog.damaged.items() if key.trial in trials]
         output.item("Damaged", some(damaged, TRIALS_SHOWN, "\n"), style="red")
 
         if heartbeat and heartbeat.seconds_left is not None:

@@ -73,7 +73,7 @@ class Acceptance:
         records: list[Record] = []
         for key in keys:
             planned.add(self._calls[key].planned.version)
-            records += filter(None, (catalog.record(key, a) for a in catalog.attempts.get(key, ())))
+            records += catalog.every(key)
         refused = [record for record in records if not self._accepts(record)]
         versions = planned | self.versions
         self.replaced.update(record.name for record in refused if record.version in versions)
@@ -115,7 +115,7 @@ class Acceptance:
     def _is_another_studys_redo(self, record: Record) -> bool:
         """The study then stays with the numbers that it has."""
         is_known = record.version in self._listed or record.name in self._fresh
-        if is_known or "/" in record.key or len(self._catalog.attempts[record.key]) == 1:
+        if is_known or not record.key.trains or len(self._catalog.attempts[record.key]) == 1:
             return False
         return any(
             other.version in self._listed and other.status == "done" and self._catalog.counts(other)

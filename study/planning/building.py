@@ -32,6 +32,7 @@ from study.spec.inputs import Cost, Data, Plannable, PreparedData
 from study.spec.search import Search
 from study.spec.selection import Selection
 from study.spec.space import Evaluation, Trainable, is_config
+from study.store.keys import TaskKey
 from study.store.manifest import Cell, StageTrials, cell_name
 
 
@@ -72,10 +73,10 @@ class CellBuilder:
                     content_hash([question, plain]),
                     [evaluation],
                     call.code,
-                    [f"{trial}/{plain}" for trial in trials],
+                    [TaskKey.of(trial, plain) for trial in trials],
                 )
                 ids[name] = self._extended(plain, extension, call)
-                self.calls |= {f"{trial}/{ids[name]}": call for trial in trials}
+                self.calls |= {TaskKey.of(trial, ids[name]): call for trial in trials}
         return Cell(
             labels, trials, stages, ids, rule, seeds.start, code=training.code, left_out=left_out
         )

@@ -46,7 +46,7 @@ class Forecast:
 
 def forecast_from_store(plans: list[Plan]) -> Forecast:
     """Learn from a bounded number of records, the studies' own first."""
-    catalog, own = plans[0].states.catalog, {trial for plan in plans for trial in plan.graph}
-    keys = sorted(catalog.attempts, key=lambda key: key.partition("/")[0] not in own)
+    catalog, trials = plans[0].states.catalog, {trial for plan in plans for trial in plan.graph}
+    keys = sorted(catalog.attempts, key=lambda key: key.trial not in trials)
     newest = [(key, catalog.attempts[key][0]) for key in keys[:RECORDS_READ]]
     return Forecast(filter(None, catalog.files.map(lambda pair: catalog.record(*pair), newest)))

@@ -15,7 +15,7 @@ def with_history(
     now: Manifest, last: Manifest | None, catalog: Catalog, missing: Mapping[Data, str]
 ) -> Manifest:
     """Seeds and rules that come after there were results to look at are marked as such."""
-    if last is None or not any(trial in catalog.attempts for trial in last.trials):
+    if last is None or not any(map(catalog.attempts_at, last.trials)):
         return now
     # --only needs no data for the other cells, unless their results would leave the table.
     if lost := by_reason({data: why for data, why in missing.items() if data.name in last.data}):
@@ -31,7 +31,7 @@ def with_history(
 
 def _search_changed(last: Manifest, now: Manifest, catalog: Catalog) -> bool:
     """Until a confirmation, a search has shown no test result, and a change biases nothing."""
-    if not any(cell.first_seed and cell.trials[0] in catalog.attempts for cell in last.cells):
+    if not any(cell.first_seed and catalog.attempts_at(cell.trials[0]) for cell in last.cells):
         return False
     sizes = {(own.search.budget, own.search.confirm) for own in (last, now) if own.search}
     return len(sizes) > 1 or not {*last.search_ids} <= {*now.search_ids}

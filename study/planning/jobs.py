@@ -73,7 +73,7 @@ class Job:
 
     @property
     def trial(self) -> str:
-        return self.training.key
+        return self.training.trial
 
     @property
     def key(self) -> tuple[str, str]:

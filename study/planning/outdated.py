@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from study.planning.acceptance import Acceptance
+from study.store.keys import TaskKey
 from study.store.manifest import Accepted, Manifest
 from study.store.records import Record
 from study.store.states import States
@@ -14,7 +15,7 @@ from study.store.tasks import Task, graph_of
 class Outdated:
     before: Accepted | None = None
     """What the study accepted when it showed them."""
-    records: dict[str, Record] = field(default_factory=dict)
+    records: dict[TaskKey, Record] = field(default_factory=dict)
     """By task."""
     changes: set[str] = field(default_factory=set)
     """The inputs that differ."""

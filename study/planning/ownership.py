@@ -40,14 +40,12 @@ class Ownership:
         start = self._files.folder or os.sep
         return content_hash(sorted(os.path.relpath(p, start) for p in paths)) if paths else ""
 
-    def _held_by_another(self, own: Owner, plain: list[str]) -> bool:
+    def _held_by_another(self, asker: Owner, plain: list[str]) -> bool:
         """A result with no owner is this study's if it lists it, or if the same code made it."""
-        catalog = self._catalog if own.place else None
-        for key in plain if catalog else ():
-            assert catalog
-            for record in catalog.every(key):
-                return record.code != own.code and key.partition("/")[0] not in self._listed
-        return False
+        if not asker.place:
+            return False
+        record = next((record for key in plain for record in self._catalog.every(key)), None)
+        return bool(record and record.code != asker.code and record.key.trial not in self._listed)
 
     @cached_property
     def _catalog(self) -> Catalog:

@@ -87,7 +87,7 @@ class Plan:
             self._describe()
         if self.graph is before:
             return None
-        return [key for key, own in self.graph.items() if len(own) > len(before.get(key, ()))]
+        return [key for key, tasks in self.graph.items() if len(tasks) > len(before.get(key, ()))]
 
     def jobs(self, trials: Iterable[str] | None = None) -> list[Job]:
         """For these trials, or for all, with the stages whose weights they lack."""
@@ -149,7 +149,7 @@ class Plan:
     def _is_rerunning(self) -> bool:
         """So that the same command, after an interruption, redoes only the rest."""
         before, catalog = self.outdated.before, self.states.catalog
-        left = (key for key in self.outdated.records if key.partition("/")[0] in self.graph)
+        left = (key for key in self.outdated.records if key.trial in self.graph)
         return bool(before and before.ended_by_rerun) and not all(map(catalog.failed, left))
 
     def _look(self, catalog: Catalog) -> None:
@@ -195,8 +195,8 @@ class Plan:
 def advance_together(plans: list[Plan]) -> dict[Plan, list[str]]:
     """The trials that each changed plan adds. One study's claim may grow another's cells."""
     added: dict[Plan, list[str]] = {}
-    while changes := {plan: own for plan in plans if (own := plan.advance()) is not None}:
-        added |= {plan: [*added.get(plan, ()), *own] for plan, own in changes.items()}
+    while changes := {plan: new for plan in plans if (new := plan.advance()) is not None}:
+        added |= {plan: [*added.get(plan, ()), *trials] for plan, trials in changes.items()}
         if len(plans) == 1:
             break
     return added

@@ -2,12 +2,13 @@
 
 import copy
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from pydantic import ValidationError
 
 from study.spec.selection import History, Selection
 from study.store.files import Files
+from study.store.keys import TaskKey
 from study.store.layout import TRIALS
 from study.store.manifest import Manifest
 from study.store.parquet import history_from_bytes
@@ -36,9 +37,9 @@ class Catalog:
     ) -> None:
         self.files = files
         self.paths = files.paths(f"{TRIALS}/{trial}" if trial else TRIALS)
-        self.attempts: dict[str, list[str]] = {}
+        self.attempts: dict[TaskKey, list[str]] = {}
         """Each key's committed attempts, the newest first."""
-        self.damaged: dict[str, str] = {}
+        self.damaged: dict[TaskKey, str] = {}
         """The path of a damaged file that was met, by key."""
         self._records: dict[tuple[str, str], Record | None] = {}
         self._metrics: dict[tuple[str, str], bytes | None] = {}
@@ -59,18 +60,21 @@ class Catalog:
 
     def counts(self, record: Record) -> bool:
         """It is accepted, and so is the attempt of the stage that it started from."""
-        if not (accepted := self._accepts(record)) or not record.start or "/" in record.key:
+        if not (accepted := self._accepts(record)) or not (start := record.stage):
             return accepted
-        stage = self.record(record.start.trial, record.start.attempt)
+        stage = self.record(start.trial, start.attempt)
         return self.counts(stage) if stage else record.is_old
+
+    def attempts_at(self, key: str) -> Sequence[str]:
+        return self.attempts.get(TaskKey(key), ())
 
     def every(self, key: str) -> list[Record]:
         """The sound ones, whether they count or not, the newest first."""
-        return [r for attempt in self.attempts.get(key, ()) if (r := self.record(key, attempt))]
+        return [r for attempt in self.attempts_at(key) if (r := self.record(key, attempt))]
 
     def has(self, name: str) -> bool:
         key, _, attempt = name.rpartition("/")
-        return attempt in self.attempts.get(key, ())
+        return attempt in self.attempts_at(key)
 
     def look_again(self, trial: str, made: Iterable[Record] = ()) -> None:
         """At one trial. `made` has the failures that a full disk kept from being recorded."""
@@ -83,7 +87,7 @@ class Catalog:
         for path in paths:
             folder, _, name = path.rpartition("/")
             if name.endswith(RECORD) and (match := RECORD_FILE.fullmatch(name)):
-                attempts = self.attempts.setdefault(folder.removeprefix(f"{TRIALS}/"), [])
+                attempts = self.attempts.setdefault(TaskKey(folder.removeprefix(f"{TRIALS}/")), [])
                 if match[1] not in attempts:
                     attempts.append(match[1])
                     attempts.sort(key=lambda own: (attempt_number(own), own), reverse=True)
@@ -91,7 +95,7 @@ class Catalog:
     def unrecorded_logs(self, key: str) -> list[str]:
         """Those of attempts that were killed."""
         logs = (re.fullmatch(rf"{TRIALS}/{key}/([^/]+)\.{LOG}", path) for path in self.paths)
-        return [log[0] for log in logs if log and log[1] not in self.attempts.get(key, ())]
+        return [log[0] for log in logs if log and log[1] not in self.attempts_at(key)]
 
     def record(self, key: str, attempt: str) -> Record | None:
         if (key, attempt) not in self._records:
@@ -103,7 +107,7 @@ class Catalog:
             if record is None or (record.key, record.attempt) != (key, attempt):
                 record = None
                 if self.has(f"{key}/{attempt}"):
-                    self.damaged[key] = path
+                    self.damaged[TaskKey(key)] = path
             self._records[key, attempt] = record
         return self._records[key, attempt]
 
@@ -118,7 +122,7 @@ class Catalog:
     def score(self, trained: Record, evaluation: str, selection: Selection) -> Record | None:
         """An evaluation's result, if it scored the very weights that `trained` kept."""
         weights = trained.checksums.get(WEIGHTS)
-        records = self._results(f"{trained.key}/{evaluation}", selection)
+        records = self._results(TaskKey.of(trained.key, evaluation), selection)
         return self._if_whole(
             next((r for r in records if r.start and r.start.checksum == weights), None)
         )
@@ -130,7 +134,7 @@ class Catalog:
 
     def _counting(self, key: str) -> Iterator[Record]:
         """The newest first, as far as a damaged one: an older one never stands in for that."""
-        for attempt in self.attempts.get(key, ()):
+        for attempt in self.attempts_at(key):
             if (record := self.record(key, attempt)) is None:
                 return
             if self.counts(record):
@@ -200,7 +204,7 @@ class Catalog:
         """On object storage, reading one record after another would take minutes."""
         if self.files.folder:
             return
-        rules = [(key, trials.get(key.partition("/")[0])) for key in self.attempts]
+        rules = [(key, trials.get(key.trial)) for key in self.attempts]
         self.files.map(lambda rule: rule[1] and self.result(rule[0], rule[1]), rules)
 
     def stored_metrics(self, record: Record) -> bytes | None:

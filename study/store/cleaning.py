@@ -15,16 +15,13 @@ def clear_after_commit(before: Catalog, record: Record) -> None:
     """Drop the trial's live files, and what killed attempts left. Earlier results stay."""
     files, committed = before.files, before.attempts.get(record.key, ())
     with suppress(OSError):
-        if "/" not in record.key:
+        if record.key.trains:
             files.delete_folder(f"{LIVE}/{record.key}")
         for path in before.paths:
             match = ATTEMPT_FILE.fullmatch(path.removeprefix(f"{TRIALS}/{record.key}/"))
-            is_left_over = match and match[1] not in committed
-            if (
-                match
-                and is_left_over
-                and attempt_number(match[1]) <= attempt_number(record.attempt)
-            ):
+            if not match or match[1] in committed:
+                continue
+            if attempt_number(match[1]) <= attempt_number(record.attempt):
                 files.delete(path)
 
 
@@ -38,7 +35,7 @@ def set_folder_aside(catalog: Catalog, trial: str) -> None:
 
 def clear_after_failure(files: Files, record: Record) -> None:
     """Take a failed trial's epochs out of the table. Its checkpoint stays for the retry."""
-    if "/" not in record.key:
+    if record.key.trains:
         for file in list_live(files, record.key).get(record.key, ()):
             if not file.is_checkpoint:
                 files.delete(file.path)

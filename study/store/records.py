@@ -18,6 +18,7 @@ from pydantic import TypeAdapter
 from study.spec.selection import Selection
 from study.spec.trial import Output
 from study.store.files import Files
+from study.store.keys import TaskKey
 from study.store.layout import FORMAT, TRIALS
 from study.store.parquet import history_to_bytes
 
@@ -57,11 +58,14 @@ class Start:
     attempt: str
     checksum: str
 
+    @property
+    def name(self) -> str:
+        return f"{self.trial}/{self.attempt}"
+
 
 @dataclass(frozen=True)
 class Record:
-    key: str
-    """A trial's id, or `<trial>/<evaluation>`."""
+    key: TaskKey
     attempt: str
     status: Literal["done", "diverged", "stopped", "failed"]
     format: int = FORMAT
@@ -95,6 +99,11 @@ class Record:
     @property
     def name(self) -> str:
         return f"{self.key}/{self.attempt}"
+
+    @property
+    def stage(self) -> Start | None:
+        """The attempt that a training started from."""
+        return self.start if self.key.trains else None
 
     @property
     def basis(self) -> str:

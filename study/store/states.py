@@ -58,7 +58,7 @@ class States:
         if task.trains:
             return self.catalog.result(task.key, task.selection)
         trained = self.catalog.result(task.trial, task.selection)
-        return trained and self.catalog.score(trained, task.key.partition("/")[2], task.selection)
+        return trained and self.catalog.score(trained, task.key.evaluation, task.selection)
 
     def has_weights(self, task: Task) -> bool:
         record = self.stored(task)

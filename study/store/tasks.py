@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from study.spec.selection import Selection
+from study.store.keys import TaskKey
 from study.store.manifest import Cell, Label
 
 
@@ -11,8 +12,7 @@ from study.store.manifest import Cell, Label
 class Task:
     """A stage, a training or an evaluation: one call whose result is recorded."""
 
-    key: str
-    """A trial's id, or `<trial>/<evaluation>`."""
+    key: TaskKey
     label: str
     seed: int
     selection: Selection
@@ -25,11 +25,11 @@ class Task:
 
     @property
     def trial(self) -> str:
-        return self.key.partition("/")[0]
+        return self.key.trial
 
     @property
     def trains(self) -> bool:
-        return "/" not in self.key
+        return self.key.trains
 
 
 Graph = dict[str, list[Task]]
@@ -40,9 +40,9 @@ def training_of(cell: Cell, seed: int, rule: Selection) -> Task:
     """`rule` is the study's, for a cell with none of its own."""
     after = None
     for stage in reversed(cell.stages):
-        label = f"stage {stage.name} seed={seed}"
-        after = Task(cell.trial(seed, stage), label, seed, stage.selection, {}, after, stage.name)
-    key, label = cell.trial(seed), cell.trial_name(seed)
+        key, label = TaskKey(cell.trial(seed, stage)), f"stage {stage.name} seed={seed}"
+        after = Task(key, label, seed, stage.selection, {}, after, stage.name)
+    key, label = TaskKey(cell.trial(seed)), cell.trial_name(seed)
     return Task(key, label, seed, cell.selection or rule, cell.levels, after, "", cell.stopped)
 
 
@@ -52,14 +52,14 @@ def graph_of(cells: Iterable[Cell], rule: Selection) -> Graph:
     def add(training: Task) -> list[Task]:
         if training.after:
             add(training.after)
-        return graph.setdefault(training.key, [training])
+        return graph.setdefault(training.trial, [training])
 
     for cell in cells:
         for seed in cell.seeds:
             tasks = add(training_of(cell, seed, rule))
-            own = tasks[0]
+            first = tasks[0]
             for name, evaluation in cell.evaluations.items():
-                key, label = f"{own.key}/{evaluation}", f"{own.label} (scoring {name})"
+                key, label = TaskKey.of(first.trial, evaluation), f"{first.label} (scoring {name})"
                 if all(task.key != key for task in tasks):
-                    tasks.append(Task(key, label, seed, own.selection, own.levels, own, name))
+                    tasks.append(Task(key, label, seed, first.selection, first.levels, first, name))
     return graph

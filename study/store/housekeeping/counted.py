@@ -21,7 +21,6 @@ def counted_records(manifest: Manifest, catalog: Catalog) -> dict[str, Record]:
 
 def _with_starts(record: Record, catalog: Catalog) -> Iterator[Record]:
     """A trial shows the history of the very attempt that it started from."""
-    start = None if "/" in record.key else record.start
-    if start and (stage := catalog.record(start.trial, start.attempt)):
+    if (start := record.stage) and (stage := catalog.record(start.trial, start.attempt)):
         yield from _with_starts(stage, catalog)
     yield record

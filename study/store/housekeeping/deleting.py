@@ -7,6 +7,7 @@ from study.spec.errors import Mistake
 from study.store.files import Files
 from study.store.heartbeat import read_heartbeat
 from study.store.housekeeping.inventory import Inventory, Sizes, keys_of
+from study.store.keys import TaskKey
 from study.store.layout import FOLDERS, STUDIES, TENSORBOARD, TRIALS, Launched
 from study.store.listing import last_manifest, list_studies, named_studies, read_manifest
 from study.store.locks import study_is_unlocked
@@ -53,7 +54,7 @@ def delete_studies(
     trials = {trial for own in going for trial in own.trials} & inventory.by_key.keys()
     return Deletion(
         chosen,
-        sum("/" not in key for key in keys),
+        sum(key.trains for key in keys),
         inventory.sizes(keys, folders) | replaced,
         {title(own): len(shared) for own in staying if (shared := trials & own.trials.keys())},
         [own for own in staying if read_by(own) & {*chosen}],
@@ -89,17 +90,17 @@ def _delete_replaced(files: Files, paths: Sizes) -> None:
     files.map(files.delete, sorted(stored, key=lambda path: not path.endswith(f".{RECORD}")))
 
 
-def _delete_keys(files: Files, keys: set[str], inventory: Inventory) -> None:
+def _delete_keys(files: Files, keys: set[TaskKey], inventory: Inventory) -> None:
     """Records go first, the oldest first, so that what an interruption leaves is whole."""
 
-    def delete_records(key: str) -> None:
+    def delete_records(key: TaskKey) -> None:
         for path in sorted(inventory.by_key[key]):
             if path.startswith(f"{TRIALS}/") and path.endswith(f".{RECORD}"):
                 files.delete(path)
 
     files.map(delete_records, keys)
     folders = {
-        "/".join(path.split("/")[: 2 if key.partition("/")[0] in keys else 3])
+        "/".join(path.split("/")[: 2 if key.trial in keys else 3])
         for key in keys
         for path in inventory.by_key[key]
     }

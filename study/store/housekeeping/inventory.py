@@ -12,6 +12,7 @@ from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.heartbeat import is_held
 from study.store.housekeeping.counted import counted_records
+from study.store.keys import TaskKey
 from study.store.layout import FOLDERS, LIVE, STUDIES, TENSORBOARD, TRIALS, Launched
 from study.store.locks import STUDY_LOCK
 from study.store.manifest import MANIFEST, Manifest
@@ -25,7 +26,7 @@ Sizes = dict[str, int]
 """By path."""
 
 
-def keys_of(manifests: Iterable[Manifest]) -> set[str]:
+def keys_of(manifests: Iterable[Manifest]) -> set[TaskKey]:
     """Of their trials and evaluations."""
     graphs = (graph_of(manifest.cells, manifest.selection) for manifest in manifests)
     return {task.key for graph in graphs for tasks in graph.values() for task in tasks}
@@ -36,7 +37,7 @@ class Inventory:
 
     def __init__(self, files: Files) -> None:
         self.catalog = Catalog(files)
-        self.by_key: dict[str, Sizes] = defaultdict(dict)
+        self.by_key: dict[TaskKey, Sizes] = defaultdict(dict)
         self.by_study: dict[Launched, Sizes] = defaultdict(dict)
         self.with_lock: set[Launched] = set()
         """The studies that have a lock file, held or not."""
@@ -46,17 +47,17 @@ class Inventory:
         self.total = sum(sizes.values())
         for path, size in sizes.items():
             if match := TASK_FILE.fullmatch(path) or SCRIPT_FILE.fullmatch(path):
-                self.by_key[match[1]][path] = size
+                self.by_key[TaskKey(match[1])][path] = size
             elif (match := STUDY_FILE.fullmatch(path)) and match[3].startswith(STUDY_LOCK):
                 self.with_lock.add(Launched(match[1], match[2]))
             elif match:
                 self.by_study[Launched(match[1], match[2])][path] = size
 
-    def sizes(self, keys: Iterable[str], studies: Iterable[Launched] = ()) -> Sizes:
+    def sizes(self, keys: Iterable[TaskKey], studies: Iterable[Launched] = ()) -> Sizes:
         each = [*map(self.by_key.get, keys), *map(self.by_study.get, studies)]
         return {path: size for own in each if own for path, size in own.items()}
 
-    def stranded(self, every: list[Manifest]) -> tuple[set[str], set[Launched]]:
+    def stranded(self, every: list[Manifest]) -> tuple[set[TaskKey], set[Launched]]:
         """The keys that no study lists, and the studies that have files but no manifest."""
         folders = {
             own for own, paths in self.by_study.items() if f"{own.folder}/{MANIFEST}" not in paths

@@ -42,16 +42,14 @@ class MergePlan:
         return same_inputs and all(r.name in names or r.key not in keys for r in placed)
 
     def _place(self, name: str, record: Record) -> None:
-        if (start := record.start) and (
-            stage := self.records.get(f"{start.trial}/{start.attempt}")
-        ):
+        if (start := record.start) and (stage := self.records.get(start.name)):
             record = replace(record, start=replace(start, attempt=stage.attempt))
         ours = self._here.every(record.key)
         twins = [other for other in ours if _alike(other, record)]
         if twins:
             record = max(twins, key=lambda twin: twin.attempt == record.attempt)
         elif self._has_a_rival(record, [other for other in ours if not other.failure]):
-            self.apart.add(record.key.partition("/")[0])
+            self.apart.add(record.key.trial)
             record = replace(record, version=f"{record.basis}+{version_of(name)[:6]}")
         self.records[name] = record
 
@@ -75,7 +73,6 @@ class MergePlan:
 
 def _alike(one: Record, other: Record) -> bool:
     same_rule = one.selection == other.selection or not one.for_weights
-    start, other_start = (None if "/" in r.key else r.start for r in (one, other))
     files, other_files = ((r.status, r.checksums, r.basis) for r in (one, other))
     same_weights = (one.start and one.start.checksum) == (other.start and other.start.checksum)
-    return files == other_files and same_rule and start == other_start and same_weights
+    return files == other_files and same_rule and one.stage == other.stage and same_weights

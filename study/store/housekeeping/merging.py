@@ -73,13 +73,13 @@ def merge_studies(source: str, files: Files) -> Merger:
             if manifest.folder in folders or manifest in gaining:
                 StudyTable(files, manifest).update()
     added = [manifest for manifest in plan.manifests if manifest.folder not in known]
-    trials = {record.key.partition("/")[0] for record in new}
+    trials = {record.key.trial for record in new}
     return Merger(added, list(known.values()), len(trials), gaining, len(plan.apart))
 
 
 def _gains(manifest: Manifest, records: list[Record]) -> bool:
     trials, accepted = manifest.trials, manifest.accepted
-    return any(r.key.partition("/")[0] in trials and accepted.accepts(r) for r in records)
+    return any(r.key.trial in trials and accepted.accepts(r) for r in records)
 
 
 def _checked_bundle(source: str) -> Bundle:
