@@ -8,10 +8,10 @@ from study.cli import output
 from study.cli.claims import show_decision
 from study.cli.command import command_line
 from study.cli.edits import Repeats, confirm_redoing, keeps_old_results
-from study.cli.ending import show_ending
 from study.cli.failures import FailureLog, again
 from study.cli.plan import show_dry_run, show_placement, show_plan
 from study.cli.progress import Display
+from study.cli.summary import show_summary
 from study.planning.code.snapshot import uninstall_snapshots
 from study.planning.jobs import Job
 from study.planning.loading import Given
@@ -91,7 +91,7 @@ class Terminal:
         output.say(text, style="yellow")
 
     def ended(self, plan: Plan, table: StudyTable) -> None:
-        show_ending(plan, table, self._failures)
+        show_summary(plan, table, self._failures)
 
     def close(self) -> None:
         self._display.close()

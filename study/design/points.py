@@ -15,7 +15,7 @@ WITHOUT_A_VALUE = "without a value"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PointOutcome:
     state: str
     """Its worst seed's, or `WITHOUT_A_VALUE` if an objective is NaN or infinite."""
     objectives: list[float] | None = None
@@ -24,21 +24,23 @@ class Outcome:
     """Those of a seed that lacks an objective altogether."""
 
 
-def outcome_of(cell: Cell, search: Search, rule: Selection, seeds: int, states: States) -> Outcome:
+def outcome_of(
+    cell: Cell, search: Search, rule: Selection, seeds: int, states: States
+) -> PointOutcome:
     graph = graph_of([cell], rule)
     found = [states.of_trial(graph[trial]) for trial in cell.trials]
     names = [state.name for state in found]
     # A failed seed does not end a point while another is still to come.
     open_ = [name for name in names if name in ("running", "waiting")]
     if (worst := min(open_ or names, key=WORST_FIRST.index)) != "done":
-        return Outcome(worst)
+        return PointOutcome(worst)
     by_seed = []
     for record in filter(None, (state.record for state in found)):
         metrics = states.catalog.at_selected_epoch(record, cell.evaluations, cell.selection or rule)
         if not metrics.keys() >= search.objectives.keys():
-            return Outcome(WITHOUT_A_VALUE, metrics=metrics)
+            return PointOutcome(WITHOUT_A_VALUE, metrics=metrics)
         by_seed.append([metrics[name] for name in search.objectives])
     if not all(math.isfinite(value) for values in by_seed for value in values):
-        return Outcome(WITHOUT_A_VALUE)
+        return PointOutcome(WITHOUT_A_VALUE)
     means = [statistics.fmean(values) for values in zip(*by_seed, strict=True)]
-    return Outcome("done" if len(cell.trials) == seeds else "waiting", means)
+    return PointOutcome("done" if len(cell.trials) == seeds else "waiting", means)

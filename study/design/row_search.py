@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from study.design.base import Builder, Row
 from study.design.halving import falls_behind
-from study.design.points import Outcome, outcome_of
+from study.design.points import PointOutcome, outcome_of
 from study.design.proposals import propose, results_needed
 from study.design.ranges import Ranges
 from study.spec.errors import Mistake, unknown
@@ -18,11 +18,11 @@ from study.store.tasks import training_of
 
 
 @dataclass
-class Point:
+class SearchPoint:
     number: int
     values: Values
     cell: Cell
-    outcome: Outcome | None = None
+    outcome: PointOutcome | None = None
     """None until all of its seeds have ended."""
     curve: dict[int, float] = field(default_factory=dict)
     """Its first seed's merit at each epoch, where that may stop points early."""
@@ -40,7 +40,7 @@ class RowSearch:
 
     def __post_init__(self) -> None:
         self.search = self.ranges.search
-        self.points: list[Point] = []
+        self.points: list[SearchPoint] = []
         self.confirmation: Cell | None = None
         self._halted: set[str] = set()
 
@@ -69,11 +69,13 @@ class RowSearch:
         while len(self.points) < self.budget and (values := self._next_values()) is not None:
             # A point's other seeds wait until its first one has been let finish.
             number, seeds = len(self.points) + 1, 1 if self.search.early_stopping else self.seeds
-            self.points.append(Point(number, values, self._cell(values, number, range(seeds))))
+            self.points.append(
+                SearchPoint(number, values, self._cell(values, number, range(seeds)))
+            )
             self._update(self.points[-1], states)
         self.confirmation = self._confirmation() if self.ended else None
 
-    def goes_on(self, point: Point, reported: History, last_epoch: int | None) -> bool:
+    def goes_on(self, point: SearchPoint, reported: History, last_epoch: int | None) -> bool:
         assert self.search.early_stopping
         merits = self._merits(reported)
         point.curve |= merits
@@ -105,7 +107,7 @@ class RowSearch:
         ended = [point.outcome for point in self.points if point.outcome]
         return any(own.state == "failed" for own in ended) and not any(o.objectives for o in ended)
 
-    def _update(self, point: Point, states: States) -> None:
+    def _update(self, point: SearchPoint, states: States) -> None:
         first = point.cell.trials[0]
         if first in self._halted and states.catalog.cut_short(first):
             self._halted.remove(first)
@@ -130,7 +132,7 @@ class RowSearch:
         elif not any(map(states.catalog.failed, point.cell.trials)):
             self._note_outcome(point)
 
-    def _note_outcome(self, point: Point) -> None:
+    def _note_outcome(self, point: SearchPoint) -> None:
         """Points that were proposed from another result of this one are proposed again."""
         proposed, number = self.proposed, point.number
         found = (point.outcome.objectives or []) if point.outcome else None
@@ -144,7 +146,7 @@ class RowSearch:
             proposed.seen[number] = found
 
     def _confirmation(self) -> Cell | None:
-        def merit(point: Point) -> list[float]:
+        def merit(point: SearchPoint) -> list[float]:
             assert point.outcome and point.outcome.objectives
             signs = self.search.objectives.values()
             return [sign * own for sign, own in zip(signs, point.outcome.objectives, strict=True)]

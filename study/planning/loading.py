@@ -17,7 +17,7 @@ from typing import Any
 
 from study.planning.code.objects import MAIN, settings_in
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, INSTALLED_AT, Snapshot
-from study.planning.settings import arguments_for
+from study.planning.overrides import arguments_for
 from study.planning.versions.noting import noting_reads
 from study.spec import torch_settings
 from study.spec.errors import Mistake, require, unknown

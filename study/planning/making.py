@@ -11,7 +11,7 @@ from study.design.grid import GridDesign
 from study.design.levels import Layout, lay_out, look_alike
 from study.design.ranges import Ranges
 from study.design.sequential import SequentialDesign
-from study.planning.building import CellBuilder
+from study.planning.cells import CellBuilder
 from study.planning.claims import labelled_claims, labelled_figures
 from study.planning.data import offered_stand_ins, with_stand_ins
 from study.planning.identity import describe, unseen_types

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from study.design.base import Design
 from study.planning.acceptance import Acceptance
-from study.planning.building import CellBuilder
+from study.planning.cells import CellBuilder
 from study.planning.data import fingerprints
-from study.planning.history import with_history
 from study.planning.jobs import Job
 from study.planning.outdated import Outdated, find_outdated
+from study.planning.post_hoc import with_history
 from study.planning.request import Request
 from study.planning.resolving import Resolver
 from study.planning.versions.watched import write_watched

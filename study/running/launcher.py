@@ -17,7 +17,7 @@ from study.running.signals import signals_deferred
 from study.running.temporary import shorten_temporary_folder
 from study.running.tracker import Tracker
 from study.running.tune.executor import OnTune
-from study.store.cleaning import clear_finished_leftovers
+from study.store.cleanup import clear_finished_leftovers
 from study.store.heartbeat import Heartbeat, launching, write_heartbeat
 from study.store.layout import Launched, make_writable, reason
 from study.store.table import StudyTable

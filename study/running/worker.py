@@ -25,7 +25,7 @@ from study.spec import torch_settings, torch_state
 from study.spec.selection import History
 from study.spec.trial import CutShort, Output, Trial, as_numbers
 from study.store.catalog import Catalog, score_names
-from study.store.cleaning import clear_after_commit, clear_after_failure, set_folder_aside
+from study.store.cleanup import clear_after_commit, clear_after_failure, set_folder_aside
 from study.store.files import Files
 from study.store.layout import FOLDERS, FORMAT_FILE
 from study.store.live import LiveFile, LiveJournal, list_live

@@ -18,9 +18,9 @@ from study.spec.selection import History, add_to
 from study.spec.trial import Output
 from study.store.files import Files
 from study.store.layout import LIVE
-from study.store.pacing import Paced
 from study.store.parquet import history_from_bytes, history_to_bytes
 from study.store.records import Inputs, attempt_number, checksum
+from study.store.throttle import Throttle
 
 LIVE_FILE = re.compile(rf"{LIVE}/(\w+)/(\d+-[0-9a-f]+)\.(\d+)\.(-?\w+)(?:\.(\w+))?\.(parquet|zip)")
 
@@ -104,7 +104,7 @@ class LiveJournal:
         self._saved: tuple[str, Inputs] | None = None
         self._tell, self._sequence = tell, itertools.count(1)
         self._unwritten: History = {}
-        self._paced = Paced(self._write_reports)
+        self._throttle = Throttle(self._write_reports)
         self._resumable = [file.path for file in checkpoints(earlier, tags)]
         self._old_checkpoints = [file.path for file in checkpoints(earlier)]
         self._began = time.monotonic()
@@ -118,14 +118,14 @@ class LiveJournal:
         return time.monotonic() - self._began
 
     def append(self, history: History) -> None:
-        with self._paced.lock:
+        with self._throttle.lock:
             add_to(self._unwritten, history)
-            self._paced.ask()
+            self._throttle.ask()
         self._saved = None
         self._tell(history)
 
     def close(self) -> None:
-        self._paced.cancel()
+        self._throttle.cancel()
 
     def save(self, state: bytes, output: Output) -> None:
         # A program offers the same few bytes at each look, in case it has read something new.

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from study.store.files import Files
-from study.store.pacing import Paced
+from study.store.throttle import Throttle
 
 END_BYTES = 2**20
 """A longer log keeps this much of its start, as much of its end, and says what lay between."""
@@ -15,7 +15,7 @@ class Log:
         self._files, self._path = files, path
         self._start, self._end = bytearray(), bytearray()
         self._lines_cut = self._bytes_cut = 0
-        self._paced = Paced(self._store)
+        self._throttle = Throttle(self._store)
         self.file: BinaryIO | None = None
         """Open on a local disk, for the interpreter's last words."""
         if files.folder:
@@ -24,7 +24,7 @@ class Log:
 
     def write(self, text: str) -> None:
         content = text.encode(errors="replace")
-        with self._paced.lock, suppress(OSError):
+        with self._throttle.lock, suppress(OSError):
             room = END_BYTES - len(self._start)
             self._start += content[:room]
             if self.file and room:
@@ -32,10 +32,10 @@ class Log:
             if len(content) > room or not self.file:
                 self._end += content[room:]
                 self._cut()
-                self._paced.ask()
+                self._throttle.ask()
 
     def close(self) -> None:
-        self._paced.cancel()
+        self._throttle.cancel()
         with suppress(OSError):
             if self._end or (self._start and not self.file):
                 self._store()

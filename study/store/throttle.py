@@ -9,7 +9,7 @@ from contextlib import suppress
 PACE = 20
 
 
-class Paced:
+class Throttle:
     """Hold `lock` to change what `write` will store, and to `ask`."""
 
     def __init__(self, write: Callable[[], None]) -> None:

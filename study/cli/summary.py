@@ -23,7 +23,7 @@ METRICS_SHOWN = 3
 OWN_INTERVALS_SHOWN = 100
 
 
-def show_ending(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
+def show_summary(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
     manifest, frame, states = plan.manifest, table.load(), plan.states.of_trials(plan.graph)
     output.say()
     if manifest.search:
