@@ -18,7 +18,7 @@ ILLEGIBLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe
 
 
 @dataclass(frozen=True)
-class Figure:
+class Plot:
     name: str
     """Safe as a file name."""
     chart: Any
@@ -43,7 +43,7 @@ class Figure:
         marks = (row for rows in self.spec.get("datasets", {}).values() for row in rows)
         rows = dict.fromkeys(tuple(i for i in row.items() if i[0][0] != "_") for row in marks)
         return pl.DataFrame(
-            [dict(own) for own in rows if own], strict=False, infer_schema_length=None
+            [dict(row) for row in rows if row], strict=False, infer_schema_length=None
         )
 
 
@@ -80,7 +80,8 @@ class Undrawn:
     reason: str
 
 
-Exhibit = Figure | Table
+Exhibit = Plot | Table
+Figure = Plot
 
 
 def attempt(name: str, make: Callable[[], Any]) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from analysis.exhibits import Exhibit, Figure, Table
+from analysis.exhibits import Exhibit, Plot, Table
 from analysis.folder import Folder
 from analysis.loading import open_study
 from analysis.runs import file_effects, is_a_study
@@ -53,7 +53,7 @@ def figures(
 ) -> dict[str, Any]:
     """The report's figures as Altair charts, by the names of their files."""
     exhibits = _exhibits(study, results, scale)
-    return {found.name: found.chart for found in exhibits if isinstance(found, Figure)}
+    return {found.name: found.chart for found in exhibits if isinstance(found, Plot)}
 
 
 def tables(

@@ -58,7 +58,7 @@ def main(
 
 
 def _tell(sections: "list[Section]", verdicts: "list[ReportedVerdict]", target: Path) -> None:
-    from analysis.exhibits import Figure
+    from analysis.exhibits import Plot
     from analysis.provenance import standing
     from analysis.scoreboard import in_words, tally
     from analysis.site.pages import PAGE
@@ -67,8 +67,8 @@ def _tell(sections: "list[Section]", verdicts: "list[ReportedVerdict]", target: 
 
     for section in sections:
         stored = section.results
-        figures = [found.name for found in section.findings if isinstance(found, Figure)]
-        undrawn = (f"{own.name}: {own.reason}" for own in section.undrawn)
+        figures = [found.name for found in section.findings if isinstance(found, Plot)]
+        undrawn = (f"{fault.name}: {fault.reason}" for fault in section.undrawn)
         output.item("Study", f"{stored.manifest.study}, at {stored.manifest.scale} scale")
         output.item("Trials", standing(stored), style="" if section.complete else "yellow")
         output.item("Note", *stored.manifest.caveats, style="yellow")
@@ -78,9 +78,10 @@ def _tell(sections: "list[Section]", verdicts: "list[ReportedVerdict]", target: 
         output.item("Figures", *(f"{target / section.folder / name}.png" for name in figures))
     output.item("Report", str(target / PAGE))
     for scale, group in groupby(verdicts, lambda verdict: verdict.scale):
-        own = list(group)
-        each = [text for verdict in own for text in in_words(verdict)]
-        output.item("Claims", f"at {scale} scale: {tally(own)}", *each * (len(own) <= CLAIMS_SHOWN))
+        judged = list(group)
+        shown = judged if len(judged) <= CLAIMS_SHOWN else []
+        lines = (line for verdict in shown for line in in_words(verdict))
+        output.item("Claims", f"at {scale} scale: {tally(judged)}", *lines)
 
 
 if __name__ == "__main__":

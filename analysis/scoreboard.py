@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.exhibits import MINUS, Table, number, with_interval
 from analysis.folder import ReportedVerdict
-from study.claims.contrasts import WORDS, Finding
+from study.claims.contrasts import WORDS, ContrastFinding
 from study.spec.claims import Contrast, Score
 from study.store.manifest import Label, cell_name
 
@@ -141,7 +141,7 @@ def seeds_table(verdicts: Sequence[ReportedVerdict]) -> Table:
     )
 
 
-def _line(finding: Finding, stated: dict[str, Label], percent: bool) -> Line:
+def _line(finding: ContrastFinding, stated: dict[str, Label], percent: bool) -> Line:
     contrast, difference = finding.contrast, _difference(finding)
     in_percent = percent and not contrast.ratio
 
@@ -162,7 +162,7 @@ def _line(finding: Finding, stated: dict[str, Label], percent: bool) -> Line:
     )
 
 
-def _difference(finding: Finding) -> float | None:
+def _difference(finding: ContrastFinding) -> float | None:
     if finding.interval is None or finding.paper is None:
         return None
     return finding.interval.estimate - finding.paper
@@ -176,13 +176,13 @@ def _terms(contrast: Contrast, stated: dict[str, Label]) -> str:
     common = cell_name({f: level for f, level in shared.items() if f not in stated})
     head = " at ".join(filter(None, [metric, common])) if metric else common
 
-    def own(score: Score) -> str:
+    def named(score: Score) -> str:
         levels = cell_name({f: level for f, level in score.levels.items() if f not in shared})
         where = [score.study, levels, score.stage and f"stage {score.stage}"]
         inside = ", ".join(filter(None, where))
         return ("" if metric else score.metric) + (f"({inside})" if inside else "")
 
-    return ": ".join(filter(None, [head, _joined(contrast, list(map(own, scores)))]))
+    return ": ".join(filter(None, [head, _joined(contrast, list(map(named, scores)))]))
 
 
 def _joined(contrast: Contrast, texts: list[str]) -> str:

@@ -53,8 +53,9 @@ class Section:
 
     def drop(self, undrawn: list[Undrawn]) -> None:
         self.undrawn.extend(undrawn)
+        names = {fault.name for fault in undrawn}
         for part in (self.findings, self.curves, self.effects, self.details):
-            part[:] = [own for own in part if all(own.name != fault.name for fault in undrawn)]
+            part[:] = [exhibit for exhibit in part if exhibit.name not in names]
 
 
 def make_section(whole: Results, find: Find = lambda study: None) -> Section:

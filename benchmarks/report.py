@@ -44,7 +44,7 @@ def opened(browser: Browser, path: Path) -> tuple[Page, float, int]:
     return (
         page,
         seconds,
-        sum(Path(unquote(own.path)).stat().st_size for own in files if own.scheme == "file"),
+        sum(Path(unquote(url.path)).stat().st_size for url in files if url.scheme == "file"),
     )
 
 
@@ -59,7 +59,7 @@ def opening(browser: Browser, path: Path) -> None:
 
 def build(results: Path, out: Path) -> None:
     def figures() -> set[tuple[Path, int]]:
-        return {(own, own.stat().st_mtime_ns) for own in out.rglob("*.svg")}
+        return {(path, path.stat().st_mtime_ns) for path in out.rglob("*.svg")}
 
     before = figures()
     seconds = timed("-m", "analysis.report", "--results", results, "--out", out).seconds
@@ -74,7 +74,7 @@ def main(folder: Path, browser: Browser) -> None:
     build(results, site)
     for path in [site / "index.html", *sorted(site.glob("*/*/index.html"))]:
         opening(browser, path)
-    whole = sum(own.stat().st_size for own in [site / "index.html", *site.glob("assets/*.svg")])
+    whole = sum(path.stat().st_size for path in [site / "index.html", *site.glob("assets/*.svg")])
     print(f"The overview with all of its charts: {whole / 1e6:.2f} MB")
 
     launch = ["-m", "study.launch", SPACES / "empty.py", "--inline", "--results", results]

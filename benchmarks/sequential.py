@@ -23,17 +23,17 @@ def simulate(values: np.ndarray, futile_below: float = 0.0) -> list[Decision]:
         decide(
             CLAIM,
             LOOKS[-1],
-            lambda _, look, own=own: [dict(enumerate(own[:look]))],
+            lambda _, look, study=study: [dict(enumerate(study[:look]))],
             futile_below=futile_below,
         )
-        for own in values.tolist()
+        for study in values.tolist()
     ]
 
 
 def summary(decisions: list[Decision]) -> tuple[float, float]:
     """The share supported, and the mean number of seeds."""
-    supported = Counter(own.word for own in decisions)["supported"]
-    return supported / len(decisions), statistics.fmean(own.look for own in decisions)
+    supported = Counter(decision.word for decision in decisions)["supported"]
+    return supported / len(decisions), statistics.fmean(decision.look for decision in decisions)
 
 
 def main(studies: int = 20_000, seed: int = 0, futile_below: float = 0.0) -> None:

@@ -20,8 +20,10 @@ FIGURE = re.compile(r"\((figures/\w+/[\w-]+\.png)\)")
 
 
 def regenerated(text: str) -> str:
-    makers = {own.__name__: own for own in (names, scoreboard, judged, seeds, table, grid)}
-    return BLOCK.sub(lambda own: f"{own[1]}{makers[own[2]](*own[3].split())}\n{own[4]}", text)
+    makers = {maker.__name__: maker for maker in (names, scoreboard, judged, seeds, table, grid)}
+    return BLOCK.sub(
+        lambda block: f"{block[1]}{makers[block[2]](*block[3].split())}\n{block[4]}", text
+    )
 
 
 def names(package_name: str) -> str:

@@ -9,12 +9,12 @@ from pathlib import Path
 import vl_convert
 from PIL import Image
 
-from analysis.exhibits import Exhibit, Figure, Table
+from analysis.exhibits import Exhibit, Plot, Table
 from analysis.folder import Folder, ReportedVerdict
 from analysis.papers import bundled_papers
 from analysis.scoreboard import tally
 from analysis.sections import make_section
-from analysis.site.sentences import Told
+from analysis.site.sentences import ContrastText
 from analysis.writing.files import PNG_SCALE
 from analysis.writing.tables import as_markdown
 from study.claims.wording import STOPS
@@ -51,7 +51,7 @@ def seeds(paper: str, *claims: str) -> str:
     rows = ["| Id | Comparison | Difference in each seed, in points |", "|---|---|---|"]
     for verdict in verdicts(paper):
         if verdict.id in claims:
-            told = Told(verdict.findings[0], verdict)
+            told = ContrastText(verdict.findings[0], verdict)
             *_, each = told.facts.values()
             rows.append(f"| {verdict.id} | {told.sentence} | {each} |")
     return "\n".join(rows)
@@ -72,7 +72,7 @@ def grid(study: str, name: str, *prefixes: str) -> str:
 def draw(path: Path) -> None:
     """`path` ends in STUDY/FIGURE.png. A palette makes the file a third as large."""
     figure = exhibits(path.parent.name)[path.stem]
-    assert isinstance(figure, Figure)
+    assert isinstance(figure, Plot)
     picture = Image.open(io.BytesIO(vl_convert.vegalite_to_png(figure.json, scale=PNG_SCALE)))
     path.parent.mkdir(exist_ok=True)
     picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
@@ -102,7 +102,7 @@ def _evidence(verdict: ReportedVerdict) -> str:
 def _found(verdict: ReportedVerdict) -> Iterator[str]:
     for finding in verdict.findings:
         if finding.interval:
-            told = Told(finding, verdict)
+            told = ContrastText(finding, verdict)
             facts = told.facts
             ours, paper = next(iter(facts.values())), facts.get("The paper has", "")
             cited = f"; the paper has {paper.partition(' (')[0]}" if paper else ""

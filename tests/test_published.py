@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import analysis
-from analysis.exhibits import Figure
+from analysis.exhibits import Plot
 from analysis.papers import bundled_papers
 from analysis.scoreboard import tally
 from docs.published import RESULTS, exhibits, folder, verdicts
@@ -17,7 +17,7 @@ from study.claims.reader import Reader
 
 ROOT = Path(__file__).parents[1]
 PAPERS = {paper: bundled_papers()[paper].spaces for paper in ("hosseini", "qiu")}
-PUBLISHED = {paper: list(own) for paper, own in PAPERS.items()}
+PUBLISHED = {paper: list(spaces) for paper, spaces in PAPERS.items()}
 PUBLISHED["hosseini"] += ["batch_norm_longer"]
 PUBLISHED["qiu"] += ["matched_cues"]
 PUBLISHED["hermann"] = ["augmentation"]
@@ -33,7 +33,7 @@ def test_it_holds_no_weights():
 def test_a_papers_results_are_small_and_whole(paper):
     sizes = {}
     for results in folder().studies(PUBLISHED[paper], "laptop"):
-        cells, own = results.manifest.cells, results.standings
+        cells, standings = results.manifest.cells, results.standings
         if results.manifest.study == "domain_shift":
             cells = [
                 cell
@@ -42,12 +42,12 @@ def test_a_papers_results_are_small_and_whole(paper):
             ]
             assert len(cells) == 4 * len(ON_PACS)
         trials = [key for cell in cells for part in (cell, *cell.stages) for key in part.trials]
-        assert {own[key].name for key in trials} == {"done"}
+        assert {standings[key].name for key in trials} == {"done"}
         assert results.manifest.seeds >= 3
         sizes |= {
             p: size
             for p, size in results.catalog.files.sizes("trials").items()
-            if p.split("/")[1] in own
+            if p.split("/")[1] in standings
         }
     assert 0 < sum(sizes.values()) < 10**7
 
@@ -67,9 +67,9 @@ def test_the_readme_gives_the_tally_of_the_published_results(paper):
 def test_every_claim_figure_and_table_rebuilds(paper, claims, not_run, figures, tables):
     assert {int(re.search(r"\d+", v.id)[0]) for v in verdicts(paper)} == set(range(1, claims + 1))
     assert [verdict.id for verdict in verdicts(paper) if verdict.word == "not run"] == not_run
-    found = [own for study in PUBLISHED[paper] for own in exhibits(study).values()]
+    found = [exhibit for study in PUBLISHED[paper] for exhibit in exhibits(study).values()]
     for exhibit in found:
-        shown = exhibit.chart.to_json() if isinstance(exhibit, Figure) else str(exhibit.texts)
+        shown = exhibit.chart.to_json() if isinstance(exhibit, Plot) else str(exhibit.texts)
         assert "no results" not in shown
         assert "not run" not in shown
     numbered = {*(f"figure{n}" for n in figures), *(f"table{n}" for n in tables)}
@@ -99,7 +99,7 @@ def test_the_cue_conflict_result_is_the_known_one():
 def test_the_shape_tests_give_the_known_values():
     table = analysis.load("shape_tests", RESULTS).filter(model="timm/resnet50.a1_in1k")
     run = {metric: round(value, 3) for metric, value in table["metric", "value"].rows()}
-    assert [round(160 * run[f"{own}_accuracy"]) for own in ("edge", "silhouette")] == [36, 89]
+    assert [round(160 * run[f"{test}_accuracy"]) for test in ("edge", "silhouette")] == [36, 89]
     assert run["edge_accuracy/error_consistency"] == 0.060
     assert run["silhouette_accuracy/error_consistency"] == 0.394
     assert (run["shape_bias"], run["embedding_shape_bias"]) == (0.213, 0.540)

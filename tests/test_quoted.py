@@ -70,23 +70,25 @@ def hosseini():
         return values("recipe_sensitivity", NEGATIVE, negatives=10_000, **levels)
 
     trainings, photos = ("both", "regular", "shifted"), HOSSEINI["photographs"]["sVGG"]
-    (regular,) = {round(labels(REGULAR, own)) for own in trainings}
+    (regular,) = {round(labels(REGULAR, training)) for training in trainings}
     changed = [recipe(schedule="constant"), recipe(decay=0.0), recipe(rate=0.02)]
-    means = [own.mean() for own in changed]
-    kept, lost = (mean("init_source", NEGATIVE, init="pairs", rate=own) for own in (0.002, 0.1))
+    means = [seeds.mean() for seeds in changed]
+    kept, lost = (mean("init_source", NEGATIVE, init="pairs", rate=rate) for rate in (0.002, 0.1))
     studies = folder().studies(list(bundled_papers()["hosseini"].spaces), "laptop")
     longer = selected("batch_norm_longer").filter(metric=HELD_OUT)
     longer = longer.pivot("case", index=["held_out", "seed"], values="value")
     assert (longer["2"] > longer["1"]).all()
     return [
-        f"That is {len({trial for own in studies for trial in own.manifest.trials})} trials",
+        f"That is {len({trial for study in studies for trial in study.manifest.trials})} trials",
         f"has {selected('batch_norm_longer')['trial'].n_unique()} more",
         f"it reads {longer['2'].mean():.0%} of the tenth class's negatives, close to the paper's "
         f"{photos['case 2'][HELD_OUT]:.0%}",
         "is right on {:.0f}% of regular test photographs without negatives in training, and on "
         "{:.0f}% with".format(*(mean("batch_norm_longer", "test_regular", case=n) for n in (1, 2))),
         f"all right on {regular}% of regular digits read "
-        + "{:.0f}%, {:.0f}% or {:.0f}% of".format(*(labels(NEGATIVE, own) for own in trainings)),
+        + "{:.0f}%, {:.0f}% or {:.0f}% of".format(
+            *(labels(NEGATIVE, training) for training in trainings)
+        ),
         f"reads {held_out('MNIST', 2):.0f}% of the tenth's",
         f"from {pairs(0):.0f}% to {pairs(100):.0f}%, and 10,000 take it to {pairs(10_000):.0f}%",
         f"from {held_out('cifar10-jpeg', 1):.0f}% to {held_out('cifar10-jpeg', 2):.0f}%, where the "
@@ -99,7 +101,7 @@ def hosseini():
         f"paper's {photos['regular'][REGULAR]:.0%}",
         f"our recipe gives {recipe().min():.0f}% to {recipe().max():.0f}% in every seed",
         f"or a rate of 0.02, the mean is {min(means):.0f}% to {max(means):.0f}%, because each time "
-        f"one seed of the three ends at {max(own.min() for own in changed):.0f}% or less",
+        f"one seed of the three ends at {max(seeds.min() for seeds in changed):.0f}% or less",
         f"gives {held_out('MNIST', 2):.0f}% on our recipe and "
         f"{held_out('MNIST', 2, 'gentle'):.0f}% on the gentle one",
         f"keeps {kept:.0f}% when tuned at rate 0.002, and {lost:.0f}% at 0.1",
@@ -140,8 +142,8 @@ def qiu():
         rows = selected("domain_shift").filter(pl.col("seed") < 3, metric="shifted/mean")
         return 100 * rows.filter(method=method)["value"].mean()
 
-    own_style = selected("domain_shift").filter(metric="val_accuracy")
-    own_style = own_style.group_by("data", "method").agg(pl.mean("value"))["value"]
+    same_style = selected("domain_shift").filter(metric="val_accuracy")
+    same_style = same_style.group_by("data", "method").agg(pl.mean("value"))["value"]
     usable = [
         mean("texture_bias", f"bias/{group}_usable_share", architecture=name, classes="all")
         for group in ("animals", "artifacts")
@@ -171,7 +173,7 @@ def qiu():
         f"gains {gain('sketch'):.0f} points when it is tuned on sketches, and loses "
         f"{-gain('art_painting'):.0f} on paintings",
         f"that gives {shifted('AugMix'):.1f}% and STAR {shifted('STAR'):.1f}%",
-        f"right on {own_style.min():.0%} to {own_style.max():.0%} of their own style",
+        f"right on {same_style.min():.0%} to {same_style.max():.0%} of their own style",
         f"where the paper has a ratio of {QIU['accuracy']['artifacts']['artifacts']['ratio']}",
         f"accuracy is {overfit('Selfinfo', 'Canny')} points over validation accuracy, against "
         f"{overfit('P4', 'P8', 'P16')} for tiles",
@@ -179,7 +181,7 @@ def qiu():
         f"and {error('clean', **ALIKE) - error('clean', **STAR):.1f} on clean",
         f"alone is within {apart:.1f} points of their mixture",
         "AugMix alone keeps {:.0f}% under FGSM, STAR on AugMix {:.0f}%, STAR without it {:.0f}%, "
-        "and plain training {:.0f}%".format(*(robust("fgsm_accuracy", **own) for own in cells)),
+        "and plain training {:.0f}%".format(*(robust("fgsm_accuracy", **cell) for cell in cells)),
     ]
 
 
@@ -189,8 +191,10 @@ def augmentation():
 
     bias, both = "embedding_shape_bias", (False, True)
     untrained = mean("augmentation", f"untrained_{bias}")
-    assert all(mean("augmentation", bias, crop=own, appearance=True) > untrained for own in both)
-    plain, changed = (mean("augmentation", "accuracy", appearance=own) for own in both)
+    assert all(
+        mean("augmentation", bias, crop=level, appearance=True) > untrained for level in both
+    )
+    plain, changed = (mean("augmentation", "accuracy", appearance=seeds) for seeds in both)
     scores, accuracies = (
         [cell(metric, crop, appearance) for appearance in both for crop in both]
         for metric in (bias, "accuracy")
@@ -217,7 +221,7 @@ def test_each_result_in_a_sentence_is_the_stored_one(page, quotes, headings):
     sections = re.findall(rf"^#+ (?:{headings}).*?(?=^#)", written, re.S | re.M)
     assert len(sections) == headings.count("|") + 1
     text = re.sub(r"(Python|torch) [\d.]+", "", " ".join(" ".join(sections).split()))
-    assert [own for own in quotes() if own not in text] == []
+    assert [quote for quote in quotes() if quote not in text] == []
     for quote in quotes():
         text = text.replace(quote, "")
-    assert [own for own in text.split(". ") if RESULT.search(own)] == []
+    assert [sentence for sentence in text.split(". ") if RESULT.search(sentence)] == []

@@ -2,7 +2,7 @@
 
 from analysis.charts.dots import Dot, dot_plot, dots_evidence
 from analysis.charts.theme import themed
-from analysis.exhibits import Figure, file_name
+from analysis.exhibits import Plot, file_name
 from analysis.results import Results
 from study.stats.interval import finite
 from study.store.manifest import cell_name
@@ -11,7 +11,7 @@ CELLS_DRAWN = 60
 METRICS_DRAWN = 24
 
 
-def cell_figure(results: Results, metric: str, place: int) -> Figure:
+def cell_figure(results: Results, metric: str, place: int) -> Plot:
     cells = results.manifest.cells
     dots, not_finite, (axis, unit) = [], 0, results.with_unit(metric)
     for cell in cells[:CELLS_DRAWN]:
@@ -27,4 +27,4 @@ def cell_figure(results: Results, metric: str, place: int) -> Figure:
     if len(results.metrics) > METRICS_DRAWN:
         notes.append(f"The first {METRICS_DRAWN} of {len(results.metrics):,} metrics are drawn.")
     chart = themed(dot_plot(dots), f"{metric}, at the selected epoch", *notes)
-    return Figure(file_name("metric", place, metric), chart)
+    return Plot(file_name("metric", place, metric), chart)

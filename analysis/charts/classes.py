@@ -3,11 +3,11 @@
 import altair as alt
 
 from analysis.charts.theme import INK, OURS, drawing, heading, themed
-from analysis.exhibits import Figure
+from analysis.exhibits import Plot
 from analysis.results import Results
 
 
-def class_figure(name: str, results: Results) -> list[Figure]:
+def class_figure(name: str, results: Results) -> list[Plot]:
     classes, panels = results.attached("classes", "classes", {}), []
     for group in dict.fromkeys(row["group"] for row in classes):
         members = [row for row in classes if row["group"] == group]
@@ -28,4 +28,4 @@ def class_figure(name: str, results: Results) -> list[Figure]:
         panels.append((boxes + names).properties(title=heading(group.capitalize()), **size))
     title, note = "Figure 1. The classes, by coarse group", "This scale uses the dark ones."
     chart = themed(alt.vconcat(*panels), title, results.origin, note)
-    return [Figure(name, chart)] if panels else []
+    return [Plot(name, chart)] if panels else []

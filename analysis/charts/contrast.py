@@ -3,17 +3,17 @@
 import altair as alt
 
 from analysis.charts.theme import FAINT_INK, INK, OURS, PAPER, SEED_OPACITY, drawing
-from study.claims.contrasts import Finding
+from study.claims.contrasts import ContrastFinding
 
 WIDTH, HEIGHT = 300, 36
 
 
-def contrast_strip(finding: Finding, title: str, unit: float) -> alt.LayerChart:
+def contrast_strip(finding: ContrastFinding, title: str, unit: float) -> alt.LayerChart:
     assert finding.interval is not None
     contrast, interval = finding.contrast, finding.interval
 
     def marks(*values: float | None) -> alt.Chart:
-        rows = [{"value": unit * own} for own in values if own is not None]
+        rows = [{"value": unit * value} for value in values if value is not None]
         axis = alt.Axis(grid=False, tickCount=5, titleFontWeight="normal", titleColor=FAINT_INK)
         x = alt.X("value:Q", title=title, axis=axis).scale(zero=False, padding=10)
         return drawing(rows).encode(x)

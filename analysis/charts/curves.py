@@ -8,7 +8,7 @@ import altair as alt
 import polars as pl
 
 from analysis.charts.theme import FAINT_INK, PALETTE, drawing, heading, line_styles, themed
-from analysis.exhibits import Figure
+from analysis.exhibits import Plot
 from analysis.results import Results
 from study.store.manifest import Cell, cell_name
 
@@ -18,7 +18,7 @@ EPOCHS_DRAWN = 200
 STAGES = "A stage ends at a dotted line, and the epochs of what follows it count on from there."
 
 
-def curve_figures(results: Results) -> list[Figure]:
+def curve_figures(results: Results) -> list[Plot]:
     """As many cells to a figure as there are colours."""
     named = distinct_cells(results)
     figures, size = [], len(PALETTE)
@@ -26,7 +26,7 @@ def curve_figures(results: Results) -> list[Figure]:
         group = named[start : start + size]
         part = f", cells {start + 1} to {start + len(group)} of {len(named):,}"
         if chart := _curves(results, group, "Learning curves" + part * (len(named) > size)):
-            figures.append(Figure(f"curves{start // size + 1}", chart))
+            figures.append(Plot(f"curves{start // size + 1}", chart))
     return figures
 
 
@@ -35,7 +35,7 @@ def distinct_cells(results: Results) -> list[tuple[str, list[Cell]]]:
     sharing: dict[str, list[Cell]] = {}
     for cell in results.manifest.cells:
         sharing.setdefault(cell.trials[0], []).append(cell)
-    groups = [sorted(own, key=lambda cell: -len(cell.trials)) for own in sharing.values()]
+    groups = [sorted(cells, key=lambda cell: -len(cell.trials)) for cells in sharing.values()]
     named = [(_common_name(cells), cells) for cells in groups]
     if len({name for name, _ in named}) < len(named):
         named = [(cell_name(cells[0].levels), cells) for cells in groups]
@@ -103,11 +103,11 @@ def _curves(results: Results, group: list[tuple[str, list[Cell]]], title: str) -
         return None
     y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=False))
     panels = [
-        curve_panel(own.with_columns(pl.col("value") * unit), names, y, metric).properties(
+        curve_panel(frame.with_columns(pl.col("value") * unit), names, y, metric).properties(
             width=190, height=140
         )
-        for own in by_metric[:METRICS_DRAWN]
-        for metric, unit in [results.with_unit(own["metric"][0])]
+        for frame in by_metric[:METRICS_DRAWN]
+        for metric, unit in [results.with_unit(frame["metric"][0])]
     ]
     notes = [results.origin, curves_evidence(pl.concat(by_metric))]
     if rows["stage"].is_not_null().any():

@@ -14,7 +14,7 @@ from analysis.charts.images import sheet
 from analysis.charts.lines import line_plot
 from analysis.charts.table import table_of
 from analysis.charts.theme import themed
-from analysis.exhibits import Exhibit, Figure
+from analysis.exhibits import Exhibit, Plot
 from analysis.results import Results
 from analysis.statistics.stimuli import over_stimuli
 from study.spec import figures
@@ -87,7 +87,7 @@ def exhibit_of(
         chart, evidence = (_curves if figure.kind == "curves" else _means)(figure, marks)
         charts.append(chart)
     chart = themed(alt.vconcat(*charts, spacing=22), figure.title, *before, evidence, *after)
-    return [Figure(name, chart)] if charts else []
+    return [Plot(name, chart)] if charts else []
 
 
 def splits(

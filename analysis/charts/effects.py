@@ -7,7 +7,7 @@ import polars as pl
 
 from analysis.charts.dots import Dot, dot_plot, dots_evidence, mean_row
 from analysis.charts.theme import drawing, heading, line_styles, themed
-from analysis.exhibits import Exhibit, Figure, Table, evidence, file_name
+from analysis.exhibits import Exhibit, Plot, Table, evidence, file_name
 from analysis.results import Results
 from analysis.statistics.effects import Effect, Effects
 from study.stats.interval import Interval
@@ -32,11 +32,11 @@ def effect_exhibits(
         difference = "Difference in " + (f"{metric} (points)" if unit == 100 else axis)
         chart, notes = _forest(effects, difference, unit)
         chart = themed(chart, f"Effects on {metric}", origin, *notes)
-        exhibits.append(Figure(file_name("forest", place, metric), chart))
+        exhibits.append(Plot(file_name("forest", place, metric), chart))
     if pairs:
         chart, notes = _interactions(pairs, axis, unit)
         chart = themed(chart, f"Interactions in {metric}", origin, *notes)
-        exhibits.append(Figure(file_name("interactions", place, metric), chart))
+        exhibits.append(Plot(file_name("interactions", place, metric), chart))
     frame, notes = effects.frame, [origin, METHOD, *effects.notes]
     points = {name: f"{name} (points)" for name in ("estimate", "low", "high")}
     shown = frame.with_columns(pl.col(*points) * 100).rename(points) if unit == 100 else None

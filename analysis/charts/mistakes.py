@@ -8,7 +8,7 @@ import altair as alt
 import polars as pl
 
 from analysis.charts.theme import drawing, heading, themed
-from analysis.exhibits import Figure, file_name
+from analysis.exhibits import Plot, file_name
 from analysis.results import Results
 from study.store.manifest import cell_name
 
@@ -17,7 +17,7 @@ SIDE = 84
 OTHERS = "(all others)"
 
 
-def mistake_figures(results: Results) -> Iterator[Figure]:
+def mistake_figures(results: Results) -> Iterator[Plot]:
     kinds = [
         ("confusion", "predictions", MATRICES_DRAWN, _matrices, "Confusion"),
         ("mistakes", "errors", SHEET_ROWS, _sheet, "The worst errors"),
@@ -32,7 +32,7 @@ def mistake_figures(results: Results) -> Iterator[Figure]:
             if len(by_metric) > METRICS_DRAWN:
                 origin += f" The first {METRICS_DRAWN} of {len(by_metric)} metrics are drawn."
             chart = themed(chart, f"{title} in {metric}", results.origin, f"{origin} {note}")
-            yield Figure(file_name(kind, place, metric), chart)
+            yield Plot(file_name(kind, place, metric), chart)
 
 
 def _attached(results: Results, name: str, most: int) -> dict[str, dict[str, pl.DataFrame]]:
@@ -49,9 +49,9 @@ def _attached(results: Results, name: str, most: int) -> dict[str, dict[str, pl.
             if {"metric", "epoch"} <= {*frame.columns}:
                 epoch = results.catalog.selected_epoch(record, results.manifest.rule(cell))
                 parts = frame.filter(frame["epoch"] == epoch).partition_by("metric", as_dict=True)
-            for (metric,), own in parts.items():
+            for (metric,), part in parts.items():
                 if len(found[metric]) < most:
-                    found[metric][cell_name(cell.levels) or "baseline"] = own
+                    found[metric][cell_name(cell.levels) or "baseline"] = part
     return found
 
 
@@ -66,8 +66,8 @@ def _matrices(frames: dict[str, pl.DataFrame]) -> tuple[alt.ConcatChart, str]:
     for cell, frame in frames.items():
         # Predictions that 0.1.0 kept have numbers alone.
         labels, answers = (
-            frame.get_column(f"{own}_name", default=frame[own]).cast(pl.String).to_list()
-            for own in ("label", "predicted")
+            frame.get_column(f"{column}_name", default=frame[column]).cast(pl.String).to_list()
+            for column in ("label", "predicted")
         )
         numbers = [*frame["label"], *frame["predicted"]]
         classes = [
@@ -109,13 +109,13 @@ def _sheet(frames: dict[str, pl.DataFrame]) -> tuple[alt.VConcatChart, str]:
             {
                 "cell": cell,
                 "rank": rank,
-                **{name: own.get(name) for name in ("file", "confidence")},
-                "label": own["label_name"],
-                "predicted": own["predicted_name"],
-                "_url": _address(own["picture"]),
-                "_caption": f"{own['label_name']}\nas {own['predicted_name']}",
+                **{name: error.get(name) for name in ("file", "confidence")},
+                "label": error["label_name"],
+                "predicted": error["predicted_name"],
+                "_url": _address(error["picture"]),
+                "_caption": f"{error['label_name']}\nas {error['predicted_name']}",
             }
-            for rank, own in enumerate(frame.to_dicts(), 1)
+            for rank, error in enumerate(frame.to_dicts(), 1)
         ]
         tips = [alt.Tooltip(f"{name}:N") for name in ("file", "label", "predicted")]
         tips.append(alt.Tooltip("confidence:Q", format=".3f"))

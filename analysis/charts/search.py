@@ -18,9 +18,9 @@ from analysis.charts.theme import (
     heading,
     themed,
 )
-from analysis.exhibits import Exhibit, Figure, Table, file_name
+from analysis.exhibits import Exhibit, Plot, Table, file_name
 from analysis.results import Results
-from analysis.statistics.search import LEAST_FOR_IMPORTANCES, Point, Searched, searches_of
+from analysis.statistics.search import LEAST_FOR_IMPORTANCES, Searched, SearchPoint, searches_of
 from study.store.manifest import cell_name
 
 SEARCHES_DRAWN = 12
@@ -47,7 +47,7 @@ def search_exhibits(results: Results) -> list[Exhibit]:
 
     def add(kind: str, objective: str, panels: list[Any], title: str, note: str) -> None:
         name = file_name(kind, objectives.index(objective) + 1, objective)
-        found.append(Figure(name, themed(alt.concat(*panels, columns=2), title, *notes, note)))
+        found.append(Plot(name, themed(alt.concat(*panels, columns=2), title, *notes, note)))
 
     for objective in objectives:
         note = (
@@ -75,7 +75,7 @@ def search_exhibits(results: Results) -> list[Exhibit]:
             "PED-ANOVA: how far the best quarter of the finished points bunch in each range. It "
             "describes this search, whose sampler bunches points too, and has no interval."
         )
-        panels = [_importances(own, objective) for own in drawn]
+        panels = [_importances(searched, objective) for searched in drawn]
         add("importances", objective, panels, f"Which ranges mattered for {objective}", note)
     return [*found, *_winners(results, every), _points(results, every)]
 
@@ -135,7 +135,7 @@ def _importances(searched: Searched, objective: str) -> Any:
     )
 
 
-def _winners(results: Results, every: list[Searched]) -> Iterator[Figure]:
+def _winners(results: Results, every: list[Searched]) -> Iterator[Plot]:
     dots = [
         Dot(f"{searched.name}, point {winner.number}: {seeds}", objective, values)
         for searched in every
@@ -149,7 +149,7 @@ def _winners(results: Results, every: list[Searched]) -> Iterator[Figure]:
     if dots:
         note = "The seeds that chose a winner flatter it. Only the fresh ones are evidence."
         notes = (results.origin, f"{dots_evidence(dots)} {note}")
-        yield Figure("winners", themed(dot_plot(dots), "The winners, confirmed", *notes))
+        yield Plot("winners", themed(dot_plot(dots), "The winners, confirmed", *notes))
 
 
 def _points(results: Results, every: list[Searched]) -> Table:
@@ -189,12 +189,12 @@ def _marks(rows: list[dict[str, Any]], kinds: list[str], *tips: str) -> alt.Char
     )
 
 
-def _row(searched: Searched, point: Point, front: list[Point]) -> dict[str, Any]:
+def _row(searched: Searched, point: SearchPoint, front: list[SearchPoint]) -> dict[str, Any]:
     kind, levels = _kind(searched, point, front), cell_name(point.values)
     return {"point": point.number, "state": point.state, "levels": levels, "kind": kind}
 
 
-def _kind(searched: Searched, point: Point, front: list[Point]) -> str:
+def _kind(searched: Searched, point: SearchPoint, front: list[SearchPoint]) -> str:
     if point is searched.winner:
         return WINNER
     return FRONT if point in front else DONE if point.objectives else NO_VALUE

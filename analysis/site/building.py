@@ -33,7 +33,7 @@ class Site:
         verdicts = folder.verdicts(self.studies, self.scale)
         every = folder.studies(self.studies, self.scale)
         write_assets(self.out)
-        sections = [self._study(own, folder, every, verdicts) for own in every]
+        sections = [self._study(results, folder, every, verdicts) for results in every]
         write_overview(verdicts, sections, self.out, self.live)
         return sections, verdicts
 
@@ -46,15 +46,15 @@ class Site:
     ) -> Section:
         manifest = results.manifest
         find = partial(folder.find, scale=manifest.scale)
-        claims = [
-            own for own in verdicts if (own.study, own.scale) == (manifest.study, manifest.scale)
-        ]
-        others = [(own.manifest.study, own.manifest.scale) for own in every]
+        claims = [v for v in verdicts if (v.study, v.scale) == (manifest.study, manifest.scale)]
+        others = [(other.manifest.study, other.manifest.scale) for other in every]
         figures = manifest.declared_figures.values()
-        drawn = [find(score.study) for own in figures for _, score in own.series if score.study]
+        drawn = [
+            find(score.study) for figure in figures for _, score in figure.series if score.study
+        ]
         basis = [
             others,
-            [own.word for own in claims],
+            [verdict.word for verdict in claims],
             *map(_stamp, filter(None, [results, *drawn])),
         ]
         before, section = self._built.get(manifest.folder, (None, None))
@@ -76,9 +76,9 @@ class Site:
             manifest=manifest,
             standing=standing(results),
             others=others,
-            claims=[(claim_anchor(own), own) for own in claims],
+            claims=[(claim_anchor(verdict), verdict) for verdict in claims],
             size_of=lambda figure: size_of(out / f"{figure.name}.svg"),
-            cells=[{f: str(level) for f, level in own.levels.items()} for own in manifest.cells],
+            cells=[{f: str(level) for f, level in cell.levels.items()} for cell in manifest.cells],
             curves=curves,
             trials=trials_of(results, folder, out),
         )

@@ -9,7 +9,7 @@ let chartsInView;
 function startCharts() {
   chartsInView?.disconnect();
   chartsInView = new IntersectionObserver(async (entries) => {
-    for (const { target } of entries.filter((own) => own.isIntersecting)) {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
       chartsInView.unobserve(target);
       if (!target.isConnected) continue;
       const drawn = make("div", {});

@@ -7,20 +7,20 @@ function startClaims() {
   const claims = [...document.querySelectorAll(".claim")];
 
   function draw() {
-    const [search, verdict, study] = controls.map((own) => own.value);
+    const [search, verdict, study] = controls.map((control) => control.value);
     const found = matcher(search);
-    for (const own of claims) {
-      const wanted = [[verdict, own.dataset.verdict], [study, own.dataset.study]].every(([chosen, has]) => !chosen || chosen === has);
-      own.hidden = !(wanted && found(own.textContent.replace(/[\s:,]+/g, " ")));
+    for (const claim of claims) {
+      const wanted = [[verdict, claim.dataset.verdict], [study, claim.dataset.study]].every(([chosen, has]) => !chosen || chosen === has);
+      claim.hidden = !(wanted && found(claim.textContent.replace(/[\s:,]+/g, " ")));
     }
     const filtered = Boolean(search || verdict || study);
     for (const paper of document.querySelectorAll(".paper")) {
       paper.hidden = filtered && !paper.querySelector(".claim:not([hidden])");
       paper.querySelector(".studies").hidden = filtered;
     }
-    byId("claims-count").textContent = `${claims.filter((own) => !own.hidden).length} of ${claims.length} shown`;
+    byId("claims-count").textContent = `${claims.filter((claim) => !claim.hidden).length} of ${claims.length} shown`;
   }
 
-  for (const own of controls) own.oninput = draw;
+  for (const control of controls) control.oninput = draw;
   draw();
 }

@@ -23,12 +23,12 @@ function runsIn(file) {
 
 function meansOf(seeds) {
   const groups = new Map();
-  for (const own of seeds) {
-    const key = JSON.stringify([own.slot, own.stage, own.epoch]);
+  for (const point of seeds) {
+    const key = JSON.stringify([point.slot, point.stage, point.epoch]);
     if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(own);
+    groups.get(key).push(point);
   }
-  return [...groups.values()].map((own) => ({ ...own[0], n: own.length, value: own.reduce((sum, one) => sum + one.value / own.length, 0) }));
+  return [...groups.values()].map((group) => ({ ...group[0], n: group.length, value: group.reduce((sum, one) => sum + one.value / group.length, 0) }));
 }
 
 function startCurves() {
@@ -64,16 +64,16 @@ function startCurves() {
     const hasLevels = levelFilter("curves");
     const matching = lines.map((line, place) => ({ ...line, place })).filter((line) => line.cells.some((cell) => hasLevels(cells[cell])));
     const shown = paged("curves", matching, colours.length, "Lines", draw);
-    const metric = metrics.find((own) => own.name === byId("curves-metric").value);
+    const metric = metrics.find((entry) => entry.name === byId("curves-metric").value);
     keepingFocus(() => byId("curves-legend").replaceChildren(...shown.map(legendEntry)));
     // One after another, so that the last choice is the one that stays.
     const next = () => drawChart(shown, metric);
     return (lastDrawing = lastDrawing.then(next, next));
   }
 
-  for (const own of document.querySelectorAll("#curves .controls select")) {
-    own.oninput = () => {
-      if (own.dataset.factor) byId("curves-page").value = 0;
+  for (const select of document.querySelectorAll("#curves .controls select")) {
+    select.oninput = () => {
+      if (select.dataset.factor) byId("curves-page").value = 0;
       draw();
     };
   }

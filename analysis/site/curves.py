@@ -22,10 +22,10 @@ def curves_of(results: Results, out: Path) -> dict[str, Any] | None:
     rows = results.curves([cells[0] for _, cells in lines])
     epochs = min(EPOCHS_DRAWN, max(FEWEST_EPOCHS, MOST_POINTS // max(1, len(results.standings))))
     metrics = []
-    for place, own in enumerate(followed(rows), 1):
-        name, unit = results.with_unit(own["metric"][0])
+    for place, frame in enumerate(followed(rows), 1):
+        name, unit = results.with_unit(frame["metric"][0])
         runs = (
-            thinned(own, epochs)
+            thinned(frame, epochs)
             .group_by("cell", "seed", "stage", maintain_order=True)
             .agg("epoch", (pl.col("value") * unit).round_sig_figs(6))
         )
@@ -37,7 +37,7 @@ def curves_of(results: Results, out: Path) -> dict[str, Any] | None:
     places = {id(cell): place for place, cell in enumerate(results.manifest.cells)}
     return {
         "metrics": metrics,
-        "lines": [{"name": name, "cells": [places[id(c)] for c in own]} for name, own in lines],
+        "lines": [{"name": name, "cells": [places[id(c)] for c in cells]} for name, cells in lines],
         "colours": PALETTE,
         "dashes": DASHES,
         "spec": _chart().to_dict(validate=False),

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from analysis import scoreboard
 from analysis.charts.contrast import contrast_strip
-from analysis.exhibits import Figure, attempt
+from analysis.exhibits import Plot, attempt
 from analysis.folder import ReportedVerdict
 from analysis.provenance import standing
 from analysis.sections import Section
 from analysis.site.pages import ASSETS, write_page
-from analysis.site.sentences import Told
+from analysis.site.sentences import ContrastText
 from analysis.writing.files import TABLE_FORMATS, digest, size_of, write_exhibits
 from study.claims.contrasts import WORDS
 from study.spec.figures import Paper
@@ -45,7 +45,7 @@ def write_overview(
         group(section.results.paper.paper, section.results.manifest.scale).sections.append(section)
     for verdict in verdicts:
         group(verdict.paper, verdict.scale).verdicts.append(verdict)
-    claims = Counter(own.paper for own in groups.values() for _ in own.verdicts)
+    claims = Counter(group.paper for group in groups.values() for _ in group.verdicts)
     makers = (scoreboard.claims_table, scoreboard.contrasts_table, scoreboard.seeds_table)
     write_exhibits([make(verdicts) for make in makers], out)
     write_page(
@@ -53,7 +53,7 @@ def write_overview(
         out,
         root="",
         live=live,
-        groups=sorted(groups.values(), key=lambda own: (-claims[own.paper], own.paper.name)),
+        groups=sorted(groups.values(), key=lambda group: (-claims[group.paper], group.paper.name)),
         verdicts=verdicts,
         words=WORDS,
         sections={section.folder: section for section in sections},
@@ -70,33 +70,37 @@ def claim_anchor(verdict: ReportedVerdict) -> str:
     return f"claim-{digest(f'{verdict.id} {verdict.study} {verdict.scale}')[:8]}"
 
 
-def _told(verdict: ReportedVerdict) -> tuple[str, list[Told], list[Told]]:
+def _told(verdict: ReportedVerdict) -> tuple[str, list[ContrastText], list[ContrastText]]:
     """Its anchor, its contrasts with one that gave the verdict first, and those beside them."""
-    findings = sorted(verdict.findings, key=lambda own: own.word != verdict.word)
-    beside = [Told(own, verdict, judged=False) for own in verdict.beside if own.means]
-    return claim_anchor(verdict), [Told(own, verdict) for own in findings], beside
+    findings = sorted(verdict.findings, key=lambda finding: finding.word != verdict.word)
+    beside = [
+        ContrastText(finding, verdict, judged=False) for finding in verdict.beside if finding.means
+    ]
+    return claim_anchor(verdict), [ContrastText(finding, verdict) for finding in findings], beside
 
 
 def _figure_of(verdict: ReportedVerdict, sections: Mapping[str, Section]) -> str:
     """The one that the claim names, or else the first of its metric."""
     section = sections[f"{verdict.study}/{verdict.scale}"]
-    names = {own.name: own for own in section.findings}
-    metrics = {term.score.metric for own in verdict.findings for term in own.contrast.terms}
-    of_metric = (n for n, own in names.items() if own.title.rpartition(", at the")[0] in metrics)
+    names = {exhibit.name: exhibit for exhibit in section.findings}
+    metrics = {term.score.metric for finding in verdict.findings for term in finding.contrast.terms}
+    of_metric = (
+        n for n, exhibit in names.items() if exhibit.title.rpartition(", at the")[0] in metrics
+    )
     named = (name for name in names if verdict.figure and name.startswith(verdict.figure))
     return (
         f"exhibit-{name}" if (name := next(iter([*named, *of_metric, *names]), "")) else "figures"
     )
 
 
-def _strip(told: Told, out: Path) -> tuple[str, list[int]] | None:
+def _strip(told: ContrastText, out: Path) -> tuple[str, list[int]] | None:
     """Its file and size."""
     if told.finding.interval is None:
         return None
     name = digest(f"{claim_anchor(told.verdict)} {told.judged} {told.finding.contrast}")
     unit = " (%)" if told.quantity == "Mean" else " (points)"
     title, times = (told.quantity + unit, 100) if told.in_percent else (told.quantity, 1)
-    figure = attempt(name, lambda: Figure(name, contrast_strip(told.finding, title, times)))
-    if not isinstance(figure, Figure) or write_exhibits([figure], out / ASSETS, ["svg"]):
+    figure = attempt(name, lambda: Plot(name, contrast_strip(told.finding, title, times)))
+    if not isinstance(figure, Plot) or write_exhibits([figure], out / ASSETS, ["svg"]):
         return None
     return f"{ASSETS}/{name}.svg", size_of(out / ASSETS / f"{name}.svg")

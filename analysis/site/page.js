@@ -60,30 +60,30 @@ function replacePage(fresh) {
   const old = byId("page");
   const active = document.activeElement;
   const caret = active?.type === "search" ? [active.selectionStart, active.selectionEnd] : null;
-  const visible = [...old.querySelectorAll("main [id]")].filter((own) => own.offsetHeight && own.getBoundingClientRect().top >= 0);
-  const places = visible.slice(0, 20).map((own) => [own.id, own.getBoundingClientRect().top]);
-  const sideways = [...old.querySelectorAll(".wide")].map((own) => [own.id, own.scrollLeft]);
+  const visible = [...old.querySelectorAll("main [id]")].filter((element) => element.offsetHeight && element.getBoundingClientRect().top >= 0);
+  const places = visible.slice(0, 20).map((element) => [element.id, element.getBoundingClientRect().top]);
+  const sideways = [...old.querySelectorAll(".wide")].map((element) => [element.id, element.scrollLeft]);
   const atTop = scrollY === 0;
   old.replaceWith(fresh);
-  for (const own of old.querySelectorAll("input[id], select[id], details[id], .chart, #curves-chart, #trial")) {
-    const twin = byId(own.id);
+  for (const element of old.querySelectorAll("input[id], select[id], details[id], .chart, #curves-chart, #trial")) {
+    const twin = byId(element.id);
     if (!twin) continue;
-    if (own.matches("details")) twin.open = own.open;
-    else if (own.matches("input, select")) setControl(twin, own.value);
-    else if (own.dataset.version === twin.dataset.version || !own.matches(".chart")) twin.replaceWith(own);
+    if (element.matches("details")) twin.open = element.open;
+    else if (element.matches("input, select")) setControl(twin, element.value);
+    else if (element.dataset.version === twin.dataset.version || !element.matches(".chart")) twin.replaceWith(element);
   }
   const started = start();
   for (const [id, left] of sideways) if (byId(id)) byId(id).scrollLeft = left;
-  const [id, top] = places.find(([own]) => byId(own)?.offsetHeight) ?? [];
+  const [id, top] = places.find(([name]) => byId(name)?.offsetHeight) ?? [];
   if (id && !atTop) scrollBy(0, byId(id).getBoundingClientRect().top - top);
-  const again = active?.id ? byId(active.id) : [...fresh.querySelectorAll("a")].find((own) => own.href === active?.href);
+  const again = active?.id ? byId(active.id) : [...fresh.querySelectorAll("a")].find((link) => link.href === active?.href);
   again?.focus({ preventScroll: true });
   if (caret) again?.setSelectionRange(...caret);
   return started;
 }
 
 function setControl(control, value) {
-  if (!control.options || [...control.options].some((own) => own.value === value)) control.value = value;
+  if (!control.options || [...control.options].some((option) => option.value === value)) control.value = value;
 }
 
 async function follow(source) {

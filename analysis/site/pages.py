@@ -11,7 +11,7 @@ import jinja2
 import vl_convert
 from markupsafe import Markup
 
-from analysis.exhibits import Figure, drawable, legible
+from analysis.exhibits import Plot, drawable, legible
 from analysis.writing.files import digest, formats_of, write_if_changed
 from study.spec.wording import count
 
@@ -50,7 +50,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.tests["figure"] = lambda exhibit: isinstance(exhibit, Figure)
+    environment.tests["figure"] = lambda exhibit: isinstance(exhibit, Plot)
     environment.filters |= {
         "quote": quote,
         "digest": digest,

@@ -6,7 +6,7 @@ from analysis.exhibits import number
 from analysis.folder import ReportedVerdict
 from analysis.scoreboard import shared_levels
 from study.claims import sequential
-from study.claims.contrasts import Finding
+from study.claims.contrasts import ContrastFinding
 from study.spec.claims import Score
 from study.stats import summary
 from study.stats.interval import Interval
@@ -14,10 +14,10 @@ from study.store.manifest import Label, cell_name
 
 
 @dataclass(frozen=True)
-class Told:
+class ContrastText:
     """One contrast. One that is not `judged` stands beside the rule."""
 
-    finding: Finding
+    finding: ContrastFinding
     verdict: ReportedVerdict
     judged: bool = True
 
@@ -38,7 +38,7 @@ class Told:
         """What was compared, with the means where there are any."""
         terms, means = self.finding.contrast.terms, self.finding.means
         scores = [term.score for term in terms]
-        shared, one_metric = shared_levels(scores), len({own.metric for own in scores}) == 1
+        shared, one_metric = shared_levels(scores), len({score.metric for score in scores}) == 1
         sides = [
             _joined(
                 f"{self._mean(means[place])}{' for' * (not one_metric)}" if means else "",

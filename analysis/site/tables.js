@@ -42,7 +42,7 @@ function listing(prefix, columns, matching, noun) {
     const column = columns[Math.abs(sort.value) - 1];
     const rows = column ? sorted(matching(), column.value, Math.sign(sort.value)) : matching();
     const shown = paged(prefix, rows, ROWS_ON_A_PAGE, noun, draw);
-    const body = shown.map((row) => make("tr", {}, ...columns.map((own) => cell(row, own))));
+    const body = shown.map((row) => make("tr", {}, ...columns.map((column) => cell(row, column))));
     const table = make("table", {}, make("thead", {}, make("tr", {}, ...columns.map(heading))), make("tbody", {}, ...body));
     keepingFocus(() => byId(`${prefix}-rows`).replaceChildren(table));
   }
@@ -73,7 +73,7 @@ function startTables() {
 
 // Whether a cell has the levels that a section's lists ask for.
 function levelFilter(section) {
-  const chosen = [...document.querySelectorAll(`#${section} select[data-factor]`)].filter((own) => own.value);
-  const pairs = chosen.map((own) => [JSON.parse(own.dataset.factor), JSON.parse(own.value)]);
+  const chosen = [...document.querySelectorAll(`#${section} select[data-factor]`)].filter((select) => select.value);
+  const pairs = chosen.map((select) => [JSON.parse(select.dataset.factor), JSON.parse(select.value)]);
   return (levels) => pairs.every(([factor, level]) => levels[factor] === level);
 }

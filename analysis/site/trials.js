@@ -29,7 +29,7 @@ function startTrials() {
 
   function drawTrial() {
     const panel = byId("trial");
-    const row = rows.find((own) => own.key === open.value);
+    const row = rows.find((trial) => trial.key === open.value);
     const config = row && configs[row.config];
     // Left alone while it stands still, so that its log keeps its place.
     const version = JSON.stringify([row, config]);
@@ -67,7 +67,7 @@ function startTrials() {
     ...metrics.map((name) => number(units[name] ?? name, (row) => row.numbers[name])),
     number("seconds", (row) => row.seconds),
   ], matching, "Trials");
-  for (const own of document.querySelectorAll("#trials .controls :is(input, select)")) own.oninput = table.fromTheStart;
+  for (const control of document.querySelectorAll("#trials .controls :is(input, select)")) control.oninput = table.fromTheStart;
   byId("trial").onkeydown = (event) => event.key === "Escape" && byId(`open-${open.value}`)?.focus();
   drawTrial();
 }

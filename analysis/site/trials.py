@@ -38,7 +38,7 @@ def trials_of(results: Results, folder: Folder, out: Path) -> dict[str, Any]:
                 results.catalog.at_selected_epoch(record, {}, stage.selection) if record else {}
             )
         else:
-            numbers = {m: own[seed] for m in metrics if seed in (own := results.values(cell, m))}
+            numbers = {m: v[seed] for m, v in results.numbers(cell).items() if seed in v}
         failure = state.failure
         rows.append(
             {
@@ -50,7 +50,7 @@ def trials_of(results: Results, folder: Folder, out: Path) -> dict[str, Any]:
                 "seconds": record and round(record.seconds, 1),
                 "config": cell.trial(cell.first_seed, stage),
                 "numbers": {
-                    m: _number(results.with_unit(m)[1] * own) for m, own in numbers.items()
+                    m: _number(results.with_unit(m)[1] * value) for m, value in numbers.items()
                 },
                 "failure": failure and f"{failure.summary}\n{failure.traceback}".strip(),
                 "log": _write_log(results, logs[trial], out / LOGS / f"{trial}.txt"),

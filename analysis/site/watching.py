@@ -86,6 +86,6 @@ def keep_current(site: Site, files: Files, seen: Any, warn: Callable[[str], None
 def state(files: Files) -> Any:
     """It changes whenever a page may have to."""
     manifests = sound_manifests(files)
-    running = [(own := read_heartbeat(files, manifest)) and own.running for manifest in manifests]
+    running = [(beat := read_heartbeat(files, manifest)) and beat.running for manifest in manifests]
     logs = [files.sizes(f"{TRIALS}/{trial}") for trials in running for trial in trials or ()]
     return manifests, running, logs, {*files.paths(TRIALS), *files.paths(LIVE)}

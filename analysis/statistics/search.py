@@ -19,7 +19,7 @@ BEST_SHARE = 0.25
 
 
 @dataclass(frozen=True)
-class Point:
+class SearchPoint:
     number: int
     values: Values
     state: str
@@ -37,20 +37,20 @@ class Searched:
 
     name: str
     search: Search
-    points: list[Point]
+    points: list[SearchPoint]
     confirmation: Cell | None
 
     @property
-    def done(self) -> list[Point]:
+    def done(self) -> list[SearchPoint]:
         return [point for point in self.points if point.objectives]
 
     @property
-    def winner(self) -> Point | None:
+    def winner(self) -> SearchPoint | None:
         number = self.confirmation and self.confirmation.levels[POINT]
         return next((point for point in self.points if point.number == number), None)
 
     @property
-    def front(self) -> list[Point]:
+    def front(self) -> list[SearchPoint]:
         """The points that no other equals in every objective and beats in one."""
         study = rebuilt(self.search, ((point.values, point.means) for point in self.done))
         return [self.done[trial.number] for trial in study.best_trials]
@@ -78,9 +78,9 @@ def searches_of(results: Results) -> list[Searched]:
     return found
 
 
-def _point(results: Results, search: Search, cell: Cell, number: int) -> Point:
+def _point(results: Results, search: Search, cell: Cell, number: int) -> SearchPoint:
     manifest = results.manifest
     state = outcome_of(cell, search, manifest.selection, manifest.seeds, results.states).state
     objectives = {name: results.values(cell, name) for name in search.objectives}
     values = {factor: cell.levels[factor] for factor in search.ranges}
-    return Point(number, values, state, objectives if state == "done" else {})
+    return SearchPoint(number, values, state, objectives if state == "done" else {})

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import vl_convert
 
-from analysis.exhibits import Exhibit, Figure, Table, Undrawn, attempt
+from analysis.exhibits import Exhibit, Plot, Table, Undrawn, attempt
 from analysis.writing.tables import as_csv, as_latex, as_markdown
 from study.spec.errors import Mistake
 from study.spec.paths import expanded
@@ -59,15 +59,15 @@ def write_if_changed(path: Path, content: str | bytes) -> None:
 
 
 def formats_of(exhibit: Exhibit) -> Iterable[str]:
-    return FIGURE_FORMATS if isinstance(exhibit, Figure) else TABLE_FORMATS
+    return FIGURE_FORMATS if isinstance(exhibit, Plot) else TABLE_FORMATS
 
 
 def size_of(svg: Path) -> list[int]:
     """Its width and height, so that a page can keep its place free."""
     with svg.open(encoding="utf-8") as file:
         return [
-            round(float(own))
-            for own in re.findall(r' (?:width|height)="(.*?)"', file.read(400))[:2]
+            round(float(size))
+            for size in re.findall(r' (?:width|height)="(.*?)"', file.read(400))[:2]
         ]
 
 

@@ -44,7 +44,7 @@ def as_csv(table: Table) -> str:
         values = [*map(inert, series)] if series.dtype == pl.String else series
         return pl.Series(inert(series.name), values, series.dtype)
 
-    return pl.DataFrame([column(own) for own in (*table.frame, *table.numbers)]).write_csv()
+    return pl.DataFrame([column(series) for series in (*table.frame, *table.numbers)]).write_csv()
 
 
 def as_markdown(table: Table) -> str:

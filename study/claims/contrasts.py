@@ -15,7 +15,7 @@ Stop = Literal["cap", "budget", "blocked", "futile"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class ContrastFinding:
     """One contrast, measured. A ratio's numbers are ratios again, not logarithms."""
 
     contrast: Contrast
@@ -38,7 +38,7 @@ class Finding:
         return _bounds(self.contrast)
 
     @property
-    def unjudged(self) -> "Finding":
+    def unjudged(self) -> "ContrastFinding":
         return self if self.word == "not run" else replace(self, word="inconclusive")
 
     @property
@@ -57,7 +57,7 @@ class Decision:
     """Where a claim's rule stands."""
 
     word: Word
-    findings: list[Finding]
+    findings: list[ContrastFinding]
     look: int | None = None
     """The last that the sequential rule has made."""
     stop: Stop | None = None
@@ -87,19 +87,19 @@ def paired(
 
 def measure(
     contrast: Contrast, by_term: Sequence[BySeed], in_rule: int, confidence: float = CONFIDENCE
-) -> Finding:
+) -> ContrastFinding:
     terms = [(term.sign, values) for term, values in zip(contrast.terms, by_term, strict=True)]
     seeds = sorted(set.intersection(*(set(values) for _, values in terms)))
     if not seeds:
-        return Finding(contrast)
+        return ContrastFinding(contrast)
     means = [mean(values[seed] for seed in seeds) for _, values in terms]
     least = 0 if contrast.ratio else -math.inf
     if not all(values[seed] > least for _, values in terms for seed in seeds):
-        return Finding(contrast, "inconclusive", None, means)
+        return ContrastFinding(contrast, "inconclusive", None, means)
     there = math.log if contrast.ratio else float
     sums = [signed_sum((sign, there(values[seed])) for sign, values in terms) for seed in seeds]
     if not all(map(math.isfinite, sums)):
-        return Finding(contrast, "inconclusive", None, means)
+        return ContrastFinding(contrast, "inconclusive", None, means)
     plain = t_interval(sums, confidence)
     widened = plain if in_rule == 1 else t_interval(sums, 1 - (1 - confidence) / in_rule)
     above, below = _bounds(contrast)
@@ -112,7 +112,9 @@ def measure(
             word = "contradicted"
     if contrast.ratio:
         sums, plain, widened = list(map(math.exp, sums)), plain.exponential, widened.exponential
-    return Finding(contrast, word, plain, means, dict(zip(seeds, sums, strict=True)), widened)
+    return ContrastFinding(
+        contrast, word, plain, means, dict(zip(seeds, sums, strict=True)), widened
+    )
 
 
 def _bounds(contrast: Contrast) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from study.claims.case import Case, Find
-from study.claims.contrasts import Decision, Finding, Stop, Word, measure
+from study.claims.contrasts import ContrastFinding, Decision, Stop, Word, measure
 from study.claims.reader import Reader
 from study.claims.reasons import Reason
 from study.claims.sequential import looks_of, seeds_needed
@@ -29,8 +29,8 @@ class Verdict:
     scale: str
     word: Word
     reasons: list[Reason]
-    findings: list[Finding] = field(default_factory=list)
-    beside: list[Finding] = field(default_factory=list)
+    findings: list[ContrastFinding] = field(default_factory=list)
+    beside: list[ContrastFinding] = field(default_factory=list)
     """Measured on all seeds, and not judged."""
     data: list[str] = field(default_factory=list)
     percent: bool = False
@@ -43,7 +43,7 @@ class Verdict:
         return min((f.interval.n if f.interval else 0 for f in self.findings), default=0)
 
     @property
-    def deciding(self) -> Finding | None:
+    def deciding(self) -> ContrastFinding | None:
         """The first contrast that has the claim's own word, or else the first."""
         return min(self.findings, key=lambda finding: finding.word != self.word, default=None)
 
@@ -212,7 +212,7 @@ def _spans_versions(parts: list[tuple[Score, Reader]]) -> bool:
     return len(current) > 1 or any(len(alike) > 1 for alike in hashes.values())
 
 
-def _forecast(case: Case, findings: list[Finding]) -> Iterator[Reason]:
+def _forecast(case: Case, findings: list[ContrastFinding]) -> Iterator[Reason]:
     """What it would take to decide a claim that is inconclusive."""
     unsettled = [finding for finding in findings if finding.word == "inconclusive"]
     studies = [case.home, *(study for _, study in case.parts(case.claim.rule))]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from study.claims.contrasts import Decision, Finding, measure
+from study.claims.contrasts import ContrastFinding, Decision, measure
 from study.spec.claims import LOOKS, Claim, Contrast
 from study.stats.interval import BySeed
 from study.stats.summary import t_margin
@@ -33,7 +33,7 @@ def decide(
 ) -> Decision:
     """`read` gives each term's values on a look's seeds, so the order of trials changes nothing."""
     looks, in_rule = looks_of(claim, cap), len(claim.rule)
-    findings, made = [Finding(contrast) for contrast in claim.rule], None
+    findings, made = [ContrastFinding(contrast) for contrast in claim.rule], None
     for look in looks:
         unsettled = {
             place: measure(finding.contrast, read(finding.contrast, look), in_rule, CONFIDENCE)
@@ -64,7 +64,7 @@ def decide(
     return Decision("inconclusive", findings, made, "cap")
 
 
-def chance_of_a_decision(findings: Sequence[Finding], later: tuple[int, ...]) -> float:
+def chance_of_a_decision(findings: Sequence[ContrastFinding], later: tuple[int, ...]) -> float:
     """At most, since contrasts may be correlated: the least likely to hold, or any to fail."""
     chances = [
         _chances(tuple(finding.sums), *finding.bounds, later, len(findings))
@@ -95,7 +95,7 @@ def _chances(
     return float(holds.mean()), float(fails.mean())
 
 
-def seeds_needed(findings: Sequence[Finding]) -> float:
+def seeds_needed(findings: Sequence[ContrastFinding]) -> float:
     """For four chances in five, if the means and spreads stay as they are. It may be infinite."""
     counts = np.arange(LOOKS[0], MOST_SEEDS_FORECAST + 1)
     margins = [margin + POWER / np.sqrt(counts) for margin in _margins(counts, len(findings))]

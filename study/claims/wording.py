@@ -66,7 +66,7 @@ REASONS = {
 }
 
 
-class Commands(Protocol):
+class NextCommands(Protocol):
     """What to type next, which depends on how the reader names the results folder."""
 
     def launch(self, study: str, scale: str) -> str: ...
@@ -76,7 +76,7 @@ class Commands(Protocol):
     def until_decided(self, studies: list[Manifest]) -> str: ...
 
 
-def notes(reasons: Iterable[Reason], commands: Commands) -> list[str]:
+def notes(reasons: Iterable[Reason], commands: NextCommands) -> list[str]:
     spellings: dict[str, Callable[[Any], str]] = {
         "launch": lambda study: commands.launch(*study),
         "again": commands.again,

@@ -1,6 +1,6 @@
 """What a launch says of the claims that it adds seeds for."""
 
-from study.claims.contrasts import Decision, Finding
+from study.claims.contrasts import ContrastFinding, Decision
 from study.claims.judging import in_percent
 from study.claims.wording import STOPS
 from study.cli import output
@@ -32,7 +32,7 @@ def show_decision(claim: Claim, decision: Decision, shares: set[str]) -> None:
     output.item("Claim", text)
 
 
-def _interval(finding: Finding, percent: bool) -> str:
+def _interval(finding: ContrastFinding, percent: bool) -> str:
     interval, scale = finding.interval, 100 if percent and not finding.contrast.ratio else 1
     assert interval and interval.low is not None and interval.high is not None
     estimate, low, high = (scale * end for end in (interval.estimate, interval.low, interval.high))

@@ -46,18 +46,18 @@ def _labelled_figure(figure: Figure, layout: Layout, study: str) -> Figure:
     if all(score.study is None for _, score in figure.series):
         for factor in (factor for factor in figure.by if factor not in layout.factors):
             raise unknown("factor", factor, layout.factors)
-    pictures = [replace(own, levels=_labels(own.levels, layout)) for own in figure.pictures]
+    pictures = [replace(sheet, levels=_labels(sheet.levels, layout)) for sheet in figure.pictures]
     return replace(figure, pictures=pictures)
 
 
 def _labelled_score(score: Score, layout: Layout, study: str) -> Score:
     """Another study's levels cannot be checked until the report."""
-    own = layout if score.study in (None, study) else None
+    checked = layout if score.study in (None, study) else None
     return replace(
         score,
-        levels=_labels(score.levels, own),
-        relative_to=score.relative_to and _labels(score.relative_to, own),
-        study=None if own else score.study,
+        levels=_labels(score.levels, checked),
+        relative_to=score.relative_to and _labels(score.relative_to, checked),
+        study=None if checked else score.study,
     )
 
 

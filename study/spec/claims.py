@@ -42,13 +42,13 @@ class Quantity:
         return Contrast(terms, ratio, above=centre - margin, below=centre + margin)
 
     def _against(self, other: "Quantity | float") -> tuple[tuple["Term", ...], bool, float]:
-        own = self._combined
+        left = self._combined
         if isinstance(other, Quantity):
-            ratio = own.ratio or other._combined.ratio
+            ratio = left.ratio or other._combined.ratio
             return self._less(other, ratio).terms, ratio, float(ratio)
         require(_is_number(other), "What a score is compared with", "a Score or a number", other)
-        require(not own.ratio or other > 0, "What a ratio is compared with", "over 0", other)
-        return own.terms, own.ratio, float(other)
+        require(not left.ratio or other > 0, "What a ratio is compared with", "over 0", other)
+        return left.terms, left.ratio, float(other)
 
     def _less(self, other: "Quantity", ratio: bool) -> "Combination":
         require(isinstance(other, Quantity), "Each side of - or /", "a Score", other)
@@ -140,7 +140,9 @@ class Contrast:
         raise Mistake("Write a < b < c as two contrasts, in a list: [a < b, b < c].")
 
     def with_scores(self, change: Callable[[Score], Score]) -> "Contrast":
-        return replace(self, terms=tuple(Term(own.sign, change(own.score)) for own in self.terms))
+        return replace(
+            self, terms=tuple(Term(term.sign, change(term.score)) for term in self.terms)
+        )
 
 
 @dataclass(frozen=True)
@@ -186,10 +188,10 @@ class Claim:
     @property
     def shown_scores(self) -> list[Score]:
         """The rule's, and those beside it."""
-        return [term.score for own in (*self.rule, *self.beside) for term in own.terms]
+        return [term.score for contrast in (*self.rule, *self.beside) for term in contrast.terms]
 
     def with_scores(self, change: Callable[[Score], Score]) -> "Claim":
-        rule, beside = ([c.with_scores(change) for c in own] for own in (self.rule, self.beside))
+        rule, beside = ([c.with_scores(change) for c in part] for part in (self.rule, self.beside))
         return replace(self, rule=rule, beside=beside)
 
 

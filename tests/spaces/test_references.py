@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from analysis.charts.bundled import bundled_exhibits
-from analysis.exhibits import Figure
+from analysis.exhibits import Plot
 from analysis.folder import Folder
 from analysis.released import upgraded
 from analysis.results import Results
@@ -33,7 +33,7 @@ def shown(results, references):
     )
     named = cited.manifest.figures.items()
     exhibits = [found for figure in named for found in bundled_exhibits(*figure, cited)]
-    return [found.spec if isinstance(found, Figure) else found.texts for found in exhibits]
+    return [found.spec if isinstance(found, Plot) else found.texts for found in exhibits]
 
 
 @pytest.mark.parametrize("paper", ["hosseini", "qiu", "geirhos"])

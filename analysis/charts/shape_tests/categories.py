@@ -5,7 +5,7 @@ import polars as pl
 
 from analysis.charts.shape_tests import observers
 from analysis.charts.theme import FAINT_INK, PALETTE, Row, drawing, themed
-from analysis.exhibits import Figure, Table
+from analysis.exhibits import Plot, Table
 from analysis.results import Results
 
 PEOPLE = "People"
@@ -29,7 +29,7 @@ def _with_bias(counts: pl.DataFrame, *by: str) -> pl.DataFrame:
     return sums.with_columns(bias=bias.fill_nan(None))
 
 
-def by_category(name: str, results: Results) -> list[Figure]:
+def by_category(name: str, results: Results) -> list[Plot]:
     if (counts := _counts(results)).is_empty():
         return []
     each, pooled = _with_bias(counts, "observer", "category"), _with_bias(counts, "observer")
@@ -61,7 +61,7 @@ def by_category(name: str, results: Results) -> list[Figure]:
     if len(models) > len(drawn):
         notes.append(f"The first {len(drawn)} of {len(models)} models.")
     sized = chart.properties(width=520, height=alt.Step(24))
-    return [Figure(name, themed(sized, "Shape bias, by the shape's category", *notes))]
+    return [Plot(name, themed(sized, "Shape bias, by the shape's category", *notes))]
 
 
 def table(name: str, results: Results) -> list[Table]:

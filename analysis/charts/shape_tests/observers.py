@@ -9,7 +9,7 @@ import polars as pl
 from analysis.charts.dots import Dot
 from analysis.charts.table import table_of
 from analysis.charts.theme import PALETTE, Row, drawing, themed
-from analysis.exhibits import Figure, Table
+from analysis.exhibits import Plot, Table
 from analysis.papers import bundled_papers
 from analysis.results import Results
 from analysis.statistics.stimuli import over_stimuli
@@ -31,7 +31,7 @@ def observer(cell: Cell) -> str:
     return str(cell.levels["model"]) if [*cell.levels] == ["model"] else cell_name(cell.levels)
 
 
-def among_others(name: str, results: Results) -> list[Figure]:
+def among_others(name: str, results: Results) -> list[Plot]:
     found: list[tuple[Any, ...]] = [
         (observer(cell), KINDS[0], metric, interval.estimate, interval.low, interval.high)
         for cell in results.manifest.cells
@@ -59,7 +59,7 @@ def among_others(name: str, results: Results) -> list[Figure]:
     )
     title = "The models among people and published ones"
     chart = themed(_panels(rows), title, results.origin, INTERVALS, *notes)
-    return [Figure(name, chart)] if rows else []
+    return [Plot(name, chart)] if rows else []
 
 
 def differences(name: str, results: Results) -> list[Table]:

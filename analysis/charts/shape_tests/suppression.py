@@ -4,11 +4,11 @@ import altair as alt
 
 from analysis.charts.shape_tests.observers import INTERVALS, observer
 from analysis.charts.theme import PALETTE, drawing, heading, line_styles, themed
-from analysis.exhibits import Figure
+from analysis.exhibits import Plot
 from analysis.results import Results
 
 
-def curves(name: str, results: Results) -> list[Figure]:
+def curves(name: str, results: Results) -> list[Plot]:
     rows = [
         {"model": observer(cell), **row, **{n: 100 * row[n] for n in ("kept", "low", "high")}}
         for cell in results.manifest.cells[: len(PALETTE)]
@@ -37,4 +37,4 @@ def curves(name: str, results: Results) -> list[Figure]:
     if len(results.manifest.cells) > len(PALETTE):
         notes.append(f"The first {len(PALETTE)} models.")
     chart = alt.concat(*panels, columns=3).resolve_scale(y="shared")
-    return [Figure(name, themed(chart, "Suppression of shape, texture and colour", *notes))]
+    return [Plot(name, themed(chart, "Suppression of shape, texture and colour", *notes))]

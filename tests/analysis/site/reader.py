@@ -3,9 +3,9 @@
 from pathlib import Path
 
 CUT_OFF = """() => [...document.querySelectorAll("#page *")]
-  .filter((own) => !own.closest(".wide, pre, svg") && own.checkVisibility())
-  .filter((own) => own.getBoundingClientRect().right > innerWidth + 1)
-  .map((own) => own.outerHTML.slice(0, 80))"""
+  .filter((element) => !element.closest(".wide, pre, svg") && element.checkVisibility())
+  .filter((element) => element.getBoundingClientRect().right > innerWidth + 1)
+  .map((element) => element.outerHTML.slice(0, 80))"""
 
 
 class Reader:
@@ -27,7 +27,7 @@ class Reader:
     def tab_to(self, selector):
         for _ in range(200):
             self.page.keyboard.press("Tab")
-            if self.page.evaluate("own => document.activeElement.matches(own)", selector):
+            if self.page.evaluate("selector => document.activeElement.matches(selector)", selector):
                 return
         raise AssertionError(f"The keyboard never reaches {selector}")
 

@@ -102,12 +102,12 @@ def test_claims_are_filtered_and_followed_by_keyboard(overview, reader):
 def test_a_claim_leads_to_its_own_trials(overview, reader):
     overview.locator(".claim").first.get_by_text("Trials").click()
     reader.drawn()
-    found = [(own["width"], own["depth"], own["start"]) for own in reader.rows("trials")]
+    found = [(row["width"], row["depth"], row["start"]) for row in reader.rows("trials")]
     assert found == [("1", "1", "cold")] * 3 + [("4", "1", "cold")] * 3
 
 
 def points(page):
-    labels = "own => own.map(mark => mark.getAttribute('aria-label'))"
+    labels = "marks => marks.map(mark => mark.getAttribute('aria-label'))"
     found = page.eval_on_selector_all("#curves-chart [aria-roledescription=circle]", labels)
     return [dict(part.split(": ") for part in label.split("; ")) for label in found]
 
@@ -118,15 +118,17 @@ def test_curves_are_filtered_and_isolated_and_go_on_from_their_stage(study, read
     reader.press("#curves-line-2", "Enter")
     expect(study.locator("#curves-line-2")).to_be_focused()
     expect(study.locator("#curves-chart [aria-roledescription=circle]")).to_have_count(6)
-    assert {own["line"] for own in points(study)} == {"width=2 depth=1 start=warm"}
-    assert [(own["Epoch"], own["mean"]) for own in points(study)] == [
+    assert {point["line"] for point in points(study)} == {"width=2 depth=1 start=warm"}
+    assert [(point["Epoch"], point["mean"]) for point in points(study)] == [
         *[("1", "0"), ("2", "0"), ("3", "0")],
         *[("4", "16"), ("5", "26"), ("6", "36")],
     ]
     study.select_option("#curves-metric", "loss")
     expect(study.locator("#curves-chart .role-title")).to_contain_text("loss")
-    assert [own["mean"] for own in points(study)] == ["1", "0.5", "0.3333"] * 2
-    chart, legend = (study.locator(own).bounding_box() for own in ("#curves-chart svg", ".legend"))
+    assert [point["mean"] for point in points(study)] == ["1", "0.5", "0.3333"] * 2
+    chart, legend = (
+        study.locator(part).bounding_box() for part in ("#curves-chart svg", ".legend")
+    )
     assert chart["y"] + chart["height"] <= legend["y"]
 
 
@@ -135,12 +137,12 @@ def test_all_trials_are_sorted_searched_and_paged_by_keyboard(study, reader):
     reader.press("#trials-by-7", "Enter", "Enter")
     first = reader.rows("trials")
     reader.press("#trials-next", "Space")
-    scores = [own["accuracy (%)"] for own in first + reader.rows("trials")]
+    scores = [row["accuracy (%)"] for row in first + reader.rows("trials")]
     assert scores[-2:] == ["", ""]
     assert len(scores) == 39
     assert list(map(float, scores[:-2])) == sorted(map(float, scores[:-2]), reverse=True)
     study.fill("#trials-search", "failed start=cold")
-    assert [(own["width"], own["seed"]) for own in reader.rows("trials")] == [("4", "2")]
+    assert [(row["width"], row["seed"]) for row in reader.rows("trials")] == [("4", "2")]
 
 
 def test_a_trial_shows_its_numbers_its_log_and_a_command_that_works(study, reader, widths):
@@ -202,8 +204,8 @@ def test_users_text_stays_text(lab, reader):
         shown = level.replace("\0", "[U+0000]")
         assert f"val.acc={shown} *=0 ^a.*$=0" in drawn
         page.select_option("#trials select[data-factor*='val.acc']", index=place)
-        assert [own["val.acc"] for own in reader.rows("trials")] == [shown] * 8
-    assert {float(own["huge (in units of 1e+300)"]) for own in reader.rows("trials")} == {
+        assert [row["val.acc"] for row in reader.rows("trials")] == [shown] * 8
+    assert {float(row["huge (in units of 1e+300)"]) for row in reader.rows("trials")} == {
         1.68e8,
         1.67e8,
     }

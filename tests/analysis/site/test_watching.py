@@ -38,7 +38,7 @@ def test_pages_follow_a_launch_and_keep_the_readers_place(lab, reader):
 
     (lab.folder / "go").touch()
     expect(page.locator("#standing")).to_have_text("Trials: 4 done.", timeout=60_000)
-    assert [own["score"] for own in reader.rows("trials")] == ["48", "49"]
+    assert [row["score"] for row in reader.rows("trials")] == ["48", "49"]
     expect(page.locator("#trials-search")).to_be_focused()
     expect(page.locator("#curves-line-1")).to_have_attribute("aria-pressed", "true")
     assert page.locator("#trials-search").bounding_box()["y"] == pytest.approx(place, abs=3)
@@ -51,7 +51,7 @@ def test_it_serves_the_report_alone_and_on_loopback_alone(lab):
     lab.run("a.py")
     process, address = watch(lab)
     sockets = psutil.Process(process.pid).net_connections()
-    assert {own.laddr.ip for own in sockets} == {"127.0.0.1"}
+    assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
     fetch = build_opener(ProxyHandler({})).open
     assert b"What the studies show" in fetch(address).read()
     for request, status in [

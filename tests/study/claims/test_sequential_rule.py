@@ -62,7 +62,7 @@ def test_a_settled_contrast_stays_settled_and_needs_no_more_seeds():
     waiting = decided([A > 0, B > 0], a=a[:6], b=b[:9])
     assert (waiting.look, waiting.next_look, waiting.unsettled) == (6, 10, [B > 0])
     done = decided([A > 0, B > 0], a=a, b=b)
-    assert (done.word, done.look, [own.interval.n for own in done.findings]) == (
+    assert (done.word, done.look, [finding.interval.n for finding in done.findings]) == (
         "supported",
         10,
         [6, 10],
@@ -87,9 +87,9 @@ def test_the_chance_of_a_decision_is_that_of_studies_that_began_so():
     draw, first = np.random.default_rng(1), around(0.3, 10)
     spread = np.sqrt(9 / draw.chisquare(9, (800, 1)))
     later = draw.normal(draw.normal(0.3, spread / math.sqrt(10)), spread, (800, 38))
-    ends = [decided([A > 0], futile_below=0, first_look=16, a=[*first, *own]) for own in later]
+    ends = [decided([A > 0], futile_below=0, first_look=16, a=[*first, *seeds]) for seeds in later]
     finding = measure(A > 0, [dict(enumerate(first))], 1, 0.99)
-    share = np.mean([own.stop is None for own in ends])
+    share = np.mean([end.stop is None for end in ends])
     assert chance_of_a_decision([finding], (16, 28, 48)) == pytest.approx(share, abs=0.06)
 
 
