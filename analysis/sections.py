@@ -67,7 +67,7 @@ def make_section(whole: Results, find: Find = lambda study: None) -> Section:
 
         finding("The search's figures", search_exhibits, whole)
     for name, figure in (results.manifest.figures or {}).items():
-        finding(name, _chosen, name, figure, results, find)
+        finding(name, chosen_exhibits, name, figure, results, find)
     if not results.manifest.figures:
         for place, metric in enumerate(results.metrics[:METRICS_DRAWN], 1):
             finding(file_name("metric", place, metric), cell_figure, results, metric, place)
@@ -80,7 +80,7 @@ def make_section(whole: Results, find: Find = lambda study: None) -> Section:
     return section
 
 
-def _chosen(name: str, figure: Drawn, results: Results, find: Find) -> Any:
+def chosen_exhibits(name: str, figure: Drawn, results: Results, find: Find) -> Any:
     if isinstance(figure, str):
         return bundled_exhibits(name, figure, results)
     return declared_exhibits(name, figure, results, find)

@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 
-from docs.published import draw, grid, judged, scoreboard, seeds, table
+from docs.published import draw, grid, judged, scoreboard, table
 
 DOCS = Path(__file__).parent
 BLOCK = re.compile(r"(<!-- generated: (\w+) (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -20,7 +20,7 @@ FIGURE = re.compile(r"\((figures/\w+/[\w-]+\.png)\)")
 
 
 def regenerated(text: str) -> str:
-    makers = {maker.__name__: maker for maker in (names, scoreboard, judged, seeds, table, grid)}
+    makers = {maker.__name__: maker for maker in (names, scoreboard, judged, table, grid)}
     return BLOCK.sub(
         lambda block: f"{block[1]}{makers[block[2]](*block[3].split())}\n{block[4]}", text
     )

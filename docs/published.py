@@ -1,7 +1,6 @@
 """The manual's scoreboards, tables and figures, from docs/results."""
 
 import io
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -9,17 +8,49 @@ from pathlib import Path
 import vl_convert
 from PIL import Image
 
-from analysis.exhibits import Exhibit, Plot, Table
+from analysis.exhibits import Exhibit, Plot, Table, number, with_interval
 from analysis.folder import Folder, ReportedVerdict
 from analysis.papers import bundled_papers
 from analysis.scoreboard import tally
-from analysis.sections import make_section
-from analysis.site.sentences import ContrastText
+from analysis.sections import chosen_exhibits
 from analysis.writing.files import PNG_SCALE
 from analysis.writing.tables import as_markdown
-from study.claims.wording import STOPS
 
 RESULTS = Path(__file__).parent / "results"
+MEASURED = {
+    "H1": (3, "Negatives read, after training with them less without"),
+    "H1-cifar10-jpeg": (0, "Regular accuracy, with negatives less without; it must be within 5"),
+    "H2": (0, "Accuracy on shifted labels, less on regular ones"),
+    "H3": (0, "Negatives read, sVGG less MLP-1"),
+    "H4": (4, "Softmax's training accuracy"),
+    "H5": (0, "The tenth's negatives read, case 2 less case 1"),
+    "H6": (0, "That gain, with less without"),
+    "H7": (1, "The tenth's negatives read by MLP-2"),
+    "H8": (0, "Those read with L2, less without; it must be within 5"),
+    "H9": (0, "The correlation, case 2 less case 1"),
+    "H10": (0, "Negatives of 8 and 9 read, eight classes less four"),
+    "H11": (0, "Negatives read, with pairs under 20 labels less without"),
+    "H12": (1, "Negatives read, with 10,000 pairs less none"),
+    "H13": (0, "Negatives read, with random pairs less none; it must be within 10"),
+    "H14": (0, "Negatives of the noise read"),
+    "H15": (1, "Negatives read, from shifted pairs less from scratch; it must be within 10"),
+    "H16": (1, "The final KL divergence, shifted pairs less pairs"),
+    "H17": (0, "Negatives read, adding less starting"),
+    "Q1": (0, "Shape over texture accuracy, artifacts over animals"),
+    "Q2": (0, "Shape over texture accuracy, on animals"),
+    "Q3": (0, "Shape over texture accuracy, corrupted over clean"),
+    "Q4": (0, "Accuracy, P4 less P8"),
+    "Q5": (0, "The ResNet's bias, animals less artifacts"),
+    "Q6": (0, "Error, trained on shape less on texture"),
+    "Q7": (6, "mCE, AugMix less STAR"),
+    "Q8": (0, "mCE, heads trained alike less STAR"),
+    "Q9": (0, "Error, shape head less texture head"),
+    "Q10-attack": (0, "Accuracy under FGSM, STAR less vanilla"),
+    "Q10-style": (0, "Accuracy on the other styles, STAR less vanilla"),
+    "A1": (0, "Shape bias, without crops less with"),
+    "A2": (0, "Shape bias, with these changes less without"),
+}
+"""The contrast that stands for each claim, by its place in the rule, and what it measures."""
 
 
 @cache
@@ -30,12 +61,16 @@ def folder() -> Folder:
 @cache
 def exhibits(study: str) -> dict[str, Exhibit]:
     (results,) = folder().studies([study], "laptop")
-    return {own.name: own for own in make_section(results).findings}
+    figures = results.manifest.figures or {}
+    drawn = (chosen_exhibits(name, figures[name], results, lambda other: None) for name in figures)
+    return {exhibit.name: exhibit for group in drawn for exhibit in group}
 
 
 def verdicts(paper: str) -> list[ReportedVerdict]:
     """On the paper's own claims. Our follow-ups are not counted with them."""
-    return [own for own in _all_verdicts() if own.study in bundled_papers()[paper].spaces]
+    return [
+        verdict for verdict in _all_verdicts() if verdict.study in bundled_papers()[paper].spaces
+    ]
 
 
 def scoreboard(paper: str) -> str:
@@ -43,25 +78,14 @@ def scoreboard(paper: str) -> str:
 
 
 def judged(*studies: str) -> str:
-    return _board([own for own in _all_verdicts() if own.study in studies])
-
-
-def seeds(paper: str, *claims: str) -> str:
-    """The first comparison of each of these claims, seed by seed."""
-    rows = ["| Id | Comparison | Difference in each seed, in points |", "|---|---|---|"]
-    for verdict in verdicts(paper):
-        if verdict.id in claims:
-            told = ContrastText(verdict.findings[0], verdict)
-            *_, each = told.facts.values()
-            rows.append(f"| {verdict.id} | {told.sentence} | {each} |")
-    return "\n".join(rows)
+    return _board([verdict for verdict in _all_verdicts() if verdict.study in studies])
 
 
 def table(study: str, name: str, *prefixes: str) -> str:
     """With its title. Given `prefixes`, only the columns whose headings start with one."""
     found = exhibits(study)[name]
     assert isinstance(found, Table)
-    columns = [own for own in found.frame.columns if own.startswith(prefixes or "")]
+    columns = [name for name in found.frame.columns if name.startswith(prefixes or "")]
     return as_markdown(replace(found, frame=found.frame[columns], notes=[])).rstrip()
 
 
@@ -84,26 +108,21 @@ def _all_verdicts() -> list[ReportedVerdict]:
 
 
 def _board(shown: list[ReportedVerdict]) -> str:
-    rows = (
-        f"| {own.id} | {own.text} | **{own.word}**{_evidence(own)} | {'<br>'.join(_found(own))} |"
-        for own in shown
-    )
-    return "\n".join(["| Id | Claim | Verdict | What we found |", "|---|---|---|---|", *rows])
+    headings = ["Id", "Claim", "Verdict", "Measured", "Ours", "Paper", "Seeds"]
+    rows = ([v.id, v.text, f"**{v.word}**", *_measured(v)] for v in shown)
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
 
 
-def _evidence(verdict: ReportedVerdict) -> str:
+def _measured(verdict: ReportedVerdict) -> list[str]:
     if verdict.word == "not run":
-        return ""
-    spans = any(reason.code == "spans_versions" for reason in verdict.reasons)
-    seeds = f"{verdict.look or verdict.n} seeds{' ‡' * spans}"
-    return f"<br><sub>{'; '.join(filter(None, [seeds, STOPS.get(verdict.stop or '')]))}</sub>"
-
-
-def _found(verdict: ReportedVerdict) -> Iterator[str]:
-    for finding in verdict.findings:
-        if finding.interval:
-            told = ContrastText(finding, verdict)
-            facts = told.facts
-            ours, paper = next(iter(facts.values())), facts.get("The paper has", "")
-            cited = f"; the paper has {paper.partition(' (')[0]}" if paper else ""
-            yield f"{told.sentence} <sub>{told.quantity}: {ours}{cited}.</sub>"
+        return [""] * 4
+    place, what = MEASURED.get(verdict.id) or MEASURED[verdict.id.partition("-")[0]]
+    finding, contrasts = verdict.findings[place], len(verdict.findings)
+    assert finding.interval and finding.word == verdict.word, f"Choose another for {verdict.id}."
+    percent = verdict.percent and not finding.contrast.ratio
+    return [
+        what if contrasts == 1 else f"{what} (1 of {contrasts})",
+        with_interval(finding.interval, percent),
+        "" if finding.paper is None else number(finding.paper, percent),
+        str(finding.interval.n),
+    ]

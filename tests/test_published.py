@@ -69,11 +69,37 @@ def test_every_claim_figure_and_table_rebuilds(paper, claims, not_run, figures, 
     assert [verdict.id for verdict in verdicts(paper) if verdict.word == "not run"] == not_run
     found = [exhibit for study in PUBLISHED[paper] for exhibit in exhibits(study).values()]
     for exhibit in found:
-        shown = exhibit.chart.to_json() if isinstance(exhibit, Plot) else str(exhibit.texts)
+        shown = exhibit.json if isinstance(exhibit, Plot) else str(exhibit.texts)
         assert "no results" not in shown
         assert "not run" not in shown
     numbered = {*(f"figure{n}" for n in figures), *(f"table{n}" for n in tables)}
     assert {exhibit.name for exhibit in found} >= numbered
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_each_figure_that_cites_the_paper_finds_its_values(paper):
+    drawn = {
+        figure: exhibits(results.manifest.study).get(name)
+        for results in folder().studies(list(PAPERS[paper]), "laptop")
+        for name, figure in results.manifest.figures.items()
+    }
+    for name, declared in bundled_papers()[paper].figures.items():
+        if "'paper':" in str(declared):
+            exhibit = drawn[f"{paper}/{name}"]
+            is_plot = isinstance(exhibit, Plot)
+            assert "The paper" in exhibit.frame["series"] if is_plot else ")" in str(exhibit.texts)
+
+
+@pytest.mark.parametrize(
+    ("study", "name"),
+    [
+        *[("batch_norm", "figure4"), ("negatives_count", "figure7"), ("init_source", "figure8-kl")],
+        *[("single_cue", "figure1"), ("robust_methods", "gate"), ("suppression", "suppression")],
+        *[("suppression", "observers"), ("suppression", "shape-bias")],
+    ],
+)
+def test_each_kind_of_chart_is_valid_vega_lite(study, name):
+    assert exhibits(study)[name].chart.to_dict(validate=True)["title"]["text"]
 
 
 def test_only_a_study_without_versions_is_said_to_span_versions_of_the_code():

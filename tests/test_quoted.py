@@ -79,7 +79,7 @@ def hosseini():
     longer = longer.pivot("case", index=["held_out", "seed"], values="value")
     assert (longer["2"] > longer["1"]).all()
     return [
-        f"That is {len({trial for study in studies for trial in study.manifest.trials})} trials",
+        f"from {len({trial for study in studies for trial in study.manifest.trials})} trials",
         f"has {selected('batch_norm_longer')['trial'].n_unique()} more",
         f"it reads {longer['2'].mean():.0%} of the tenth class's negatives, close to the paper's "
         f"{photos['case 2'][HELD_OUT]:.0%}",
@@ -155,8 +155,8 @@ def qiu():
     apart = max(abs(error(f"mean_{head}_head", **STAR) - error(**STAR)) for head in HEADS)
     cells = [{"method": "AugMix"}, STAR, {**STAR, "base": "vanilla"}, {"method": "vanilla"}]
     return [
-        f"Training on shape did better, by {blurred('texture') - blurred('shape'):.0f} points",
-        f"and by {matched('texture') - matched('shape'):.0f} when both got",
+        f"Training on shape does better, by {blurred('texture') - blurred('shape'):.0f} points",
+        f"and by {matched('texture') - matched('shape'):.0f} when both get",
         f"on clean images it is wrong on {matched('shape', 'clean'):.0f}%, and the texture-trained "
         f"one on {matched('texture', 'clean'):.0f}%",
         f"Under corruption it is wrong on {error(**STAR):.0f}% of images, against "
@@ -164,7 +164,7 @@ def qiu():
         f"{error(method='vanilla'):.0f}% for plain training",
         f"{error('clean', **STAR):.0f}% against {error('clean', method='vanilla'):.0f}%",
         f"their errors lie within {max(heads) - min(heads):.1f} points of each other",
-        f"gave {blurred('texture'):.0f}% error there, against {blurred('none'):.0f}% for originals",
+        f"gives {blurred('texture'):.0f}% error there, against {blurred('none'):.0f}% for",
         f"Only {min(usable):.0f}% to {max(usable):.0f}% of the answers are usable, against "
         f"{2 / 22:.0%} by guessing",
         f"lower for animals in {(vit['bias/animals'] < vit['bias/artifacts']).sum()} seeds of "
@@ -211,8 +211,8 @@ def augmentation():
     ("page", "quotes", "headings"),
     [
         ("README.md", readme, "shapestudy|Results"),
-        ("docs/hosseini.md", hosseini, "What we found|A follow-up|Where we differ"),
-        ("docs/qiu.md", qiu, "What we found|A follow-up|Where we differ|What the supported"),
+        ("docs/hosseini.md", hosseini, "What we found|A follow-up|Where we differ|Limits"),
+        ("docs/qiu.md", qiu, "What we found|A follow-up|Where we differ|What the supported|Limits"),
         ("docs/augmentation.md", augmentation, "What we found"),
     ],
 )

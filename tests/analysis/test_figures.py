@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from analysis import report
+from analysis.findings import _exhibits
 from study import Figure, Mistake, Score, Space, grid
 from tests.workspace import WIDTHS
 
@@ -17,6 +18,11 @@ def with_figures(figures, more=""):
 def reported(lab, study="a"):
     report.main(results=str(lab.results))
     return lab.results / "report" / study / "demo"
+
+
+def drawn(lab, study="a"):
+    """Without their files, which take most of a report's time."""
+    return {exhibit.name: exhibit for exhibit in _exhibits(study, lab.results, None)}
 
 
 def test_each_kind_of_figure_holds_the_stored_means(lab):
@@ -42,30 +48,41 @@ def test_no_kind_of_figure_averages_the_seeds_that_a_nan_leaves(lab):
     space = with_figures(f"{{kind: {each} for kind in {kinds}}}")
     lab.write("a.py", space.replace(score, f"... if config.width + trial.seed == 8 else {score}"))
     lab.run("a.py")
-    folder = reported(lab)
+    found = drawn(lab)
     for kind in kinds[:3]:
-        assert pl.read_csv(folder / f"{kind}.csv").drop_nulls("n")["value"].to_list() == [48.5]
-        assert "The mean is undefined in 1 of 2 places" in (folder / f"{kind}.svg").read_text()
-    assert pl.read_csv(folder / "table.csv")["Ours"].to_list() == ["undefined", "48.5 [42.1, 54.9]"]
+        assert found[kind].frame.drop_nulls("n")["value"].to_list() == [48.5]
+        assert "The mean is undefined in 1 of 2 places" in found[kind].json
+    assert found["table"].frame["Ours"].to_list() == ["undefined", "48.5 [42.1, 54.9]"]
 
 
 def test_a_figure_draws_two_studies_and_names_one_that_is_missing(lab):
     scores = "{'Now': Score('score'), 'Before': Score('score', study='b')}"
     lab.write("a.py", with_figures(f"{{'both': Figure('T', {scores})}}"))
     lab.run("a.py")
-    assert "b has no results at this scale" in (reported(lab) / "both.svg").read_text()
+    assert "b has no results at this scale" in drawn(lab)["both"].json
     lab.write("b.py", WIDTHS.replace("[8, 16]", "[1, 3]"))
     lab.run("b.py")
-    means = pl.read_csv(reported(lab) / "both.csv").drop_nulls("n")
+    means = drawn(lab)["both"].frame.drop_nulls("n")
     assert means.select("row", "value").rows() == [("Now", 36.5), ("Before", 6.5)]
 
 
 def test_a_name_alone_brings_no_papers_figure(lab):
     lab.write("negatives_count.py", WIDTHS)
     lab.run("negatives_count.py")
-    drawn = {path.stem for path in reported(lab, "negatives_count").glob("*.svg")}
-    assert "metric1-score" in drawn
-    assert "figure7" not in drawn
+    assert {"metric1-score", "figure7"} & {*drawn(lab, "negatives_count")} == {"metric1-score"}
+
+
+def test_a_figure_has_its_labels_and_names_what_it_averages(lab):
+    labels = {"width": "Size", "width=8": "narrow", "width=": "{} wide"}
+    each = f"Figure('T', {{'Ours': Score('score')}}, kind=kind, by='width', labels={labels})"
+    space = with_figures(f"{{kind: {each} for kind in ('dots', 'table')}}")
+    lab.write("a.py", space.replace("[8, 16]", "[8, 16], rate=[0.1, 0.2]"))
+    lab.run("a.py")
+    found = drawn(lab)
+    assert found["table"].frame["Size"].to_list() == ["narrow", "16 wide"]
+    means = found["dots"].frame.drop_nulls("n")
+    assert means.select("row", "width").rows() == [("narrow", 8), ("16 wide", 16)]
+    assert "Averaged within each seed over rate=0.1, 0.2." in found["table"].notes
 
 
 def test_a_figure_that_cannot_be_drawn_says_why_and_costs_no_other(lab):
@@ -108,6 +125,8 @@ def test_a_rebuild_draws_only_what_changed(lab):
         (lambda: {"a": Figure("T", {"x": Score("m")}, kind="line")}, "Did you mean 'lines'"),
         (lambda: {"a": Figure("T", {"x": Score("m")}, kind="lines")}, "one factor"),
         (lambda: {"a": Figure("T", {"x": "m"})}, "a Score"),
+        (lambda: {"a": Figure("T", {})}, "at least one Score"),
+        (lambda: {"a": Figure("T", {"x": Score("m")}, labels={"a": 1})}, "from text to text"),
         (lambda: {"../a": Figure("T", {"x": Score("m")})}, "letters, digits"),
         (lambda: {"Cells": Figure("T", {"x": Score("m")})}, "Rename that figure"),
     ],

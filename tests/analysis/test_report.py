@@ -6,6 +6,7 @@ from PIL import Image
 
 import analysis
 from study import Mistake
+from tests.analysis.test_figures import drawn
 from tests.workspace import WIDTHS
 
 
@@ -28,9 +29,9 @@ def test_from_the_bundled_space_to_figure_7(lab):
         assert text in svg
 
     rows = pl.read_csv(folder / "figure7.csv").to_dicts()
-    drawn = [(r["negatives"], r["seed"], r["value"]) for r in rows if r["series"] == "One seed"]
+    seeds = [(r["negatives"], r["seed"], r["value"]) for r in rows if r["series"] == "One seed"]
     stored = lab.selected("negatives_count", "negative_accuracy", "negatives")
-    assert drawn == [(count, seed, value * 100) for count, seed, value in stored]
+    assert seeds == [(count, seed, value * 100) for count, seed, value in stored]
     marks = {r["negatives"]: r["value"] for r in rows if r["series"].startswith("The paper")}
     assert marks == {0: 28.3, 10: 0, 100: 0, 10_000: 99}
 
@@ -49,11 +50,9 @@ def test_a_seed_without_a_value_costs_the_mean_and_leaves_the_other_seeds_drawn(
         "a.py", WIDTHS.replace(score, f"... if (config.width, trial.seed) == (8, 0) else {score}")
     )
     lab.run("a.py")
-    lab.command("analysis.report")
-    figure = next(lab.results.rglob("metric*.svg"))
-    assert "The mean is undefined in 1 of 2 places" in figure.read_text()
-    drawn = pl.read_csv(figure.with_suffix(".csv")).select("row", "seed", "value").rows()
-    assert set(drawn) == {
+    figure = drawn(lab)["metric1-score"]
+    assert "The mean is undefined in 1 of 2 places" in figure.json
+    assert set(figure.frame.select("row", "seed", "value").rows()) == {
         ("width=8", 1, 25),
         ("width=16", 0, 48),
         ("width=16", 1, 49),

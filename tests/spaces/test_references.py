@@ -51,20 +51,13 @@ def test_no_source_file_repeats_a_papers_value(paper):
     assert repeats == []
 
 
-@pytest.mark.parametrize("name", CITING)
-def test_figures_follow_the_manifest_and_one_with_no_references_gets_the_papers(lab, name):
-    results = published(name)
-    references = lab.plan(name, scale="laptop", dry_run=True).manifest.references
-    assert references
-    assert shown(results, references) == shown(results, {}) != shown(results, {"mine": 1})
-
-
 @pytest.mark.parametrize("name", [*CITING, "regularizers", "negative_classes", "biased_training"])
 def test_claims_have_the_published_rules_and_values(lab, name):
     stored = read_manifest(Files(PUBLISHED), name, "laptop")
     flags = {"scale": "laptop", "dry_run": True, "stand_in": tuple(stored.stand_ins)}
     planned, results = lab.plan(name, **flags).manifest, published(name)
     assert planned.claims == results.manifest.claims
+    assert planned.references == (results.paper.values if name in CITING else {})
     assert (planned.figures, planned.effects) == (stored.figures, stored.effects)
     first = upgraded(replace(stored, figures=None, effects=[], paper=None), results.catalog)
     for field in ("figures", "effects", "paper", "question"):
@@ -77,3 +70,8 @@ def test_a_changed_reference_moves_its_mark():
     rows = [row for rows in spec["datasets"].values() for row in rows]
     marks = {r["negatives"]: r["value"] for r in rows if r["series"].startswith("The paper")}
     assert marks == {0: 57}
+
+
+def test_a_manifest_with_no_references_gets_the_papers():
+    results = published("negatives_count")
+    assert shown(results, {}) == shown(results, results.paper.values) != shown(results, {"mine": 1})
