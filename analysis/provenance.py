@@ -38,7 +38,7 @@ def provenance(results: Results) -> Table:
         "Set": "; ".join(f"{name}={value}" for name, value in manifest.overrides.items()),
         "Data": "; ".join(f"{name} ({mark})" for name, mark in manifest.data.items()),
         "Commit": by_trial(record.git or "none" for record in trained.values()),
-        "Code hash": by_trial(record.code for record in trained.values()),
+        "Code hash": by_trial(r.code if r.is_old else r.version for r in trained.values()),
         "Edits that kept their results": "; ".join(manifest.kept),
         "Device": by_trial(f"{r.device}, {count(r.threads, 'thread')}" for r in trained.values()),
         "Versions": by_trial(

@@ -1,4 +1,4 @@
-"""What the report adds to manifests that earlier releases stored. Nothing else knows of them."""
+"""What the report adds to manifests that earlier releases stored."""
 
 from dataclasses import replace
 from typing import Any

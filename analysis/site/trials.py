@@ -101,14 +101,19 @@ def _cells_by_claim(results: Results) -> dict[str, list[int]]:
 
 
 def _logs_by_trial(results: Results) -> dict[str, list[str]]:
-    found = defaultdict(list)
-    for path in sorted(path for path in results.catalog.paths if path.endswith(f".{LOG}")):
-        found[path.split("/")[1]].append(path)
+    """Of the attempts that the study counts, and of those that have no record yet."""
+    found, catalog = defaultdict(list), results.catalog
+    for path in sorted(path for path in catalog.paths if path.endswith(f".{LOG}")):
+        key, _, attempt = path.removeprefix(f"{TRIALS}/").removesuffix(f".{LOG}").rpartition("/")
+        if (trial := key.partition("/")[0]) in results.standings:
+            record = catalog.record(key, attempt)
+            if record is None or catalog.counts(record):
+                found[trial].append(path)
     return found
 
 
 def _write_log(results: Results, paths: list[str], target: Path) -> str | None:
-    """Those of all attempts and evaluations in one file. Returns its address from the page."""
+    """Those of its attempts and evaluations in one file. Returns its address from the page."""
     parts = []
     for path in paths:
         with suppress(FileNotFoundError):  # An empty log is removed as its trial ends.

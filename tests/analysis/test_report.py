@@ -5,6 +5,8 @@ import pytest
 from PIL import Image
 
 import analysis
+from analysis.folder import Folder
+from analysis.site.trials import trials_of
 from study import Mistake
 from tests.analysis.test_figures import drawn
 from tests.workspace import WIDTHS
@@ -82,3 +84,16 @@ def test_a_moved_results_folder_opens(lab):
     expected = lab.table("a")
     moved = shutil.move(lab.results, lab.folder / "my results [1] 100%")
     assert analysis.load("a", moved).equals(expected)
+
+
+def test_after_an_edit_a_trials_page_has_the_log_of_the_version_that_counts(lab):
+    lab.write("a.py", WIDTHS.replace("called(config.width, trial.seed)", "print('first')"))
+    lab.run("a.py")
+    before = analysis.tables("a", lab.results)["provenance"].filter(item="Code hash")["value"][0]
+    lab.edit("a.py", "'first'", "'second'")
+    lab.run("a.py")
+    folder = Folder(lab.results)
+    rows = trials_of(*folder.studies(["a"], None), folder, lab.folder)["rows"]
+    logs = [(lab.folder / row["log"].partition("?")[0]).read_text() for row in rows]
+    assert [("first" in log, "second" in log) for log in logs] == [(False, True)] * 4
+    assert before not in analysis.tables("a", lab.results)["provenance"]["value"]
