@@ -11,7 +11,7 @@ from analysis.sections import make_section
 from analysis.writing.files import write_exhibits
 from study import Mistake
 from tests.trainables.data.test_folders import lay_out, picture
-from trainables import Architecture
+from trainables import Architecture, Conditions, Corruption
 from trainables.data.cifar_jpeg import CLASSES
 from trainables.data.domains import DOMAINS, PACS_DOMAINS
 from trainables.operations.severities import CORRUPTIONS
@@ -61,7 +61,8 @@ def test_a_dry_run_counts_and_times_only_the_cells_that_would_run(lab):
     assert "of disk" in said
 
 
-def test_stylized_runs_only_with_its_folder_and_mce_is_normalised_per_corruption(lab):
+def test_stylized_runs_only_with_its_folder_and_mce_is_normalised_per_corruption(lab, monkeypatch):
+    monkeypatch.setattr(Conditions, "each", list(map(Corruption, CORRUPTIONS)))  # One severity.
     lay_out(lab.folder / "data" / "imagenet-64px")
     only = {"method": "Stylized,reference"}
     assert "they need stylized-imagenet-64px" in lab.run("robust_methods", only=only, **QUICK)

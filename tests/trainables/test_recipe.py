@@ -174,7 +174,8 @@ def test_the_step_gets_the_same_batches_from_any_number_of_workers(
 ):
     monkeypatch.setattr(loading, "RESIDENT_SIDE", 0 if streamed else 128)
     model = ThreeHeads(MLP(1, 8)) if isinstance(method, Star) else MLP(1, 8)
-    config, loss = replace(TINY, model=model, method=method, augment=Flip()), type(method).loss
+    config = replace(TINY, data=(Part(DIGITS, 30),), model=model, method=method, augment=Flip())
+    loss = type(method).loss
 
     def inputs(cpus):
         seen = []

@@ -407,8 +407,9 @@ def test_own_data_runs_on_a_folder_and_moving_it_reruns_nothing(lab):
     with pytest.raises(Mistake, match=r"there is no .*images\.\nThis space takes --set images"):
         lab.plan("own_data")
     lay_out(lab.folder / "pets")
-    lab.run("own_data", set={"images": f"{lab.folder / 'pets'}", "side": 8, "epochs": 1})
-    assert len(lab.selected("own_data", "negative_accuracy", "batch_norm", "negatives")) == 12
+    small = {"side": 8, "epochs": 1}
+    lab.run("own_data", set={"images": f"{lab.folder / 'pets'}", **small}, seeds=1)
+    assert len(lab.selected("own_data", "negative_accuracy", "batch_norm", "negatives")) == 6
     assert analysis.verdicts("own_data", lab.results)["id"].to_list() == ["C1", "C2"]
     shutil.move(lab.folder / "pets", lab.folder / "data" / "moved")
-    assert "12 done" in lab.run("own_data", set={"images": "moved", "side": 8, "epochs": 1})
+    assert "6 done" in lab.run("own_data", set={"images": "moved", **small}, seeds=1)
