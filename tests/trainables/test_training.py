@@ -226,6 +226,27 @@ def test_a_kept_model_gives_its_stored_accuracy_and_predictions(lab, data):
     assert stored["predicted"].to_list() == predicted.tolist()
 
 
+def test_weights_are_not_loaded_into_a_model_that_was_edited_since(lab):
+    source = """
+        from torch import nn
+        from trainables import *
+
+        @dataclass(frozen=True)
+        class Linear(Model):
+            def build(self, shape, outputs):
+                return nn.Sequential(nn.Flatten(), nn.Linear(784, outputs), nn.ReLU())
+
+        space = Space(train, Training((Part(RandomImages(20)),), Linear()), grid(epochs=[1]))
+        """
+    lab.write("a.py", source)
+    lab.run("a.py")
+    trial = lab.table("a")["trial"][0]
+    assert load_model(trial, lab.results, model=Softmax())[1].weight.shape == (10, 784)
+    lab.edit("a.py", "nn.ReLU()", "nn.Tanh()")
+    with pytest.raises(Mistake, match=r"Since these weights were trained, .*Linear"):
+        load_model(trial, lab.results, model=Softmax())
+
+
 def test_followed_predictions_give_each_probes_accuracy_at_each_epoch(lab):
     lab.write(
         "a.py",

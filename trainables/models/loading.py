@@ -26,6 +26,7 @@ def load_model(
     Give `model` if the trial used a model class of your own, and `study` if several studies
     select different epochs of it.
     """
+    from study.planning.versions.watched import require_unedited
     from study.store.weights import read_kept
 
     record, kept = read_kept(trial, results, study, scale)
@@ -34,6 +35,8 @@ def load_model(
             "This trial reported a bare state dict. Build its network, and load "
             "study.load_weights(...) into that."
         )
+    if model is not None:
+        require_unedited(results, record)
     return network_from_kept(model or _stored_model(record.config.get("model")), kept, device)
 
 
