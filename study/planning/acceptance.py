@@ -123,20 +123,21 @@ class Acceptance:
         )
 
     def _keep(self, record: Record, earlier: Inputs) -> Inputs:
-        today = self._restated(earlier, self._calls[record.key].planned, record.is_old)
+        today = self._restated(earlier, self._calls[record.key].planned, record)
         group = self._equal.setdefault(version_of(today), {version_of(today): today})
         joining = self._equal.get(record.basis) or {record.basis: {} if record.is_old else earlier}
         group.update(joining)
         self._equal |= dict.fromkeys(joining, group)
         return today
 
-    def _restated(self, earlier: Inputs, code: Code, is_old: bool) -> Inputs:
+    def _restated(self, earlier: Inputs, code: Code, record: Record) -> Inputs:
         """What a call that once had these inputs would have today, as far as that can be told."""
         project, parts = self._project, [key.partition("::") for key in earlier]
         scripts = {file for file, _, name in parts if name == AS_SCRIPT}
         names = {(project.path(file), name) for file, _, name in parts if file in scripts and name}
         files = ["".join(part) for part in parts if part[1:] in (("", ""), ("::", LISTED))]
-        for path in code.named if is_old or code.is_program else ():
+        named = code.named if code.is_program else ()
+        for path in code.probably_read(record) if record.is_old else named:
             if path.endswith(".py"):
                 names.add((project.absolute(path), AS_SCRIPT))
             else:

@@ -50,10 +50,10 @@ class Project:
 
     def key(self, path: str) -> str:
         """Files that lie together may move together. Any other keeps its whole path."""
-        if not Path(path := os.path.normpath(expanded(path))).is_absolute():
-            return printable(f"./{path}")
         if path in self._keys:
             return self._keys[path]
+        if not Path(path := os.path.normpath(expanded(path))).is_absolute():
+            return printable(f"./{path}")
         shared = Path(os.path.commonpath([path, self.home]))
         apart = str(shared) != self.home and Path.home().is_relative_to(shared)
         return printable(path if apart else os.path.relpath(path, self.home))
