@@ -33,7 +33,7 @@ def file_effects(
     decimal: str | None,
     epoch: int | str | None = None,
 ) -> tuple[Effects, str]:
-    """Of a file or a frame, with a sentence on their origin."""
+    """The effects in a file or a frame, with a sentence on their origin."""
     names = factors.split(",") if isinstance(factors, str) else factors or ()
     names = [name.strip() for name in names if name.strip()]
     if twice := [name for name, n in Counter([metric, *names, seed_column]).items() if n > 1]:

@@ -10,8 +10,10 @@ from study.spec.wording import some
 
 
 def show_decisions(plan: Plan) -> None:
+    if not plan.design.decisions:
+        return
     manifest = plan.manifest
-    for claim in manifest.claims if plan.design.decisions else ():
+    for claim in manifest.claims:
         read = [score.levels for score in claim.scores if score.study in (None, manifest.study)]
         if all(map(manifest.covers, read)):
             show_decision(claim, plan.design.decisions[claim.id], manifest.shares)

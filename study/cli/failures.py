@@ -30,13 +30,10 @@ class FailureLog:
         """Failures repeat each other if they arose at the same lines and differ only in numbers."""
         places = "".join(re.findall(r"^  File .*", failure.traceback, re.MULTILINE))
         group = (re.sub(r"0x\w+|[\d.]+", "", failure.summary), places)
-        if (
-            group not in self._groups
-            and failure.kind != "stage"
-            and len(self._groups) < KINDS_SHOWN
-        ):
+        is_new = group not in self._groups and failure.kind != "stage"
+        if is_new and len(self._groups) < KINDS_SHOWN:
             output.problem(f"Failed: {task.label} (trial {task.trial}): {failure.summary}")
-            if failure.traceback and not (places and any(places in own for own in self._groups)):
+            if failure.traceback and not (places and any(places in seen for seen in self._groups)):
                 output.problem(textwrap.indent(failure.traceback, "  "))
         self._groups.setdefault(group, (failure, {}))[1][task.label] = task.trial
 
@@ -48,8 +45,8 @@ class FailureLog:
         if others := sum(len(trials) for _, trials in groups[KINDS_SHOWN:]):
             output.problem(f"{others:,} more failed in other ways, which study.status lists.")
         self._groups = {}  # The next study of the launch sums up its own.
-        if own_faults := [trials for failure, trials in groups if failure.waits_for_retry]:
-            first = next(iter(own_faults[0].values()))
+        if at_fault := [trials for failure, trials in groups if failure.waits_for_retry]:
+            first = next(iter(at_fault[0].values()))
             output.item("Debug", again(self._words, f"replay={first!r}", "--replay", first))
             output.item("Retry", again(self._words, "retry_failed=True", "--retry-failed"))
         elif any(failure.kind != "stage" for failure, _ in groups):

@@ -15,7 +15,7 @@ from study.store.manifest import Manifest
 from study.store.records import WEIGHTS
 from study.store.states import States
 from study.store.studies import title
-from study.store.tasks import graph_of
+from study.store.tasks import study_graph
 
 
 def show_export(export: Export, target: Path, weights: bool) -> None:
@@ -23,14 +23,12 @@ def show_export(export: Export, target: Path, weights: bool) -> None:
     output.say(f"Wrote {_titles(export.named)} to {target}: {output.size(target.stat().st_size)}.")
     if export.read:
         output.say(f"It also holds {_titles(export.read)}, which their claims or figures read.")
-    for own in bundle.manifests:
-        states = (
-            States(bundle.catalog.of(own)).of_trials(graph_of(own.cells, own.selection)).values()
-        )
-        if left := sum(state.name in ("waiting", "failed") for state in states):
-            output.say(f"{title(own)} has {count(left, 'trial')} unfinished or failed.")
-    kept = [own for own in bundle.records.values() if WEIGHTS in own.checksums]
-    freed = {own.key for own in kept} - {own.key for own in kept if WEIGHTS in bundle.suffixes(own)}
+    for manifest in bundle.manifests:
+        states = States(bundle.catalog.of(manifest)).of_trials(study_graph(manifest))
+        if left := sum(state.name in ("waiting", "failed") for state in states.values()):
+            output.say(f"{title(manifest)} has {count(left, 'trial')} unfinished or failed.")
+    kept = [record for record in bundle.records.values() if WEIGHTS in record.checksums]
+    freed = {r.key for r in kept} - {r.key for r in kept if WEIGHTS in bundle.suffixes(r)}
     if weights and freed:
         output.say(f"The weights of {count(len(freed), 'trial')} had been freed.")
 

@@ -63,7 +63,7 @@ def show_dry_run(plans: list[Plan]) -> None:
         read_together(group)
         for plan in group:
             show_plan(plan, jobs := plan.jobs())
-            _show_estimate(plan, jobs, "Next look" if plan.request.until_decided else "Estimate")
+            _show_estimate(plan, jobs, "Next look" if plan.request.until_decided else None)
     if not plans[0].request.until_decided:
         return
     for plan in plans:
@@ -74,14 +74,14 @@ def show_dry_run(plans: list[Plan]) -> None:
         _show_estimate(plan, plan.jobs(), "Worst case")
 
 
-def _show_estimate(plan: Plan, jobs: list[Job], heading: str) -> None:
+def _show_estimate(plan: Plan, jobs: list[Job], case: str | None) -> None:
     if not jobs:
         return
     slots = 1 if plan.request.inline else max(1, int(usable_cpus() / plan.request.cpus))
     found = None if plan.awaited else estimate(plan, jobs, slots)
-    if heading != "Estimate":
-        item(heading, f"{count(len(jobs), 'trial')} of {plan.manifest.study}")
-    heading = heading if heading == "Estimate" else ""
+    if case:
+        item(case, f"{count(len(jobs), 'trial')} of {plan.manifest.study}")
+    heading = "" if case else "Estimate"
     if found is None:
         needed = "the data is there" if plan.awaited else "one trial of each kind has run"
         item(heading, f"{'none' if heading else 'no estimate'} until {needed}")
@@ -142,10 +142,10 @@ def _design(plan: Plan) -> str:
     manifest, text = plan.manifest, plan.manifest.design
     if manifest.search:
         return f"{text}; {len(plan.graph):,} are planned so far"
-    own = {trial for cell in manifest.cells for trial in cell.trials}
-    if shared := sum(len(cell.trials) for cell in manifest.cells) - len(own):
+    trials = {trial for cell in manifest.cells for trial in cell.trials}
+    if shared := sum(len(cell.trials) for cell in manifest.cells) - len(trials):
         text += f", less {shared:,} that repeat another cell's config"
-    if stages := len(manifest.trials) - len(own):
+    if stages := len(manifest.trials) - len(trials):
         text += f", plus {count(stages, 'stage trial')}"
     text += f" = {count(len(manifest.trials), 'trial')}"
     return f"{text}, of which --only picks {len(plan.graph):,}" if plan.request.only else text

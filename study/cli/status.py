@@ -11,16 +11,17 @@ from study.spec.wording import count, duration, some
 from study.store.files import Files
 from study.store.heartbeat import is_held, read_heartbeat
 from study.store.housekeeping.inventory import Inventory, Sizes, keys_of
-from study.store.layout import LIVE, Launched
+from study.store.layout import LIVE
 from study.store.listing import list_studies, sound_manifests
 from study.store.live import LiveFile, last_epoch, list_live, live_history, reports
 from study.store.manifest import Manifest
 from study.store.records import WEIGHTS
 from study.store.states import States
-from study.store.tasks import graph_of
+from study.store.tasks import study_graph
 
 TRIALS_SHOWN = 10
 NUMBERS_SHOWN = 8
+EDITED = "These differ from the last launch's. The next redoes the results that used them."
 
 
 def show_status(files: Files, manifests: list[Manifest], results: str) -> None:
@@ -28,7 +29,7 @@ def show_status(files: Files, manifests: list[Manifest], results: str) -> None:
     catalog = inventory.catalog
     for manifest in manifests:
         heartbeat = read_heartbeat(files, manifest)
-        graph = graph_of(manifest.cells, manifest.selection)
+        graph = study_graph(manifest)
         known = States(catalog.of(manifest), heartbeat.running if heartbeat else [])
         trials = known.of_trials(graph)
         counts: Counter[str] = Counter(trial.name for trial in trials.values())
@@ -37,10 +38,7 @@ def show_status(files: Files, manifests: list[Manifest], results: str) -> None:
         output.item("Study", f"{manifest.study}, at {manifest.scale} scale")
         output.item("Trials", ", ".join(f"{counts[state]:,} {state}" for state in states))
         if changed := changed_since_launch(files, manifest):
-            advice = (
-                "These differ from the last launch's. The next redoes the results that used them."
-            )
-            output.item("Changed", some(changed, TRIALS_SHOWN, "\n"), advice, style="yellow")
+            output.item("Changed", some(changed, TRIALS_SHOWN, "\n"), EDITED, style="yellow")
 
         if manifest.search:
             show_winners(manifest, known)
@@ -73,8 +71,7 @@ def show_status(files: Files, manifests: list[Manifest], results: str) -> None:
         if heartbeat and heartbeat.dashboard:
             output.item("Dashboard", heartbeat.dashboard)
 
-        own = inventory.sizes(keys_of([manifest]), [Launched(manifest.study, manifest.scale)])
-        output.item("Disk", disk_use(own))
+        output.item("Disk", disk_use(inventory.sizes(keys_of([manifest]), [manifest.launched])))
         output.say()
     _show_folder(files, inventory, results)
 

@@ -20,7 +20,7 @@ from study.store.table import TABLE, StudyTable
 
 CELLS_SHOWN = 40
 METRICS_SHOWN = 3
-OWN_INTERVALS_SHOWN = 100
+INTERVALS_SHOWN = 100
 
 
 def show_summary(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
@@ -69,7 +69,7 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
         return
     every = summary["metric"].unique(maintain_order=True).to_list()
     if summary["n_seeds"].max() == 1 and any(f"{name}/low" in every for name in every):
-        _show_own_intervals(summary)
+        _show_reported_intervals(summary)
         return
     metrics = manifest.evaluations_first(every)[:METRICS_SHOWN]
     found: dict[tuple[Any, ...], dict[str, tuple[Any, ...]]] = {}
@@ -79,7 +79,7 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
     rows = []
     cells = [(c, found.get(tuple(map(c.levels.get, manifest.factors)), {})) for c in manifest.cells]
     if len(cells) > CELLS_SHOWN:
-        cells.sort(key=lambda own: not own[1])  # Empty cells must not crowd out those that ran.
+        cells.sort(key=lambda pair: not pair[1])  # Empty cells must not crowd out those that ran.
     for cell, by_metric in cells[:CELLS_SHOWN]:
         most = max((seeds for seeds, *_ in by_metric.values()), default=0)
         rows.append(
@@ -99,15 +99,15 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
     output.say()
 
 
-def _show_own_intervals(summary: pl.DataFrame) -> None:
-    """Of what has no seeds, and reports `NAME/low` and `NAME/high` beside `NAME`."""
+def _show_reported_intervals(summary: pl.DataFrame) -> None:
+    """The table of cells that have no seeds, and report `NAME/low` and `NAME/high` by `NAME`."""
     values = {(*levels, metric): value for *levels, metric, _, value, _, _ in summary.iter_rows()}
     rows = [
         [*map(str, levels), metric, f"{value:.4g}", " to ".join(f"{end:.4g}" for end in ends)]
         for (*levels, metric), value in values.items()
         if None not in (ends := [values.get((*levels, f"{metric}/{e}")) for e in ("low", "high")])
     ]
-    output.table([*summary.columns[:-4], "value", "interval"], rows[:OWN_INTERVALS_SHOWN])
+    output.table([*summary.columns[:-4], "value", "interval"], rows[:INTERVALS_SHOWN])
     output.say("One run of each cell, with the intervals that it reports.\n", style="dim")
 
 

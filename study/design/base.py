@@ -21,7 +21,7 @@ class Row:
     levels: Levels
     labels: Labels
     picked: bool
-    """By --only."""
+    """Whether --only picks the row."""
     place: int
     among: int
     """The number of rows that this scale has, whatever data is at hand."""
@@ -42,9 +42,9 @@ class Builder(Protocol):
 
 class Design:
     cells: list[Cell]
-    """All that the study's table has."""
+    """All the cells that the study's table has."""
     wanted: list[Cell]
-    """Those that this launch is to finish."""
+    """The cells that this launch is to finish."""
     to_come: int = 0
     """About how many more trials it will ask for."""
     shortfall: str = ""
@@ -60,15 +60,15 @@ class Design:
     def described(self, manifest: Manifest) -> Manifest:
         """A cell names its selection rule only where that is not the study's."""
         rule = manifest.selection
-        own = [replace(c, selection=None) if c.selection == rule else c for c in self.cells]
-        return replace(manifest, cells=own)
+        cells = [replace(c, selection=None) if c.selection == rule else c for c in self.cells]
+        return replace(manifest, cells=cells)
 
     def rank(self, trial: str) -> float:
         """Trials of lower rank run first."""
         return 0.0
 
     def judges(self, trial: str) -> bool:
-        """If so, the trial waits for `goes_on` after each report."""
+        """Whether the trial must wait for `goes_on` after each report."""
         return False
 
     def goes_on(self, trial: str, reported: History, last_epoch: int | None) -> bool:

@@ -17,11 +17,11 @@ WITHOUT_A_VALUE = "without a value"
 @dataclass(frozen=True)
 class PointOutcome:
     state: str
-    """Its worst seed's, or `WITHOUT_A_VALUE` if an objective is NaN or infinite."""
+    """The worst seed's state, or `WITHOUT_A_VALUE` if an objective is NaN or infinite."""
     objectives: list[float] | None = None
-    """Each one's mean over the seeds that it has had."""
+    """Each objective's mean over the seeds that it has had."""
     metrics: Mapping[str, float] | None = None
-    """Those of a seed that lacks an objective altogether."""
+    """The metrics of a seed that lacks an objective altogether."""
 
 
 def outcome_of(

@@ -23,9 +23,9 @@ class SearchPoint:
     values: Values
     cell: Cell
     outcome: PointOutcome | None = None
-    """None until all of its seeds have ended."""
+    """The point's outcome, once all of its seeds have ended."""
     curve: dict[int, float] = field(default_factory=dict)
-    """Its first seed's merit at each epoch, where that may stop points early."""
+    """The first seed's merit at each epoch, where that may stop points early."""
     judged: bool = False
 
 
@@ -69,10 +69,9 @@ class RowSearch:
         while len(self.points) < self.budget and (values := self._next_values()) is not None:
             # A point's other seeds wait until its first one has been let finish.
             number, seeds = len(self.points) + 1, 1 if self.search.early_stopping else self.seeds
-            self.points.append(
-                SearchPoint(number, values, self._cell(values, number, range(seeds)))
-            )
-            self._update(self.points[-1], states)
+            point = SearchPoint(number, values, self._cell(values, number, range(seeds)))
+            self.points.append(point)
+            self._update(point, states)
         self.confirmation = self._confirmation() if self.ended else None
 
     def goes_on(self, point: SearchPoint, reported: History, last_epoch: int | None) -> bool:
@@ -88,7 +87,7 @@ class RowSearch:
 
     def _merits(self, history: History) -> dict[int, float]:
         ((metric, sign),) = self.search.objectives.items()
-        return {epoch: sign * own[metric] for epoch, own in history.items() if metric in own}
+        return {epoch: sign * row[metric] for epoch, row in history.items() if metric in row}
 
     def _next_values(self) -> Values | None:
         number, recorded = len(self.points), self.proposed.points
@@ -96,16 +95,14 @@ class RowSearch:
             known = [point.outcome for point in self.points[: results_needed(self.search, number)]]
             if not self.row.picked or None in known or (known and self._only_failing):
                 return None
-            recorded.append(
-                propose(self.search, recorded, [own.objectives for own in known if own])
-            )
+            recorded.append(propose(self.search, recorded, [o.objectives for o in known if o]))
         return recorded[number]
 
     @property
     def _only_failing(self) -> bool:
         """The rest of the budget is then kept for when the fault has been mended."""
         ended = [point.outcome for point in self.points if point.outcome]
-        return any(own.state == "failed" for own in ended) and not any(o.objectives for o in ended)
+        return any(o.state == "failed" for o in ended) and not any(o.objectives for o in ended)
 
     def _update(self, point: SearchPoint, states: States) -> None:
         first = point.cell.trials[0]
@@ -149,7 +146,7 @@ class RowSearch:
         def merit(point: SearchPoint) -> list[float]:
             assert point.outcome and point.outcome.objectives
             signs = self.search.objectives.values()
-            return [sign * own for sign, own in zip(signs, point.outcome.objectives, strict=True)]
+            return [sign * mean for sign, mean in zip(signs, point.outcome.objectives, strict=True)]
 
         done = [point for point in self.points if point.outcome and point.outcome.objectives]
         if (best := max(done, key=merit, default=None)) is None:

@@ -42,23 +42,23 @@ class SearchDesign(Design):
     def advance(self, states: States) -> bool:
         # A point that has ended stays so, until the results are read afresh.
         before = self.cells
-        for own in self._rows.values():
-            own.advance(states, anew=states is not self._seen)
+        for search in self._rows.values():
+            search.advance(states, anew=states is not self._seen)
         self._seen = states
-        picked = [own for own in self._rows.values() if own.row.picked]
-        self.cells = [cell for own in self._rows.values() for cell in own.cells]
-        self.wanted = [cell for own in picked for cell in own.cells if not cell.stopped]
-        self.to_come = sum(own.to_come for own in picked)
-        self.shortfall = "" if all(own.confirmation for own in picked) else NO_WINNER
+        picked = [search for search in self._rows.values() if search.row.picked]
+        self.cells = [cell for search in self._rows.values() for cell in search.cells]
+        self.wanted = [cell for search in picked for cell in search.cells if not cell.stopped]
+        self.to_come = sum(search.to_come for search in picked)
+        self.shortfall = "" if all(search.confirmation for search in picked) else NO_WINNER
         return self.cells != before
 
     def described(self, manifest: Manifest) -> Manifest:
-        """With the search's own factors, and the rows that --only has kept from beginning."""
+        """The manifest with the search's factors, and the rows that --only has held back."""
         factors: dict[str, list[Label]] = {PHASE: [SEARCHING, CONFIRMING]}
         for factor, given in {POINT: None, **self._search.ranges}.items():
             used: set[Any] = {cell.levels[factor] for cell in self.cells}
             factors[factor] = given if isinstance(given, list) else sorted(used)
-        idle = (own.row.labels for own in self._rows.values() if not own.points)
+        idle = (search.row.labels for search in self._rows.values() if not search.points)
         return replace(
             super().described(manifest),
             factors=manifest.factors | factors,
@@ -81,9 +81,9 @@ class SearchDesign(Design):
         write_searches(self._files, self._folder, self._recorded)
 
     def _judged(self, trial: str) -> tuple[RowSearch, SearchPoint] | None:
-        """Only a point's first seed is judged, and only until it has a result."""
-        points = ((own, point) for own in self._rows.values() for point in own.points)
-        return next(((own, p) for own, p in points if p.judged and p.cell.trials[0] == trial), None)
+        """The point whose first seed this is, if that is judged: only until it has a result."""
+        points = ((search, point) for search in self._rows.values() for point in search.points)
+        return next(((s, p) for s, p in points if p.judged and p.cell.trials[0] == trial), None)
 
 
 def _share_of(ranges: Ranges, row: Row) -> int:

@@ -39,7 +39,7 @@ from study.store.manifest import Cell, StageTrials, cell_name
 class CellBuilder:
     def __init__(self, resolver: Resolver, ownership: Ownership, project: Project) -> None:
         self.calls: dict[str, Call] = {}
-        """By task."""
+        """Each task's call, by its key."""
         self.scored: dict[tuple[str, str], set[int]] = defaultdict(set)
         """The counts that each metric is measured on, by metric and by what is counted."""
         self.files: dict[str, set[str]] = defaultdict(set)
@@ -53,21 +53,22 @@ class CellBuilder:
     def cell(
         self, levels: Levels, labels: Labels, seeds: range, scored_on: Collection[str] | None = None
     ) -> Cell:
-        own, self._levels[cell_name(labels)] = self._resolver.point(levels), levels
+        point, self._levels[cell_name(labels)] = self._resolver.point(levels), levels
         # A level between a range's ends may name data that no corner does.
-        self._resolver.prepare(own.data, own.data)
-        names = list(own.evaluations)
+        self._resolver.prepare(point.data, point.data)
+        names = list(point.evaluations)
         if scored_on is not None:
-            names = sorted({name for m in scored_on for name in own.evaluations_behind(m)})
+            names = sorted({name for m in scored_on for name in point.evaluations_behind(m)})
         with self._loaded.running():
-            train, rule = self._loaded.space.train, own.selection
-            question, trials, stages = self._trials(train, own.config, rule, labels, seeds)
+            train, rule = self._loaded.space.train, point.selection
+            question, trials, stages = self._trials(train, point.config, rule, labels, seeds)
             training, ids = self.calls[trials[0]], {}
-            self._refuse_to_select_on_evaluations(own, training)
-            left_out = {n: why for n in names if (why := self._why_not(own.evaluations[n], own))}
+            self._refuse_to_select_on_evaluations(point, training)
+            reasons = {name: self._why_not(point.evaluations[name], point.config) for name in names}
+            left_out = {name: why for name, why in reasons.items() if why}
             for name in (name for name in names if name not in left_out):
-                evaluation = own.evaluations[name]
-                call = self._evaluation(name, evaluation, own.config, training)
+                evaluation = point.evaluations[name]
+                call = self._evaluation(name, evaluation, point.config, training)
                 plain = evaluation_id(call.config, rule)
                 extension = self._ownership.extension(
                     content_hash([question, plain]),
@@ -151,11 +152,11 @@ class CellBuilder:
             code = self.codes.of(definitions, paths_in(config))
         return self._call((program or train, config, data), function, described, code, cost)
 
-    def _why_not(self, evaluation: Evaluation, own: Resolved) -> str | None:
+    def _why_not(self, evaluation: Evaluation, config: Any) -> str | None:
         if not isinstance(evaluation, Plannable):
             return None
-        data, complete = self._data_of([evaluation, own.config])
-        return evaluation.why_left_out(own.config, data) if complete else None
+        data, complete = self._data_of([evaluation, config])
+        return evaluation.why_left_out(config, data) if complete else None
 
     def _evaluation(self, name: str, evaluation: Evaluation, config: Any, training: Call) -> Call:
         if isinstance(self._loaded.space.train, Command):
@@ -175,12 +176,7 @@ class CellBuilder:
         return self._call((evaluation, config, data), function, described, code, cost)
 
     def _call(
-        self,
-        called: tuple[Any, Any, PreparedData],
-        name: str,
-        described: Any,
-        code: Code,
-        cost: Cost,
+        self, called: tuple[Any, Any, PreparedData], name: str, config: Any, code: Code, cost: Cost
     ) -> Call:
         try:
             payload = pickle.dumps(called)
@@ -189,13 +185,11 @@ class CellBuilder:
                 f"The trainable and its config cannot be sent to a worker: {error}"
             ) from None
         prelude = Prelude(code.modules, code.main, self._loaded.space_call(code.words))
-        return Call(
-            name, described, fingerprints(called[2]), code.hash, code, cost, prelude, payload
-        )
+        return Call(name, config, fingerprints(called[2]), code.hash, code, cost, prelude, payload)
 
-    def _refuse_to_select_on_evaluations(self, own: Resolved, training: Call) -> None:
-        """Unless the training spells the same name, and so may well report it too."""
-        for metric in filter(own.evaluations_behind, own.selection.metrics):
+    def _refuse_to_select_on_evaluations(self, point: Resolved, training: Call) -> None:
+        """An evaluation's name is refused, unless the training spells it and may report it too."""
+        for metric in filter(point.evaluations_behind, point.selection.metrics):
             spellings = {metric, metric.rpartition("/")[2]}
             in_config = any(repr(name) in str(training.config) for name in spellings)
             if not (in_config or spellings & training.planned.words):
@@ -210,9 +204,6 @@ class CellBuilder:
 
     def _data_of(self, value: Any) -> tuple[PreparedData, bool]:
         """The prepared data that the value names, and whether that is all of it."""
-        sets, prepared = (
-            [own for own in values_in(value) if isinstance(own, Data)],
-            self._resolver.data,
-        )
-        ready = {data: prepared[data] for data in sets if data in prepared}
+        sets = [held for held in values_in(value) if isinstance(held, Data)]
+        ready = {data: self._resolver.data[data] for data in sets if data in self._resolver.data}
         return ready, all(data in ready for data in sets)

@@ -1,6 +1,7 @@
 """A space's claims and figures in the table's own terms."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,34 +19,36 @@ def labelled_claims(claims: Iterable[Claim], layout: Layout, study: str) -> list
     for claim in claims:
         if declared.setdefault(claim.id, claim) != claim:
             raise Mistake(f"Two different claims have the id {claim.id!r}.")
-    return [_labelled(claim, layout, study) for claim in declared.values()]
+    for name, claim in declared.items():
+        with _about(f"The claim {name}"):
+            declared[name] = claim.with_scores(partial(_labelled_score, layout=layout, study=study))
+    return list(declared.values())
 
 
 def labelled_figures(figures: Mapping[str, Drawn], layout: Layout, study: str) -> dict[str, Drawn]:
     labelled = dict(figures)
     for name, figure in figures.items():
-        try:
+        with _about(f"The figure {name}"):
             if isinstance(figure, Figure):
                 labelled[name] = _labelled_figure(figure, layout, study)
             elif isinstance(figure, Pictures):
                 labelled[name] = replace(figure, levels=_labels(figure.levels, layout))
-        except Mistake as mistake:
-            raise Mistake(f"The figure {name}: {mistake}") from None
     return labelled
 
 
-def _labelled(claim: Claim, layout: Layout, study: str) -> Claim:
+@contextmanager
+def _about(subject: str) -> Iterator[None]:
     try:
-        return claim.with_scores(partial(_labelled_score, layout=layout, study=study))
+        yield
     except Mistake as mistake:
-        raise Mistake(f"The claim {claim.id}: {mistake}") from None
+        raise Mistake(f"{subject}: {mistake}") from None
 
 
 def _labelled_figure(figure: Figure, layout: Layout, study: str) -> Figure:
     figure = figure.with_scores(partial(_labelled_score, layout=layout, study=study))
-    if all(score.study is None for _, score in figure.series):
-        for factor in (factor for factor in figure.by if factor not in layout.factors):
-            raise unknown("factor", factor, layout.factors)
+    foreign = [factor for factor in figure.by if factor not in layout.factors]
+    if foreign and all(score.study is None for _, score in figure.series):
+        raise unknown("factor", foreign[0], layout.factors)
     pictures = [replace(sheet, levels=_labels(sheet.levels, layout)) for sheet in figure.pictures]
     return replace(figure, pictures=pictures)
 

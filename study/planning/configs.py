@@ -24,9 +24,9 @@ def values_in(value: Any, closed: tuple[type, ...] = (Stage,)) -> Iterator[Any]:
 
 def definitions_in(value: Any) -> list[Any]:
     """The functions and classes that it holds, and the classes of the objects."""
-    typed = (own for own in values_in(value) if not isinstance(own, Stage))
-    found = (type(own) if is_config(own) or _is_record(own) else own for own in typed)
-    return [own for own in found if inspect.isfunction(own) or isinstance(own, type)]
+    held = (part for part in values_in(value) if not isinstance(part, Stage))
+    found = (type(part) if is_config(part) or _is_record(part) else part for part in held)
+    return [part for part in found if inspect.isfunction(part) or isinstance(part, type)]
 
 
 def _is_record(value: Any) -> bool:
@@ -85,10 +85,10 @@ def adapter_of(config_type: type, name: str) -> TypeAdapter[Any]:
 
 @functools.cache
 def takes_floats(config_type: type, name: str) -> bool:
-    """And no ints, so that 1 in this field means 1.0."""
+    """Whether the field takes floats and no ints, so that 1 in it means 1.0."""
 
     def leaves(hint: Any) -> list[Any]:
-        return [leaf for own in typing.get_args(hint) for leaf in leaves(own)] or [hint]
+        return [leaf for argument in typing.get_args(hint) for leaf in leaves(argument)] or [hint]
 
     found = leaves(hints_of(config_type).get(name))
     return any(leaf is float for leaf in found) and not any(leaf is int for leaf in found)

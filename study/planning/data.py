@@ -12,7 +12,7 @@ from study.spec.inputs import Data, Prepared, PreparedData
 
 
 def fingerprints(data: PreparedData) -> dict[str, str]:
-    """By name. Sets that share a name, such as random images of two sizes, share an entry."""
+    """Fingerprints by name. Sets of one name, as random images of two sizes, share an entry."""
     named = defaultdict(set)
     for source, ready in data.items():
         named[ready.name or source.name].add(ready.fingerprint)
@@ -48,21 +48,21 @@ def by_reason(missing: Mapping[Data, str]) -> list[str]:
     names: dict[str, dict[str, None]] = defaultdict(dict)
     for data, why in missing.items():
         names[why][data.name] = None
-    return [f"{', '.join(own)}: {why}" for why, own in names.items()]
+    return [f"{', '.join(sets)}: {why}" for why, sets in names.items()]
 
 
 def offered_stand_ins(grid: Grid) -> dict[str, dict[Data, Data]]:
-    """By what --stand-in calls them: the levels that they would replace, and themselves."""
+    """For each name that --stand-in takes, the stand-in of each level that it would replace."""
     levels = (level for _, given in grid.declared if type(given) is not range for level in given)
     offered: dict[str, dict[Data, Data]] = defaultdict(dict)
-    for data in levels:
-        for other in data.stand_ins if isinstance(data, Data) else ():
+    for data in (level for level in levels if isinstance(level, Data)):
+        for other in data.stand_ins:
             offered[other.collection][data] = other
     return dict(offered)
 
 
 def with_stand_ins(grid: Grid, swaps: dict[Data, Data]) -> Grid:
-    """Only levels are replaced, so that the table names what was really used."""
+    """The grid with these levels replaced, so that the table names what was really used."""
 
     def swapped(level: Any) -> Any:
         return swaps.get(level, level) if isinstance(level, Data) else level

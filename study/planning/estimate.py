@@ -25,7 +25,7 @@ class Estimate:
 
 
 def estimate(plan: Plan, jobs: list[Job], slots: int) -> Estimate | None:
-    """None if some training can be neither looked up nor rehearsed."""
+    """The estimate, or None if some training can be neither looked up nor rehearsed."""
     forecast, sizes, basis = forecast_from_store([plan]), {}, set()
     steps = [step for job in jobs for step in job.steps]
     for task, call in steps:

@@ -111,12 +111,12 @@ def _unusual(value: Any, path: str, all_floats: bool) -> Iterator[str]:
             yield f"{path} {float(value)!r}"
     elif is_config(value) and not isinstance(value, Stage):
         for field in dataclasses.fields(value):
-            own, floats = getattr(value, field.name), takes_floats(value.__class__, field.name)
+            held, floats = getattr(value, field.name), takes_floats(value.__class__, field.name)
             was = field.metadata.get(VALUE_BEFORE_ADDED)
-            as_before = VALUE_BEFORE_ADDED in field.metadata and repr(own) == repr(was)
-            is_location = isinstance(value, Data) and isinstance(own, PurePath)
+            as_before = VALUE_BEFORE_ADDED in field.metadata and repr(held) == repr(was)
+            is_location = isinstance(value, Data) and isinstance(held, PurePath)
             if not (as_before or is_location or ONLY_A_NAME in field.metadata):
-                yield from _unusual(own, f"{path}.{field.name}", floats)
+                yield from _unusual(held, f"{path}.{field.name}", floats)
     elif inspect.ismethod(value):
         yield f"{path} of {qualified_name(value.__self__)}"
     elif isinstance(value, tuple | list | range | set | frozenset | Mapping | PurePath | Enum):

@@ -14,7 +14,7 @@ from study.spec.paths import expanded
 SCRIPTS = (".py", ".sh", ".r", ".jl", ".m", ".js", ".lua")
 SEARCH_PATHS = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
 SMALL_BYTES = 2**24
-"""So much of a file or a folder is copied into a trial's folder."""
+"""The most of a file or a folder that is copied into a trial's folder."""
 MOST_FILES = 5000
 """A folder with more is linked as a whole."""
 
@@ -82,7 +82,7 @@ class Invocation:
         return next(filter(os.path.isfile, [Path(f"{stem}.py"), stem / "__main__.py"]), None)
 
     def _name_in(self, word: str, place: int) -> str | None:
-        """As in `data`, `--data=data` or `DATA=data`."""
+        """The path in a word such as `data`, `--data=data` or `DATA=data`."""
         if place == self.start:
             return word if "/" in word and (is_relative(word) or is_script(word)) else None
         key, equals, value = word.partition("=")
@@ -137,7 +137,7 @@ def is_small(path: Path) -> bool:
 
 
 def few_files(path: Path) -> list[Path] | None:
-    """None if there are too many."""
+    """The files at a path, or None if there are too many."""
     every = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
     files = list(islice(every, MOST_FILES + 1)) if path.is_dir() else [path]
     return files if len(files) <= MOST_FILES else None

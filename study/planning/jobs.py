@@ -25,7 +25,7 @@ class Prelude:
 
     @functools.lru_cache(maxsize=1)  # noqa: B019
     def run(self, snapshot: object) -> None:
-        """Once for as long as the snapshot and the prelude stay the same."""
+        """The prelude runs once, for as long as it and the snapshot stay the same."""
         for module in self.modules:
             importlib.import_module(module)
         if self.main:
@@ -40,7 +40,7 @@ class Call:
 
     function: str
     config: Any
-    """Described."""
+    """The config as JSON, from `describe`."""
     data: dict[str, str]
     code: str
     """A hash of its planned inputs, and of its stage's."""
@@ -67,7 +67,7 @@ class Job:
     start: Record | None = None
     """The result whose weights its first step starts from or scores."""
     mark: str = ""
-    """Ends the version of a result that is made a second time, so that a study can choose."""
+    """The ending of a result's version if it is made again, so that a study can choose."""
     kept_code: str = ""
     """Code whose checkpoint --keep-results lets it resume."""
 
@@ -85,8 +85,13 @@ class Job:
         return self.steps[0][0].trains
 
     @property
+    def stage(self) -> Task | None:
+        """The stage whose weights it needs, if it trains."""
+        return self.training.after if self.trains else None
+
+    @property
     def cost(self) -> Cost:
-        """Of its training."""
+        """The cost of the job's training."""
         return self.steps[0][1].cost if self.trains else Cost(units=0.0)
 
     @property

@@ -48,7 +48,7 @@ class Loaded:
     snapshot: Snapshot
     path: Path | None = None
     arguments: dict[str, Any] = field(default_factory=dict)
-    """Of `space`, if it is a function."""
+    """The arguments of `space`, if it is a function."""
     set_by_space: set[str] = field(default_factory=set)
     """The variables that calling it changed."""
     set_by_config: set[str] = field(default_factory=set)
@@ -71,14 +71,14 @@ class Loaded:
 
     @contextmanager
     def watching_settings(self) -> Iterator[None]:
-        modules = [*self.snapshot.own_modules, *[MAIN] * (self.path is None)]
+        modules = self.snapshot.own_modules + ([] if self.path else [MAIN])
         before = settings_in(modules)
         yield
         after = settings_in(modules)
         self.set_by_config |= {path[1] for path in before if before[path] != after.get(path)}
 
     def space_call(self, words: frozenset[str]) -> bytes:
-        """For a worker to repeat, if this code reads a variable that the call has set."""
+        """The call of `space` for a worker to repeat, if these words read a variable it set."""
         if read := sorted(words & self.set_by_config):
             raise Mistake(
                 f"The config function sets {read[0]}, which the trial's code reads. A trial sees "
@@ -165,6 +165,6 @@ def _explain(error: BaseException, names: dict[str, object]) -> str:
         r"(\w+)\.__init__\(\) got an unexpected keyword argument '(\w+)'.*", str(error)
     )
     if keyword and dataclasses.is_dataclass(owner := names.get(keyword[1])):
-        fields = [own.name for own in dataclasses.fields(owner)]
+        fields = [setting.name for setting in dataclasses.fields(owner)]
         return str(unknown(f"{keyword[1]} field", keyword[2], fields))
     return f"{type(error).__name__}: {error}"

@@ -72,16 +72,15 @@ def _plan(given: Given, request: Request, owners: Owners) -> Plan:
         offer = f"\nThis space takes --set {', '.join(loaded.arguments)}."
         raise Mistake(f"{mistake}{offer if loaded.arguments else ''}") from None
     for pair in layout.twins:
-        one, other = (resolver.resolve(Levels(levels | corners[0])) for levels in pair)
-        if unseen_types([getattr(one, "config", one)]) != unseen_types(
-            [getattr(other, "config", other)]
-        ):
+        twins = (resolver.resolve(Levels(levels | corners[0])) for levels in pair)
+        one, other = (unseen_types([getattr(twin, "config", twin)]) for twin in twins)
+        if one != other:
             raise look_alike(*pair)
     with loaded.running():
         claims = [claim for levels, _ in layout.rows for claim in space.claims_at(levels, scale)]
 
     first = resolver.point(Levels(rows[0].levels | corners[0]))
-    arguments = {name: own for name, own in loaded.arguments.items() if name in request.set}
+    arguments = {name: value for name, value in loaded.arguments.items() if name in request.set}
     head = Manifest(
         study=study,
         space=path.stem if path else IN_MEMORY,
@@ -105,11 +104,8 @@ def _plan(given: Given, request: Request, owners: Owners) -> Plan:
         words=dict(space.words),
         question=_question(loaded),
     )
-    builder = CellBuilder(
-        resolver,
-        Ownership(owners, loaded.snapshot, study, scale),
-        project_of(loaded.snapshot, owners.files),
-    )
+    ownership = Ownership(owners, loaded.snapshot, study, last)
+    builder = CellBuilder(resolver, ownership, project_of(loaded.snapshot, owners.files))
     design: Design
     if ranges:
         # Imported here, so that a grid does not wait for Optuna.
@@ -125,7 +121,7 @@ def _plan(given: Given, request: Request, owners: Owners) -> Plan:
 
 
 def _rule(request: Request, last: Manifest | None) -> Sequential | None:
-    """Once results have chosen the seeds, the rule stays, until --seeds fixes their number."""
+    """The sequential rule. Once results have chosen the seeds it stays, until --seeds ends it."""
     before = last.sequential if last else None
     if not request.until_decided:
         return None if request.seeds else before
@@ -134,7 +130,7 @@ def _rule(request: Request, last: Manifest | None) -> Sequential | None:
 
 
 def _join(plans: list[Plan]) -> None:
-    """So that a claim of one study can ask for seeds in another."""
+    """Make the designs peers, so that a claim of one study can ask for seeds in another."""
     claims = [claim for plan in plans for claim in plan.manifest.claims]
     read = {score.study for claim in claims for score in claim.scores}
     peers: dict[str, SequentialDesign] = {}
@@ -146,9 +142,9 @@ def _join(plans: list[Plan]) -> None:
                 f"--until-decided adds seeds until claims are decided, and {study} has no claims. "
                 "Give its space some, or leave the flag out."
             )
-        for claim in (claim for claim in plan.manifest.claims if claim.first_look > rule.cap):
+        if late := next((c for c in plan.manifest.claims if c.first_look > rule.cap), None):
             raise Mistake(
-                f"--max-seeds must be {claim.first_look} or more, the first look of {claim.id}."
+                f"--max-seeds must be {late.first_look} or more, the first look of {late.id}."
             )
         peers[study], plan.design.peers = plan.design, peers
 
@@ -164,7 +160,7 @@ def _unless_absolute(typed: Any, in_its_place: str) -> str:
 
 def _fields(request: Request, loaded: Loaded, layout: Layout) -> dict[str, Any]:
     """The settings that are meant for the configs."""
-    fields = {field: own for field, own in request.set.items() if field not in loaded.arguments}
+    fields = {name: value for name, value in request.set.items() if name not in loaded.arguments}
     for field in fields:
         if field in layout.factors:
             raise Mistake(f"{field!r} is a factor, so --set cannot fix it. Use --only {field}=...")

@@ -48,16 +48,16 @@ def parse_setting(config: Any, path: str, text: Any) -> Any:
 def arguments_for(function: Callable[..., Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """Each of its arguments: what --set gives, in the annotation's type, or else the default."""
     hints, arguments = typing.get_type_hints(function), {}
-    for name, own in inspect.signature(function).parameters.items():
+    for name, parameter in inspect.signature(function).parameters.items():
         if name in settings:
-            typed = own.default is not own.empty and own.default is not None
-            hint = hints.get(name, type(own.default) if typed else str)
+            typed = parameter.default is not parameter.empty and parameter.default is not None
+            hint = hints.get(name, type(parameter.default) if typed else str)
             holder = dataclasses.make_dataclass("Arguments", [(name, hint)])
             arguments[name] = _parsed(holder, name, name, settings[name])
-        elif own.default is own.empty:
+        elif parameter.default is parameter.empty:
             raise Mistake(f"This space needs --set {name}=...")
         else:
-            arguments[name] = own.default
+            arguments[name] = parameter.default
     return arguments
 
 

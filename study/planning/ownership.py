@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,28 +11,30 @@ from study.planning.code.snapshot import Snapshot
 from study.planning.configs import definitions_in
 from study.planning.identity import content_hash, unseen_types
 from study.store.catalog import Catalog
-from study.store.listing import last_manifest
+from study.store.manifest import Manifest
 from study.store.owners import Owner, Owners
 
 
 class Ownership:
-    def __init__(self, owners: Owners, snapshot: Snapshot, study: str, scale: str) -> None:
+    def __init__(
+        self, owners: Owners, snapshot: Snapshot, study: str, last: Manifest | None
+    ) -> None:
         self._owners, self._files, self._snapshot = owners, owners.files, snapshot
-        self._study, self._scale = study, scale
+        self._study, self._last = study, last
 
     def extension(self, question: str, asked: list[Any], code: str, plain: list[str]) -> str:
         """What to extend the `plain` ids with: nothing, unless they answer another question."""
         types, place = content_hash(unseen_types(asked)), self._place(asked)
-        own, known = Owner(question, types, place, code, self._study), self._owners.of(question)
-        if (likest := max(known, key=own.likeness, default=None)) and own.likeness(likest):
-            return likest.extension
-        taken = any(not other.extension for other in known) or self._held_by_another(own, plain)
+        asker, known = Owner(question, types, place, code, self._study), self._owners.of(question)
+        if alike := list(filter(asker.is_like, known)):
+            return max(alike, key=asker.likeness).extension
+        taken = any(not other.extension for other in known) or self._held_by_another(asker, plain)
         extension = content_hash([types, place, self._study]) if taken else ""
-        self._owners.add(Owner(question, types, place, code, self._study, extension))
+        self._owners.add(replace(asker, extension=extension))
         return extension
 
     def _place(self, asked: list[Any]) -> str:
-        """From the results folder, so that a project may move with its results."""
+        """A hash of the user's paths, seen from the results, so that the two may move together."""
         modules = {definition.__module__ for definition in definitions_in(asked)}
         paths = [self._snapshot.paths[name] for name in modules & {*self._snapshot.own_modules}]
         if MAIN in modules:
@@ -53,5 +56,4 @@ class Ownership:
 
     @cached_property
     def _listed(self) -> set[str]:
-        last = last_manifest(self._files, self._study, self._scale)
-        return set(last.trials if last else ())
+        return set(self._last.trials if self._last else ())

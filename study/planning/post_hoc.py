@@ -33,7 +33,11 @@ def _search_changed(last: Manifest, now: Manifest, catalog: Catalog) -> bool:
     """Until a confirmation, a search has shown no test result, and a change biases nothing."""
     if not any(cell.first_seed and catalog.attempts_at(cell.trials[0]) for cell in last.cells):
         return False
-    sizes = {(own.search.budget, own.search.confirm) for own in (last, now) if own.search}
+    sizes = {
+        (manifest.search.budget, manifest.search.confirm)
+        for manifest in (last, now)
+        if manifest.search
+    }
     return len(sizes) > 1 or not {*last.search_ids} <= {*now.search_ids}
 
 

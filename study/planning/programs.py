@@ -18,7 +18,7 @@ from study.spec.command import Command
 from study.spec.errors import Mistake
 
 ANY_SEED = 918273645
-"""Stands for the seed in a file's name."""
+"""A number that stands for the seed in a file's name."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Program:
 
     command: Command
     home: Path
-    """Where its relative paths start."""
+    """The folder from which the command's relative paths start."""
     inputs: tuple[Path, ...]
     """What the line and `uses` name, without `writes` and the interpreter."""
     copied: tuple[str, ...]
@@ -35,7 +35,7 @@ class Program:
 
     @property
     def name(self) -> str:
-        """It enters the trials' ids."""
+        """The command's name, which enters the trials' ids."""
         options = {"pattern": self.command.pattern, "metrics_file": self.command.metrics_file}
         given = "".join(f" {option}={value}" for option, value in options.items() if value)
         return f"study.Command({shlex.join(self.command.words)}{given})"

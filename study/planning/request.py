@@ -14,7 +14,7 @@ from study.spec.paths import expanded
 DEFAULT_RESULTS = "results"
 RESULTS_HELP = "The results folder, or an address such as s3://bucket."
 LOGGERS = {"tensorboard": "tensorboardX", "mlflow": "mlflow", "wandb": "wandb"}
-"""With the module that each needs."""
+"""Each logger's name, and the module that it needs."""
 
 
 def _option(default: Any, takes: str | None, help: str) -> Any:
@@ -89,7 +89,7 @@ class Request:
 
     @property
     def cpus(self) -> float:
-        """Of a trial that has no GPU."""
+        """The CPUs of a trial that has no GPU."""
         return self.cpus_per_trial or 1.0
 
     @property

@@ -47,7 +47,7 @@ class Resolver:
     def rows(
         self, layout: Layout, corners: list[dict[str, Any]]
     ) -> tuple[list[Row], list[LeftOutCell]]:
-        """Those that can run, given the scale, --only and the data, which is prepared here.
+        """The rows that can run, given the scale, --only and the data, which is prepared here.
 
         A search's `corners` are tried in each row, so that a mistake shows before any trial.
         """
@@ -59,19 +59,19 @@ class Resolver:
                 left_out.append(LeftOutCell(labels, str(resolved.reason)))
                 continue
             self._rows[id(first)] = first, resolved
-            data = [data for own in [resolved, *map(self.point, others)] for data in own.data]
-            found.append((levels, labels, picked, data))
-        if not (wanted := [data for *_, picked, data in found if picked]):
+            sets = [data for point in [resolved, *map(self.point, others)] for data in point.data]
+            found.append((levels, labels, picked, sets))
+        if not (wanted := [sets for *_, picked, sets in found if picked]):
             raise Mistake(f"No cell is left to run at {self._scale} scale: {left_out[0].reason}.")
         needed = self._to_fetch(wanted)
-        named = [own for *_, data in found for own in data]
+        named = [data for *_, sets in found for data in sets]
         self.unpicked = set(named).difference(*wanted)
         self.prepare(named, needed)
         rows = []
-        for place, (levels, labels, picked, data) in enumerate(found):
-            absent = [own for own in data if own in self.missing]
+        for place, (levels, labels, picked, sets) in enumerate(found):
+            absent = [data for data in sets if data in self.missing]
             if absent and not (request.dry_run and needed.issuperset(absent)):
-                blamed = max(absent, key=lambda own: own.optional)
+                blamed = max(absent, key=lambda data: data.optional)
                 left_out.append(LeftOutCell(labels, f"they need {blamed.name}"))
             else:
                 self.awaited.update(absent)
@@ -114,12 +114,12 @@ class Resolver:
     def _to_fetch(self, rows: list[list[Data]]) -> set[Data]:
         """The data of the rows that will run: those whose optional sets are there."""
         root = self._request.data_root
-        optional = dict.fromkeys(own for data in rows for own in data if own.optional)
+        optional = dict.fromkeys(data for sets in rows for data in sets if data.optional)
         absent = {data: why for data in optional if (why := data.missing(root))}
-        able = [data for data in rows if not absent.keys() & data]
+        able = [sets for sets in rows if not absent.keys() & sets]
         if not able and not self._request.dry_run:
             raise Mistake("\n".join(by_reason(absent)))
-        return {own for data in able or rows for own in data}
+        return {data for sets in able or rows for data in sets}
 
     def _config(self, levels: Levels) -> Any:
         given = self.loaded.space.config
@@ -131,19 +131,19 @@ class Resolver:
             raise Mistake(f"The config function must return a dataclass instance, not {config!r}.")
         return config
 
-    def _check_what_selects(self, own: Resolved) -> None:
+    def _check_what_selects(self, point: Resolved) -> None:
         search = self.loaded.space.search
-        readers = [("The selection rule", metric) for metric in own.selection.metrics]
+        readers = [("The selection rule", metric) for metric in point.selection.metrics]
         readers += [("The search", metric) for metric in (search.objectives if search else ())]
         for reader, metric in readers:
-            makers = [own.config, *map(own.evaluations.get, own.evaluations_behind(metric))]
+            makers = [point.config, *map(point.evaluations.get, point.evaluations_behind(metric))]
             refuse_test_metric(reader, metric, _reads_test_data(makers, metric))
-        for metric in search.objectives if search and search.early_stopping else ():
-            if own.evaluations_behind(metric):
-                raise Mistake(
-                    f"Early stopping needs {metric!r} at each epoch, and an evaluation comes last."
-                )
-        config = own.config
+        judged = search.objectives if search and search.early_stopping else ()
+        if metric := next(filter(point.evaluations_behind, judged), ""):
+            raise Mistake(
+                f"Early stopping needs {metric!r} at each epoch, and an evaluation comes last."
+            )
+        config = point.config
         while stage := stage_of(config):
             config, reader = stage.config, f"The selection rule of the stage {stage.name!r}"
             for metric in stage.selection.metrics:
@@ -151,7 +151,7 @@ class Resolver:
 
 
 def _reads_test_data(makers: list[Any], metric: str) -> bool:
-    return any(isinstance(own, Plannable) and own.reads_test_data(metric) for own in makers)
+    return any(isinstance(maker, Plannable) and maker.reads_test_data(metric) for maker in makers)
 
 
 def _checked_data_sets(value: Any) -> Iterator[Data]:

@@ -53,7 +53,7 @@ class Epochs:
         self._is_starting = True
 
     def settled(self, has_ended: bool) -> History:
-        """Without the open epoch, if it may be a running mean that early stopping would judge."""
+        """The history, less an open epoch that may be a running mean: early stopping judges it."""
         if has_ended and self._early:
             epoch = max(self.history, default=1)
             return self.history | {epoch: self.history.get(epoch, {}) | self._early}

@@ -23,7 +23,7 @@ class Placement:
     slots: int
     """How many can run at once."""
     nodes: int | None = None
-    """Of a cluster that it has joined."""
+    """The nodes of a cluster that the launch has joined."""
     notes: tuple[str, ...] = ()
     dashboard: str = ""
     token_file: str = ""
@@ -44,7 +44,7 @@ class Listener(Protocol):
     def placed(self, placement: Placement) -> None: ...
 
     def progressed(self, progress: "Progress") -> None:
-        """Called from another thread too."""
+        """The listener hears this from another thread too."""
 
     def failed(self, task: "Task", failure: "Failure") -> None: ...
 

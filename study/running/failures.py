@@ -14,9 +14,9 @@ CRASHES = {
     "Floating": "SIGFPE",
     "Illegal instruction": "SIGILL",
 }
-"""As the interpreter's last words begin."""
+"""Each crash's signal, by how the interpreter's last words begin."""
 LAST_LINES = 20
-OWN_CODE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[1]
 OUT_OF_MEMORY = re.compile(
     r"OutOfMemoryError|\bMemoryError|out of memory|can't allocate memory|low on memory", re.I
 )
@@ -27,11 +27,11 @@ class StorageError(Exception):
 
 
 class ProgramFailed(Exception):
-    """Its arguments are the cause, and the program's last lines."""
+    """A command failed. The arguments are the cause, and the program's last lines."""
 
 
 class TimedOut(BaseException):
-    """It passes a trainable's `except Exception`."""
+    """A trial ran out of time. This passes a trainable's `except Exception`."""
 
 
 def failure_from(error: BaseException) -> Failure:
@@ -41,13 +41,13 @@ def failure_from(error: BaseException) -> Failure:
         cause, lines = error.args[0], "\n".join(error.args[1])
         return Failure("out of memory" if OUT_OF_MEMORY.search(cause) else "error", cause, lines)
     frames = traceback.extract_tb(error.__traceback__)
-    in_store = bool(frames) and any(Path(f.filename).parent == OWN_CODE / "store" for f in frames)
+    in_store = bool(frames) and any(Path(f.filename).parent == PACKAGE / "store" for f in frames)
     if isinstance(error, StorageError) or (isinstance(error, OSError) and in_store):
         return Failure("storage", f"the results folder failed: {error}")
 
     described = traceback.TracebackException.from_exception(error)
     described.stack[:] = [
-        f for f in described.stack if not Path(f.filename).is_relative_to(OWN_CODE)
+        f for f in described.stack if not Path(f.filename).is_relative_to(PACKAGE)
     ]
     text = "".join(described.format()).rstrip() if described.stack else ""
     summary = f"{type(error).__name__}: {error}".strip().splitlines()[0].removesuffix(":")
@@ -63,10 +63,10 @@ def failure_from(error: BaseException) -> Failure:
 def failure_from_loss(
     cause: str, times: int, log: str, timeout: float | None, overdue: bool
 ) -> Failure:
-    """Of a worker that vanished, from Ray's words and from its own last ones."""
+    """The failure of a worker that vanished, from Ray's words and from its own last ones."""
     # The frames below the user's are ours and Ray's, and the list of modules is no help.
     said = re.split(
-        rf'^  File "{re.escape(str(OWN_CODE))}/running/|^Extension modules', log, flags=re.M
+        rf'^  File "{re.escape(str(PACKAGE))}/running/|^Extension modules', log, flags=re.M
     )[0]
     last_words = "\n".join(said.strip().splitlines()[-LAST_LINES:])
     if timeout and (overdue or re.search(r"Timeout \([\d:.]+\)!\nThread ", log)):

@@ -93,7 +93,7 @@ def _kill_family(leader: int) -> None:
 
 
 def _members(leader: int) -> list[psutil.Process]:
-    """Its descendants, and those of its session that it has not adopted."""
+    """The leader's descendants, and the processes of its session that it has not adopted."""
     found = []
     with suppress(psutil.Error):
         found += psutil.Process(leader).children(recursive=True)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from operator import attrgetter
 from typing import Protocol
 
 from study.planning.forecast import forecast_from_store
@@ -19,7 +20,7 @@ from study.running.tracker import Tracker
 from study.running.tune.executor import OnTune
 from study.store.cleanup import clear_finished_leftovers
 from study.store.heartbeat import Heartbeat, launching, write_heartbeat
-from study.store.layout import Launched, make_writable, reason
+from study.store.layout import make_writable, reason
 from study.store.table import StudyTable
 
 REFRESH_SECONDS = 0.5
@@ -35,7 +36,7 @@ class Executor(Protocol):
 
 
 def launch(plans: list[Plan], listener: Listener) -> bool:
-    """True if every trial has its result, but for those that --hours left no time for."""
+    """Whether every trial has its result, but for those that --hours left no time for."""
     files, request = plans[0].files, plans[0].request
     deadline = time.time() + 3600 * (request.hours or math.inf)
     executor: Executor = Inline() if request.inline else OnTune(request)
@@ -43,12 +44,13 @@ def launch(plans: list[Plan], listener: Listener) -> bool:
     shorten_temporary_folder()
     with ExitStack() as stack:
         for plan in plans:
-            study = Launched(plan.manifest.study, plan.manifest.scale)
-            stack.enter_context(launching(files, study, listener.noted))
+            stack.enter_context(launching(files, plan.manifest.launched, listener.noted))
         stack.callback(executor.stop)
         plans[0].owners.store()
         groups = in_groups(plans)
-        went_well = [_run(own, executor, listener, deadline, own is groups[-1]) for own in groups]
+        went_well = [
+            _run(group, executor, listener, deadline, last=group is groups[-1]) for group in groups
+        ]
     return all(went_well)
 
 
@@ -77,9 +79,9 @@ def _run(
         plan.store()
     try:
         if placements:
-            listener.placed(placement := max(placements, key=lambda own: (own.gpus, own.cpus)))
+            listener.placed(placement := max(placements, key=attrgetter("gpus", "cpus")))
             tracker = Tracker(forecast_from_store(plans), placement.slots)
-            every = [job for own in jobs.values() for job in own]
+            every = [job for plan in plans for job in jobs[plan]]
             _run_jobs(Scheduler(plans, every, tracker, listener, deadline), executor, placement)
         if last:
             executor.stop()
@@ -120,14 +122,14 @@ def _finished(plan: Plan) -> bool:
 def _telling_progress(
     plans: list[Plan], tracker: Tracker, placement: Placement, listener: Listener
 ) -> Iterator[None]:
-    """From a thread, so that the news goes on while an inline trial has the main one."""
+    """Progress is told from a thread, since an inline trial has the main one."""
     over = threading.Event()
 
     def tell() -> None:
         while True:
             progress = tracker.progress()
-            running = [own.job.trial for own in progress.running]
-            silent = [own.job.trial for own in progress.running if own.silent_for]
+            running = [trial.job.trial for trial in progress.running]
+            silent = [trial.job.trial for trial in progress.running if trial.silent_for]
             heartbeat = Heartbeat(running, progress.seconds_left, placement.dashboard, silent)
             for plan in plans:
                 write_heartbeat(plan.files, plan.manifest, heartbeat)

@@ -20,10 +20,10 @@ from study.store.text import decode_text
 EVENTS = "tfevents"
 STEP = "step"
 GROUPINGS = ("split", "phase", "mode", "stage", "set", "subset", "dataset", "metric", "tag")
-"""Such a column says what its row's numbers are of, and so enters their names."""
+"""Columns that say what a row's numbers are of, and so enter their names."""
 
 Contents = dict[str, list[Row]]
-"""By file."""
+"""The rows of each file."""
 
 
 class FileReports:
@@ -98,7 +98,7 @@ class FileReports:
 
 
 def _new(before: list[Row], after: list[Row]) -> list[Row]:
-    """All of them, if the file was written anew. As text, NaN equals NaN."""
+    """The new rows: all, if the file was written anew. As text, NaN equals NaN."""
     kept = json.dumps(after[: len(before)], sort_keys=True) == json.dumps(before, sort_keys=True)
     return after[len(before) :] if kept else after
 

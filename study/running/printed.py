@@ -83,12 +83,14 @@ def _json_object(line: str) -> dict[str, Any] | None:
 
 
 def _python_dict(line: str, prefix: str = "") -> Iterator[tuple[str, float]]:
-    """Its numbers may be in quotes, as Hugging Face's Trainer prints them."""
+    """The numbers of a printed dict. Hugging Face's Trainer puts them in quotes."""
     try:
         tree = ast.parse(line, mode="eval").body if line.startswith("{") else None
     except (SyntaxError, ValueError):
         return
-    for key, node in zip(tree.keys, tree.values, strict=True) if isinstance(tree, ast.Dict) else ():
+    if not isinstance(tree, ast.Dict):
+        return
+    for key, node in zip(tree.keys, tree.values, strict=True):
         if isinstance(key, ast.Constant):
             yield from _python_dict(text := ast.unparse(node), f"{prefix}{key.value!s}/")
             if (value := _number_in(text)) is not None:

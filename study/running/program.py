@@ -30,7 +30,7 @@ from study.spec.trial import Trial
 
 THREAD_SETTINGS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 NOTES = ".reports"
-"""In a trial's folder: what its attempts have reported."""
+"""The file in a trial's folder that holds what its attempts have reported."""
 REFUSAL = re.compile(r"FileExistsError|File exists|already exists")
 LOOK_SECONDS = 0.2
 WORK_PER_LOOK = 20
@@ -46,22 +46,22 @@ Reports = PrintedReports | FileReports
 def run_program(
     program: Program, config: Any, trial: Trial, threads: int, folder: Path | None
 ) -> None:
-    """With no `folder`, the program gets a temporary one."""
+    """The program runs in `folder`, or else in a temporary one."""
     last: deque[str] = deque(maxlen=LAST_LINES)
     with tempfile.TemporaryDirectory(prefix="command-") as scratch:
         folder = (folder or Path(scratch, "folders", "trial")).resolve()
         try:
             invocation = Invocation(program.command, config, trial.seed, program.home).settle()
             workdir = Workdir(invocation, folder)
-            run = partial(_run, invocation, workdir, trial, threads, Path(scratch), last)
-            reports, state = _reports(invocation, workdir), trial.resume()
+            run = partial(_run, workdir, trial, threads, Path(scratch), last)
+            reports, state = _reports(workdir), trial.resume()
             resumes = state is not None and folder.exists() and reports.resume(state)
             status = run(reports) if resumes else None
             # Some programs refuse to start where their output already is.
             if status is None or (status and last and REFUSAL.search(last[-1])):
                 if folder.exists():
                     shutil.rmtree(folder)
-                resumes, status = False, run(_reports(invocation, workdir))
+                resumes, status = False, run(_reports(workdir))
         except Mistake as mistake:
             raise ProgramFailed(str(mistake), last) from None
         if status:
@@ -72,23 +72,18 @@ def run_program(
         workdir.tidy()
 
 
-def _reports(invocation: Invocation, workdir: Workdir) -> Reports:
+def _reports(workdir: Workdir) -> Reports:
+    invocation = workdir.invocation
     if not (name := invocation.metrics_file):
         return PrintedReports(invocation.command.pattern, workdir.folder / NOTES)
     return FileReports(name, workdir.stand_in(invocation.path(name)), workdir.folder)
 
 
 def _run(
-    invocation: Invocation,
-    workdir: Workdir,
-    trial: Trial,
-    threads: int,
-    scratch: Path,
-    last: deque[str],
-    reports: Reports,
+    workdir: Workdir, trial: Trial, threads: int, scratch: Path, last: deque[str], reports: Reports
 ) -> int:
     workdir.fill()
-    words, state = workdir.words(), reports.begin()
+    invocation, words, state = workdir.invocation, workdir.words(), reports.begin()
     trial.output.history.clear()
     trial.save_progress(state)
     with ExitStack() as stack:
@@ -144,7 +139,7 @@ def _port() -> Iterator[int]:
 
 @contextmanager
 def _terminal() -> Iterator[str]:
-    """It has a size, for `stty size`, and reading it gives the end of input at once."""
+    """A terminal that has a size, for `stty size`, and gives the end of input at once."""
     ours, theirs = os.openpty()
     with os.fdopen(ours), os.fdopen(theirs):
         termios.tcsetwinsize(theirs, (24, 100))
@@ -179,7 +174,7 @@ def _environment(
 
 
 def _lines(process: Guarded) -> Iterator[list[str]]:
-    """Those that have come since the last look, which may be none."""
+    """The lines that have come since each last look, which may be none."""
     with selectors.DefaultSelector() as waiting:
         for stream in filter(None, (process.stdout, process.stderr)):
             waiting.register(stream, selectors.EVENT_READ, bytearray())

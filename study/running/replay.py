@@ -1,18 +1,18 @@
 """Running one trial again in this process, for a debugger. Nothing is stored."""
 
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 from study.planning.plan import Plan
+from study.running.calling import Caller, kept_weights, scores_from
 from study.running.gpus import gpu_fault
 from study.running.surroundings import as_a_script_of_its_own
-from study.running.worker import Worker, kept_weights, scores_from
 from study.spec.errors import Mistake, unknown
 from study.spec.selection import History
 from study.spec.trial import CutShort, Output
 from study.spec.wording import count
 from study.store.records import Record
-from study.store.tasks import Task, graph_of
+from study.store.tasks import Task, study_graph
 
 Say = Callable[[str], None]
 
@@ -22,11 +22,9 @@ def replay(plans: list[Plan], trial: str, say: Say) -> str | None:
     plan, (training, *evaluations) = _find(plans, trial)
     output, same = _train(plan, training, say)
     for task in evaluations if output.weights else ():
-        with _worker(plan, training).calling(task, plan.calls[task.key], output.weights) as (
-            _,
-            run,
-        ):
-            scores = scores_from(run())
+        calling = _caller(plan, training).calling(task, plan.calls[task.key], output.weights)
+        with calling as (_, evaluate):
+            scores = scores_from(evaluate())
         say(f"{task.name}: {_listed(scores)}")
         same &= _same(plan, task, {output.weights_epoch or 0: scores})
     if (stored := _stored(plan, training)) is None:
@@ -43,7 +41,7 @@ def _find(plans: list[Plan], start_of_id: str) -> tuple[Plan, list[Task]]:
     known: list[str] = []
     for plan in plans:
         plan.read_store()
-        graph = graph_of(plan.manifest.cells, plan.manifest.selection)
+        graph = study_graph(plan.manifest)
         if len(matches := [key for key in graph if key.startswith(start_of_id)]) == 1:
             plan.loaded.activate()
             return plan, graph[matches[0]]
@@ -62,9 +60,9 @@ def _train(plan: Plan, task: Task, say: Say) -> tuple[Output, bool]:
         before, same = _train(plan, stage, say)
         if (start := before.weights) is None:
             raise Mistake(f"The trial starts from {stage.name!r}, which reports no weights.")
-    worker = _worker(plan, task)
-    say(f"Replaying {task.label} on {worker.device} with {count(worker.threads, 'thread')}.")
-    calling = worker.calling(task, plan.calls[task.key], start)
+    caller = _caller(plan, task)
+    say(f"Replaying {task.label} on {caller.device} with {count(caller.threads, 'thread')}.")
+    calling = caller.calling(task, plan.calls[task.key], start)
     with as_a_script_of_its_own(None), calling as (trial, train), suppress(CutShort):
         train()
     for epoch, metrics in trial.output.history.items():
@@ -72,17 +70,17 @@ def _train(plan: Plan, task: Task, say: Say) -> tuple[Output, bool]:
     return trial.output, same and _same(plan, task, trial.output.history)
 
 
-def _worker(plan: Plan, training: Task) -> Worker:
-    """On the kind of device, and with the threads, that made the stored result."""
+def _caller(plan: Plan, training: Task) -> Caller:
+    """A caller on the kind of device, and with the threads, that made the stored result."""
     stored, request = _stored(plan, training), plan.request
     on_gpu = stored.device.startswith("cuda") if stored else request.gpus_per_trial != 0
     device = "cuda" if on_gpu and not gpu_fault() else "cpu"
-    threads, snapshot = stored.threads if stored else request.threads, plan.loaded.snapshot
-    return Worker(plan.files, snapshot, device, threads, None, lambda _: nullcontext(), bool, True)
+    threads = stored.threads if stored else request.threads
+    return Caller(plan.files, plan.loaded.snapshot, device, threads, is_launcher=True)
 
 
 def _stored(plan: Plan, task: Task) -> Record | None:
-    """After an edit, the result from before it: a replay then shows whether the edit matters."""
+    """The stored result, or after an edit the one from before: that shows if the edit matters."""
     return plan.states.stored(task) or plan.outdated.records.get(task.key)
 
 
@@ -91,7 +89,7 @@ def _listed(metrics: dict[str, float]) -> str:
 
 
 def _same(plan: Plan, task: Task, ours: History) -> bool:
-    """True too where nothing is stored. Of a stopped trial, only the epochs that it had."""
+    """Whether no stored number differs. A stopped trial is compared on the epochs that it had."""
     if (record := _stored(plan, task)) is None:
         return True
     stored = plan.states.catalog.history(record)

@@ -5,7 +5,6 @@ import itertools
 import math
 import time
 from collections import Counter, defaultdict
-from dataclasses import replace
 from pathlib import PurePosixPath
 
 from study.planning.jobs import Job
@@ -142,11 +141,8 @@ class Scheduler:
             self.listener.noted(f"Lost the worker of {task.label}; retrying.")
             self._put_back(trial)
             return
-        attempt = (
-            PurePosixPath(log).stem if log else next_attempt(catalog.attempts.get(task.key, ()))
-        )
-        record = replace(blank_record(task, call, attempt), status="failed", failure=failure)
-        commit_failure(files, record)
+        attempt = PurePosixPath(log).stem if log else next_attempt(catalog.attempts_at(task.key))
+        record = commit_failure(files, blank_record(task, call, attempt), failure)
         self.finish(trial, Outcome([record]))
 
     def put_all_back(self) -> None:
@@ -163,7 +159,7 @@ class Scheduler:
         return plan.job(job.trial, self._stages[job.study])
 
     def _count_loss(self, trial: str, files: Files) -> int:
-        """Since it last came further than before."""
+        """The trial's losses, with this one, since it last came further than before."""
         epoch = last_epoch(list_live(files, trial).get(trial, ()))
         times, furthest = self._losses.get(trial, (0, None))
         if epoch is not None and (furthest is None or epoch > furthest):
@@ -178,13 +174,12 @@ class Scheduler:
 
     def _add(self, jobs: list[Job]) -> None:
         for job in jobs:
-            if job.trains and job.training.after:
-                self._stages[job.study].add(job.training.after.key)
+            if job.stage:
+                self._stages[job.study].add(job.stage.key)
         for job in (job for job in jobs if job.key not in self._open):
             self._open[job.key] = job
             self.tracker.add(job)
-            after = job.training.after if job.trains else None
-            if (stage := after and self._open.get((job.study, after.key))) and stage.trains:
+            if (stage := job.stage and self._open.get((job.study, job.stage.key))) and stage.trains:
                 self._waiting[stage.key].append(job)
             else:
                 self._push(job)
@@ -199,7 +194,7 @@ class Scheduler:
         added = advance_together(list(self.plans.values()))
         for plan in added:
             plan.store()  # Each new cell is stored before it runs.
-        self._add([own for plan, trials in added.items() for own in plan.jobs(trials)])
+        self._add([new for plan, trials in added.items() for new in plan.jobs(trials)])
         for dependant in self._waiting.pop(job.key, ()):
             self._push(dependant)
         if any(plan.design.decisions for plan in self.plans.values()):
@@ -217,7 +212,7 @@ class Scheduler:
             self._push(job)
 
     def _push(self, job: Job) -> None:
-        """By the design's rank; then stages, then the longest, so that no core idles at the end."""
+        """Jobs queue by rank; then stages, then the longest, so that no core idles at the end."""
         rank = self.plans[job.study].design.rank(job.trial)
         later, seed = job.trial not in self._stages[job.study], job.training.seed
         heapq.heappush(self._ready, (rank, later, -job.cost.units, seed, next(self._order), job))

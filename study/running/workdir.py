@@ -14,7 +14,7 @@ ELSEWHERE = "absolute"
 
 class Workdir:
     def __init__(self, invocation: Invocation, folder: Path) -> None:
-        self._invocation, self.folder = invocation, folder
+        self.invocation, self.folder = invocation, folder
         home = invocation.home
         paths = {**invocation.brought, **invocation.writes, **invocation.absent}
         relative = [path for name, path in paths.items() if is_relative(name)]
@@ -31,7 +31,7 @@ class Workdir:
         return self.folder / ELSEWHERE / path.relative_to(path.anchor)
 
     def words(self) -> list[str]:
-        invocation, words = self._invocation, list(self._invocation.words)
+        invocation, words = self.invocation, list(self.invocation.words)
         for place, name in invocation.names.items():
             path = invocation.path(name)
             if name in invocation.in_place or not is_relative(name):
@@ -42,7 +42,7 @@ class Workdir:
 
     def fill(self) -> None:
         """What an earlier attempt left stays."""
-        invocation = self._invocation
+        invocation = self.invocation
         # These come first, so that no link lies on the way to a place where the program writes.
         self.cwd.mkdir(parents=True, exist_ok=True)
         for name, path in invocation.writes.items():
@@ -88,7 +88,7 @@ class Workdir:
                 target.symlink_to(path)
 
     def _make_folders(self, source: Path) -> Iterator[Path]:
-        """Yields what is then left to copy or link."""
+        """Make the source's folders, and yield what is then left to copy or link."""
         target = self.stand_in(source)
         if not source.is_dir() or not target.is_dir() or target.is_symlink():
             yield source

@@ -74,7 +74,7 @@ class Command:
 
 
 def filled(words: Sequence[str], config: Any, seed: int) -> list[str]:
-    """Without the optional flags that are off."""
+    """The words with their braces filled, less the optional flags that are off."""
     values = {field.name: getattr(config, field.name) for field in dataclasses.fields(config)}
     values["seed"] = seed
     try:

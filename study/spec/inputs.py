@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 VALUE_BEFORE_ADDED = "value_before_added"
 ONLY_A_NAME = "only_a_name"
-"""In a field's metadata: it is no part of a trial's id."""
+"""A key of a field's metadata: the field is no part of a trial's id."""
 
 
 def added(default: Any, *, was: Any) -> Any:
@@ -35,7 +35,7 @@ class Data(ABC):
     """A data set, as a value anywhere in a config. `root` is the launch's `--data` folder."""
 
     optional: ClassVar[bool] = False
-    """If it is missing, the cells that need it are left out, and the others run."""
+    """Whether the cells that need this set are left out if it is missing, while the others run."""
 
     @property
     @abstractmethod
@@ -114,16 +114,16 @@ class Plannable:
         return None
 
     def reads_test_data(self, metric: str) -> bool:
-        """If so, neither a selection rule nor a search may read the metric."""
+        """Whether the metric reads test data, so that no selection rule or search may read it."""
         return False
 
     def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
-        """By metric; an evaluation gives its own under "". Compared cells should agree on it."""
+        """What each metric is measured on, an evaluation's own under "". Cells should agree."""
         return {}
 
     def cost(self, data: PreparedData) -> Cost:
         return Cost()
 
     def rehearse(self, data: PreparedData) -> Rehearsal | None:
-        """Called by a dry run if no trial of this kind has finished yet."""
+        """A few timed steps, which a dry run asks for if no trial of this kind has finished."""
         return None

@@ -9,7 +9,7 @@ ABSOLUTE = re.compile(r"(?:^|(?<=@)|(?<=^hf/))/(?:(?!@/).)+")
 
 
 def expanded(typed: str | Path) -> Path:
-    """As a shell does it. `Path.expanduser` raises on `~results`, which names no user."""
+    """The path as a shell expands it. `Path.expanduser` raises on `~results`, which is no user."""
     return Path(os.path.expanduser(typed))  # noqa: PTH111
 
 
@@ -23,5 +23,5 @@ def as_published(value: Any) -> Any:
 
 
 def shortened(text: str, kept: int, lead: str = "") -> str:
-    """With only the last parts of each absolute path, also within a model's name."""
+    """The text with only the last parts of each absolute path, also within a model's name."""
     return ABSOLUTE.sub(lambda path: lead + "/".join(Path(path[0]).parts[1:][-kept:]), text)

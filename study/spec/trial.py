@@ -156,7 +156,7 @@ def as_numbers(metrics: Mapping[str, Any]) -> dict[str, float]:
     numbers: dict[str, float] = {}
     for name, value in metrics.items():
         if isinstance(name, str) and isinstance(value, Mapping):
-            numbers |= {f"{name}/{part}": own for part, own in as_numbers(value).items()}
+            numbers |= {f"{name}/{part}": inner for part, inner in as_numbers(value).items()}
             continue
         alone = hasattr(value, "item") and math.prod(getattr(value, "shape", (0,))) == 1
         number = value.item() if alone else value

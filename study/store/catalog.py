@@ -26,7 +26,7 @@ from study.store.records import (
 
 
 def score_names(evaluation: str, parts: Mapping[str, float]) -> dict[str, float]:
-    return {f"{evaluation}/{part}" if part else evaluation: own for part, own in parts.items()}
+    return {f"{evaluation}/{part}" if part else evaluation: parts[part] for part in parts}
 
 
 class Catalog:
@@ -50,7 +50,7 @@ class Catalog:
         self._take_in(self.paths)
 
     def of(self, manifest: Manifest) -> "Catalog":
-        """As that study sees it. What has been read is shared."""
+        """The catalog as that study sees it. What has been read is shared."""
         return self.accepting(manifest.accepted.accepts)
 
     def accepting(self, accepts: Callable[[Record], bool]) -> "Catalog":
@@ -59,7 +59,7 @@ class Catalog:
         return view
 
     def counts(self, record: Record) -> bool:
-        """It is accepted, and so is the attempt of the stage that it started from."""
+        """Whether the record is accepted, and so is the attempt of its stage."""
         if not (accepted := self._accepts(record)) or not (start := record.stage):
             return accepted
         stage = self.record(start.trial, start.attempt)
@@ -69,7 +69,7 @@ class Catalog:
         return self.attempts.get(TaskKey(key), ())
 
     def every(self, key: str) -> list[Record]:
-        """The sound ones, whether they count or not, the newest first."""
+        """A task's sound records, whether they count or not, the newest first."""
         return [r for attempt in self.attempts_at(key) if (r := self.record(key, attempt))]
 
     def has(self, name: str) -> bool:
@@ -77,7 +77,7 @@ class Catalog:
         return attempt in self.attempts_at(key)
 
     def look_again(self, trial: str, made: Iterable[Record] = ()) -> None:
-        """At one trial. `made` has the failures that a full disk kept from being recorded."""
+        """List one trial anew. `made` has the failures that a full disk kept from being stored."""
         self._take_in(self.files.paths(f"{TRIALS}/{trial}"))
         for record in made:
             self._records[record.key, record.attempt] = record
@@ -90,10 +90,12 @@ class Catalog:
                 attempts = self.attempts.setdefault(TaskKey(folder.removeprefix(f"{TRIALS}/")), [])
                 if match[1] not in attempts:
                     attempts.append(match[1])
-                    attempts.sort(key=lambda own: (attempt_number(own), own), reverse=True)
+                    attempts.sort(
+                        key=lambda attempt: (attempt_number(attempt), attempt), reverse=True
+                    )
 
     def unrecorded_logs(self, key: str) -> list[str]:
-        """Those of attempts that were killed."""
+        """The logs of attempts that were killed."""
         logs = (re.fullmatch(rf"{TRIALS}/{key}/([^/]+)\.{LOG}", path) for path in self.paths)
         return [log[0] for log in logs if log and log[1] not in self.attempts_at(key)]
 
@@ -133,7 +135,7 @@ class Catalog:
         return record if record and record.failure else None
 
     def _counting(self, key: str) -> Iterator[Record]:
-        """The newest first, as far as a damaged one: an older one never stands in for that."""
+        """The records that count, back to a damaged one: no older one stands in for that."""
         for attempt in self.attempts_at(key):
             if (record := self.record(key, attempt)) is None:
                 return
@@ -201,7 +203,7 @@ class Catalog:
         return self.read(record, WEIGHTS)
 
     def prefetch(self, trials: Mapping[str, Selection]) -> None:
-        """On object storage, reading one record after another would take minutes."""
+        """Read the records at once: on object storage, one after another would take minutes."""
         if self.files.folder:
             return
         rules = [(key, trials.get(key.trial)) for key in self.attempts]

@@ -22,17 +22,17 @@ class Columns:
     name: str
     headings: list[str]
     cells: list[list[Any]]
-    """By column."""
+    """The cells of each column."""
     places: list[str]
     """What messages call each row."""
     decimal: str | None = None
     usual_mark: str | None = "."
-    """For numbers that fit both decimal marks. None if the file may come from anywhere."""
+    """The mark meant by numbers that fit both. None if the file may come from anywhere."""
     is_nested: bool = False
-    """Then `seed` also names `args/seed`."""
+    """Whether it came from nested records, where `seed` also names `args/seed`."""
 
     def numbers(self, heading: str) -> list[float]:
-        """NaN where there is none."""
+        """A column's numbers, with NaN where there is none."""
         cells, numbers = self.column(heading), []
         texts = _texts(cells)
         if len(marks := self._marks(texts)) > 1:
@@ -55,7 +55,7 @@ class Columns:
         return numbers
 
     def levels(self, heading: str) -> list[Label]:
-        """None where the factor does not apply."""
+        """A column's levels, with None where the factor does not apply."""
         cells = [None if cell == "" or cell != cell else cell for cell in self.column(heading)]
         marks = self._marks([*filter(is_number, _texts(cells))])
 

@@ -51,7 +51,7 @@ class Files:
 
     @contextmanager
     def writing(self, path: str) -> Iterator[BinaryIO]:
-        """On object storage, an exception between two writes leaves the first as the file."""
+        """A file to write. On object storage, an exception leaves what was written as the file."""
         if self.folder is None:
             with self._fs.open_output_stream(f"{self._root}/{path}", compression=None) as file:
                 yield file
@@ -70,7 +70,7 @@ class Files:
         return self._fs.get_file_info(f"{self._root}/{path}").type != fs.FileType.NotFound
 
     def paths(self, folder: str) -> list[str]:
-        """Those of `sizes`. On a disk, asking for the sizes too takes three times as long."""
+        """The paths below a folder. On a disk, asking for sizes too takes three times as long."""
         if self.folder is None:
             return list(self.sizes(folder))
         found: list[str] = []

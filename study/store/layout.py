@@ -92,7 +92,7 @@ def reason(error: OSError) -> str:
 
 
 def _stored_format(files: Files) -> int | None:
-    """None for a new folder, and for a damaged marker, which a launch writes anew."""
+    """The format, or None for a new folder and for a damaged marker, which a launch rewrites."""
     try:
         return int(json.loads(files.read(FORMAT_FILE))["format"])
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):

@@ -53,7 +53,7 @@ def sound_manifests(files: Files) -> list[Manifest]:
 
 
 def named_studies(files: Files, studies: list[str], scale: str | None) -> list[Launched]:
-    """At one scale or at each that they have. No manifest is read, so damaged ones are found."""
+    """The studies at one scale, or at each. No manifest is read, so damaged ones are found."""
     return _named(list_studies(files), studies, scale)
 
 
@@ -66,8 +66,8 @@ def _named(launched: dict[str, list[str]], studies: list[str], scale: str | None
         if scale is not None and scale not in launched[study]:
             has = " and ".join(launched[study])
             raise Mistake(f"The study {study!r} has no results at {scale} scale, only at {has}.")
-    every = (Launched(study, own) for study in dict.fromkeys(studies) for own in launched[study])
-    return [own for own in every if scale in (None, own.scale)]
+    every = (Launched(name, at) for name in dict.fromkeys(studies) for at in launched[name])
+    return [study for study in every if scale in (None, study.scale)]
 
 
 def find_manifests(files: Files, studies: list[str], scale: str | None = None) -> list[Manifest]:
@@ -76,7 +76,7 @@ def find_manifests(files: Files, studies: list[str], scale: str | None = None) -
     if not launched:
         raise Mistake(f"There are no studies in {files.location}. Launch one, or give --results.")
     names = studies or [study for study in launched if scale in (None, *launched[study])]
-    found = [read_manifest(files, *own) for own in _named(launched, names, scale)]
+    found = [read_manifest(files, *study) for study in _named(launched, names, scale)]
     if not found:
         raise Mistake(f"No study in {files.location} has results at {scale} scale.")
     return found

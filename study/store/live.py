@@ -34,7 +34,7 @@ class LiveFile:
     """A report's epoch, or what a checkpoint may be resumed by."""
     is_checkpoint: bool
     code: str = ""
-    """That made a report."""
+    """The hash of the code that made a report."""
 
 
 def list_live(files: Files, trial: str | None = None) -> dict[str, list[LiveFile]]:
@@ -56,7 +56,7 @@ def reports(listed: Iterable[LiveFile]) -> list[LiveFile]:
 
 
 def checkpoints(listed: Iterable[LiveFile], tags: Sequence[str] = ()) -> list[LiveFile]:
-    """All of them, or those that a trial with these tags may resume from."""
+    """The checkpoints: all, or those that a trial with these tags may resume from."""
     return [file for file in listed if file.is_checkpoint and (not tags or file.tag in tags)]
 
 

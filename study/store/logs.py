@@ -17,7 +17,7 @@ class Log:
         self._lines_cut = self._bytes_cut = 0
         self._throttle = Throttle(self._store)
         self.file: BinaryIO | None = None
-        """Open on a local disk, for the interpreter's last words."""
+        """The log's file if it is on a local disk, open for the interpreter's last words."""
         if files.folder:
             (files.folder / path).parent.mkdir(parents=True, exist_ok=True)
             self.file = (files.folder / path).open("ab", buffering=0)

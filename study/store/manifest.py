@@ -13,7 +13,7 @@ from study.spec.figures import Drawn, Figure, Paper
 from study.spec.search import PHASE, POINT, Search
 from study.spec.selection import Selection
 from study.spec.wording import count, some
-from study.store.layout import FORMAT, study_folder
+from study.store.layout import FORMAT, Launched
 from study.store.records import Inputs, Record
 
 MANIFEST = "manifest.json"
@@ -39,7 +39,7 @@ class Cell:
     evaluations: dict[str, str]
     """Evaluation ids, by metric name."""
     selection: Selection | None = None
-    """Where it differs from the study's."""
+    """The cell's selection rule, where it differs from the study's."""
     first_seed: int = 0
     stopped: bool = False
     """A search's point that was stopped early."""
@@ -119,7 +119,7 @@ class Manifest:
     search: Search | None = None
     search_ids: list[str] = field(default_factory=list)
     search_changed: bool = False
-    """After a winner had been confirmed."""
+    """Whether the search was changed after a winner had been confirmed."""
     sequential: Sequential | None = None
     references: dict[str, Any] = field(default_factory=dict)
     unlike: dict[str, str] = field(default_factory=dict)
@@ -128,14 +128,14 @@ class Manifest:
     launched_with_data: str = ""
     """--data, if it was given. Manifests get published, so DIR stands for an absolute path."""
     figures: dict[str, Drawn] | None = None
-    """None only if it was stored before spaces chose their figures."""
+    """The figures, or None if the study was stored before spaces chose theirs."""
     effects: list[str] = field(default_factory=list)
     paper: Paper | str | None = None
     words: dict[str, str] = field(default_factory=dict)
     question: str = ""
     """The first paragraph of the space file's docstring."""
     versions: list[str] | None = None
-    """Those whose results count. None if it was stored before results had versions."""
+    """The versions whose results count, or None if it was stored before results had any."""
     kept: list[str] = field(default_factory=list)
     """Each edit that --keep-results has accepted, in words."""
     replaced: list[str] = field(default_factory=list)
@@ -150,8 +150,12 @@ class Manifest:
         return Accepted(self.versions, self.replaced)
 
     @property
+    def launched(self) -> Launched:
+        return Launched(self.study, self.scale)
+
+    @property
     def folder(self) -> str:
-        return study_folder(self.study, self.scale)
+        return self.launched.folder
 
     @property
     def trials(self) -> dict[str, Selection]:
@@ -163,7 +167,8 @@ class Manifest:
 
     @property
     def declared_figures(self) -> dict[str, Figure]:
-        return {name: own for name, own in (self.figures or {}).items() if isinstance(own, Figure)}
+        drawn = self.figures or {}
+        return {name: figure for name, figure in drawn.items() if isinstance(figure, Figure)}
 
     @property
     def shares(self) -> set[str]:
@@ -171,7 +176,7 @@ class Manifest:
         figures = self.declared_figures.values()
         scores = [score for figure in figures if figure.percent for _, score in figure.series]
         scores += [score for claim in self.claims if claim.percent for score in claim.scores]
-        return {part.metric for own in scores if own.relative_to is None for part in own.parts}
+        return {part.metric for s in scores if s.relative_to is None for part in s.parts}
 
     def covers(self, levels: Mapping[str, Any]) -> bool:
         """Whether it has cells with these levels, and has left none of them out."""
@@ -198,8 +203,8 @@ class Manifest:
     def rules(self) -> str:
         """The selection rule, and those that some cells have in its place."""
         others = Counter(str(cell.selection) for cell in self.cells if cell.selection)
-        own = (f"in {number:,} of the cells, {rule}" for rule, number in others.items())
-        return "; ".join([str(self.selection), *own])
+        exceptions = (f"in {number:,} of the cells, {rule}" for rule, number in others.items())
+        return "; ".join([str(self.selection), *exceptions])
 
     @property
     def design(self) -> str:
@@ -214,7 +219,7 @@ class Manifest:
     @property
     def caveats(self) -> list[str]:
         """What every output must say of cells that are absent and of data that stands in."""
-        notes = [f"{own} stands in for {other}." for own, other in self.stand_ins.items()]
+        notes = [f"{used} stands in for {wanted}." for used, wanted in self.stand_ins.items()]
         if self.search and PHASE not in self.factors:
             notes.append("Each cell is its search's winner, on seeds that the search never saw.")
         if self.sequential:
@@ -230,7 +235,7 @@ class Manifest:
             for name, reason in cell.left_out.items():
                 by_reason.setdefault(reason, []).append((name, cell_name(cell.levels)))
         for reason, pairs in by_reason.items():
-            names, cells = (some([*dict.fromkeys(own)], 4) for own in zip(*pairs, strict=True))
+            names, cells = (some([*dict.fromkeys(side)], 4) for side in zip(*pairs, strict=True))
             yield f"Left out for {cells or 'this study'}: {names}, because {reason}."
 
 
@@ -238,7 +243,8 @@ MANIFEST_JSON = TypeAdapter(Manifest)
 
 
 def _seeds_of(cells: list[Cell], usual: int, noun: str) -> str:
-    least, *_, most = sorted([len(cell.trials) for cell in cells] * 2 or [usual] * 2)
+    counts = [len(cell.trials) for cell in cells] or [usual]
+    least, most = min(counts), max(counts)
     return count(most, noun) if least == most else f"{least:,} to {count(most, noun)}"
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 MARKS = {".": ",", ",": "."}
-"""By decimal mark, the one that then groups thousands."""
+"""For each decimal mark, the mark that then groups thousands."""
 ABSENT = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "nan", "null", "none", "<na>"}
 WRAPPED = re.compile(r"(?:[\w.]*\(|['\"])?(?:\[(?=[^,]*\]))?(.+?)(?:[\])'\".,;]|, \w+=.*)*")
 

@@ -30,15 +30,13 @@ class Owner:
     study: str
     extension: str = ""
 
-    def likeness(self, other: "Owner") -> int:
-        """0 for another question. An edited file keeps its place or study; a copy, its code."""
-        if self.types != other.types:
-            return 0
-        return (
-            4 * (self.place == other.place)
-            + 2 * (self.study == other.study)
-            + (self.code == other.code)
-        )
+    def likeness(self, other: "Owner") -> tuple[bool, ...]:
+        """What the two share, the most telling first."""
+        return self.place == other.place, self.study == other.study, self.code == other.code
+
+    def is_like(self, other: "Owner") -> bool:
+        """An edited file keeps its place or its study, and a copy keeps its code."""
+        return self.types == other.types and any(self.likeness(other))
 
 
 OWNERS_JSON = TypeAdapter(list[Owner])
@@ -68,8 +66,8 @@ class Owners:
         self._paths.add(path)
         ours, self._unstored = {(o.question, o.extension): o for o in self._unstored}, []
         for other in self._read_new():
-            own = ours.get((other.question, other.extension))
-            if own and not own.likeness(other):
+            rival = ours.get((other.question, other.extension))
+            if rival and not rival.is_like(other):
                 self.files.delete(path)
                 raise Mistake(
                     f"A launch of {other.study!r} has just taken these trials' ids for other "
@@ -84,7 +82,7 @@ class Owners:
 
 
 def read_owners(files: Files, but: Container[str] = ()) -> dict[str, list[Owner]]:
-    """By file. A damaged one costs little: without an owner, a trial's own record decides."""
+    """The owners, by file. A damaged file costs little: a trial's own record then decides."""
     found = {}
     with suppress(NotADirectoryError):
         for path in sorted(files.paths(OWNERS)):
@@ -101,7 +99,7 @@ def write_owners(files: Files, owners: list[Owner]) -> str:
 
 
 def rename_owner(files: Files, old: str, new: str) -> None:
-    """So that a later study under the old name is not taken for this one."""
+    """Owners follow a renamed study, so that a later one under the old name is not taken for it."""
     for path, owners in read_owners(files).items():
         if any(owner.study == old for owner in owners):
             write_owners(files, [replace(o, study=new) if o.study == old else o for o in owners])

@@ -13,9 +13,9 @@ METRICS_SCHEMA = pa.schema({"epoch": pa.int64(), "metric": pa.string(), "value":
 
 def history_to_bytes(history: History) -> bytes:
     rows = [
-        (epoch, name.encode(), own)
+        (epoch, name.encode(), value)
         for epoch in sorted(history)
-        for name, own in history[epoch].items()
+        for name, value in history[epoch].items()
     ]
     epochs, names, values = zip(*rows, strict=True) if rows else ((), (), ())
     offsets = np.cumsum([0, *map(len, names)], dtype=np.int32)
@@ -26,8 +26,8 @@ def history_to_bytes(history: History) -> bytes:
         [np.array(values, float)],
     ]
     columns = [
-        pa.Array.from_buffers(kind, len(rows), [None, *map(pa.py_buffer, own)])
-        for kind, own in zip(METRICS_SCHEMA.types, buffers, strict=True)
+        pa.Array.from_buffers(kind, len(rows), [None, *map(pa.py_buffer, parts)])
+        for kind, parts in zip(METRICS_SCHEMA.types, buffers, strict=True)
     ]
     sink = pa.BufferOutputStream()
     pq.write_table(pa.Table.from_arrays(columns, schema=METRICS_SCHEMA), sink, store_schema=False)
@@ -47,7 +47,7 @@ def rows_in(stored: bytes) -> int:
 
 
 def _opened(stored: bytes) -> pq.ParquetReader:
-    """For a small file, ParquetFile's own Python takes as long as the reading."""
+    """A bare reader. For a small file, ParquetFile's own Python takes as long as the reading."""
     reader = pq.ParquetReader()
     reader.open(pa.BufferReader(stored), pre_buffer=False)
     return reader

@@ -87,14 +87,14 @@ class Record:
     weights_epoch: int | None = None
     start: Start | None = None
     for_weights: bool = False
-    """Run again only to get weights that were not kept. It replaces no other rule's result."""
+    """Whether it ran only for weights that were not kept. It replaces no other rule's result."""
     checksums: dict[str, str] = field(default_factory=dict)
     failure: Failure | None = None
     version: str = ""
     """A hash of `inputs`. After a `+`, a mark if that version had been run before."""
     inputs: Inputs = field(default_factory=dict)
     home: str = ""
-    """Where the project lay, if an input lies beside it."""
+    """The project's folder, if an input lies beside it."""
 
     @property
     def name(self) -> str:
@@ -115,7 +115,7 @@ class Record:
 
     @property
     def stored_bytes(self) -> int:
-        """Of the attempt's files at its commit: each checksum ends in its file's length."""
+        """The size of the attempt's files at its commit. Each checksum ends in a length."""
         return sum(int(checksum.partition("-")[2]) for checksum in self.checksums.values())
 
     def path(self, suffix: str) -> str:
@@ -150,7 +150,7 @@ def attempt_number(attempt: str) -> int:
 
 
 def next_attempt(earlier: Iterable[str]) -> str:
-    """Ordered without a clock. The random part keeps a leftover writer off the new files."""
+    """An attempt's name, ordered with no clock. Its random part keeps a leftover writer off."""
     return f"{max(map(attempt_number, earlier), default=0) + 1:04d}-{secrets.token_hex(3)}"
 
 

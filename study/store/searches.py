@@ -26,7 +26,7 @@ SEARCHES_JSON = TypeAdapter(dict[str, Proposed], config=ConfigDict(ser_json_inf_
 
 
 def read_searches(files: Files, folder: str) -> dict[str, Proposed] | None:
-    """By the search's id. None if the file is damaged."""
+    """Each search's points, by its id. None if the file is damaged."""
     try:
         return SEARCHES_JSON.validate_json(files.read(f"{folder}/{SEARCHES}"))
     except (FileNotFoundError, NotADirectoryError):

@@ -116,7 +116,7 @@ class StudyTable:
         )
         owners = np.repeat(np.arange(len(runs), dtype=np.uint32), lengths)
         *leading, stage, selected_epoch = heads[owners].get_columns()
-        numbers = pl.concat([schema.to_frame(), *(own.result() for own in parsing)])
+        numbers = pl.concat([schema.to_frame(), *(parsed.result() for parsed in parsing)])
         epoch, metric, value = numbers.get_columns()
         selected = selected_epoch.eq_missing(epoch)
         return pl.DataFrame([*leading, epoch, stage, metric, value, selected])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from study.spec.selection import Selection
 from study.store.keys import TaskKey
-from study.store.manifest import Cell, Label
+from study.store.manifest import Cell, Label, Manifest
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Task:
     after: "Task | None" = None
     """The task whose weights it starts from or scores."""
     name: str = ""
-    """A stage's or an evaluation's."""
+    """The name of a stage or an evaluation."""
     stopped: bool = False
 
     @property
@@ -33,7 +33,7 @@ class Task:
 
 
 Graph = dict[str, list[Task]]
-"""By trial: its training, then its evaluations. A stage comes before what starts from it."""
+"""Each trial's training, then its evaluations. A stage comes before what starts from it."""
 
 
 def training_of(cell: Cell, seed: int, rule: Selection) -> Task:
@@ -63,3 +63,11 @@ def graph_of(cells: Iterable[Cell], rule: Selection) -> Graph:
                 if all(task.key != key for task in tasks):
                     tasks.append(Task(key, label, seed, first.selection, first.levels, first, name))
     return graph
+
+
+def study_graph(manifest: Manifest) -> Graph:
+    return graph_of(manifest.cells, manifest.selection)
+
+
+def study_tasks(manifest: Manifest) -> list[Task]:
+    return [task for tasks in study_graph(manifest).values() for task in tasks]

@@ -10,7 +10,7 @@ PACE = 20
 
 
 class Throttle:
-    """Hold `lock` to change what `write` will store, and to `ask`."""
+    """A paced writer. Hold `lock` to change what `write` will store, and to `ask`."""
 
     def __init__(self, write: Callable[[], None]) -> None:
         self.lock = threading.RLock()

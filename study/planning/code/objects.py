@@ -20,12 +20,12 @@ MOST_HELD = 100_000
 
 
 def module_of(definition: Any) -> str:
-    """Where its code is. A decorator's wrapper borrows the `__module__` of what it wraps."""
+    """The module of its code. A decorator's wrapper borrows the `__module__` of what it wraps."""
     is_function = isinstance(definition, FunctionType)
     return str(definition.__globals__.get("__name__") if is_function else definition.__module__)
 
 
-def reached_from(roots: Iterable[Any], is_own: Callable[[str], bool]) -> list[Any]:
+def reached_from(roots: Iterable[Any], is_users: Callable[[str], bool]) -> list[Any]:
     """The user's functions, classes and modules that these refer to, however indirectly."""
     pending, seen, found = list(roots), {}, []
     while pending:
@@ -34,20 +34,20 @@ def reached_from(roots: Iterable[Any], is_own: Callable[[str], bool]) -> list[An
             continue
         seen[id(value)] = value
         if isinstance(value, FunctionType | type | ModuleType):
-            if not is_own(value.__name__ if isinstance(value, ModuleType) else module_of(value)):
+            if not is_users(value.__name__ if isinstance(value, ModuleType) else module_of(value)):
                 pending += filter(None, [vars(value).get("__wrapped__")])
                 continue
             found.append(value)
-        pending += _referents(value, is_own)
+        pending += _referents(value, is_users)
     return found
 
 
-def _referents(value: Any, is_own: Callable[[str], bool]) -> Iterator[Any]:
+def _referents(value: Any, is_users: Callable[[str], bool]) -> Iterator[Any]:
     if isinstance(value, FunctionType):
         used = _globals_used(value).values()
-        yield from (own for own in used if not isinstance(own, ModuleType))
-        for module in (own for own in used if isinstance(own, ModuleType)):
-            if is_own(module.__name__):
+        yield from (found for found in used if not isinstance(found, ModuleType))
+        for module in (found for found in used if isinstance(found, ModuleType)):
+            if is_users(module.__name__):
                 yield from (vars(module).get(name) for name in _names(value.__code__))
             yield module
         yield from (*_bound_values(value), vars(value))
@@ -66,17 +66,17 @@ def _referents(value: Any, is_own: Callable[[str], bool]) -> Iterator[Any]:
     elif not isinstance(value, ModuleType):
         kind, attributes = type(value), getattr(value, "__dict__", {})
         # A library's objects lead everywhere, as a logger does. Its registries are worth a look.
-        opened = is_own(kind.__module__) or "regist" in kind.__name__.lower()
+        opened = is_users(kind.__module__) or "regist" in kind.__name__.lower()
         yield from (kind, attributes if opened else attributes.get("__wrapped__"))
 
 
 def text_of(definition: Any) -> str:
-    """Stands for source, which a notebook does not keep. It has the values of its globals too."""
+    """A stand-in for source, which a notebook does not keep, with the values of its globals."""
     if isinstance(definition, FunctionType):
         held = [_globals_used(definition), _bound_values(definition)]
         code = _code_text(definition.__code__, definition.__doc__)
         return f"{definition.__qualname__} {code} {_spelled(held)}"
-    members = {name: own for name, own in vars(definition).items() if not name.startswith("__")}
+    members = {name: part for name, part in vars(definition).items() if not name.startswith("__")}
     return f"{definition.__qualname__} {_spelled([definition.__bases__, members])}"
 
 
@@ -120,7 +120,7 @@ def _parts(value: Any) -> list[tuple[Any, Any]]:
     if isinstance(value, dict | list | tuple):
         return list(value.items() if isinstance(value, dict) else enumerate(value))
     attributes = getattr(value, "__dict__", {})
-    return [(name, own) for name, own in attributes.items() if not name.startswith("_")]
+    return [(name, part) for name, part in attributes.items() if not name.startswith("_")]
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -144,8 +144,8 @@ def _bound_values(function: FunctionType) -> list[Any]:
 
 
 def _code_text(code: CodeType, docstring: str | None = None) -> str:
-    constants = (own for own in code.co_consts if docstring is None or own != docstring)
-    texts = [_code_text(own) if isinstance(own, CodeType) else _spelled(own) for own in constants]
+    constants = (item for item in code.co_consts if docstring is None or item != docstring)
+    texts = [_code_text(c) if isinstance(c, CodeType) else _spelled(c) for c in constants]
     return f"{code.co_code.hex()} {code.co_names} {texts}"
 
 
@@ -157,7 +157,7 @@ def _spelled(value: Any, within: tuple[int, ...] = ()) -> str:
     if isinstance(value, FunctionType | type | ModuleType):
         return getattr(value, "__qualname__", value.__name__)
     if isinstance(value, Mapping):
-        return str([(_spelled(key, inner), _spelled(own, inner)) for key, own in value.items()])
+        return str([(_spelled(key, inner), _spelled(item, inner)) for key, item in value.items()])
     if isinstance(value, CONTAINERS):
         texts = [_spelled(item, inner) for item in value]
         return str(sorted(texts) if isinstance(value, set | frozenset) else texts)

@@ -29,18 +29,18 @@ IMPORTS_BY_NAME = {"import_module", "__import__"}
 
 
 class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
-    """With no space file, the caller's own modules stay in use, and only workers get the copy."""
+    """The frozen code. With no space file, only workers import from it, and not the caller."""
 
     def __init__(self, space_file: Path | None) -> None:
         self.space_module = ""
         self.paths: dict[str, str] = {}
         self.sources: dict[str, bytes] = {}
         self.settings: torch_settings.TorchSettings = {}
-        """Those that its modules make as they are imported."""
+        """The torch settings that its modules make as they are imported."""
         self._loaded: frozenset[str] = frozenset()
         self._late_import_sets_torch = False
         self.reads: dict[object, Any] = {}
-        """Of files whose content its modules may still hold, in this process."""
+        """The reads of files whose content its modules may still hold, in this process."""
         self._folder = space_file and space_file.parent
         self.home = str(self._folder or Path.cwd())
         self._set_aside: dict[str, ModuleType] = {}
@@ -67,9 +67,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         if self in sys.meta_path:
             return
         uninstall_snapshots()
-        for name in self.own_modules:
-            if name in sys.modules and is_local(name.partition(".")[0]):
-                self._hidden[name] = sys.modules[name]
+        self._hidden = self._imported()
         for name in self._hidden:
             del sys.modules[name]
         # The very modules that it served before, or their objects could no longer be pickled.
@@ -88,7 +86,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
             self._late_import_sets_torch = True
 
     def forget_late_imports(self) -> None:
-        """If one makes a setting, so that it does so in each trial that imports it."""
+        """Forget the modules that trials imported, if one sets torch, so that it does so anew."""
         if self._late_import_sets_torch:
             for name in set(self.own_modules) - self._loaded:
                 package, _, child = name.rpartition(".")
@@ -112,7 +110,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
                 pending += [top, *self.imports_in(module, tree)]
 
     def tree(self, module: str) -> ast.Module | None:
-        """None for a library, and for faulty code: importing that reports the fault's line."""
+        """The module's syntax. None for a library, and for a fault, which the import reports."""
         with suppress(KeyError, SyntaxError, ValueError):
             return ast.parse(self.sources[self.paths[module]])
         return None
@@ -156,6 +154,11 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
             linecache.cache[path] = (len(source), None, lines, path)
         return source
 
+    def _imported(self) -> dict[str, ModuleType]:
+        """The modules that the process has under the user's names, whoever served them."""
+        present = (name for name in self.own_modules if name in sys.modules)
+        return {name: sys.modules[name] for name in present if is_local(name.partition(".")[0])}
+
     def _importable_by_name(self, module: str, tree: ast.AST) -> list[str]:
         """The name is only known at run time, so it may be any module, or any folder it spells."""
         if module.partition(".")[0] == BUNDLED_TRAINABLES:
@@ -177,7 +180,10 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         if beside and ((beside / "__init__.py").is_file() or (beside.is_dir() and not yields)):
             self._add_package(beside)
         elif found and is_local(top):
-            self._add_package(found) if found.is_dir() else self._add(top, found)
+            if found.is_dir():
+                self._add_package(found)
+            else:
+                self._add(top, found)
 
     def _add(self, module: str, path: Path) -> None:
         self.sources[str(path)] = path.read_bytes()
@@ -199,9 +205,7 @@ def uninstall_snapshots() -> None:
     """Give the process its own modules back. `trainables` stays: callers hold its classes."""
     for snapshot in [finder for finder in sys.meta_path if isinstance(finder, Snapshot)]:
         sys.meta_path.remove(snapshot)
-        for name in snapshot.own_modules:
-            if name in sys.modules and is_local(name.partition(".")[0]):
-                snapshot._set_aside[name] = sys.modules[name]
+        snapshot._set_aside |= snapshot._imported()
         for name in snapshot._set_aside:
             sys.modules.pop(name, None)
         sys.modules.update(snapshot._hidden)
@@ -226,9 +230,8 @@ def _location(top: str) -> Path | None:
         return None
     if spec and spec.submodule_search_locations:
         return Path(next(iter(spec.submodule_search_locations)))
-    return (
-        Path(spec.origin) if spec and spec.origin and spec.origin.lower().endswith(".py") else None
-    )
+    origin = spec and spec.origin
+    return Path(origin) if origin and origin.lower().endswith(".py") else None
 
 
 @functools.cache

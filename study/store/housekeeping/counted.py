@@ -6,15 +6,14 @@ from study.store.catalog import Catalog
 from study.store.manifest import Manifest
 from study.store.records import Record
 from study.store.states import States
-from study.store.tasks import graph_of
+from study.store.tasks import study_tasks
 
 
 def counted_records(manifest: Manifest, catalog: Catalog) -> dict[str, Record]:
-    """By name. Each comes after the attempt that it started from."""
+    """The records by name. Each comes after the attempt that it started from."""
     catalog = catalog.of(manifest)
     catalog.prefetch(manifest.trials)
-    states, graph = States(catalog), graph_of(manifest.cells, manifest.selection)
-    tasks = (task for tasks in graph.values() for task in tasks)
+    states, tasks = States(catalog), study_tasks(manifest)
     found = filter(None, (states.stored(task) or catalog.failed(task.key) for task in tasks))
     return {record.name: record for last in found for record in _with_starts(last, catalog)}
 

@@ -37,9 +37,9 @@ def delete_studies(
         if not dry_run:
             _require_others_to_have_begun(files, inventory.with_lock - {*chosen})
         # One of these may be damaged, and then its trials are left stranded.
-        going = [manifest for own in chosen if (manifest := last_manifest(files, *own))]
+        going = [manifest for study in chosen if (manifest := last_manifest(files, *study))]
         every = named_studies(files, list(list_studies(files)), None)
-        staying = [read_manifest(files, *own) for own in every if own not in chosen]
+        staying = [read_manifest(files, *study) for study in every if study not in chosen]
         keys, folders = inventory.stranded(going + staying) if stranded else (set(), set())
         keys |= (keys_of(going) - keys_of(staying)) & inventory.by_key.keys()
         folders.update(chosen)
@@ -47,36 +47,36 @@ def delete_studies(
         if not dry_run:
             _delete_replaced(files, replaced)
             _delete_keys(files, keys, inventory)
-            for name in {own.study for own in chosen} - {own.study for own in staying}:
+            for name in set(names) - {manifest.study for manifest in staying}:
                 rename_owner(files, name, "")
-            for own in folders:
-                remove_folder(files, own)
-    trials = {trial for own in going for trial in own.trials} & inventory.by_key.keys()
+            for study in folders:
+                remove_folder(files, study)
+    trials = {trial for manifest in going for trial in manifest.trials} & inventory.by_key.keys()
     return Deletion(
         chosen,
         sum(key.trains for key in keys),
         inventory.sizes(keys, folders) | replaced,
-        {title(own): len(shared) for own in staying if (shared := trials & own.trials.keys())},
-        [own for own in staying if read_by(own) & {*chosen}],
+        {title(other): len(both) for other in staying if (both := trials & other.trials.keys())},
+        [other for other in staying if read_by(other) & {*chosen}],
     )
 
 
-def remove_folder(files: Files, own: Launched) -> None:
-    files.delete_folder(f"{TENSORBOARD}/{own.study}/{own.scale}")
-    files.delete(f"{own.folder}/{MANIFEST}")
+def remove_folder(files: Files, study: Launched) -> None:
+    files.delete_folder(f"{TENSORBOARD}/{study.study}/{study.scale}")
+    files.delete(f"{study.folder}/{MANIFEST}")
     # NFS will not remove the lock file while we hold it.
     with suppress(OSError):
-        files.delete_folder(own.folder)
-        for parent in (f"{STUDIES}/{own.study}", f"{TENSORBOARD}/{own.study}"):
+        files.delete_folder(study.folder)
+        for parent in (f"{STUDIES}/{study.study}", f"{TENSORBOARD}/{study.study}"):
             if not files.paths(parent):
                 files.delete_folder(parent)
 
 
 def _require_others_to_have_begun(files: Files, others: set[Launched]) -> None:
-    for own in sorted(others):
-        if not read_heartbeat(files, own) and not study_is_unlocked(files, *own, wait=True):
+    for study in sorted(others):
+        if not read_heartbeat(files, study) and not study_is_unlocked(files, *study, wait=True):
             raise Mistake(
-                f"A launch of {title(own)} has yet to say which trials it needs. "
+                f"A launch of {title(study)} has yet to say which trials it needs. "
                 "Delete once that study is running, or has ended."
             )
 

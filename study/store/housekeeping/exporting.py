@@ -9,7 +9,7 @@ from study.store.files import PARALLEL_REQUESTS, Files
 from study.store.housekeeping.archive import write_archive
 from study.store.housekeeping.bundle import Bundle
 from study.store.housekeeping.privacy import without_folders
-from study.store.layout import FORMAT, FORMAT_FILE, OWNERS, Launched
+from study.store.layout import FORMAT, FORMAT_FILE, OWNERS
 from study.store.listing import find_manifests, read_manifest
 from study.store.manifest import MANIFEST, MANIFEST_JSON, Manifest
 from study.store.owners import OWNERS_JSON
@@ -31,20 +31,18 @@ def export_studies(
     named = find_manifests(files, names, scale)
     manifests = list(named)
     for manifest in manifests:
-        for own in sorted(read_by(manifest)):
-            taken = own in (Launched(other.study, other.scale) for other in manifests)
-            if not taken and files.exists(f"{own.folder}/{MANIFEST}"):
-                manifests.append(read_manifest(files, *own))
+        for study in sorted(read_by(manifest) - {taken.launched for taken in manifests}):
+            if files.exists(f"{study.folder}/{MANIFEST}"):
+                manifests.append(read_manifest(files, *study))
     bundle = Bundle(files, manifests, weights=weights)
     write_archive(target, _members(files, bundle))
     return Export(named, manifests[len(named) :], bundle)
 
 
 def _members(files: Files, bundle: Bundle) -> Iterator[tuple[str, bytes]]:
-    metrics, studies = bundle.metric_names(), {own.study for own in bundle.manifests}
+    metrics, studies = bundle.metric_names(), {manifest.study for manifest in bundle.manifests}
     yield FORMAT_FILE, json.dumps({"format": FORMAT}).encode()
-    owners = bundle.owners()
-    owners = [own if own.study in studies else replace(own, study="") for own in owners]
+    owners = [o if o.study in studies else replace(o, study="") for o in bundle.owners()]
     yield f"{OWNERS}/exported.json", OWNERS_JSON.dump_json(owners)
     for manifest in bundle.manifests:
         stored = MANIFEST_JSON.dump_json(manifest)
@@ -54,11 +52,10 @@ def _members(files: Files, bundle: Bundle) -> Iterator[tuple[str, bytes]]:
         # Points that name paths could not be resumed without them, and are proposed again.
         if searches and SEARCHES_JSON.validate_json(stored) == searches:
             yield f"{manifest.folder}/{SEARCHES}", stored
-    records = bundle.records.values()
-    for record in records:
+    for record in bundle.records.values():
         stored = RECORD_JSON.dump_json(_without_private_parts(record))
         yield record.path(RECORD), without_folders(stored, metrics)
-    parts = [(record, suffix) for record in records for suffix in bundle.suffixes(record)]
+    parts = bundle.parts()
     small = [part for part in parts if part[1] != WEIGHTS]
     batches = [small[at : at + PARALLEL_REQUESTS] for at in range(0, len(small), PARALLEL_REQUESTS)]
     for batch in [*batches, *([part] for part in parts if part[1] == WEIGHTS)]:

@@ -16,20 +16,18 @@ from study.store.keys import TaskKey
 from study.store.layout import FOLDERS, LIVE, STUDIES, TENSORBOARD, TRIALS, Launched
 from study.store.locks import STUDY_LOCK
 from study.store.manifest import MANIFEST, Manifest
-from study.store.tasks import graph_of
+from study.store.tasks import study_tasks
 
 TASK_FILE = re.compile(rf"(?:{TRIALS}|{LIVE})/([0-9a-f]+(?:/[0-9a-f]+)?)/[^/]+")
 SCRIPT_FILE = re.compile(rf"{FOLDERS}/([0-9a-f]+)(?:\.[^/]+)?/.+", re.DOTALL)
 STUDY_FILE = re.compile(rf"(?:{STUDIES}|{TENSORBOARD})/([^/]+)/({'|'.join(SCALES)})/(.+)")
 
 Sizes = dict[str, int]
-"""By path."""
+"""Files' sizes, by path."""
 
 
 def keys_of(manifests: Iterable[Manifest]) -> set[TaskKey]:
-    """Of their trials and evaluations."""
-    graphs = (graph_of(manifest.cells, manifest.selection) for manifest in manifests)
-    return {task.key for graph in graphs for tasks in graph.values() for task in tasks}
+    return {task.key for manifest in manifests for task in study_tasks(manifest)}
 
 
 class Inventory:
@@ -55,13 +53,12 @@ class Inventory:
 
     def sizes(self, keys: Iterable[TaskKey], studies: Iterable[Launched] = ()) -> Sizes:
         each = [*map(self.by_key.get, keys), *map(self.by_study.get, studies)]
-        return {path: size for own in each if own for path, size in own.items()}
+        return {path: size for sizes in each if sizes for path, size in sizes.items()}
 
     def stranded(self, every: list[Manifest]) -> tuple[set[TaskKey], set[Launched]]:
         """The keys that no study lists, and the studies that have files but no manifest."""
-        folders = {
-            own for own, paths in self.by_study.items() if f"{own.folder}/{MANIFEST}" not in paths
-        }
+        studies = self.by_study.items()
+        folders = {study for study, paths in studies if f"{study.folder}/{MANIFEST}" not in paths}
         return self.by_key.keys() - keys_of(every), folders
 
     def replaced(self, every: list[Manifest]) -> Sizes:
@@ -79,7 +76,7 @@ class Inventory:
 
 
 def _written_by_scripts(results: Path) -> Iterator[tuple[str, int]]:
-    """Their folders may hold links to the user's data, which `Files.sizes` would follow."""
+    """The sizes of scripts' files. `Files.sizes` would follow links to the user's data."""
     for within, _, names in os.walk(results / FOLDERS):
         for path in (Path(within, name) for name in names):
             with suppress(FileNotFoundError):

@@ -60,7 +60,7 @@ class MergePlan:
         return is_other_code or any(other.is_old for other in results)
 
     def _listing(self, manifest: Manifest, counted: dict[str, Record]) -> Manifest:
-        """It shows the records that it showed there, and none of their rivals."""
+        """A manifest that shows the records that it showed there, and none of their rivals."""
         placed = {self.records[name].name: self.records[name] for name in counted}
         versions = {*(manifest.versions or ()), *(record.version for record in placed.values())}
         keys = {record.key for record in placed.values() if not record.failure}

@@ -37,11 +37,11 @@ ELSEWHERE = "elsewhere"
 class Merger:
     added: list[Manifest]
     known: list[Manifest]
-    """Those that were here already."""
+    """The studies that were here already."""
     trials: int
-    """That gained a result."""
+    """The number of trials that gained a result."""
     gaining: list[Manifest]
-    """The other studies here that list some of those."""
+    """The other studies here that list some of those trials."""
     apart: int
     """The trials that have other numbers here."""
 
@@ -94,11 +94,7 @@ def _checked_bundle(source: str) -> Bundle:
                 "results folder: the one that holds studies/ and trials/."
             )
         bundle = Bundle(files, find_manifests(files, []), weights=True)
-        bundle.metric_names()
-        files.map(
-            lambda own: [len(bundle.read(own, suffix)) for suffix in bundle.suffixes(own)],
-            bundle.records.values(),
-        )
+        bundle.verify()
     except OSError as error:
         raise Mistake(f"Cannot read {source}: {reason(error)}.") from None
     return bundle
@@ -108,10 +104,7 @@ def _joined(files: Files, bundle: Bundle, plan: MergePlan) -> dict[str, Manifest
     """The studies that are here already, as they will be with the results that they lack."""
     joined, clashes = {}, []
     for theirs in (m for m in plan.manifests if files.exists(f"{m.folder}/{MANIFEST}")):
-        ours, counted = (
-            last_manifest(files, theirs.study, theirs.scale),
-            bundle.counted[theirs.folder],
-        )
+        ours, counted = last_manifest(files, *theirs.launched), bundle.counted[theirs.folder]
         if not (ours and _design(ours) == _design(theirs) and plan.agrees(counted, ours)):
             clashes.append(title(theirs))
         elif ours.versions is None:

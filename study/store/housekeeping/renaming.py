@@ -22,17 +22,17 @@ from study.store.studies import changing, read_by
 from study.store.table import StudyTable
 
 RENAMED_TO = "renamed_to.txt"
-"""In the old folder, so that the same command can finish what an interruption left."""
+"""A mark in the old folder, so that the same command can finish what an interruption left."""
 
 
 def rename_study(files: Files, old: str, new: str) -> list[Manifest]:
     """Returns the other studies whose claims or figures read it, and have followed it."""
     require_study_name(new)
-    before = [Launched(old, manifest.scale) for manifest in find_manifests(files, [old])]
-    after = [Launched(new, own.scale) for own in before]
+    before = [manifest.launched for manifest in find_manifests(files, [old])]
+    after = [Launched(new, study.scale) for study in before]
     if new == old or (new in list_studies(files) and not _was_begun(files, old, new)):
         raise Mistake(f"There is already a study {new!r} in {files.location}.")
-    readers = [own for own in sound_manifests(files) if read_by(own) & {*before}]
+    readers = [other for other in sound_manifests(files) if read_by(other) & {*before}]
     with changing(files, [*before, *after, *readers]):
         manifests = find_manifests(files, [old])
         for manifest in manifests:
@@ -44,17 +44,17 @@ def rename_study(files: Files, old: str, new: str) -> list[Manifest]:
         for reader in readers:
             _store(files, _reading(reader, old, new))
         rename_owner(files, old, new)
-        for own in before:
-            remove_folder(files, own)
+        for study in before:
+            remove_folder(files, study)
     return readers
 
 
 def _was_begun(files: Files, old: str, new: str) -> bool:
     with suppress(FileNotFoundError):
         return all(
-            files.read(f"{own.folder}/{RENAMED_TO}") == new.encode()
-            and last_manifest(files, new, own.scale) in (None, replace(own, study=new))
-            for own in find_manifests(files, [old])
+            files.read(f"{manifest.folder}/{RENAMED_TO}") == new.encode()
+            and last_manifest(files, new, manifest.scale) in (None, replace(manifest, study=new))
+            for manifest in find_manifests(files, [old])
         )
     return False
 
@@ -75,7 +75,7 @@ def _reading(reader: Manifest, old: str, new: str) -> Manifest:
     def moved(score: Score) -> Score:
         return replace(score, study=new) if score.study == old else score
 
-    figures = {name: own.with_scores(moved) for name, own in reader.declared_figures.items()}
+    figures = {name: figure.with_scores(moved) for name, figure in reader.declared_figures.items()}
     return replace(
         reader,
         claims=[claim.with_scores(moved) for claim in reader.claims],
