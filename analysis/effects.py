@@ -35,7 +35,7 @@ def main(
     ] = None,
 ) -> None:
     """Main effects and two-way interactions, paired by seed, as a table and as plots."""
-    from analysis.exhibits import Figure, Table, drawable
+    from analysis.exhibits import Plot, Table, drawable
     from analysis.loading import open_study
     from analysis.runs import file_effects, is_a_study
     from analysis.statistics.study_effects import study_effects
@@ -71,7 +71,7 @@ def main(
     for name, why in undrawn.items():
         print(f"{name} could not be drawn. {why}", file=sys.stderr)
     if not as_json:
-        figures = (found.name for found in exhibits if isinstance(found, Figure))
+        figures = (found.name for found in exhibits if isinstance(found, Plot))
         output.item("Figures", *(f"{folder / name}.png" for name in figures if name not in undrawn))
 
 

@@ -81,7 +81,6 @@ class Undrawn:
 
 
 Exhibit = Plot | Table
-Figure = Plot
 
 
 def attempt(name: str, make: Callable[[], Any]) -> Any:
