@@ -222,6 +222,12 @@ def _handlers_restored():
             signal.signal(stop, handler)
 
 
+def proxied(address):
+    """Variables that send every web request beyond this machine to a server of the test's."""
+    names = {"http_proxy": address, "https_proxy": address, "no_proxy": "127.0.0.1,localhost"}
+    return names | {name.upper(): value for name, value in names.items()}
+
+
 def finish(process, status=0):
     printed, _ = process.communicate(timeout=240)
     assert process.returncode == status, printed

@@ -54,6 +54,7 @@ def _connect(address: str, folder: str, home: str) -> Ready:
             dashboard_host="127.0.0.1",
             log_to_driver=False,
             _temp_dir=folder,
+            runtime_env={"env_vars": {"HOME": home}},  # Only the head needs the private one.
         )
         os.environ["HOME"] = home
     else:

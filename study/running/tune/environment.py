@@ -29,6 +29,9 @@ def loopback_settings(private_home: Path) -> dict[str, str]:
     return {
         **QUIET,
         "HOME": str(private_home),
+        # Every worker has a runtime environment, so those started ahead would never be used.
+        "RAY_enable_worker_prestart": "0",
+        "RAY_prestart_worker_first_driver": "0",
         # Despite its name, this binds to loopback on Linux too, and skips a route look-up.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }

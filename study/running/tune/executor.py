@@ -44,7 +44,7 @@ class OnTune:
         self._pickled_callbacks()
         try:
             ray, ready = self._start()
-            return allocate(ray, ready, plan, self._setting(plan, ray, 1), listener.noted)
+            return allocate(ray, ready, plan, self._setting(plan, 1), listener.noted)
         except RayEnded as error:
             action = "start Ray" if address is None else f"join the Ray cluster at {address}"
             raise Mistake(f"Could not {action}: {error}") from None
@@ -82,7 +82,7 @@ class OnTune:
             # An address that stops answering in the middle of a run is no mistake in the call.
             raise RayEnded(str(mistake).rstrip(".")) from None
         plans, threads = scheduler.plans, placement.threads
-        settings = {study: self._setting(plan, ray, threads) for study, plan in plans.items()}
+        settings = {study: self._setting(plan, threads) for study, plan in plans.items()}
         size = placement.cpus, placement.gpus, placement.slots
         loggers = tuple(dict.fromkeys(self._request.log))
         run = messages.Run(settings, scheduler.deadline, *size, loggers, self._pickled_callbacks())
@@ -112,9 +112,10 @@ class OnTune:
                 case messages.Note(text):
                     scheduler.listener.noted(text)
                 case messages.Finished(attributes):
-                    for callback, own in zip(self._request.callbacks, attributes, strict=True):
-                        with suppress(Exception):  # Not all that pickles there unpickles here.
-                            vars(callback).update(pickle.loads(own) if own else {})
+                    for callback, pickled in zip(self._request.callbacks, attributes, strict=True):
+                        for name, value in pickled.items():
+                            with suppress(Exception):  # Not all that pickles there unpickles here.
+                                vars(callback)[name] = pickle.loads(value)
                     return
 
     def _pickled_callbacks(self) -> bytes:
@@ -125,7 +126,7 @@ class OnTune:
         except (pickle.PicklingError, TypeError) as error:
             raise Mistake(f"A callback cannot be sent to Tune's process: {error}") from None
 
-    def _setting(self, plan: Plan, ray: RayProcess, threads: int) -> messages.Setting:
+    def _setting(self, plan: Plan, threads: int) -> messages.Setting:
         request = self._request
         return messages.Setting(
             study=plan.manifest.study,
@@ -135,7 +136,6 @@ class OnTune:
             git=git_commit(plan),
             threads=threads,
             timeout=request.trial_timeout,
-            environment=ray.worker_environment,
         )
 
 

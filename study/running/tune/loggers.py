@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import ray
 from ray import tune
 from ray.tune.experiment import Trial
 from ray.tune.logger import TBXLoggerCallback
@@ -19,12 +20,7 @@ def make_logger(name: str, setting: Setting) -> tune.Callback:
     group = f"{setting.study} ({setting.scale})"
     if name == "tensorboard":
         return TensorBoard(root / name / setting.study / setting.scale)
-    if name == "mlflow":
-        return _mlflow(root, group)
-    from ray.air.integrations.wandb import WandbLoggerCallback
-
-    project = os.environ.get("WANDB_PROJECT", "shapestudy")
-    return WandbLoggerCallback(project, group, dir=os.environ.get("WANDB_DIR", str(root)))
+    return _mlflow(root, group) if name == "mlflow" else _wandb(root, group)
 
 
 class TensorBoard(TBXLoggerCallback):
@@ -57,3 +53,34 @@ def _mlflow(root: Path, experiment: str) -> tune.Callback:
 
     address = os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{quote(str(root))}/mlflow.db"
     return MLflow(address, experiment_name=experiment)
+
+
+def _wandb(root: Path, group: str) -> tune.Callback:
+    from ray.air.integrations.wandb import WandbLoggerCallback, _WandbLoggingActor
+
+    # Each trial is logged from an actor, and a cluster's have the environment of `ray start`.
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith("WANDB_") or name in ("HOME", "NETRC")
+    }
+
+    class Actor(_WandbLoggingActor):
+        def run(self) -> None:
+            os.environ.update(environment)
+            super().run()
+
+    class Wandb(WandbLoggerCallback):
+        _logger_actor_cls = Actor
+
+        def _cleanup_logging_actor(self, trial: Trial) -> None:
+            logged = self._trial_logging_futures[trial]
+            try:
+                ray.get(logged, timeout=0)  # Tune never looks at whether the actor failed.
+            except ray.exceptions.RayTaskError as error:
+                raise error.cause from None
+            finally:
+                super()._cleanup_logging_actor(trial)
+
+    project = os.environ.get("WANDB_PROJECT", "shapestudy")
+    return Wandb(project, group, dir=os.environ.get("WANDB_DIR", str(root)))

@@ -56,7 +56,6 @@ class Setting:
     git: str | None
     threads: int
     timeout: float | None
-    environment: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -148,6 +147,6 @@ class Note:
 
 @dataclass(frozen=True)
 class Finished:
-    """A watched Tuner has ended. With each callback's attributes, pickled if they can be."""
+    """A watched Tuner has ended. With those of each callback's attributes that pickle."""
 
-    attributes: list[bytes | None]
+    attributes: list[dict[str, bytes]]

@@ -41,10 +41,8 @@ class RayProcess:
             )
         )
         self.token_file: Path | None = None
-        self.worker_environment: dict[str, str] = {}
         environment = {**os.environ, **QUIET}
         if address is None:
-            self.worker_environment["HOME"] = str(Path.home())
             environment |= loopback_settings(self._folder / "home")
             environment["PYTHONUSERBASE"] = site.getuserbase()
             if os.environ.get("RAY_AUTH_MODE") != "disabled" and "RAY_AUTH_TOKEN" not in os.environ:

@@ -1,7 +1,6 @@
 """What runs in Ray's workers."""
 
 import functools
-import os
 import pickle
 import signal
 import time
@@ -104,7 +103,6 @@ def as_result(epoch: int, metrics: dict[str, float]) -> dict[str, Any]:
 
 
 def _enter(setting: Setting) -> Files:
-    os.environ.update(setting.environment)
     _snapshot(setting.snapshot).install()
     return _files(setting.results)
 

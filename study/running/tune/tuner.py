@@ -77,6 +77,7 @@ class Relay(tune.Callback):
         self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
     ) -> None:
         assignment, actor = self.open[trial.trial_id], _actor(trial)
+        trial.custom_trial_name = assignment.label
         self._watchers.studies[trial.trial_id] = assignment.study
         actor.take.remote(assignment.job, assignment.judged)
         # The dashboard lists calls by name, and would call every one of them "train".
@@ -127,8 +128,7 @@ def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
             scheduler=OldestFirst(),
             num_samples=-1,
             reuse_actors=True,
-            # Tune copies what it is given, and would copy a bound method's object with it.
-            trial_name_creator=lambda trial: relay.open[trial.trial_id].label,
+            # Tune pickles this with each trial, so it must hold on to nothing.
             trial_dirname_creator=lambda trial: trial.trial_id,
         ),
         run_config=tune.RunConfig(
@@ -139,4 +139,4 @@ def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
         ),
     ).fit()
     if run.watched:
-        connection.send(Finished(watchers.attributes()))
+        connection.send(Finished(watchers.finish()))

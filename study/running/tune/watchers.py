@@ -1,7 +1,10 @@
 """The user's callbacks and Tune's loggers. They see each epoch, and cannot end a study."""
 
 import functools
+import gc
+import io
 import pickle
+from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
@@ -33,8 +36,8 @@ class Watchers(tune.Callback):
         self.studies: dict[str, str] = {}
         """By Tune's id of a trial."""
         self._study_of = {
-            make_logger(name, own): study
-            for study, own in run.settings.items()
+            make_logger(name, setting): study
+            for study, setting in run.settings.items()
             for name in run.loggers
         }
         self._loggers = list(self._study_of)
@@ -49,24 +52,27 @@ class Watchers(tune.Callback):
             epochs[last] = news.outcome.scores | epochs.get(last, {})
         filled = {name: value for name, value in result.items() if name in RESERVED}
         for epoch, metrics in epochs.items():
-            own = {**filled, **as_result(epoch, metrics), "done": result["done"] and epoch == last}
-            self._call("on_trial_result", self._loggers, result=own, **about)
+            done = result["done"] and epoch == last
+            shown = {**filled, **as_result(epoch, metrics), "done": done}
+            self._call("on_trial_result", self._loggers, result=shown, **about)
             # Scores may come after their epoch. A callback expects its metrics in every result.
-            whole = result | own if epoch == last else own
+            whole = result | shown if epoch == last else shown
             self._call("on_trial_result", self._users, result=whole, **about)
 
-    def attributes(self) -> list[bytes | None]:
-        """The user's callbacks ran as copies, and may have gathered something."""
-        found: list[bytes | None] = [None] * len(self._users)
-        for place, callback in enumerate(self._users):
-            with suppress(Exception):
-                found[place] = cloudpickle.dumps(vars(callback))
-        return found
+    def finish(self) -> list[dict[str, bytes]]:
+        """What the user's callbacks have gathered, since they ran as copies."""
+        # This process will be killed, so nothing else would flush the files that they left open.
+        for file in gc.get_objects():
+            if issubclass(type(file), io.IOBase):
+                with suppress(OSError, ValueError):
+                    file.flush()
+        return [dict(_pickled_attributes(callback)) for callback in self._users]
 
     def _call(self, hook: str, callbacks: list[Any], /, **about: Any) -> None:
         study = self.studies.get(about["trial"].trial_id) if "trial" in about else None
-        for callback in (own for own in callbacks if own not in self._faulty):
-            if study and callback in self._loggers and self._study_of[callback] != study:
+        for callback in callbacks:
+            other_study = study and callback in self._loggers and self._study_of[callback] != study
+            if other_study or callback in self._faulty:
                 continue
             try:
                 getattr(callback, hook)(**about)
@@ -77,3 +83,9 @@ class Watchers(tune.Callback):
                 self._connection.send(
                     Note(f"{name}.{hook} failed, so the study goes on without it. {cause}")
                 )
+
+
+def _pickled_attributes(callback: object) -> Iterator[tuple[str, bytes]]:
+    for name, value in vars(callback).items():
+        with suppress(Exception):
+            yield name, cloudpickle.dumps(value)
