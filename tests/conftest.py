@@ -1,4 +1,5 @@
 import os
+import secrets
 import shutil
 import tempfile
 from pathlib import Path
@@ -20,6 +21,8 @@ def pytest_configure(config):
     os.environ.update(loopback_settings(home), XDG_CACHE_HOME=str(home / "cache"))
     os.environ["OMP_NUM_THREADS"] = "1"  # Two test processes with two threads each crawl.
     os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  # Else the other process starves them.
+    os.environ.update(AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test")
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     for name in ("RAY_ADDRESS", "RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH", "FORCE_COLOR"):
         os.environ.pop(name, None)
 
@@ -28,3 +31,18 @@ def pytest_configure(config):
 def lab(tmp_path):
     with Workspace(tmp_path) as made:
         yield made
+
+
+@pytest.fixture
+def bucket():
+    """The address of a folder on an S3 server of the test's own."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    endpoint = "{}:{}".format(*server.get_host_and_port())
+    name = f"lab-{secrets.token_hex(4)}"  # Moto's servers in one process share their buckets.
+    boto3.client("s3", "us-east-1", endpoint_url=f"http://{endpoint}").create_bucket(Bucket=name)
+    yield f"s3://{name}/results?endpoint_override={endpoint}&scheme=http&region=us-east-1"
+    server.stop()

@@ -1,8 +1,6 @@
 import contextlib
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -65,8 +63,8 @@ def test_the_manual_explains_the_whole_public_surface_outside_the_index():
 
 
 @pytest.mark.parametrize("command", COMMANDS + HOUSEKEEPING)
-def test_the_manual_gives_a_command_the_flags_that_it_has(command):
-    usage = subprocess.check_output([sys.executable, "-m", command, "--help"], text=True)
+def test_the_manual_gives_a_command_the_flags_that_it_has(lab, command):
+    usage = lab.command(command, "--help")
     flags = set(re.findall(r"--[a-z-]+", usage)) - {"--help"}
     lines = re.findall(rf"-m {command}\b([^\n`]*)", MANUAL)
     assert set(re.findall(r"--[a-z-]+", " ".join(lines))) <= flags
@@ -81,4 +79,4 @@ def test_links_lead_somewhere(page):
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in headings]

@@ -60,6 +60,8 @@ def train(config, trial):
 
 space = Space(train, Config(), grid(width=[8, 16]), seeds=2)
 """
+# With no weights a process never imports torch, which takes seconds.
+BARE_WIDTHS = WIDTHS.replace(', weights={"at": epoch}', "")
 
 
 class Workspace:

@@ -12,7 +12,7 @@ from jupyter_client.manager import start_new_kernel
 
 import analysis
 import study
-from tests.workspace import WIDTHS
+from tests.workspace import BARE_WIDTHS
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def test_a_mistake_is_raised(lab, flags, message):
 
 
 def test_an_inline_launch_needs_neither_ray_nor_torch(lab):
-    lab.write("a.py", WIDTHS.replace(', weights={"at": epoch}', ""))
+    lab.write("a.py", BARE_WIDTHS)
     blocked = "import runpy, sys; sys.modules['ray'] = None\n"
     blocked += "try: runpy.run_module('study.launch', run_name='__main__')\n"
     blocked += "finally: assert 'torch' not in sys.modules"
@@ -108,7 +108,8 @@ def test_a_script_with_no_main_guard_runs_once_and_hears_of_a_changed_global(lab
     assert "made by other code" in lab.spawn("script", 200)
 
 
-def test_a_notebooks_trainable_runs_on_tune_and_inline_alike(lab):
+def test_a_notebooks_trainable_runs_on_tune_and_inline_alike(lab, monkeypatch):
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
     manager, client = start_new_kernel(cwd=str(lab.folder), startup_timeout=120)
 
     def execute(code):

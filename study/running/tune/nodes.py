@@ -1,10 +1,15 @@
 """The cluster's nodes, and the check of store and data on each."""
 
+import pickle
+
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from study.running.gpus import gpu_fault
 from study.running.tune.messages import Finding, Node, Survey
-from study.running.tune.remote import inspect_node
+from study.spec.errors import Mistake
+from study.store.files import Files
+from study.store.layout import FORMAT_FILE, reason
 
 
 def live_nodes() -> list[Node]:
@@ -22,11 +27,11 @@ def live_nodes() -> list[Node]:
 
 def survey_nodes(survey: Survey) -> list[Finding]:
     # One call to a worker, so that the space's modules do not linger in one that others reuse.
-    task = ray.remote(num_cpus=0, max_calls=1)(inspect_node)
+    task = ray.remote(num_cpus=0, max_calls=1)(_inspect)
     pending = {
         node: task.options(
             scheduling_strategy=NodeAffinitySchedulingStrategy(node.id, soft=False)
-        ).remote(node, survey.setting, survey.data_root, survey.data, survey.probe)
+        ).remote(node, survey)
         for node in survey.nodes
     }
     findings = []
@@ -40,3 +45,23 @@ def survey_nodes(survey: Survey) -> list[Finding]:
         except ray.exceptions.RayError:
             continue  # A node that has just died is listed as alive for a while.
     return findings
+
+
+def _inspect(node: Node, survey: Survey) -> Finding:
+    """Write the probe for the launcher to find, and prepare the data as the launcher did."""
+    problems, results, root = [], survey.setting.results, survey.data_root
+    pickle.loads(survey.setting.snapshot).install()
+    try:
+        if (files := Files(results)).exists(FORMAT_FILE):
+            files.write(f"{survey.probe}/{node.id}", b"probe")
+    except OSError as error:
+        problems.append(f"cannot write to the results folder {results}: {reason(error)}.")
+    except Mistake as mistake:
+        problems.append(str(mistake))
+    for source, expected in pickle.loads(survey.data).items():
+        try:
+            if source.prepare(root).fingerprint != expected.fingerprint:
+                raise Mistake("its copy differs from the launcher's.")
+        except (Mistake, OSError) as error:
+            problems.append(f"lacks {source.name}. Mount {root} there at the same path. {error}")
+    return Finding(node, gpu_fault() if node.gpus else None, problems)

@@ -4,7 +4,6 @@ import functools
 import pickle
 import signal
 import time
-from pathlib import Path
 from typing import Any
 
 import ray
@@ -12,14 +11,12 @@ from greenlet import getcurrent, greenlet
 from ray import tune
 from ray.tune.result import AUTO_RESULT_KEYS
 
-from study.running.gpus import cuda_in_use, gpu_fault
+from study.running.gpus import cuda_in_use
 from study.running.surroundings import ending_the_process
-from study.running.tune.messages import Finding, News, Node, Run, Setting
+from study.running.tune.messages import News, Run
 from study.running.worker import Outcome, Worker
-from study.spec.errors import Mistake
 from study.spec.selection import History, add_to
 from study.store.files import Files
-from study.store.layout import FORMAT_FILE, reason
 
 NEWS = "news"
 RESERVED = {*AUTO_RESULT_KEYS, NEWS, "epoch", "done", "config", "trial_id", "should_checkpoint"}
@@ -84,7 +81,8 @@ class StudyTrial(tune.Trainable):
         job = pickle.loads(self._job)
         setting, device = self._orders.settings[job.study], "cuda" if ray.get_gpu_ids() else "cpu"
         limit = functools.partial(ending_the_process, setting.timeout)
-        files, snapshot = _enter(setting), _snapshot(setting.snapshot)
+        files, snapshot = _files(setting.results), _snapshot(setting.snapshot)
+        snapshot.install()
         worker = Worker(files, snapshot, device, setting.threads, setting.git, limit, self._hear)
         return worker.run(job)
 
@@ -100,28 +98,3 @@ class StudyTrial(tune.Trainable):
 def as_result(epoch: int, metrics: dict[str, float]) -> dict[str, Any]:
     named = {f"{name}_" if name in RESERVED else name: value for name, value in metrics.items()}
     return {**named, "epoch": epoch, "training_iteration": epoch}
-
-
-def _enter(setting: Setting) -> Files:
-    _snapshot(setting.snapshot).install()
-    return _files(setting.results)
-
-
-def inspect_node(node: Node, setting: Setting, root: Path, data: bytes, probe: str) -> Finding:
-    """Write the probe for the launcher to find, and prepare the data as the launcher did."""
-    problems = []
-    try:
-        files = _enter(setting)
-        if files.exists(FORMAT_FILE):
-            files.write(f"{probe}/{node.id}", b"probe")
-    except OSError as error:
-        problems.append(f"cannot write to the results folder {setting.results}: {reason(error)}.")
-    except Mistake as mistake:
-        problems.append(str(mistake))
-    for source, expected in pickle.loads(data).items():
-        try:
-            if source.prepare(root).fingerprint != expected.fingerprint:
-                raise Mistake("its copy differs from the launcher's.")
-        except (Mistake, OSError) as error:
-            problems.append(f"lacks {source.name}. Mount {root} there at the same path. {error}")
-    return Finding(node, gpu_fault() if node.gpus else None, problems)

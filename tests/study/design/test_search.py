@@ -338,14 +338,13 @@ def test_killed_twice_a_search_ends_with_its_budget_and_stopped_trials_are_no_re
     )
     for most in (5, 18):
         lab.environment["MOST"] = str(most)
-        launch = lab.start("study.launch", "a.py", "--budget", 20)
+        launch = lab.start("study.launch", "a.py", "--budget", 20, "--inline")
         wait_until(lambda: log.exists() and log.read_text().count("\n") > most, launch)  # noqa: B023
         launch.send_signal(signal.SIGKILL)
         finish(launch, -signal.SIGKILL)
-        wait_until(lambda: not lab.processes())
         earlier.append([own["points"] for own in json.loads(record.read_text()).values()])
     lab.environment["MOST"] = "999"
-    assert "20 of 20" in lab.launch("a.py", "--budget", 20)
+    assert "20 of 20" in lab.launch("a.py", "--budget", 20, "--inline")
 
     final = [own["points"] for own in json.loads(record.read_text()).values()]
     assert all(

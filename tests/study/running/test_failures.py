@@ -62,18 +62,15 @@ def test_a_nan_loss_is_a_result_that_no_mean_counts(lab):
     )
 
 
-def test_errors_show_once_wait_for_the_flag_and_lost_workers_are_retried(lab):
+def test_errors_show_once_and_wait_for_the_flag(lab):
     source = failing(
         "config.width == 8 and not (HERE / 'mended').exists()", "raise KeyError(trial.seed)"
     )
-    crash = "    if (config.width, trial.seed) == (16, 0) and not (HERE / 'crashed').exists():\n"
-    crash += "        (HERE / 'crashed').touch(); os.kill(os.getpid(), 15); time.sleep(9)\n"
-    lab.write("a.py", source.replace("    for epoch", f"{crash}    for epoch"))
-    printed = lab.launch("a.py", status=1)
+    lab.write("a.py", source)
+    printed = lab.launch("a.py", "--inline", status=1)
     assert printed.count("Traceback") == printed.count("raise KeyError(trial.seed)") == 1
     assert "2 failed: KeyError" in printed
-    assert "Lost the worker of width=16 seed=0; retrying" in printed
-    assert lab.calls() == ["16 0", "16 0", "16 1", "8 0", "8 1"]
+    assert lab.calls() == ["16 0", "16 1", "8 0", "8 1"]
 
     (lab.folder / "mended").touch()
     again = lab.launch("a.py", status=1)
@@ -85,9 +82,9 @@ def test_errors_show_once_wait_for_the_flag_and_lost_workers_are_retried(lab):
 
 def test_a_launch_stops_early_when_the_first_trials_all_fail(lab):
     lab.write("a.py", failing("True", "1 / 0"))
-    printed = lab.launch("a.py", "--seeds", 100, status=1)
+    printed = lab.launch("a.py", "--seeds", 100, "--inline", status=1)
     assert "the first trials all failed" in printed
-    assert 6 <= len(lab.calls()) < 200
+    assert len(lab.calls()) == 6
 
 
 def test_replay_gives_the_stored_numbers_and_notices_when_it_does_not(lab):

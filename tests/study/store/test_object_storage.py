@@ -1,8 +1,4 @@
-import secrets
-
-import boto3
 import pytest
-from moto.server import ThreadedMotoServer
 
 import analysis
 from study import Mistake, load_weights
@@ -13,23 +9,9 @@ from tests.study.running.test_stages import STAGED
 from tests.study.store.housekeeping.studies import command, exported, launched
 
 
-@pytest.fixture
-def bucket(monkeypatch):
-    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
-    server.start()
-    endpoint = "{}:{}".format(*server.get_host_and_port())
-    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
-        monkeypatch.setenv(name, "test")
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    name = f"lab-{secrets.token_hex(4)}"  # Moto's servers in one process share their buckets.
-    boto3.client("s3", "us-east-1", endpoint_url=f"http://{endpoint}").create_bucket(Bucket=name)
-    yield f"s3://{name}/results?endpoint_override={endpoint}&scheme=http&region=us-east-1"
-    server.stop()
-
-
 def test_a_staged_study_runs_on_s3_as_it_does_on_disk(lab, bucket):
     lab.write("a.py", STAGED)
-    lab.launch("a.py", "--results", bucket)
+    lab.launch("a.py", "--results", bucket, "--inline")
     assert len(lab.calls()) == 10
     assert not lab.results.exists()
     assert "10 done, 0 to run" in lab.run("a.py", results=bucket)

@@ -13,10 +13,11 @@ import pytest
 
 from study.running.guard import Guarded
 from study.running.tune.environment import loopback_settings
-from tests.workspace import WIDTHS, finish, wait_until
+from tests.workspace import BARE_WIDTHS, finish, wait_until
 
 # As "external", because the wheel lacks the defaults of the type "fake_multinode".
 FAKE = "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider"
+ON_DEVICE = BARE_WIDTHS.replace("config.width, trial.seed", "trial.device")
 HEAD = "f" * 51 + "00000"
 
 
@@ -46,7 +47,7 @@ def autoscaling(lab, version):
         }
         | dict.fromkeys(("use_node_id_as_ip", "disable_node_updaters"), True)
         | {"disable_launch_config_check": True},
-        "available_node_types": {"ray.head.default": group(0), "gpu": group(1, CPU=2, GPU=1)},
+        "available_node_types": {"ray.head.default": group(0), "gpu": group(1, CPU=1, GPU=1)},
         "head_node_type": "ray.head.default",
         "idle_timeout_minutes": 5,
         "auth": {},
@@ -78,11 +79,11 @@ def autoscaling(lab, version):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_launch_waits_for_a_node_that_can_come_and_not_for_one_that_cannot(lab, version):
-    lab.write("a.py", WIDTHS.replace("config.width, trial.seed", "trial.device"))
+    lab.write("a.py", ON_DEVICE)
     with autoscaling(lab, version) as address:
         launch = ("a.py", "--address", address, "--gpus-per-trial")
         hopeless = lab.start("study.launch", *launch, 8, "--name", "hopeless")
-        printed = lab.spawn("study.launch", *launch, 0.5)
+        printed = lab.launch(*launch, 0.5)
         assert "No node has 1 CPUs and 0.5 GPUs yet. Waiting" in printed
         assert lab.calls() == ["cuda"] * 4
         assert "No node has the 1 CPUs and 8 GPUs" in finish(hopeless, status=2)

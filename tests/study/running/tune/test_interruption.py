@@ -1,75 +1,96 @@
+"""Launches that are stopped, killed or robbed of their Ray."""
+
 import signal
 
-import polars as pl
 import pytest
 
-from tests.workspace import WIDTHS, finish, wait_until
+from tests.workspace import BARE_WIDTHS, finish, wait_until
 
 HELD = """
 @dataclass(frozen=True)
 class Config:
-    slow: bool = False
+    gate: str = ""
 
 def train(config, trial):
     for epoch in range((trial.restore() or 0) + 1, 4):
-        called(config.slow, epoch)
+        called(config.gate, epoch)
         trial.report(epoch, {"score": epoch})
         if epoch == 1:
             trial.checkpoint(epoch)
-        if config.slow and epoch == 2:
-            if not (HERE / "gate").exists():
-                os.system("setsid sleep 300 &")  # An orphan, in a session of its own.
-            (HERE / "held").touch()
-            wait_for("gate")
+        if epoch == 2 and not (HERE / config.gate).exists():
+            os.system("setsid sleep 300 &")  # An orphan, in a session of its own.
+            (HERE / f"at {config.gate}").touch()
+            wait_for(config.gate)
 
-space = Space(train, Config(), grid(slow=[False, True]))
+space = Space(train, Config(), grid(gate=GATES))
 """
 
 
-def start_until_held(lab):
-    lab.write("a.py", HELD)
+def start_until_held(lab, gates):
+    lab.environment["SLURM_CPUS_PER_TASK"] = "1"
+    lab.write("a.py", HELD.replace("GATES", str(gates)))
     launch = lab.start("study.launch", "a.py")
-    wait_until(
-        lambda: (lab.folder / "held").exists() and list(lab.results.glob("trials/*/*.json")), launch
-    )
+    wait_until((lab.folder / "at first").exists, launch)
     lab.calls()
     return launch
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_stopped_launch_leaves_no_process_and_resumes(lab, stop):
-    launch = start_until_held(lab)
-    assert {"raylet", "sleep"} <= {process.name() for process in lab.processes()}
-    launch.send_signal(stop)
-    if stop == signal.SIGKILL:
-        finish(launch, -stop)
-        wait_until(lambda: not lab.processes(), seconds=30)
-    else:
-        assert finish(launch, 128 + stop).endswith("the same command resumes.\n")
-        assert lab.processes() == []
-        assert lab.selected("a", "score", "slow") == [(False, 0, 3)]
-    assert "1 done, 0 running, 0 failed, 1 waiting" in lab.command("study.status")
-
-    (lab.folder / "gate").touch()
+def resume(lab, gate):
+    (lab.folder / gate).touch()
     lab.run("a.py")
-    assert lab.calls() == ["True 2", "True 3"]
-    assert lab.table("a").filter(pl.col("slow"))["epoch"].to_list() == [1, 2, 3]
+    assert lab.calls() == [f"{gate} 2", f"{gate} 3"]
+    assert lab.table("a").filter(gate=gate)["epoch"].to_list() == [1, 2, 3]
 
 
-def test_a_launch_outlives_a_crash_of_its_ray(lab):
-    launch = start_until_held(lab)
+def test_a_launch_outlives_a_crash_of_its_ray_and_ctrl_c_leaves_no_process(lab):
+    launch = start_until_held(lab, ["first", "second"])
     (raylet,) = [process for process in lab.processes() if process.name() == "raylet"]
     raylet.kill()
-    wait_until(lambda: "True 2" in lab.calls(), launch)
-    (lab.folder / "gate").touch()
-    assert "Starting again from the checkpoints" in finish(launch)
-    assert len(lab.selected("a", "score")) == 2
+    wait_until(lambda: "first 2" in lab.calls(), launch)
+    (lab.folder / "first").touch()
+    wait_until((lab.folder / "at second").exists, launch)
+    lab.calls()
+
+    assert {"raylet", "sleep"} <= {process.name() for process in lab.processes()}
+    launch.send_signal(signal.SIGINT)
+    printed = finish(launch, 128 + signal.SIGINT)
+    assert "Starting again from the checkpoints" in printed
+    assert printed.endswith("the same command resumes.\n")
     assert lab.processes() == []
+    assert lab.selected("a", "score", "gate") == [("first", 0, 3)]
+    assert "1 done, 0 running, 0 failed, 1 waiting" in lab.command("study.status")
+    resume(lab, "second")
+
+
+def test_a_killed_launch_leaves_no_process_and_resumes(lab):
+    launch = start_until_held(lab, ["first"])
+    assert {"raylet", "sleep"} <= {process.name() for process in lab.processes()}
+    launch.kill()
+    finish(launch, -signal.SIGKILL)
+    wait_until(lambda: not lab.processes(), seconds=30)
+    assert "0 done, 0 running, 0 failed, 1 waiting" in lab.command("study.status")
+    resume(lab, "first")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_other_signals_stop_a_launch_as_ctrl_c_does(lab, stop):
+    held = "    called(config.width, trial.seed)\n    if config.width == 16: wait_for('never')"
+    lab.write("a.py", BARE_WIDTHS.replace("    called(config.width, trial.seed)", held))
+    launch = lab.start("study.launch", "a.py", "--inline", "--seeds", 1)
+    wait_until(lambda: "16 0" in lab.calls(), launch)
+    launch.send_signal(stop)
+    assert finish(launch, 128 + stop).endswith("the same command resumes.\n")
+    assert lab.selected("a", "score", "width") == [(8, 0, 24)]
 
 
 def test_two_studies_at_once_never_run_a_shared_trial_twice(lab):
-    lab.write("a.py", WIDTHS.replace("    for epoch", "    time.sleep(0.5)\n    for epoch"))
-    launches = [lab.start("study.launch", "a.py", "--name", name, "--seeds", 6) for name in "xy"]
+    held = "    wait_for('gate')\n    time.sleep(0.1)\n    for epoch"
+    lab.write("a.py", BARE_WIDTHS.replace("    for epoch", held))
+    flags = ["a.py", "--inline", "--seeds", 6, "--name"]
+    launches = [lab.start("study.launch", *flags, name) for name in "xy"]
+    log = lab.folder / "calls.txt"
+    wait_until(lambda: log.exists() and log.read_text().count("\n") == 2, launches[0])
+    (lab.folder / "gate").touch()
     for launch in launches:
         finish(launch)
     assert lab.calls() == sorted(f"{width} {seed}" for width in (8, 16) for seed in range(6))

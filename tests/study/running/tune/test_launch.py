@@ -7,19 +7,22 @@ import os
 import threading
 import urllib.request
 from types import SimpleNamespace
+from unittest import mock
 
 import polars as pl
 import psutil
 import pytest
 
 import analysis
-from tests.workspace import WIDTHS, Workspace, finish, wait_until
+from tests.study.running.test_surroundings import write_scripts
+from tests.workspace import Workspace, finish, proxied, wait_until
 
 GATED = """
 @dataclass(frozen=True)
 class Config:
     width: int = 8
     batch_norm: bool = True
+    rate: float = 0.1
 
 def train(config: Config, trial: Trial) -> None:
     called(os.getpid(), os.environ["HOME"], trial.device)
@@ -31,6 +34,7 @@ def train(config: Config, trial: Trial) -> None:
 
 space = Space(train, Config(), grid(width=[8, 16], batch_norm=[True, False]), seeds=3)
 """
+RATE = ("--set", "rate=0.5")
 
 
 class Trap(http.server.BaseHTTPRequestHandler):
@@ -47,7 +51,7 @@ class Trap(http.server.BaseHTTPRequestHandler):
 
 
 def running_tasks(lab):
-    heartbeat = json.loads(next(lab.results.rglob("running.json")).read_text())
+    heartbeat = json.loads((lab.results / "studies/a/demo/running.json").read_text())
     token = (lab.folder / "home/.ray/auth_token").read_text()
     request = urllib.request.Request(
         f"{heartbeat['dashboard']}/api/v0/tasks", headers={"Authorization": f"Bearer {token}"}
@@ -66,25 +70,25 @@ def seen(tmp_path_factory):
     with Workspace(tmp_path_factory.mktemp("launch")) as lab:
         lab.write("a.py", GATED)
         lab.write("beside.py", "VALUE = 1", header="")
+        write_scripts(lab)
         # As a user has it: none of the settings that keep the tests' own Ray on loopback.
         lab.environment = {name: None for name in os.environ if name.startswith(("RAY_", "TUNE_"))}
-        lab.environment |= {"HOME": str(lab.folder / "home"), "NO_PROXY": None}
+        lab.environment |= {"HOME": str(lab.folder / "home")} | proxied(proxy)
         # Two workers at a time on any machine, so that twelve trials must reuse them.
         lab.environment["SLURM_CPUS_PER_TASK"] = "2"
-        lab.environment |= {
-            "http_proxy": proxy,
-            "https_proxy": proxy,
-            "no_proxy": "127.0.0.1,localhost",
-        }
-        seen = SimpleNamespace(lab=lab, dry=lab.spawn("study.launch", "a.py", "--dry-run"))
+        # As long as a scheduler may make it, which is too long for the path of a socket.
+        (scratch := lab.folder / ("t" * 180)).mkdir()
+        long_folder = {"TMPDIR": str(scratch)}
+        seen = SimpleNamespace(lab=lab, dry=lab.launch("a.py", "--dry-run"))
         seen.wrote_in_dry_run = lab.results.exists()
 
-        launch = lab.start("study.launch", "a.py")
+        with mock.patch.dict(lab.environment, long_folder):
+            launch = lab.start("study.launch", "a.py", "scripts.py", *RATE)
         wait_until(lambda: list(lab.results.glob("live/*/*.parquet")), launch)
         seen.tasks = wait_until(lambda: running_tasks(lab), launch)
         seen.live = analysis.load("a", lab.results)
         seen.status = lab.command("study.status")
-        seen.second = lab.spawn("study.launch", "a.py", status=2)
+        seen.second = lab.launch("a.py", status=2)
         family = psutil.Process(launch.pid).children(recursive=True)
         seen.sockets = [s for p in family if p.is_running() for s in p.net_connections("inet")]
         lab.edit("beside.py", "1", "2")
@@ -163,27 +167,17 @@ def test_a_running_trial_shows_in_the_table_the_status_and_the_dashboard(seen):
     assert all(name.startswith("a: width=") for name in seen.tasks)
 
 
+def test_loaders_flags_signals_registries_and_the_spaces_arguments_all_work(seen):
+    assert [value for _, value in seen.lab.selected("scripts", "score")] == [6] * 6
+
+
 def test_a_second_launcher_of_the_study_is_refused(seen):
     assert "Another launch of 'a'" in seen.second
 
 
 def test_a_relaunch_starts_no_ray(seen):
-    printed = seen.lab.spawn("study.launch", "a.py", "--cpus-per-trial", 9999)
+    printed = seen.lab.launch("a.py", *RATE, "--cpus-per-trial", 9999)
     assert "12 done, 0 to run" in printed
     assert "Ray" not in printed and "Note" not in printed
     assert seen.lab.calls() == []
     assert "12 done, 0 running, 0 failed, 0 waiting" in seen.lab.command("study.status", "a")
-
-
-def test_several_spaces_each_get_the_modules_beside_them(lab):
-    for name, value in (("one", 1), ("two", 2)):
-        lab.write(
-            f"{name}/{name}.py",
-            "import beside" + WIDTHS.replace("config.width * epoch", "beside.VALUE"),
-        )
-        lab.write(f"{name}/beside.py", f"VALUE = {value}", header="")
-    lab.spawn("study.launch", "one/one.py", "two/two.py", "--seeds", 1)
-    assert (lab.selected("one", "score"), lab.selected("two", "score")) == (
-        [(0, 1)] * 2,
-        [(0, 2)] * 2,
-    )

@@ -16,12 +16,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if not self.path.startswith("/"):
             self.server.outside.append(self.path)
-            return self.send_error(404)
+            self.send_error(404)
+            return
         if self.headers.get("Content-Encoding") == "gzip":
             body = gzip.decompress(body)
         key = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic "))
         if self.path == "/graphql" and key != f"api:{KEY}".encode():
-            return self.send_error(401)
+            self.send_error(401)
+            return
         answer = {}
         if self.path == "/graphql":
             answer = {"data": self._graphql(**json.loads(body))}

@@ -1,0 +1,67 @@
+"""Trainables that behave as scripts do. tune/test_launch.py runs them on Tune."""
+
+SCRIPTS = """
+import argparse, multiprocessing, signal
+import zoo
+
+RATE = 0.1
+
+class Numbers:
+    def __len__(self):
+        return 4
+
+    def __getitem__(self, index):
+        return index * RATE
+
+@zoo.register
+def small():
+    return 6
+
+@dataclass(frozen=True)
+class Config:
+    kind: str = ""
+
+def loaded():
+    from torch.utils.data import DataLoader
+
+    return sum(DataLoader(Numbers(), num_workers=1, multiprocessing_context="spawn")) / 0.5
+
+def pooled(context):
+    with multiprocessing.get_context(context).Pool(1) as pool:
+        return sum(pool.map(Numbers().__getitem__, range(4))) / 0.5
+
+def flags():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--epochs", type=int, default=6)
+    return parser.parse_args().epochs
+
+KINDS = {
+    "loader": loaded,
+    "spawn": lambda: pooled("spawn"),
+    "forkserver": lambda: pooled("forkserver"),
+    "flags": flags,
+    "handler": lambda: signal.signal(signal.SIGUSR2, print) and 6 or 6,
+    "registered": lambda: zoo.MODELS["small"](),
+}
+
+def train(config, trial):
+    trial.report(1, {"score": KINDS[config.kind]()})
+
+def space(rate: float = 0.1):
+    global RATE
+    RATE = rate
+    return Space(train, Config(), grid(kind=list(KINDS)), seeds=1)
+"""
+ZOO = "MODELS = {}\ndef register(f):\n    MODELS[f.__name__] = f\n    return f\n"
+
+
+def write_scripts(lab):
+    lab.write("scripts.py", SCRIPTS)
+    lab.write("zoo.py", ZOO, header="")
+
+
+def test_a_spawned_process_and_a_parser_of_flags_work_inline(lab):
+    write_scripts(lab)
+    flags = ["--only", "kind=spawn,flags", "--set", "rate=0.5", "--inline"]
+    lab.spawn("study.launch", "scripts.py", *flags)
+    assert lab.selected("scripts", "score", "kind") == [("spawn", 0, 6), ("flags", 0, 6)]
