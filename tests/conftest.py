@@ -13,9 +13,19 @@ from tests.workspace import Workspace
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+# Started first, so that two test processes end together.
+LONGEST_FIRST = [
+    "tune/test_clusters",
+    "running/tune/",
+    "analysis/site/",
+    "analysis/",
+    "trainables/",
+]
+
 
 def pytest_configure(config):
     """Before Ray is imported: the tests' Ray stays on loopback, and out of the user's home."""
+    config.option.loadscopereorder = False  # xdist would go by the number of tests.
     home = Path(tempfile.mkdtemp(prefix="home-"))
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     os.environ.update(loopback_settings(home), XDG_CACHE_HOME=str(home / "cache"))
@@ -25,6 +35,10 @@ def pytest_configure(config):
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     for name in ("RAY_ADDRESS", "RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH", "FORCE_COLOR"):
         os.environ.pop(name, None)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [part not in item.nodeid.split("::")[0] for part in LONGEST_FIRST])
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ def falls_behind(curve: Curve, rivals: Iterable[Curve], rule: EarlyStopping) -> 
         rung *= rule.factor
     if _first_from(rung, curve) != epoch:
         return False
-    values = [own[at] for own in rivals if (at := _first_from(rung, own)) is not None]
+    values = [rival[at] for rival in rivals if (at := _first_from(rung, rival)) is not None]
     known = [value for value in values if not math.isnan(value)]
     return bool(known and curve[epoch] < np.quantile(known, 1 - 1 / rule.factor))
 

@@ -87,7 +87,8 @@ def pick_rows(layout: Layout, only: Mapping[str, Sequence[Any]]) -> list[bool]:
         all(labels.get(factor) in wanted[factor] for factor in wanted) for _, labels in layout.rows
     ]
     if not any(picked):
-        raise Mistake(f"No cell meets --only {cell_name({f: [*own] for f, own in only.items()})}.")
+        asked = {factor: [*given] for factor, given in only.items()}
+        raise Mistake(f"No cell meets --only {cell_name(asked)}.")
     return picked
 
 

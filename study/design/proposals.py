@@ -47,7 +47,8 @@ def propose(search: Search, points: list[Values], results: list[Objectives]) -> 
         if len(study.get_trials(deepcopy=False)) == len(points) + TRIES_BY_MODEL:
             study.sampler = optuna.samplers.RandomSampler(seed=len(points))
         drawn = study.ask(_distributions(search)).params
-        for values in ({f: _rounded(drawn[f], own) for f, own in search.ranges.items()}, drawn):
+        rounded = {name: _rounded(drawn[name], given) for name, given in search.ranges.items()}
+        for values in (rounded, drawn):
             if values not in points:
                 return values
 

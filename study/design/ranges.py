@@ -15,12 +15,12 @@ from study.store.searches import Values
 class Ranges:
     def __init__(self, given: Search, fixed: list[str], scale: str, budget: int | None) -> None:
         self._levels: dict[str, dict[Label, Any]] = {}
-        for factor, own in given.ranges.items():
+        for factor, span in given.ranges.items():
             # A range stands in as one level, so that its name gets a factor's checks too.
-            layout = lay_out(grid({factor: own if isinstance(own, list) else [0]}), 1)
+            layout = lay_out(grid({factor: span if isinstance(span, list) else [0]}), 1)
             if layout.twins:
                 raise look_alike(*layout.twins[0])
-            if isinstance(own, list):
+            if isinstance(span, list):
                 self._levels[factor] = {
                     labels[factor]: levels[factor] for levels, labels in layout.rows
                 }
@@ -30,7 +30,7 @@ class Ranges:
             raise Mistake(f"A search's factor cannot be called {min(taken)!r}: results have that.")
         self.budget: int = at_scale(given.budget, scale) if budget is None else budget
         require_count(f"The budget at {scale} scale", self.budget)
-        labelled = {**given.ranges, **{f: list(own) for f, own in self._levels.items()}}
+        labelled = dict(given.ranges) | {name: [*labels] for name, labels in self._levels.items()}
         self.search = replace(given, ranges=labelled, budget=self.budget)
 
     def levels(self, values: Values) -> dict[str, Any]:
@@ -40,8 +40,9 @@ class Ranges:
     def corners(self) -> list[dict[str, Any]]:
         """The lowest point, then each other end and level: a plan tries these for mistakes."""
         ends = {
-            f: own.ends if isinstance(own, Range) else own for f, own in self.search.ranges.items()
+            factor: span.ends if isinstance(span, Range) else span
+            for factor, span in self.search.ranges.items()
         }
-        first = {factor: own[0] for factor, own in ends.items()}
-        others = ({**first, factor: end} for factor, own in ends.items() for end in own[1:])
+        first = {factor: values[0] for factor, values in ends.items()}
+        others = ({**first, factor: end} for factor in ends for end in ends[factor][1:])
         return [self.levels(values) for values in (first, *others)]

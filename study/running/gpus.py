@@ -54,7 +54,7 @@ def device_name(device: str) -> str:
     if not (torch and cuda_in_use()):
         return "cuda (not used by the worker itself)"
     tf32 = convolves_in_tf32() and torch.cuda.get_device_capability() >= FIRST_WITH_TF32
-    return f"cuda ({torch.cuda.get_device_name()}{', TF32' * tf32})"
+    return f"cuda ({torch.cuda.get_device_name()}{', TF32' if tf32 else ''})"
 
 
 @cache

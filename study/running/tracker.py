@@ -107,7 +107,8 @@ class Tracker:
         with self._lock:
             now, total = self._clock(), len(self._jobs) + self.to_come
             running = [
-                replace(own, silent_for=self._silence(own, now)) for own in self._running.values()
+                replace(trial, silent_for=self._silence(trial, now))
+                for trial in self._running.values()
             ]
             left = self._seconds_left(total - len(self.ended), now)
             failed = sum(self.ended.values())
@@ -116,7 +117,7 @@ class Tracker:
     def _silence(self, running: Running, now: float) -> float:
         """Earlier launches' trials of its kind count as peers too."""
         expected = 2 * self._forecast.job_seconds(running.job)
-        heard = any(own.first_heard for own in self._running.values() if own is not running)
+        heard = any(peer.first_heard for peer in self._running.values() if peer is not running)
         has_peers = heard or self.ended or expected
         least = LEAST_SILENCE_SECONDS if has_peers else SILENCE_WITH_NO_PEER_SECONDS
         usual = max(least, SILENCES * self._longest_silence, expected)
@@ -144,7 +145,7 @@ class Tracker:
 
     def _guess(self, name: str, units: float) -> float | None:
         """Until a kind has been seen, take it to be like the study's others of that name."""
-        kinds = (kind for kind, own in self._units_left if own == name)
+        kinds = (kind for kind, named in self._units_left if named == name)
         known = [time for kind in kinds if (time := self._forecast.seconds(Cost(kind, units)))]
         return sum(known) / len(known) if known else None
 

@@ -35,8 +35,9 @@ class Range:
         return [(int if self.integer else float)(end) for end in (self.low, self.high)]
 
     def __str__(self) -> str:
-        traits = ", whole numbers" * self.integer + ", on a logarithmic scale" * self.log
-        return f"{self.low:g} to {self.high:g}{traits}"
+        whole = ", whole numbers" if self.integer else ""
+        scale = ", on a logarithmic scale" if self.log else ""
+        return f"{self.low:g} to {self.high:g}{whole}{scale}"
 
 
 @dataclass(frozen=True)
@@ -102,12 +103,8 @@ class Search:
         for metric in self.objectives:
             refuse_test_metric("The search", metric)
         stopping = self.early_stopping
-        require(
-            isinstance(stopping, EarlyStopping | None),
-            "early_stopping",
-            "EarlyStopping()",
-            stopping,
-        )
+        usable = isinstance(stopping, EarlyStopping | None)
+        require(usable, "early_stopping", "EarlyStopping()", stopping)
         if stopping and len(self.objectives) > 1:
             raise Mistake(
                 "Early stopping takes one objective: it would cut the Pareto front short."

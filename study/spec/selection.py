@@ -12,9 +12,8 @@ History = dict[int, dict[str, float]]
 
 
 def refuse_test_metric(user: str, metric: str, known_to_be: bool = False) -> None:
-    if known_to_be or "test" in re.findall(
-        r"[a-z]+", re.sub(r"(?=[A-Z][a-z])", " ", metric).lower()
-    ):
+    words = re.findall(r"[a-z]+", re.sub(r"(?=[A-Z][a-z])", " ", metric).lower())
+    if known_to_be or "test" in words:
         raise Mistake(
             f"{user} reads {metric!r}, a test metric. Select on training or validation metrics."
         )

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import Any
 
-from study.spec.everyday import packed, unpacked
+from study.spec.serialization import packed, unpacked
 from study.spec.torch_settings import TorchSettings, applied
 
 

@@ -53,8 +53,9 @@ class Lock:
     def acquire(self, *, wait: bool = False) -> bool:
         """Without `wait`, a dead holder's marker gives way only to repeated calls."""
         leased = isinstance(self._lock, SoftFileLease)
+        patience = STUDY_LOCK_WAIT_SECONDS + (LEASE_SECONDS if leased else 0)
         try:
-            self._lock.acquire(timeout=wait * (STUDY_LOCK_WAIT_SECONDS + leased * LEASE_SECONDS))
+            self._lock.acquire(timeout=patience if wait else 0)
         except Timeout:
             return False
         except OSError as error:

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from study.running.cpus import usable_cpus
-from study.running.tune.messages import Broken, Demand, Ready, Survey
+from study.running.tune.messages import Broken, Demand, Survey
 
 # Results never pass through Ray's object store, so Ray's default third of memory is waste.
 OBJECT_STORE_BYTES = 200 * 2**20
@@ -42,7 +42,8 @@ def main(descriptor: str, folder: str, address: str, home: str) -> None:
     threading.Event().wait()
 
 
-def _connect(address: str, folder: str, home: str) -> Ready:
+def _connect(address: str, folder: str, home: str) -> str:
+    """Returns the dashboard's address, if there is one."""
     import ray
 
     if address == "local":
@@ -59,7 +60,7 @@ def _connect(address: str, folder: str, home: str) -> Ready:
         os.environ["HOME"] = home
     else:
         context = ray.init(address=address, log_to_driver=False)
-    return Ready(f"http://{context.dashboard_url}" if context.dashboard_url else "")
+    return f"http://{context.dashboard_url}" if context.dashboard_url else ""
 
 
 if __name__ == "__main__":

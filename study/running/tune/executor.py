@@ -26,7 +26,6 @@ class OnTune:
 
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._started: tuple[RayProcess, messages.Ready] | None = None
         self._ray: RayProcess | None = None
         for logger in request.log:
             if not find_spec(LOGGERS[logger]):
@@ -43,8 +42,7 @@ class OnTune:
         address = self._request.cluster
         self._pickled_callbacks()
         try:
-            ray, ready = self._start()
-            return allocate(ray, ready, plan, self._setting(plan, 1), listener.noted)
+            return allocate(self._start(), plan, self._setup(plan), listener.noted)
         except RayEnded as error:
             action = "start Ray" if address is None else f"join the Ray cluster at {address}"
             raise Mistake(f"Could not {action}: {error}") from None
@@ -67,33 +65,32 @@ class OnTune:
         with signals_deferred():
             if self._ray:
                 self._ray.stop()
-            self._ray = self._started = None
+            self._ray = None
 
-    def _start(self) -> tuple[RayProcess, messages.Ready]:
-        if self._started is None:
+    def _start(self) -> RayProcess:
+        if self._ray is None:
             self._ray = RayProcess(self._request.cluster)
-            self._started = self._ray, self._ray.wait_until_ready()
-        return self._started
+            self._ray.wait_until_ready()
+        return self._ray
 
     def _feed(self, scheduler: Scheduler, placement: Placement) -> None:
         try:
-            ray, _ = self._start()
+            ray = self._start()
         except Mistake as mistake:
             # An address that stops answering in the middle of a run is no mistake in the call.
             raise RayEnded(str(mistake).rstrip(".")) from None
-        plans, threads = scheduler.plans, placement.threads
-        settings = {study: self._setting(plan, threads) for study, plan in plans.items()}
-        size = placement.cpus, placement.gpus, placement.slots
+        setups = {study: self._setup(plan) for study, plan in scheduler.plans.items()}
         loggers = tuple(dict.fromkeys(self._request.log))
-        run = messages.Run(settings, scheduler.deadline, *size, loggers, self._pickled_callbacks())
+        run = messages.Run(
+            setups, scheduler.deadline, placement, loggers, self._pickled_callbacks()
+        )
         judged: dict[str, bool] = {}
         ray.send(run)
         while True:
             match ray.receive(None):
                 case messages.Wanted() if job := scheduler.take():
-                    judged[job.trial] = job.trains and scheduler.plans[job.study].design.judges(
-                        job.trial
-                    )
+                    design = scheduler.plans[job.study].design
+                    judged[job.trial] = job.trains and design.judges(job.trial)
                     ray.send(_assignment(job, judged[job.trial]))
                 case messages.Wanted():
                     ray.send(messages.NoMoreJobs() if (over := scheduler.over) else None)
@@ -119,23 +116,20 @@ class OnTune:
                     return
 
     def _pickled_callbacks(self) -> bytes:
+        callbacks = list(self._request.callbacks)
         try:
-            return (
-                cloudpickle.dumps(list(self._request.callbacks)) if self._request.callbacks else b""
-            )
+            return cloudpickle.dumps(callbacks) if callbacks else b""
         except (pickle.PicklingError, TypeError) as error:
             raise Mistake(f"A callback cannot be sent to Tune's process: {error}") from None
 
-    def _setting(self, plan: Plan, threads: int) -> messages.Setting:
-        request = self._request
-        return messages.Setting(
+    def _setup(self, plan: Plan) -> messages.WorkerSetup:
+        return messages.WorkerSetup(
             study=plan.manifest.study,
             scale=plan.manifest.scale,
             results=plan.files.location,
             snapshot=pickle.dumps(plan.loaded.snapshot),
             git=git_commit(plan),
-            threads=threads,
-            timeout=request.trial_timeout,
+            timeout=self._request.trial_timeout,
         )
 
 

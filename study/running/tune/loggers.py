@@ -11,15 +11,15 @@ from ray import tune
 from ray.tune.experiment import Trial
 from ray.tune.logger import TBXLoggerCallback
 
-from study.running.tune.messages import Setting
+from study.running.tune.messages import WorkerSetup
 
 
-def make_logger(name: str, setting: Setting) -> tune.Callback:
+def make_logger(name: str, setup: WorkerSetup) -> tune.Callback:
     # Object storage has no folder for them, so they use the current one.
-    root = Path.cwd() if "://" in setting.results else Path(setting.results)
-    group = f"{setting.study} ({setting.scale})"
+    root = Path.cwd() if "://" in setup.results else Path(setup.results)
+    group = f"{setup.study} ({setup.scale})"
     if name == "tensorboard":
-        return TensorBoard(root / name / setting.study / setting.scale)
+        return TensorBoard(root / name / setup.study / setup.scale)
     return _mlflow(root, group) if name == "mlflow" else _wandb(root, group)
 
 

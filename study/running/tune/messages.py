@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from study.running.events import Placement
 from study.running.worker import Outcome
 from study.spec.selection import History
 
@@ -14,11 +15,6 @@ class Node:
     address: str
     cpus: float
     gpus: float
-
-
-@dataclass(frozen=True)
-class Ready:
-    dashboard: str
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,7 @@ class Broken:
 
 
 @dataclass(frozen=True)
-class Setting:
+class WorkerSetup:
     """What every worker of one study needs."""
 
     study: str
@@ -54,23 +50,22 @@ class Setting:
     results: str
     snapshot: bytes
     git: str | None
-    threads: int
     timeout: float | None
 
 
 @dataclass(frozen=True)
 class Survey:
-    """Asks each node what it sees. The answer is a list of `Finding`."""
+    """Asks each node what it sees. The answer is a list of `NodeReport`."""
 
     nodes: list[Node]
-    setting: Setting
+    setup: WorkerSetup
     data_root: Path
     data: bytes
     probe: str
 
 
 @dataclass(frozen=True)
-class Finding:
+class NodeReport:
     node: Node
     gpu_fault: str | None = None
     """Why torch cannot use its GPUs, if it has any."""
@@ -81,12 +76,10 @@ class Finding:
 class Run:
     """Starts a Tuner, which sends `Wanted` until the answer is `NoMoreJobs`."""
 
-    settings: dict[str, Setting]
+    setups: dict[str, WorkerSetup]
     """By study."""
     deadline: float
-    cpus: float
-    gpus: float
-    slots: int
+    placement: Placement
     loggers: tuple[str, ...]
     callbacks: bytes
 

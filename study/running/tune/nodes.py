@@ -6,7 +6,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from study.running.gpus import gpu_fault
-from study.running.tune.messages import Finding, Node, Survey
+from study.running.tune.messages import Node, NodeReport, Survey
 from study.spec.errors import Mistake
 from study.store.files import Files
 from study.store.layout import FORMAT_FILE, reason
@@ -25,7 +25,7 @@ def live_nodes() -> list[Node]:
     ]
 
 
-def survey_nodes(survey: Survey) -> list[Finding]:
+def survey_nodes(survey: Survey) -> list[NodeReport]:
     # One call to a worker, so that the space's modules do not linger in one that others reuse.
     task = ray.remote(num_cpus=0, max_calls=1)(_inspect)
     pending = {
@@ -34,23 +34,23 @@ def survey_nodes(survey: Survey) -> list[Finding]:
         ).remote(node, survey)
         for node in survey.nodes
     }
-    findings = []
+    reports = []
     for node, reference in pending.items():
         try:
-            findings.append(ray.get(reference))
+            reports.append(ray.get(reference))
         except ray.exceptions.RayTaskError as error:
             cause = str(error.cause).strip().splitlines()[-1]
             problem = f"cannot run the study: {cause}. Install the same packages on every node."
-            findings.append(Finding(node, problems=[problem]))
+            reports.append(NodeReport(node, problems=[problem]))
         except ray.exceptions.RayError:
             continue  # A node that has just died is listed as alive for a while.
-    return findings
+    return reports
 
 
-def _inspect(node: Node, survey: Survey) -> Finding:
+def _inspect(node: Node, survey: Survey) -> NodeReport:
     """Write the probe for the launcher to find, and prepare the data as the launcher did."""
-    problems, results, root = [], survey.setting.results, survey.data_root
-    pickle.loads(survey.setting.snapshot).install()
+    problems, results, root = [], survey.setup.results, survey.data_root
+    pickle.loads(survey.setup.snapshot).install()
     try:
         if (files := Files(results)).exists(FORMAT_FILE):
             files.write(f"{survey.probe}/{node.id}", b"probe")
@@ -64,4 +64,4 @@ def _inspect(node: Node, survey: Survey) -> Finding:
                 raise Mistake("its copy differs from the launcher's.")
         except (Mistake, OSError) as error:
             problems.append(f"lacks {source.name}. Mount {root} there at the same path. {error}")
-    return Finding(node, gpu_fault() if node.gpus else None, problems)
+    return NodeReport(node, gpu_fault() if node.gpus else None, problems)

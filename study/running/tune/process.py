@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from study.running.guard import Guarded
 from study.running.tune.environment import QUIET, loopback_settings, token_file
-from study.running.tune.messages import Broken, Ready
+from study.running.tune.messages import Broken
 from study.spec.errors import Mistake
 from study.store.layout import reason
 
@@ -31,7 +31,7 @@ class RayProcess:
     """Starts a private Ray on this machine, or with an address attaches to a running one."""
 
     def __init__(self, address: str | None) -> None:
-        self.address = address
+        self.address, self.dashboard = address, ""
         if address not in (None, "auto"):
             _require_listening(str(address))
         root = tempfile.gettempdir()
@@ -61,11 +61,10 @@ class RayProcess:
             )
         theirs.close()
 
-    def wait_until_ready(self) -> Ready:
-        ready = self.receive(START_SECONDS)
-        if not isinstance(ready, Ready):
+    def wait_until_ready(self) -> None:
+        if (dashboard := self.receive(START_SECONDS)) is None:
             raise RayEnded(f"no answer in {START_SECONDS} s")
-        return ready
+        self.dashboard = dashboard
 
     def send(self, message: object) -> None:
         try:

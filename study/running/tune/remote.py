@@ -79,11 +79,12 @@ class StudyTrial(tune.Trainable):
         if time.time() > self._orders.deadline:
             return Outcome()  # Tune had asked for it ahead of time.
         job = pickle.loads(self._job)
-        setting, device = self._orders.settings[job.study], "cuda" if ray.get_gpu_ids() else "cpu"
-        limit = functools.partial(ending_the_process, setting.timeout)
-        files, snapshot = _files(setting.results), _snapshot(setting.snapshot)
+        setup, device = self._orders.setups[job.study], "cuda" if ray.get_gpu_ids() else "cpu"
+        limit = functools.partial(ending_the_process, setup.timeout)
+        files, snapshot = _files(setup.results), _snapshot(setup.snapshot)
         snapshot.install()
-        worker = Worker(files, snapshot, device, setting.threads, setting.git, limit, self._hear)
+        threads = self._orders.placement.threads
+        worker = Worker(files, snapshot, device, threads, setup.git, limit, self._hear)
         return worker.run(job)
 
     def _hear(self, reported: History) -> bool:

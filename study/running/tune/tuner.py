@@ -117,12 +117,12 @@ def _actor(trial: Trial) -> Any:
 
 def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
     # With a searcher of our own the default is 1, and workers would start one after another.
-    os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(run.slots)
+    os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(run.placement.slots)
     watchers = Watchers(run, connection)
     relay = Relay(connection, run, watchers)
     trainable = tune.with_parameters(StudyTrial, run=run)
     tune.Tuner(
-        tune.with_resources(trainable, {"cpu": run.cpus, "gpu": run.gpus}),
+        tune.with_resources(trainable, {"cpu": run.placement.cpus, "gpu": run.placement.gpus}),
         tune_config=tune.TuneConfig(
             search_alg=LauncherSearcher(connection, relay.open),
             scheduler=OldestFirst(),
@@ -134,7 +134,7 @@ def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
         run_config=tune.RunConfig(
             storage_path=str(folder / "tune"),
             checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
-            callbacks=[relay, *[watchers] * run.watched],
+            callbacks=[relay, watchers] if run.watched else [relay],
             verbose=0,
         ),
     ).fit()

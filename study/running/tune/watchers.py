@@ -31,13 +31,13 @@ class Watchers(tune.Callback):
     def __init__(self, run: Run, connection: Connection) -> None:
         self._connection = connection
         if run.callbacks:
-            pickle.loads(next(iter(run.settings.values())).snapshot).install()
+            pickle.loads(next(iter(run.setups.values())).snapshot).install()
         self._users: list[Any] = pickle.loads(run.callbacks) if run.callbacks else []
         self.studies: dict[str, str] = {}
         """By Tune's id of a trial."""
         self._study_of = {
-            make_logger(name, setting): study
-            for study, setting in run.settings.items()
+            make_logger(name, setup): study
+            for study, setup in run.setups.items()
             for name in run.loggers
         }
         self._loggers = list(self._study_of)

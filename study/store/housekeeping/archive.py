@@ -58,7 +58,7 @@ class Archive(Files):
         self.folder, self.location = None, str(path)
         try:
             self._zip = zipfile.ZipFile(path)
-            names = Counter(own.filename for own in self._zip.infolist() if not own.is_dir())
+            names = Counter(info.filename for info in self._zip.infolist() if not info.is_dir())
             if not names.pop(CHECKSUMS, None):
                 raise Mistake(
                     f"{path} was not made by study.export. If it holds a results folder, "
@@ -71,8 +71,8 @@ class Archive(Files):
             raise Mistake(f"{path} is damaged, or is no zip file: {error}.") from None
         self._sizes = {name: self._zip.getinfo(name).file_size for name in names}
         require_known_format(self)
-        for name in (name for name in names if not MEMBER.fullmatch(name)):
-            raise Mistake(f"{path} holds {name!r}, which is no part of an export.")
+        if foreign := [name for name in names if not MEMBER.fullmatch(name)]:
+            raise Mistake(f"{path} holds {foreign[0]!r}, which is no part of an export.")
 
     def read(self, path: str) -> bytes:
         if path not in self._sizes:

@@ -67,9 +67,9 @@ def test_a_trial_is_silent_only_far_beyond_its_peers(tracked, peers_silence, nam
     tracker.hear(peer.trial, 1)
     tracker.end(peer, failed=False)
     clock.now = named_after - 1
-    assert [own.silent_for for own in tracker.progress().running] == [0]
+    assert [trial.silent_for for trial in tracker.progress().running] == [0]
     clock.now = named_after + 1
-    assert [own.silent_for for own in tracker.progress().running] == [named_after + 1]
+    assert [trial.silent_for for trial in tracker.progress().running] == [named_after + 1]
 
 
 def test_the_first_trials_are_given_longer_than_those_with_peers(tracked):
@@ -77,4 +77,4 @@ def test_the_first_trials_are_given_longer_than_those_with_peers(tracked):
     tracker.start(first)
     tracker.hear(first.trial, 1)
     for clock.now, silent_for in [(60, 0), (301, 301)]:
-        assert [own.silent_for for own in tracker.progress().running] == [silent_for]
+        assert [trial.silent_for for trial in tracker.progress().running] == [silent_for]

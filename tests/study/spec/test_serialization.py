@@ -33,7 +33,7 @@ def test_lone_elements_are_numbers_and_nested_names_are_joined():
         {"inner": (1, [np.zeros((2, 0))])},
     ],
 )
-def test_everyday_values_come_back_as_they_were_and_need_no_pickle(value):
+def test_a_scripts_values_come_back_as_they_were_and_need_no_pickle(value):
     stored = torch_state.to_bytes({"value": value})
     assert torch.serialization.get_unsafe_globals_in_checkpoint(io.BytesIO(stored)) == []
     assert repr(torch_state.from_bytes(stored)) == repr({"value": value})
