@@ -100,12 +100,12 @@ def test_an_inline_launch_needs_neither_ray_nor_torch(lab):
     assert len(lab.selected("a", "score")) == 4
 
 
-def test_a_script_with_no_main_guard_runs_once_and_hears_of_a_changed_global(lab):
+def test_a_script_with_no_main_guard_runs_once_and_again_for_a_changed_global(lab):
     source = CELL.replace("100", "int(__import__('sys').argv[1])")
     lab.write("script.py", source + "study.run(space, name='s', inline=True)", header="")
     assert "0 done, 2 to run" in lab.spawn("script", 100)
-    assert "Note" not in lab.spawn("script", 100)
-    assert "made by other code" in lab.spawn("script", 200)
+    assert "2 done, 0 to run" in lab.spawn("script", 100)
+    assert "0 done, 2 to run" in lab.spawn("script", 200)
 
 
 def test_a_notebooks_trainable_runs_on_tune_and_inline_alike(lab, monkeypatch):
@@ -143,9 +143,9 @@ def test_a_notebooks_trainable_runs_on_tune_and_inline_alike(lab, monkeypatch):
         """)
         assert "2/2 trials" in printed
         again = "study.run(space, name='book', inline=True)"
-        assert "Note" not in execute(f"# run again\n{CELL}\n{again}")
-        assert "Reusing 2 trials made by other code" in execute(f"BONUS = 1\n{again}")
-        assert "0 done, 2 to run" in execute(again.replace("'book'", "'another'"))
+        assert "2 done, 0 to run" in execute(f"# run again\n{CELL}\n{again}")
+        assert "0 done, 2 to run" in execute(f"BONUS = 1\n{again}")
+        assert "2 done, 0 to run" in execute(again.replace("'book'", "'another'"))
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)

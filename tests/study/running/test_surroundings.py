@@ -5,6 +5,7 @@ import argparse, multiprocessing, signal
 import zoo
 
 RATE = 0.1
+FACTOR = int((HERE / "factor.txt").read_text())
 
 class Numbers:
     def __len__(self):
@@ -40,6 +41,7 @@ KINDS = {
     "spawn": lambda: pooled("spawn"),
     "forkserver": lambda: pooled("forkserver"),
     "flags": flags,
+    "files": lambda: FACTOR * int((HERE / "labels.txt").read_text()),
     "handler": lambda: signal.signal(signal.SIGUSR2, print) and 6 or 6,
     "registered": lambda: zoo.MODELS["small"](),
 }
@@ -58,6 +60,18 @@ ZOO = "MODELS = {}\ndef register(f):\n    MODELS[f.__name__] = f\n    return f\n
 def write_scripts(lab):
     lab.write("scripts.py", SCRIPTS)
     lab.write("zoo.py", ZOO, header="")
+    lab.write("factor.txt", "2", header="")
+    lab.write("labels.txt", "3", header="")
+
+
+def check_edits_are_seen(lab, space, scores, *flags):
+    """After a launch on Ray whose trials scored a factor of 2 times labels of 3."""
+    assert ", 0 to run" in lab.launch(space, *flags)
+    for name, score in (("labels.txt", 10), ("factor.txt", 25)):
+        lab.write(name, "5", header="")
+        lab.launch(space, *flags, "--inline")
+        assert set(scores()) == {score}
+        assert ", 0 to run" in lab.launch(space, *flags)
 
 
 def test_a_spawned_process_and_a_parser_of_flags_work_inline(lab):

@@ -21,9 +21,10 @@ from benchmarks.faults import SPACE, FaultRun
 from benchmarks.local_cluster import local_cluster
 from study.running.gpus import has_nvidia_driver
 from tests.study.design.test_search import BOWL
+from tests.study.planning.test_identity import OWN_DATA
 from tests.study.running.test_stages import STAGED
+from tests.study.running.test_surroundings import check_edits_are_seen
 from tests.study.spec.test_torch_settings import check_spaces, write_spaces
-from tests.test_docs import examples
 from tests.workspace import BARE_WIDTHS, WIDTHS, Workspace, finish, wait_until
 
 
@@ -158,8 +159,6 @@ def test_a_node_that_lacks_the_store_or_the_data_is_named_before_any_trial(lab, 
     )
     assert f"does not share the results folder. Mount {local / 'unshared'}" in printed
 
-    from tests.study.planning.test_identity import OWN_DATA
-
     lab.write("b.py", OWN_DATA)
     lab.write("notes.txt", "one", header="")
     printed = lab.launch("b.py", "--address", cluster.address, "--data", local, status=2)
@@ -168,7 +167,8 @@ def test_a_node_that_lacks_the_store_or_the_data_is_named_before_any_trial(lab, 
 
 
 def test_ray_job_submit_runs_the_users_own_data_and_code_on_the_cluster(lab, cluster):
-    lab.write("code/a.py", *examples("own.md"), header="")
+    lab.write("code/a.py", OWN_DATA)
+    lab.write("notes.txt", "one", header="")
     submit = [
         Path(sys.executable).parent / "ray",
         "job",
@@ -178,10 +178,11 @@ def test_ray_job_submit_runs_the_users_own_data_and_code_on_the_cluster(lab, clu
     ]
     submit += ["--address", f"http://{cluster.head_node.webui_url}", "--"]
     launch = [sys.executable, "-m", "study.launch", "a.py", "--results", lab.results]
+    launch += ["--data", lab.folder]
     job = subprocess.run([*submit, *launch], capture_output=True, text=True, timeout=240)
     assert job.returncode == 0, job.stdout + job.stderr
     assert "on this machine" not in job.stdout
-    assert len({value for _, value in lab.selected("a", "confidence")}) == 2
+    assert lab.selected("a", "length") == [(0, 0), (0, 3)]
 
 
 @pytest.fixture
@@ -194,13 +195,17 @@ def gpu_node(cluster):
 def test_a_gpu_is_shared_or_named_as_broken_and_code_reaches_nodes_without_its_files(
     lab, cluster, gpu_node
 ):
+    lab.write("factor.txt", "2", header="")
+    lab.write("labels.txt", "3", header="")
     body = f"""
+        FACTOR = int((HERE.parent / "factor.txt").read_text())
+
         def train(config, trial):
             from tools import words
             with open({str(lab.folder / "calls.txt")!r}, "a") as log:
                 print(trial.device, words.WORD, file=log)
             wait_for({str(lab.folder / "gate")!r})
-            trial.report(1, {{"score": 1}})
+            trial.report(1, {{"score": FACTOR * int((HERE.parent / "labels.txt").read_text())}})
 
         @dataclass(frozen=True)
         class Config(Plannable):
@@ -223,6 +228,10 @@ def test_a_gpu_is_shared_or_named_as_broken_and_code_reaches_nodes_without_its_f
     (lab.folder / "gate").touch()
     assert "2 trials at a time, each with 3 CPU and 0.5 GPU" in finish(launch)
     assert lab.calls() == ["cuda shipped"] * 3
+    words.write_text("WORD = 'shipped'")
+    check_edits_are_seen(
+        lab, "code/a.py", lambda: [score for _, score in lab.selected("a", "score")]
+    )
 
     if not has_nvidia_driver():
         lab.write("needy.py", WIDTHS.replace("called(config.width, trial.seed)", "import torch"))

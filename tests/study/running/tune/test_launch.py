@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import analysis
-from tests.study.running.test_surroundings import write_scripts
+from tests.study.running.test_surroundings import check_edits_are_seen, write_scripts
 from tests.workspace import Workspace, finish, proxied, wait_until
 
 GATED = """
@@ -167,8 +167,14 @@ def test_a_running_trial_shows_in_the_table_the_status_and_the_dashboard(seen):
     assert all(name.startswith("a: width=") for name in seen.tasks)
 
 
-def test_loaders_flags_signals_registries_and_the_spaces_arguments_all_work(seen):
-    assert [value for _, value in seen.lab.selected("scripts", "score")] == [6] * 6
+def test_all_that_a_script_does_works_and_the_files_that_it_reads_count(seen):
+    assert [value for _, value in seen.lab.selected("scripts", "score")] == [6] * 7
+
+    def scores():
+        rows = seen.lab.selected("scripts", "score", "kind")
+        return [value for kind, _, value in rows if kind == "files"]
+
+    check_edits_are_seen(seen.lab, "scripts.py", scores, *RATE, "--only", "kind=files")
 
 
 def test_a_second_launcher_of_the_study_is_refused(seen):
