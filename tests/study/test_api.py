@@ -145,7 +145,7 @@ def test_a_notebooks_trainable_runs_on_tune_and_inline_alike(lab, monkeypatch):
         again = "study.run(space, name='book', inline=True)"
         assert "2 done, 0 to run" in execute(f"# run again\n{CELL}\n{again}")
         assert "0 done, 2 to run" in execute(f"BONUS = 1\n{again}")
-        assert "2 done, 0 to run" in execute(again.replace("'book'", "'another'"))
+        assert "0 done, 2 to run" in execute(again.replace("'book'", "'another'"))
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)

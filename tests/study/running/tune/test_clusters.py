@@ -234,7 +234,10 @@ def test_a_gpu_is_shared_or_named_as_broken_and_code_reaches_nodes_without_its_f
     )
 
     if not has_nvidia_driver():
-        lab.write("needy.py", WIDTHS.replace("called(config.width, trial.seed)", "import torch"))
+        lab.write(
+            "needy.py",
+            WIDTHS.replace("called(config.width, trial.seed)", "import torch; torch.ones(1)"),
+        )
         refusal = lab.launch("needy.py", "--address", cluster.address, status=2)
         assert "Torch cannot use the GPU of node 127." in refusal
 
