@@ -18,7 +18,7 @@ from study.store.tasks import training_of
 
 
 @dataclass
-class SearchPoint:
+class ProposedPoint:
     number: int
     values: Values
     cell: Cell
@@ -40,7 +40,7 @@ class RowSearch:
 
     def __post_init__(self) -> None:
         self.search = self.ranges.search
-        self.points: list[SearchPoint] = []
+        self.points: list[ProposedPoint] = []
         self.confirmation: Cell | None = None
         self._halted: set[str] = set()
 
@@ -69,12 +69,12 @@ class RowSearch:
         while len(self.points) < self.budget and (values := self._next_values()) is not None:
             # A point's other seeds wait until its first one has been let finish.
             number, seeds = len(self.points) + 1, 1 if self.search.early_stopping else self.seeds
-            point = SearchPoint(number, values, self._cell(values, number, range(seeds)))
+            point = ProposedPoint(number, values, self._cell(values, number, range(seeds)))
             self.points.append(point)
             self._update(point, states)
         self.confirmation = self._confirmation() if self.ended else None
 
-    def goes_on(self, point: SearchPoint, reported: History, last_epoch: int | None) -> bool:
+    def goes_on(self, point: ProposedPoint, reported: History, last_epoch: int | None) -> bool:
         assert self.search.early_stopping
         merits = self._merits(reported)
         point.curve |= merits
@@ -104,7 +104,7 @@ class RowSearch:
         ended = [point.outcome for point in self.points if point.outcome]
         return any(o.state == "failed" for o in ended) and not any(o.objectives for o in ended)
 
-    def _update(self, point: SearchPoint, states: States) -> None:
+    def _update(self, point: ProposedPoint, states: States) -> None:
         first = point.cell.trials[0]
         if first in self._halted and states.catalog.cut_short(first):
             self._halted.remove(first)
@@ -129,7 +129,7 @@ class RowSearch:
         elif not any(map(states.catalog.failed, point.cell.trials)):
             self._note_outcome(point)
 
-    def _note_outcome(self, point: SearchPoint) -> None:
+    def _note_outcome(self, point: ProposedPoint) -> None:
         """Points that were proposed from another result of this one are proposed again."""
         proposed, number = self.proposed, point.number
         found = (point.outcome.objectives or []) if point.outcome else None
@@ -143,7 +143,7 @@ class RowSearch:
             proposed.seen[number] = found
 
     def _confirmation(self) -> Cell | None:
-        def merit(point: SearchPoint) -> list[float]:
+        def merit(point: ProposedPoint) -> list[float]:
             assert point.outcome and point.outcome.objectives
             signs = self.search.objectives.values()
             return [sign * mean for sign, mean in zip(signs, point.outcome.objectives, strict=True)]

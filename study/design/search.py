@@ -6,7 +6,7 @@ from typing import Any
 from study.design.base import Builder, Design, Row
 from study.design.proposals import distinct_points
 from study.design.ranges import Ranges
-from study.design.row_search import RowSearch, SearchPoint
+from study.design.row_search import ProposedPoint, RowSearch
 from study.spec.errors import require
 from study.spec.search import CONFIRMING, PHASE, POINT, SEARCHING
 from study.spec.selection import History
@@ -80,7 +80,7 @@ class SearchDesign(Design):
     def store(self) -> None:
         write_searches(self._files, self._folder, self._recorded)
 
-    def _judged(self, trial: str) -> tuple[RowSearch, SearchPoint] | None:
+    def _judged(self, trial: str) -> tuple[RowSearch, ProposedPoint] | None:
         """The point whose first seed this is, if that is judged: only until it has a result."""
         points = ((search, point) for search in self._rows.values() for point in search.points)
         return next(((s, p) for s, p in points if p.judged and p.cell.trials[0] == trial), None)
