@@ -36,8 +36,7 @@ class SequentialDesign(Design):
         changed = self._inner.advance(states)
         if self.peers and self._states is not states:
             # Seeds that outdated results have asked for must be asked for again.
-            result, rule = states.catalog.result, self._head.rule
-            kept = (cell for cell in self._grown if result(cell.trials[0], rule(cell)))
+            kept = (c for c in self._grown if not any(map(states.catalog.is_outdated, c.trials)))
             self._seeds, changed = {cell.trials[0]: len(cell.trials) for cell in kept}, True
         if changed or self._states is not states:
             self._states = states

@@ -3,10 +3,12 @@
 import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
+from functools import cached_property
+from pathlib import Path
 
 from study.planning.code.snapshot import Snapshot
-from study.planning.code.statements import AS_SCRIPT
+from study.planning.code.statements import AS_MODULE, AS_SCRIPT
 from study.planning.jobs import Call
 from study.planning.versions.observer.sitecustomize import CODE
 from study.planning.versions.planned import Code
@@ -18,6 +20,7 @@ from study.store.manifest import Accepted, Manifest
 from study.store.records import Inputs, Record, version_of
 
 FILES_SHOWN = 8
+COMMIT_SECONDS = 0.05
 OLD_RESULTS = "the results of an earlier release"
 
 
@@ -56,8 +59,9 @@ class Acceptance:
         return self._project.changed(record.inputs)
 
     def changes(self, record: Record) -> set[str]:
-        """The inputs that keep a result from being today's, since the last edit that was kept."""
-        return self._nearest(record)[1]
+        """The inputs that keep a result from being today's, as far as they are known."""
+        is_unknown = record.is_old and record.basis not in self._equal
+        return set() if is_unknown else self._nearest(record)[1]
 
     @property
     def versions(self) -> set[str]:
@@ -130,14 +134,30 @@ class Acceptance:
         self._equal |= dict.fromkeys(joining, group)
         return today
 
+    @cached_property
+    def _span(self) -> tuple[float, float]:
+        """From the start of the first stored attempt to the end of the last."""
+        records = [
+            r for key in self._catalog.attempts for r in self._catalog.every(key) if r.finished
+        ]
+        ends = [(datetime.fromisoformat(r.finished).timestamp(), r.seconds) for r in records] or [
+            (0, 0)
+        ]
+        return min(end - seconds for end, seconds in ends) - COMMIT_SECONDS, max(ends)[0]
+
     def _restated(self, earlier: Inputs, code: Code, record: Record) -> Inputs:
         """What a call that once had these inputs would have today, as far as that can be told."""
         project, parts = self._project, [key.partition("::") for key in earlier]
-        scripts = {file for file, _, name in parts if name == AS_SCRIPT}
+        scripts = {file for file, _, name in parts if name == AS_MODULE}
         names = {(project.path(file), name) for file, _, name in parts if file in scripts and name}
-        files = ["".join(part) for part in parts if part[1:] in (("", ""), ("::", LISTED))]
-        named = code.named if code.is_program else ()
-        for path in code.probably_read(record) if record.is_old else named:
+        files = ["".join(part) for part in parts if not part[1] or LISTED in part[2]]
+        named = code.named if record.is_old or code.is_program else ()
+        # The edit may have named a new file. One that changed while trials ran is their output.
+        began, ended = self._span
+        spelled = [
+            path for path in code.spelled if not began <= Path(path).stat().st_mtime <= ended
+        ]
+        for path in [*named, *spelled]:
             if path.endswith(".py"):
                 names.add((project.absolute(path), AS_SCRIPT))
             else:

@@ -45,7 +45,10 @@ class CellBuilder:
         self.files: dict[str, set[str]] = defaultdict(set)
         """What a command's trials find in their folders, by how it comes there."""
         self._resolver, self._loaded, self._ownership = resolver, resolver.loaded, ownership
-        self.project, self.codes = project, Codes(self._loaded.snapshot, project)
+        self.project, self.codes = (
+            project,
+            Codes(self._loaded.snapshot, project, self._loaded.set_by_space),
+        )
         self._programs = Programs(self._loaded.path)
         self._levels: dict[str, Levels] = {}
         self._rules: dict[str, tuple[Selection, str]] = {}

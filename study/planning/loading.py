@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from study.planning.code.objects import MAIN, settings_in
+from study.planning.code.objects import MAIN, as_text, settings_in
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, INSTALLED_AT, Snapshot
 from study.planning.overrides import arguments_for
 from study.planning.versions.noting import noting_reads
@@ -49,8 +49,8 @@ class Loaded:
     path: Path | None = None
     arguments: dict[str, Any] = field(default_factory=dict)
     """The arguments of `space`, if it is a function."""
-    set_by_space: set[str] = field(default_factory=set)
-    """The variables that calling it changed."""
+    set_by_space: dict[str, str] = field(default_factory=dict)
+    """The variables that calling it changed, with their values as text."""
     set_by_config: set[str] = field(default_factory=set)
 
     def activate(self) -> None:
@@ -84,7 +84,7 @@ class Loaded:
                 f"The config function sets {read[0]}, which the trial's code reads. A trial sees "
                 "nothing of that function but its result, so put the value in the config."
             )
-        if not words & self.set_by_space:
+        if words.isdisjoint(self.set_by_space):
             return b""
         function = sys.modules[self.snapshot.space_module].space
         return pickle.dumps(functools.partial(function, **self.arguments))
@@ -102,7 +102,7 @@ def load_space(given: Given, settings: Mapping[str, Any]) -> Loaded:
     except OSError as error:
         raise Mistake(f"Cannot read {error.filename}: {error.strerror}.") from None
     snapshot.install()
-    arguments, changed = {}, set()
+    arguments, changed = {}, {}
     with blamed_on(snapshot), noting_reads(snapshot), torch_settings.recorded() as made_at_top:
         made = space = getattr(importlib.import_module(snapshot.space_module), "space", None)
         snapshot.follow([snapshot.space_module])  # It may have added to sys.path.
@@ -111,12 +111,13 @@ def load_space(given: Given, settings: Mapping[str, Any]) -> Loaded:
             modules = [name for name in snapshot.own_modules if name in sys.modules]
             before, environment = settings_in(modules), dict(os.environ)
             made = space(**arguments)
-            changed = {path[1] for path, _ in settings_in(modules).items() ^ before.items()}
+            for (module, name, *_), _ in settings_in(modules).items() ^ before.items():
+                changed[name] = as_text(getattr(sys.modules[module], name, None))
             # An earlier launch in this process may have left the same value in the environment.
             texts, spelled = set(map(str, arguments.values())), space.__code__.co_consts
             for name, to in os.environ.items():
                 if to in texts and (name in spelled or to != environment.get(name)):
-                    changed.add(name)
+                    changed[name] = to
     snapshot.note_loaded(made_at_top)
     if space is None:
         raise Mistake(f"{path} defines no `space`. End it with: space = Space(train, config, grid)")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from study.planning.acceptance import Acceptance
 from study.store.keys import TaskKey
 from study.store.manifest import Accepted, Manifest
-from study.store.records import Record
+from study.store.records import WEIGHTS, Record
 from study.store.states import States
 from study.store.tasks import Task, graph_of
 
@@ -40,6 +40,16 @@ def find_outdated(
             if (record := then.stored(task)) and states.stored(task) is None:
                 records[key] = record
         if records:
-            kinds = {record.basis: record for record in records.values() if not record.is_old}
+            records |= _freed(records, lacking, states)
+            kinds = {record.basis: record for record in records.values()}
             return Outdated(before, records, set().union(*map(acceptance.changes, kinds.values())))
     return Outdated()
+
+
+def _freed(
+    records: dict[TaskKey, Record], tasks: dict[TaskKey, Task], states: States
+) -> dict[TaskKey, Record]:
+    """The trainings that must be run again, since these need their weights."""
+    needed = filter(None, (tasks[key].after for key in records.keys() & tasks.keys()))
+    stored, paths = filter(None, map(states.stored, needed)), set(states.catalog.paths)
+    return {record.key: record for record in stored if record.path(WEIGHTS) not in paths}

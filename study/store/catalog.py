@@ -72,6 +72,10 @@ class Catalog:
         """A task's sound records, whether they count or not, the newest first."""
         return [r for attempt in self.attempts_at(key) if (r := self.record(key, attempt))]
 
+    def is_outdated(self, key: str) -> bool:
+        """It has attempts, and none of them counts."""
+        return bool(records := self.every(key)) and not any(map(self.counts, records))
+
     def has(self, name: str) -> bool:
         key, _, attempt = name.rpartition("/")
         return attempt in self.attempts_at(key)

@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, INSTALLED_AT
-from study.planning.code.statements import AS_SCRIPT, parsed, short_hash
+from study.planning.code.statements import AS_MODULE, AS_SCRIPT, parsed, short_hash
 
 REVISION = "1"
 """Raise it when a bundled result changes in more than its random draws. All are then redone."""
@@ -30,7 +30,9 @@ def listing() -> str:
     for package in ("spaces", BUNDLED_TRAINABLES):
         for path in sorted((INSTALLED_AT / package).rglob("*.py")):
             module = parsed(path.read_bytes())
-            marks = (_mark(name, module.digest(name)) for name in [AS_SCRIPT, *module.by_name])
+            marks = (
+                _mark(name, module.digest(name)) for name in [AS_MODULE, AS_SCRIPT, *module.by_name]
+            )
             files[path.relative_to(INSTALLED_AT).as_posix()] = " ".join(sorted(marks))
     return json.dumps(files, indent=0) + "\n"
 

@@ -1,5 +1,6 @@
 """What only the running program shows: registries, a notebook's cells, and variables' values."""
 
+import dis
 import functools
 import gc
 import hashlib
@@ -7,7 +8,9 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from enum import Enum
+from logging import Logger
 from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -16,7 +19,7 @@ MAIN = "__main__"
 PLAIN = (bool, int, float, str, PurePath, Enum, type(None))
 CONTAINERS = (list, tuple, set, frozenset)
 SETTINGS_DEPTH, SETTINGS_WIDTH = 2, 100
-MOST_HELD = 100_000
+MOST_HELD, DEEPEST = 100_000, 60
 
 
 def module_of(definition: Any) -> str:
@@ -74,10 +77,10 @@ def text_of(definition: Any) -> str:
     """A stand-in for source, which a notebook does not keep, with the values of its globals."""
     if isinstance(definition, FunctionType):
         held = [_globals_used(definition), _bound_values(definition)]
-        code = _code_text(definition.__code__, definition.__doc__)
-        return f"{definition.__qualname__} {code} {_spelled(held)}"
+        code = _code_text(definition.__code__)
+        return f"{definition.__qualname__} {code} {as_text(held)}"
     members = {name: part for name, part in vars(definition).items() if not name.startswith("__")}
-    return f"{definition.__qualname__} {_spelled([definition.__bases__, members])}"
+    return f"{definition.__qualname__} {as_text([definition.__bases__, members])}"
 
 
 def settings_in(modules: Iterable[str]) -> dict[tuple[str, ...], Any]:
@@ -143,28 +146,33 @@ def _bound_values(function: FunctionType) -> list[Any]:
     return [function.__defaults__, function.__kwdefaults__, *(c.cell_contents for c in cells)]
 
 
-def _code_text(code: CodeType, docstring: str | None = None) -> str:
-    constants = (item for item in code.co_consts if docstring is None or item != docstring)
-    texts = [_code_text(c) if isinstance(c, CodeType) else _spelled(c) for c in constants]
-    return f"{code.co_code.hex()} {code.co_names} {texts}"
+def _code_text(code: CodeType) -> str:
+    steps = ((step.opname, as_text(step.argval)) for step in dis.get_instructions(code))
+    return f"{code.co_varnames} {[step for step in steps if step[0] != 'NOP']}"
 
 
-def _spelled(value: Any, within: tuple[int, ...] = ()) -> str:
+def as_text(value: Any, within: tuple[int, ...] = ()) -> str:
     """The same in every process, which `repr` is not for sets, nor for objects' addresses."""
     if id(value) in within:
         return "..."
     inner = (*within, id(value))
     if isinstance(value, FunctionType | type | ModuleType):
         return getattr(value, "__qualname__", value.__name__)
+    if isinstance(value, CodeType):
+        return _code_text(value)
     if isinstance(value, Mapping):
-        return str([(_spelled(key, inner), _spelled(item, inner)) for key, item in value.items()])
+        return str([(as_text(key, inner), as_text(item, inner)) for key, item in value.items()])
     if isinstance(value, CONTAINERS):
-        texts = [_spelled(item, inner) for item in value]
+        texts = [as_text(item, inner) for item in value]
         return str(sorted(texts) if isinstance(value, set | frozenset) else texts)
     if hasattr(value, "__array__"):
         return _array_digest(value)
-    if type(value).__module__ == MAIN and not isinstance(value, Enum):
-        return f"{type(value).__qualname__} {_spelled(getattr(value, '__dict__', None), inner)}"
+    # An object's `repr` seldom shows all that it holds. What it would be pickled as does.
+    with suppress(Exception):
+        if not isinstance(value, (*PLAIN, bytes, Logger)) and len(within) < DEEPEST:
+            _, *parts = value.__reduce_ex__(4)
+            held = [list(part) if isinstance(part, Iterator) else part for part in parts]
+            return f"{type(value).__qualname__} {as_text(held, inner)}"
     return re.sub(r" at 0x\w+", "", repr(value))
 
 

@@ -8,20 +8,20 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from study.planning.code.bundled import is_bundled
+from study.planning.code.changes import DECLARATIONS, ON_IMPORT
 from study.planning.code.statements import (
+    AS_MODULE,
     AS_SCRIPT,
-    ON_IMPORT,
-    Chain,
-    Import,
+    EVERY_ENTRY,
     Module,
     Statement,
     parsed,
 )
+from study.planning.code.syntax import INDEXED, Chain, Import
 
 LOOKS_IN_ITS_FILE = {"globals", "eval", "exec"}
 LOOKS_IN_ANY_FILE = {"import_module", "__import__"}
 LISTS_CLASSES = {"__subclasses__", "__init_subclass__"}
-DECLARATIONS = {"Space", "grid", "Claim", "Figure", "Score"}
 
 Name = tuple[str, str]
 """A file's path, and a name at its top level."""
@@ -38,6 +38,7 @@ class Reach:
         self._known = {path for found in paths.values() for path in found}
         self._pending: list[tuple[str, Statement]] = []
         self._looked_up: set[str] = set()
+        self._indexed: set[Name] = set()
         self._followed: set[tuple[str, Chain]] = set()
         self._looks_anywhere = self._lists_classes = False
 
@@ -62,22 +63,28 @@ class Reach:
         self._followed.add((path, chain))
         self.load(path)
         module, name = self.module(path), chain[0]
-        if name in module.by_name or name in (ON_IMPORT, AS_SCRIPT):
+        if name in module.by_name or name in (ON_IMPORT, AS_MODULE, AS_SCRIPT):
             self.names.add((path, name))
         for statement in module.named(name):
             if statement not in self.statements[path]:
                 self.statements[path].add(statement)
                 self._pending.append((path, statement))
+        if chain[1:] == (INDEXED,):
+            self._indexed.update((path, entry) for entry in module.entries.get(name, ()))
+        elif name in module.entries:
+            self.want(path, (name + EVERY_ENTRY,))
         self._follow_imports(path, module.imports, chain)
 
     def want_line(self, path: str, line: int) -> None:
         for name, statements in self.module(path).by_name.items():
-            if any(line in statement.lines for statement in statements):
-                self.want(path, (name,))
+            if EVERY_ENTRY not in name and any(line in s.lines for s in statements):
+                self.want(path, (name, INDEXED))
 
     def want_everything(self, path: str) -> None:
         module = self.module(path)
         declares = any(found.loads[0] == "study" for found in module.imports)
+        if not declares:
+            self.want(path, (AS_SCRIPT,))  # As to `vars(settings)`, a new variable is a change.
         for name, statements in module.by_name.items():
             mentioned = {part for s in statements for chain in s.chains for part in chain[:2]}
             if not (declares and (name == "space" or mentioned & DECLARATIONS)):
@@ -85,7 +92,7 @@ class Reach:
 
     def want_mentioned(self, words: Iterable[str]) -> None:
         """As a config's `_target_: nets.Small` does, of the files that are loaded."""
-        scripts = [path for path, name in self.names if name == AS_SCRIPT]
+        scripts = [path for path, name in self.names if name in (AS_SCRIPT, AS_MODULE)]
         for word in words:
             module, _, name = word.replace(":", ".").rpartition(".")
             for path in self.loaded.intersection(
@@ -102,8 +109,12 @@ class Reach:
                 self._follow(*self._pending.pop())
             users = [path for path in self.loaded if not is_bundled(path)]
             everywhere = self._lists_classes or (lookups and self._looks_anywhere)
-            for path in [*users * everywhere, *[*self._looked_up] * lookups]:
+            for path in users if everywhere else ():
                 self.want_everything(path)
+            for path in list(self._looked_up) if lookups else ():
+                self.want_everything(path)
+            for path, entry in list(self._indexed) if lookups else ():
+                self.want(path, (entry,))
             for path in users:
                 self._want_what_changes_other_files(path)
         return self
@@ -135,7 +146,7 @@ class Reach:
         """The chain starts with a module's name, and may go on to a name in it."""
         for length in range(not level, len(chain) + 1):
             for other in self._files(path, level, chain[:length]):
-                if length < len(chain) and not chain[length].startswith("__"):
+                if length < len(chain) and not chain[length].startswith(("__", INDEXED)):
                     self.want(other, chain[length:])
                     continue
                 self._looked_up.add(other)
@@ -157,7 +168,7 @@ class Reach:
                 for found in (found for found in module.imports if found.name == call[0]):
                     *origin, function = (*found.chain, *call[1:])
                     for other in self._files(path, found.level, tuple(origin)):
-                        changed = self.module(other).changed_by_calling(function) - {ON_IMPORT}
+                        changed = self.module(other).changes.of_calling(function) - {ON_IMPORT}
                         if not is_bundled(other) and any((other, n) in self.names for n in changed):
                             self.want_line(path, statement.node.lineno)
 

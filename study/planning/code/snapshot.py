@@ -9,6 +9,7 @@ import ast
 import functools
 import linecache
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib.abc import MetaPathFinder, SourceLoader
@@ -41,6 +42,9 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         self._late_import_sets_torch = False
         self.reads: dict[object, Any] = {}
         """The reads of files whose content its modules may still hold, in this process."""
+        self.written: set[str] = set()
+        """By its modules, outside any trial."""
+        self.taken = time.time_ns()
         self._folder = space_file and space_file.parent
         self.home = str(self._folder or Path.cwd())
         self._set_aside: dict[str, ModuleType] = {}

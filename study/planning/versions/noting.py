@@ -51,4 +51,5 @@ def noting_reads(snapshot: Snapshot) -> Iterator[None]:
     finally:
         hook.active.remove(observer)
         reads = observer.reads
+        snapshot.written.update(path for kind, path in reads if kind == WRITTEN)
         observer.hand_on(read for read in reads.values() if (WRITTEN, read.path) not in reads)

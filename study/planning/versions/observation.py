@@ -81,7 +81,11 @@ class Observation:
     def _reads(self) -> list[Read]:
         """Those handed on to it, then its own, without what it has written."""
         every = [*self._code.kept_reads(self._snapshot), *list(self._observer.reads.values())]
-        self._written = {read.path for read in every if read.kind == WRITTEN}
+        self._written = self._snapshot.written | {
+            read.path
+            for read in every
+            if read.kind == WRITTEN or (read.is_writable and not self._is_as_read(read))
+        }
         self._written_in = {folder for path in self._written for folder in _folders_of(path)}
         reads = []
         for read in (read for read in every if read.kind != WRITTEN):
@@ -97,12 +101,6 @@ class Observation:
     def _is_output(self, read: Read) -> bool:
         if self._was_written(read.path) or read.path.startswith(self._project.left_out):
             return read.content is None or read.content.encode("latin-1") not in self._copies
-        if read.kind == LISTING:
-            is_touched = read.path.partition("*")[0].rpartition("/")[0] in self._written_in
-            found = hook.matches(read.path, ()) if is_touched else []
-            return any(path in self._written or path in self._written_in for path in found)
-        if read.stamp is None:
-            return read.path.endswith(hook.WEIGHTS)
         return self._is_new_and_binary(read.path, read.stamp)
 
     def _was_written(self, path: str) -> bool:
@@ -129,6 +127,10 @@ class Observation:
                 inputs[project.key(given)] = digest
         singles, folders = self._by_folder([read for read in reads if read.kind != CODE])
         for read in singles:
+            if read.kind == LISTING and (suffixes := self._suffixes_written(read.path)):
+                key = " ".join([project.key_of(read), *suffixes])
+                inputs[key] = hook.listing(read.path, project.left_out, suffixes)
+                continue
             digest = read.content or (self._digest(read.path) if read.stamp else ABSENT)
             is_sure = read.content or not read.stamp or self._is_as_read(read)
             inputs[project.key_of(read)] = digest if is_sure else CHANGED
@@ -166,13 +168,20 @@ class Observation:
             inputs = self._unseen[unseen] | inputs
         return inputs
 
+    def _suffixes_written(self, pattern: str) -> list[str]:
+        is_touched = pattern.partition("*")[0].rpartition("/")[0] in self._written_in
+        written = self._written.intersection(hook.matches(pattern, ()) if is_touched else ())
+        return sorted({Path(path).suffix for path in written})
+
     def _is_named_output(self, path: str, before: str) -> bool:
         if self._was_written(path) or path in self._written_in:
             return True
-        if self._digest(path) == before:
-            return False
-        files = files_in(path, ()) if Path(path).is_dir() else [path]
-        return before == ABSENT or any(self._is_new_and_binary(f, stamp_of(f)) for f in files)
+        if Path(path).is_dir():
+            # Another trial of the launch may have written there.
+            stamps = filter(None, map(stamp_of, [path, *files_in(path, ())]))
+            return any(stamp[-1] > self._snapshot.taken for stamp in stamps)
+        is_new = before == ABSENT and Path(path).exists()
+        return is_new or self._is_new_and_binary(path, stamp_of(path))
 
     def _by_folder(self, reads: list[Read]) -> tuple[list[Read], dict[str, list[Read]]]:
         """Those that count by themselves, and those that count by their folder."""

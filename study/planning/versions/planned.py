@@ -5,9 +5,8 @@ import os
 import pickle
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path, PurePath
 from types import FunctionType, ModuleType
@@ -28,11 +27,10 @@ from study.planning.versions.scripts import with_what_they_call
 from study.spec.errors import Mistake
 from study.spec.inputs import Data
 from study.spec.space import Stage
-from study.store.records import BUNDLED, Inputs, Record, version_of
+from study.store.records import BUNDLED, Inputs, version_of
 
 # They open files in compiled code, which no hook sees.
 UNSEEN_READERS = {"polars", "pyarrow", "duckdb", "cv2", "h5py", "safetensors"}
-COMMIT_SECONDS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +74,6 @@ class Code:
         reads = () if self.is_program else snapshot.reads.values()
         return [read for read in reads if any(is_reached(*site) for site in read.sites)]
 
-    def probably_read(self, record: Record) -> list[str]:
-        """By a result that has no list of its own. A file that is newer may be its output."""
-        ended = datetime.fromisoformat(record.finished).timestamp() if record.finished else 0
-        began = ended - record.seconds - COMMIT_SECONDS
-        return [*self.named, *(p for p in self.spelled if Path(p).stat().st_mtime < began)]
-
     def scripts(self, project: Project) -> Iterator[str]:
         """The Python files that a program is given."""
         for path in self.named if self.is_program else ():
@@ -93,7 +85,10 @@ class Code:
 
 
 class Codes:
-    def __init__(self, snapshot: Snapshot, project: Project) -> None:
+    def __init__(
+        self, snapshot: Snapshot, project: Project, set_by_space: Mapping[str, str]
+    ) -> None:
+        self._set_by_space = set_by_space
         self.watched: set[str] = set()
         """Keys whose change would redo something, those that are absent now included."""
         self._snapshot, self._project = snapshot, project
@@ -107,7 +102,10 @@ class Codes:
             keys = (self._project.key_of(r) for r in code.kept_reads(self._snapshot) if r.on_import)
             self._found[roots] = replace(code, on_import=tuple(map(self._project.digest, keys)))
         code = self._found[roots]
-        return replace(code, named=(*code.named, *paths)) if (paths := tuple(named)) else code
+        # The project's own folder changes with every note. What a trial reads there is observed.
+        home = Path(self._project.home)
+        paths = [path for path in named if not home.is_relative_to(self._project.absolute(path))]
+        return replace(code, named=(*code.named, *paths)) if paths else code
 
     def of_program(self, program: Program, definitions: Iterable[Any]) -> Code:
         code, command = self.of(definitions), program.command
@@ -141,13 +139,15 @@ class Codes:
         reach = Reach({name: [path] for name, path in snapshot.paths.items()}, project.source)
         if snapshot.space_module:
             reach.load(snapshot.paths[snapshot.space_module])
-        for definition in [*roots, *defined]:
+        for definition in [*roots, *defined] if in_main else roots:
             self._want(reach, definition)
         live = " ".join(map(text_of, in_main))
         for path in filter(None, map(snapshot.paths.get, modules if in_main else ())):
             for name in reach.module(path).by_name.keys() & _words(live):
                 reach.want(path, (name,))
         required = self._keys(reach.settle(lookups=False), in_main)
+        for definition in defined:
+            self._want(reach, definition)
         # Without a space file, the process's modules may be older than their files.
         keys = self._keys(reach.settle(lookups=True), in_main if snapshot.space_module else defined)
         self.watched |= keys
@@ -156,6 +156,10 @@ class Codes:
         statements = [statement for found in reach.statements.values() for statement in found]
         words = {part for s in statements for chain in s.chains for part in chain} | _words(live)
         words = words.union(reach.libraries, *(statement.texts for statement in statements))
+        for name in sorted(words & self._set_by_space.keys()):
+            value = self._set_by_space[name].replace(project.home, "")
+            keys.add(key := project.given(f"{name}, as space() sets it", value))
+            required.add(key)
         inputs = {key: digest for key in sorted(keys) if (digest := project.digest(key))}
         imported = {path for path in reach.loaded if reach.statements.get(path)}
         spelled = tuple(self._spelled_out(users, in_main))

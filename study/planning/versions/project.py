@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -21,6 +22,7 @@ from study.store.layout import FOLDERS, LIVE, OWNERS, STUDIES, TRIALS
 from study.store.records import BUNDLED, Inputs
 
 LISTED = "<names>"
+"""A listing's name. After it come the suffixes of what trials write there."""
 CHANGED = "changed while in use"
 IN_MEMORY = " in memory"
 NAMES_SHOWN = 4
@@ -98,8 +100,8 @@ class Project:
             return REVISION
         if file.endswith(IN_MEMORY):
             return self._in_memory(file.removesuffix(IN_MEMORY), name)
-        if name == LISTED:
-            return listing(path, self.left_out)
+        if name.startswith(LISTED):
+            return listing(path, self.left_out, name.split(" ")[1:])
         return (
             code_digest(path, name, self.source(path)) if name else digest_of(path, self.left_out)
         )
@@ -150,7 +152,7 @@ def in_words(keys: Iterable[str]) -> list[str]:
     for file, _, name in sorted(key.partition("::") for key in keys):
         shown = file.removeprefix("./").removesuffix(IN_MEMORY).replace(MAIN, "the calling code")
         names = by_file.setdefault(shown, set())
-        names.update([name] * name.isidentifier())
+        names.update(re.findall(r"^\w+", name))
     return [
         f"{file} ({some(sorted(names), NAMES_SHOWN)})" if names else file
         for file, names in by_file.items()

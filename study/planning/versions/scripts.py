@@ -8,7 +8,7 @@ from pathlib import Path
 
 from study.planning.code.bundled import is_bundled
 from study.planning.code.reach import Name, Reach
-from study.planning.code.statements import AS_SCRIPT
+from study.planning.code.statements import AS_MODULE, AS_SCRIPT
 from study.planning.versions.digests import ABSENT, files_in
 from study.planning.versions.project import Project, code_digest
 from study.store.records import BUNDLED, Inputs
@@ -30,7 +30,7 @@ def run_inputs(
     for path in run.keys() - reach.loaded:
         reach.want_everything(path)  # No import leads here, so any part may have been used.
     for path in run:
-        reach.want(path, (AS_SCRIPT,))
+        reach.want(path, (AS_MODULE,))
     reach.want_mentioned(words)
     return _inputs(project, reach.settle(lookups=True), sources)
 
@@ -46,7 +46,7 @@ def unobserved_inputs(
     reach = _reach(project, sources, {*files, *(path for path, _ in names)})
     for path, name in names:
         reach.want(path, (name,))
-    while scripts := {(p, AS_SCRIPT) for p in reach.loaded if p not in imported} - reach.names:
+    while scripts := {(p, AS_MODULE) for p in reach.loaded if p not in imported} - reach.names:
         for path, name in scripts:
             reach.want(path, (name,))
         reach.settle(lookups=True)
@@ -84,7 +84,7 @@ def _inputs(project: Project, reach: Reach, sources: Mapping[str, bytes]) -> Inp
     inputs = {BUNDLED: project.digest(BUNDLED)} if any(map(is_bundled, reach.loaded)) else {}
     for path, name in reach.names:
         digest = code_digest(path, name, sources.get(path) or project.source(path))
-        if digest or (name == AS_SCRIPT and not is_bundled(path)):
+        if digest or (name in (AS_MODULE, AS_SCRIPT) and not is_bundled(path)):
             inputs[f"{project.key(path)}::{name}"] = digest
     # A new definition would hide a name that has come through `import *`.
     for path in (p for p in reach.loaded if "*" in reach.module(p).by_name and not is_bundled(p)):

@@ -13,6 +13,7 @@ import os
 import re
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
@@ -36,12 +37,11 @@ LIBRARIES = ("/site-packages/", "/dist-packages/", "/__pycache__/", "/torchinduc
 # They read code in order to run or to quote it. What is run has an event of its own.
 MACHINERY = ("<frozen importlib", "<frozen zipimport", "<frozen runpy", "/importlib/metadata/")
 QUOTING = ("/linecache.py", "/tokenize.py")
-# Some libraries save these with no event, so a listing cannot tell them from the user's own files.
-WEIGHTS = (".pt", ".pth", ".ckpt", ".safetensors")
-WRITING = os.O_WRONLY | os.O_RDWR
+WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 SMALL_BYTES, READ_AT_ONCE = 2**20, 200
 
 CODE, FILE, LISTING, WRITTEN, REMOVED = "code", "file", "listing", "written", "removed"
+WRITABLE = "writable"
 
 
 class Read(NamedTuple):
@@ -56,6 +56,7 @@ class Read(NamedTuple):
     """The files and lines of the user's that led to it."""
     on_import: bool = False
     is_main: bool = False
+    is_writable: bool = False
 
 
 class Observer:
@@ -81,7 +82,9 @@ class Observer:
             with suppress(OSError, TypeError, ValueError):  # As for a descriptor, which is no path.
                 if heard := EVENTS[event](*arguments):
                     kind, path = heard[0], os.fsdecode(heard[1])
-                    if kind in (WRITTEN, REMOVED) and self._leads_to_what_is_used(path, event):
+                    if kind in (WRITTEN, WRITABLE, REMOVED) and self._leads_to_what_is_used(
+                        path, event
+                    ):
                         refused = path
                     elif kind != REMOVED:
                         self._note(kind, path, event)
@@ -89,7 +92,8 @@ class Observer:
             self._busy.now = False
         if refused:
             raise PermissionError(
-                f"{refused} is your own, linked through uses=. List it in the Command's writes= too"
+                f"{refused} is your own, linked through uses=. Open it only to read, or list it "
+                "in the Command's writes= too"
             )
 
     def _leads_to_what_is_used(self, given: str, event: str) -> bool:
@@ -140,11 +144,14 @@ class Observer:
         if stamp and not Path(path).is_file():
             return None
         is_main = kind == CODE and path == os.path.abspath(sys.argv[0])  # noqa: PTH100
+        is_writable = kind == WRITABLE
         if (kind := CODE if path.endswith(".py") else FILE) == CODE and stamp:
             content = None if event == FROZEN else Path(path).read_bytes().decode("latin-1")
         elif stamp and stamp[0] <= SMALL_BYTES and len(self.reads) < READ_AT_ONCE:
             content = hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
-        return self.add(Read(kind, path, is_relative, stamp, content, *caller, is_main))
+        return self.add(
+            Read(kind, path, is_relative, stamp, content, *caller, is_main, is_writable)
+        )
 
     def _caller(self, kind: str, by_os: bool) -> tuple[list[tuple[str, int]], bool] | None:
         """The user's lines that asked, and whether an import runs them. None if not the user's."""
@@ -178,14 +185,21 @@ def stamp_of(path: str) -> list[int] | None:
 def matches(pattern: str, left_out: tuple[str, ...]) -> list[str]:
     found = glob.glob(pattern.replace("[", "[[]"), recursive=True)  # noqa: PTH207
     kept = (path for path in found if not f"{path}/".startswith(left_out))
-    return [path for path in kept if "/__pycache__" not in path and not path.endswith(WEIGHTS)]
+    return [path for path in kept if "/__pycache__" not in path]
 
 
-def listing(pattern: str, left_out: tuple[str, ...]) -> str:
-    """A digest of the names that match, which is the same wherever their folder lies."""
+def listing(pattern: str, left_out: tuple[str, ...], but: Sequence[str] = ()) -> str:
+    """A digest of the names that match, wherever their folder lies, `but` for some suffixes."""
     depth = next((n for n, part in enumerate(pattern.split("/")) if "*" in part), -1)
-    names = sorted("/".join(path.split("/")[depth:]) for path in matches(pattern, left_out))
+    found = (path for path in matches(pattern, left_out) if Path(path).suffix not in but)
+    names = sorted("/".join(path.split("/")[depth:]) for path in found)
     return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()[:16]
+
+
+def _kind_of_opening(flags: int) -> str:
+    if flags & WRITING:
+        return WRITTEN
+    return WRITABLE if flags & os.O_RDWR else FILE
 
 
 def _within(folder: Any, pattern: Any) -> tuple[str, str]:
@@ -194,7 +208,7 @@ def _within(folder: Any, pattern: Any) -> tuple[str, str]:
 
 
 EVENTS: dict[str, Any] = {
-    "open": lambda path, _, flags: (WRITTEN if flags & WRITING else FILE, path),
+    "open": lambda path, _, flags: (_kind_of_opening(flags), path),
     "exec": lambda code: getattr(code, "co_filename", "<")[:1] != "<" and (CODE, code.co_filename),
     FROZEN: lambda path: (CODE, path),
     "import": lambda _, file, *__: file and (CODE, file),  # Only a compiled module has one.
