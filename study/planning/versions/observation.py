@@ -151,9 +151,10 @@ class Observation:
                 source = project.source(path)
             elif path.startswith(project.left_out) or self._was_written(path):
                 path = copies[source]
-            if code.is_program or read.is_main or path not in code.lines:
+            is_main = read.is_main and not read.sites
+            if code.is_program or is_main or path not in code.lines:
                 run[path] = source
-                mains += [path] if read.is_main and not read.sites else []
+                mains += [path] if is_main else []
         settings = [project.source(path) for path in code.named if path.endswith(SETTINGS)]
         settings += [project.source(r.path) for r in reads[:1000] if r.path.endswith(SETTINGS)]
         text = " ".join([self._settings, *(file[: 10**6].decode("latin-1") for file in settings)])

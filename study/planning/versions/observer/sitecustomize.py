@@ -143,7 +143,7 @@ class Observer:
         stamp, content = stamp_of(path), None
         if stamp and not Path(path).is_file():
             return None
-        is_main = kind == CODE and path == os.path.abspath(sys.argv[0])  # noqa: PTH100
+        is_main = path == os.path.abspath(sys.argv[0])  # noqa: PTH100
         is_writable = kind == WRITABLE
         if (kind := CODE if path.endswith(".py") else FILE) == CODE and stamp:
             content = None if event == FROZEN else Path(path).read_bytes().decode("latin-1")

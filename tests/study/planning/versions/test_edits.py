@@ -75,6 +75,7 @@ def scores(lab, study="a", metric="score"):
         ("a.py", "    score = GAIN *", '    """Trains."""\n\n    score = (GAIN)  \\\n *'),
         ("a.py", '["small", "large"])', '["large", "small"])  # Reordered.'),
         ("a.py", "in [1]", "in [2]"),
+        ("a.py", "cells = grid", "def add(to):\n    to.append(Claim('D', 'D', [large > GAIN]))\nadd(claims)\ncells = grid"),
         ("a.py", "seeds=3", "seeds=3, figures={'f': Figure('F', {'S': Score('score')})}"),
         ("a.py", '"kind"', '"size"'),
         ("a.py", "GAIN = 2", "import json\nGAIN = 2\ndef unused():\n    return json"),
@@ -261,6 +262,11 @@ def test_seeds_that_outdated_results_asked_for_are_not_run_again(done):
     done.edit("a.py", "60 *", "0.1 *")
     done.run("a.py", until_decided=True)
     assert done.table("a")["seed"].max() == 5
+    for old, new in (("0.1 *", "70 *"), ("70 *", "0.1 *")):
+        done.edit("a.py", old, new)
+        done.calls()
+        done.run("a.py", until_decided=True)
+    assert (done.calls(), done.table("a")["seed"].max()) == ([], 5)
 
 
 def test_a_colleague_gets_todays_results_alone_and_their_launch_knows_the_code(done, tmp_path):
@@ -299,15 +305,17 @@ class Config: ...
 def bonus():
     return 1
 def train(config, trial):
-    trial.report(1, {"score": BASE + bonus()})
+    trial.report(1, {"score": BASE.default + bonus()})
 """
     main = type(sys)("__main__")
     monkeypatch.setitem(sys.modules, "__main__", main)
-    printed = []
-    for typed in ("BASE = 10\n" + cell, cell + "other = 1", "BASE = 20", "def bonus(): return 2"):
+    base = "import optparse\nBASE = optparse.Option('-x', default=10)"
+    printed, documented = [], cell.replace("    trial.rep", "    'Trains.'\n    trial.rep")
+    for typed in (base + cell, documented, "BASE.default = 20", "def bonus(): return 2"):
         exec(typed, vars(main))
         printed.append(lab.run(study.Space(main.train, main.Config(), study.grid()), name="n"))
-    assert "0 to run" in printed[1] and "Changed    the calling code (bonus)" in printed[3]
+    assert "0 to run" in printed[1] and "1 to run" in printed[2]
+    assert "Changed    the calling code (bonus)" in printed[3]
     assert lab.selected("n", "score") == [(0, 22)]
 
 

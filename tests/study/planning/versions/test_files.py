@@ -28,6 +28,7 @@ WAYS = {
     "cached": (f"@functools.cache\n{LOAD}", "load()"),
     "cached by the grid": (f"@functools.cache\n{LOAD}\nunused = load()", "load()"),
     "kept in a dict": (f"{LOAD}\nKEPT = {{}}", "KEPT.get(0) or KEPT.setdefault(0, load())"),
+    "opened to update": ("", "open('in/x.csv', 'r+').read()"),
     "numpy": ("import numpy", "numpy.loadtxt(HERE / 'in/x.csv')"),
     "polars": ("import polars", "polars.read_csv(HERE / 'in/x.csv', has_header=False).item()"),
     "another python": ("", "subprocess.check_output([sys.executable, '-c', CHILD])"),
@@ -94,7 +95,8 @@ def test_each_cell_depends_on_its_own_file_and_none_on_the_grids(lab):
     "listed", ["os.listdir('in')", "glob.glob('in/*.csv')", "[*HERE.rglob('*.csv')]"]
 )
 def test_a_listing_counts_by_its_names(lab, listed):
-    write(lab, f"len({listed})")
+    write(lab, f"sum(str(name).endswith('csv') for name in {listed})")
+    lab.edit("a.py", "    called(", "    Path('in/stats.json').write_text('')\n    called(")
     lab.run("a.py")
     lab.write("notes.txt", "")
     assert "0 to run" in lab.run("a.py")
@@ -140,6 +142,24 @@ def round_trip(config):
     lab.run("a.py")
     assert scores(lab) == [1, 1]
     assert "0 to run" in lab.run("a.py")
+
+
+def test_a_folder_in_the_config_that_only_some_trials_write_to_is_no_input(lab):
+    head = "os.makedirs('runs', exist_ok=True)\nLOG = open('runs/log', 'a', buffering=1)"
+    write(lab, "LOG.write('-') if config.width == 1 else 1", head, "out: str = './runs'")
+    lab.run("a.py")
+    assert (scores(lab), "0 to run" in lab.run("a.py")) == ([1, 1], True)
+
+
+def test_a_file_that_a_kept_edit_begins_to_read_counts_from_then_on(lab):
+    write(lab, "open('in/x.csv').read()")
+    lab.run("a.py")
+    lab.edit("a.py", "x.csv", "y.csv")
+    os.utime(lab.write("in/y.csv", "1", header=""), (0, 0))
+    assert "0 to run" in lab.run("a.py", keep_results=True)
+    lab.write("in/y.csv", "9", header="")
+    lab.run("a.py")
+    assert scores(lab) == [9, 9]
 
 
 def test_an_edit_during_a_launch_mixes_nothing_and_the_next_launch_finishes(lab):
@@ -249,6 +269,8 @@ def test_a_script_counts_with_all_that_it_runs_and_reads(lab, way):
     lab.run("a.py")
     for name in (name for name in files if name.endswith(".py")):
         lab.write(name, f"# New.\ndef unused():\n    return 1\n{files[name]}", header="")
+    if "net.py" in files and "settings" not in way:
+        lab.edit("net.py", "# New.", "UNUSED = 1\nif __name__ == '__main__':\n    print(1)")
     assert "0 to run" in lab.run("a.py")
     (holder,) = [name for name in files if "111" in files[name]]
     lab.edit(holder, "111", "222")
