@@ -29,7 +29,7 @@ PARTS = {
 
 
 def small_study() -> None:
-    from study.planning.making import make_plans
+    from study.planning.planner import make_plans
     from study.planning.request import Request
     from study.running.launcher import launch
 

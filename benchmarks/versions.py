@@ -79,7 +79,7 @@ def train_once(side: str, pictures: str) -> None:
         began = time.perf_counter()
         train(config, Trial())
     else:
-        from study.planning.making import make_plans
+        from study.planning.planner import make_plans
         from study.planning.request import Request
         from study.planning.versions.observation import Observation
 

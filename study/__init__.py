@@ -6,7 +6,7 @@ from study.spec.command import Command
 from study.spec.errors import Mistake
 from study.spec.figures import Figure, Paper, Pictures
 from study.spec.grids import Grid, Levels, grid
-from study.spec.inputs import (
+from study.spec.plannable import (
     Cost,
     Data,
     Plannable,

@@ -19,7 +19,7 @@ import psutil
 import study
 from study.cli import output
 from study.planning.code.snapshot import uninstall_snapshots
-from study.planning.making import make_plans
+from study.planning.planner import make_plans
 from study.planning.request import Request
 from study.running.signals import STOP_SIGNALS
 from study.running.worker import Worker

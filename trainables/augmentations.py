@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from study import Mistake
 from study.spec.errors import require
-from study.spec.inputs import ONLY_A_NAME
+from study.spec.plannable import ONLY_A_NAME
 from trainables import generators
 from trainables.models.base import Shape
 

@@ -15,8 +15,8 @@ from study.cli.summary import show_summary
 from study.planning.code.snapshot import uninstall_snapshots
 from study.planning.jobs import Job
 from study.planning.loading import Given
-from study.planning.making import make_plans
 from study.planning.plan import Plan
+from study.planning.planner import make_plans
 from study.planning.request import Request
 from study.running.events import Placement
 from study.running.launcher import launch

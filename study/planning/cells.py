@@ -28,7 +28,7 @@ from study.planning.versions.project import Project
 from study.spec.command import Command
 from study.spec.errors import Mistake
 from study.spec.grids import Levels
-from study.spec.inputs import Cost, Data, Plannable, PreparedData
+from study.spec.plannable import Cost, Data, Plannable, PreparedData
 from study.spec.search import Search
 from study.spec.selection import Selection
 from study.spec.space import Evaluation, Trainable, is_config

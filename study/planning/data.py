@@ -8,7 +8,7 @@ from typing import Any
 
 from study.spec.errors import Mistake
 from study.spec.grids import Grid
-from study.spec.inputs import Data, Prepared, PreparedData
+from study.spec.plannable import Data, Prepared, PreparedData
 
 
 def fingerprints(data: PreparedData) -> dict[str, str]:

@@ -9,7 +9,7 @@ from study.planning.forecast import SCHEDULING_SECONDS, Forecast, forecast_from_
 from study.planning.jobs import Call, Job
 from study.planning.plan import Plan
 from study.spec import torch_state
-from study.spec.inputs import Plannable, Rehearsal
+from study.spec.plannable import Plannable, Rehearsal
 from study.store.live import LiveFile, checkpoints, last_epoch, list_live
 
 # Starting Ray and its workers, as measured on 2 cores.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from study.planning.jobs import Job
 from study.planning.plan import Plan
-from study.spec.inputs import Cost
+from study.spec.plannable import Cost
 from study.store.records import Record
 
 RECENT_PER_KIND = 50

@@ -16,7 +16,7 @@ from study.planning.code.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
 from study.planning.code.statements import short_hash
 from study.planning.configs import takes_floats
 from study.spec.errors import Mistake
-from study.spec.inputs import ONLY_A_NAME, VALUE_BEFORE_ADDED, Data, PreparedData
+from study.spec.plannable import ONLY_A_NAME, VALUE_BEFORE_ADDED, Data, PreparedData
 from study.spec.selection import Selection
 from study.spec.space import Stage, is_config
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from study.planning.code.statements import short_hash
 from study.planning.versions.planned import Code
-from study.spec.inputs import Cost
+from study.spec.plannable import Cost
 from study.store.records import Record
 from study.store.tasks import Task
 

@@ -71,7 +71,7 @@ class Loaded:
 
     @contextmanager
     def watching_settings(self) -> Iterator[None]:
-        modules = self.snapshot.own_modules + ([] if self.path else [MAIN])
+        modules = self.snapshot.user_modules + ([] if self.path else [MAIN])
         before = settings_in(modules)
         yield
         after = settings_in(modules)
@@ -108,7 +108,7 @@ def load_space(given: Given, settings: Mapping[str, Any]) -> Loaded:
         snapshot.follow([snapshot.space_module])  # It may have added to sys.path.
         if inspect.isfunction(space):
             arguments = arguments_for(space, settings)
-            modules = [name for name in snapshot.own_modules if name in sys.modules]
+            modules = [name for name in snapshot.user_modules if name in sys.modules]
             before, environment = settings_in(modules), dict(os.environ)
             made = space(**arguments)
             for (module, name, *_), _ in settings_in(modules).items() ^ before.items():

@@ -36,7 +36,7 @@ class Ownership:
     def _place(self, asked: list[Any]) -> str:
         """A hash of the user's paths, seen from the results, so that the two may move together."""
         modules = {definition.__module__ for definition in definitions_in(asked)}
-        paths = [self._snapshot.paths[name] for name in modules & {*self._snapshot.own_modules}]
+        paths = [self._snapshot.paths[name] for name in modules & {*self._snapshot.user_modules}]
         if MAIN in modules:
             # A notebook has no file, so only its study or its code makes it the same.
             paths.append(getattr(sys.modules[MAIN], "__file__", f"notebook of {self._study}"))

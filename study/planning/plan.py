@@ -13,7 +13,7 @@ from study.planning.post_hoc import with_history
 from study.planning.request import Request
 from study.planning.resolving import Resolver
 from study.planning.versions.watched import write_watched
-from study.spec.inputs import Rehearsal
+from study.spec.plannable import Rehearsal
 from study.store.catalog import Catalog
 from study.store.listing import write_manifest
 from study.store.manifest import Manifest

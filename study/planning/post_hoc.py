@@ -6,7 +6,7 @@ from dataclasses import replace
 from study.planning.data import by_reason
 from study.spec.claims import Claim
 from study.spec.errors import Mistake
-from study.spec.inputs import Data
+from study.spec.plannable import Data
 from study.store.catalog import Catalog
 from study.store.manifest import Manifest
 

@@ -13,7 +13,7 @@ from study.planning.overrides import parse_setting, with_values
 from study.planning.request import Request
 from study.spec.errors import Mistake, require_hashable
 from study.spec.grids import Levels
-from study.spec.inputs import Data, Plannable, Prepared
+from study.spec.plannable import Data, Plannable, Prepared
 from study.spec.selection import Selection, refuse_test_metric
 from study.spec.space import Evaluations, LeftOut, Stage, is_config
 from study.store.manifest import LeftOutCell, cell_name

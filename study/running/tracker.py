@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from study.planning.forecast import SCHEDULING_SECONDS, Forecast
 from study.planning.jobs import Job
-from study.spec.inputs import Cost
+from study.spec.plannable import Cost
 from study.store.records import Record
 
 # A trial is named once it has been silent for this many of its peers' longest silences.

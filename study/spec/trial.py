@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from study.spec import torch_state
-from study.spec.inputs import PreparedData
+from study.spec.plannable import PreparedData
 from study.spec.selection import History, Selection
 
 LOSS_METRICS = ("loss", "train_loss")

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from study import Mistake
 from study.spec.errors import unknown
-from study.spec.inputs import ONLY_A_NAME
+from study.spec.plannable import ONLY_A_NAME
 from trainables.models.base import Shape, first_line, last_layer_call
 
 Function = Callable[[], Any]

@@ -7,7 +7,7 @@ from typing import Any
 from torch import nn
 
 from study import Mistake
-from study.spec.inputs import VALUE_BEFORE_ADDED
+from study.spec.plannable import VALUE_BEFORE_ADDED
 from trainables.models.base import Model
 from trainables.models.network import network_from_kept
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from study.spec.inputs import ONLY_A_NAME, VALUE_BEFORE_ADDED
+from study.spec.plannable import ONLY_A_NAME, VALUE_BEFORE_ADDED
 from trainables.parallel import in_parallel
 
 

@@ -63,7 +63,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         return {**vars(self), "_set_aside": {}, "_hidden": {}, "reads": {}}
 
     @property
-    def own_modules(self) -> list[str]:
+    def user_modules(self) -> list[str]:
         return [name for name in self.paths if name.partition(".")[0] != BUNDLED_TRAINABLES]
 
     def install(self) -> None:
@@ -92,7 +92,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     def forget_late_imports(self) -> None:
         """Forget the modules that trials imported, if one sets torch, so that it does so anew."""
         if self._late_import_sets_torch:
-            for name in set(self.own_modules) - self._loaded:
+            for name in set(self.user_modules) - self._loaded:
                 package, _, child = name.rpartition(".")
                 if sys.modules.pop(name, None) and package in sys.modules:
                     vars(sys.modules[package]).pop(child, None)
@@ -160,7 +160,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
 
     def _imported(self) -> dict[str, ModuleType]:
         """The modules that the process has under the user's names, whoever served them."""
-        present = (name for name in self.own_modules if name in sys.modules)
+        present = (name for name in self.user_modules if name in sys.modules)
         return {name: sys.modules[name] for name in present if is_local(name.partition(".")[0])}
 
     def _importable_by_name(self, module: str, tree: ast.AST) -> list[str]:
@@ -174,7 +174,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         for top in filter(_may_be_local, tops - self.paths.keys()):
             with suppress(OSError):
                 self._add_local(top)
-        return [name for name in self.own_modules if name != self.space_module]
+        return [name for name in self.user_modules if name != self.space_module]
 
     def _add_local(self, top: str) -> None:
         """Folders beside a space can be huge, so only those that it imports are copied."""

@@ -39,7 +39,7 @@ class KeepingObserver(hook.Observer):
 
     def _held_now(self) -> list[object] | None:
         snapshot = self._snapshot
-        return held_by([*snapshot.own_modules, *[MAIN] * (not snapshot.space_module)])
+        return held_by([*snapshot.user_modules, *[MAIN] * (not snapshot.space_module)])
 
 
 @contextmanager

@@ -25,7 +25,7 @@ from study.planning.versions.observer.sitecustomize import Read
 from study.planning.versions.project import Project, memory_key, top_name
 from study.planning.versions.scripts import with_what_they_call
 from study.spec.errors import Mistake
-from study.spec.inputs import Data
+from study.spec.plannable import Data
 from study.spec.space import Stage
 from study.store.records import BUNDLED, Inputs, version_of
 

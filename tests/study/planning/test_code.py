@@ -81,9 +81,21 @@ WAYS = {
         "zoo.VALUE",
     ),
     "changed by a call": ({}, "import heapq\nHEAP = []\nheapq.heappush(HEAP, 111)", "HEAP[0]"),
-    "changed as an argument": ({}, "BIG = {}\ndef fill(d):\n    d['x'] = 111\nfill(BIG)", "BIG['x']"),
-    "changed through a part": ({}, "ALL = {'a': {}}\npart = ALL.get('a')\npart['x'] = 111", "ALL['a']['x']"),
-    "changed by a method": ({}, "ALL = {}\nclass L:\n    def load(self): ALL['x'] = 111\nL().load()", "ALL['x']"),
+    "changed as an argument": (
+        {},
+        "BIG = {}\ndef fill(d):\n    d['x'] = 111\nfill(BIG)",
+        "BIG['x']",
+    ),
+    "changed through a part": (
+        {},
+        "ALL = {'a': {}}\npart = ALL.get('a')\npart['x'] = 111",
+        "ALL['a']['x']",
+    ),
+    "changed by a method": (
+        {},
+        "ALL = {}\nclass L:\n    def load(self): ALL['x'] = 111\nL().load()",
+        "ALL['x']",
+    ),
     "an entry": ({}, f"{SMALL}MODELS = {{'small': small}}", "MODELS[config.model]()"),
     "all entries": ({}, "SIZES = {'a': 0, 'b': 111}", "max(SIZES.values())"),
     "alias": ({}, "SETTINGS = {}\nsame = SETTINGS\nsame['x'] = 111", "SETTINGS['x']"),
@@ -157,7 +169,9 @@ def test_what_a_spaces_argument_sets_makes_a_trial_of_its_own(lab, write, read, 
     assert len(list(lab.results.glob("trials/*"))) == 3
 
 
-@pytest.mark.parametrize(("write", "read"), [("RATE = 111", "RATE"), ("SETTINGS['rate'] = 111", "SETTINGS['rate']")])
+@pytest.mark.parametrize(
+    ("write", "read"), [("RATE = 111", "RATE"), ("SETTINGS['rate'] = 111", "SETTINGS['rate']")]
+)
 def test_what_a_spaces_function_sets_is_part_of_the_version(lab, write, read):
     lab.write("a.py", GLOBAL.replace("WRITE", write).replace("READ", read))
     lab.run("a.py")
@@ -173,7 +187,9 @@ def test_what_a_spaces_function_sets_is_part_of_the_version(lab, write, read):
         (f"{REGISTRY}@register\n{SMALL}NEW", "@register\ndef large(): ...\n"),
     ],
 )
-@pytest.mark.parametrize(("call", "redoes"), [("MODELS[config.model]()", False), ("len(MODELS)", True)])
+@pytest.mark.parametrize(
+    ("call", "redoes"), [("MODELS[config.model]()", False), ("len(MODELS)", True)]
+)
 def test_a_new_entry_redoes_only_code_that_could_notice_it(lab, head, addition, call, redoes):
     for new in ("", addition):
         lab.write("a.py", head.replace("NEW", new) + TRAIN.replace("CALL", call))

@@ -10,8 +10,8 @@ from typing import Any
 
 from study import Mistake, PreparedData, added
 from study.spec.errors import require, unknown
-from study.spec.inputs import ONLY_A_NAME
 from study.spec.paths import expanded
+from study.spec.plannable import ONLY_A_NAME
 from study.spec.wording import printable
 from study.store import text
 from trainables.data.cache import Decoded
