@@ -10,7 +10,7 @@ from study.planning.code.syntax import Import, is_text, locals_of, root_of, run_
 ON_IMPORT = "<on import>"
 """Stands for anything beyond the file's own variables."""
 ARGUMENTS = "<arguments>"
-DECLARATIONS = {"Space", "grid", "Claim", "Figure", "Score"}
+DECLARATIONS = {"Space", "grid", "Claim", "Figure", "Score", "Stage"}
 ONLY_READ = {"print", "get", "keys", "values", "items", "debug", "info", "warning", "error"}
 KEEP_THEIR_ARGUMENTS = {"append", "extend", "insert", "add", "update", "setdefault"}
 # Their decorators wrap a definition, where another package's may put it in a registry.
@@ -76,7 +76,8 @@ class Changes:
             return changed - {ARGUMENTS}
         if root in self._packages and "rand" in ast.unparse(call.func).lower():
             changed.add(ON_IMPORT)  # It moves a global generator on.
-        if isinstance(call.func, ast.Attribute) or root not in self._functions:
+        is_defined_here = isinstance(call.func, ast.Name) and self.values.get(root) == []
+        if not is_defined_here:
             changed |= self._behind(call.func, scope, is_sure=is_bare)
         if ARGUMENTS in changed or (is_bare and name not in KEEP_THEIR_ARGUMENTS):
             changed -= {ARGUMENTS} - self._behind(call.func, scope)

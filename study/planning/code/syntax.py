@@ -87,7 +87,7 @@ def locals_of(function: Any) -> set[str]:
 def free_chains(node: ast.AST, hidden: set[str]) -> Iterator[Chain]:
     if isinstance(node, ast.Subscript) and (chain := chain_of(node.value)):
         if chain[0] not in hidden:
-            yield (*chain, INDEXED) if isinstance(node.ctx, ast.Load) else chain
+            yield (*chain, INDEXED)
         yield from free_chains(node.slice, hidden)
         return
     if chain := chain_of(node):

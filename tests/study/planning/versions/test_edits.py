@@ -75,10 +75,11 @@ def scores(lab, study="a", metric="score"):
         ("a.py", "    score = GAIN *", '    """Trains."""\n\n    score = (GAIN)  \\\n *'),
         ("a.py", '["small", "large"])', '["large", "small"])  # Reordered.'),
         ("a.py", "in [1]", "in [2]"),
+        ("a.py", "cells = grid", "usual = Config(Small())\ncells = grid"),
         (
             "a.py",
             "cells = grid",
-            "def add(to):\n    to.append(Claim('D', 'D', [large > GAIN]))\nadd(claims)\ncells = grid",
+            "def add(to): to.append(Claim('D', 'D', [large > GAIN]))\nadd(claims)\ncells = grid",
         ),
         ("a.py", "seeds=3", "seeds=3, figures={'f': Figure('F', {'S': Score('score')})}"),
         ("a.py", '"kind"', '"size"'),
