@@ -11,9 +11,8 @@ from typing import Any
 import polars as pl
 
 from study.spec.errors import Mistake
-from study.stats.interval import Interval
+from study.stats.rounding import MINUS, number, with_interval  # noqa: F401
 
-MINUS = "\N{MINUS SIGN}"
 ILLEGIBLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -115,23 +114,6 @@ def drawable(value: Any) -> Any:
 def file_name(prefix: str, place: int, text: str) -> str:
     """The place keeps apart two texts that differ only in what a file name cannot hold."""
     return f"{prefix}{place}-{re.sub(r'[^A-Za-z0-9_]+', '-', text)[:60]}".rstrip("-")
-
-
-def number(value: float, percent: bool = False) -> str:
-    if percent and abs(value) < 1e7:
-        text = f"{round(100 * value, 1) + 0.0:.1f}"
-    elif percent:
-        text = f"{100 * value:.3g}"
-    else:
-        text = f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
-    return text.replace("-", MINUS, 1) if text[0] == "-" else text
-
-
-def with_interval(interval: Interval, percent: bool = False) -> str:
-    estimate = number(interval.estimate, percent)
-    if interval.low is None or interval.high is None:
-        return estimate
-    return f"{estimate} [{number(interval.low, percent)}, {number(interval.high, percent)}]"
 
 
 def evidence(seed_counts: Iterable[int]) -> str:
