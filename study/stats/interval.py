@@ -1,15 +1,20 @@
-"""Student's t on one number for each seed."""
+"""Student's t on one number for each seed, widened for the test pictures where it can be."""
 
 import math
 import statistics
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-from study.stats.summary import CONFIDENCE, HUGE
+import numpy as np
+
+from study.spec.folds import Folded, with_folds
+from study.stats.summary import CONFIDENCE, HUGE, t_margin
 
 # Equal differences can differ by rounding, which must not pass for a very narrow interval.
 ROUNDING = 1e-12
 BySeed = dict[int, float]
+Over = Literal["seeds", "seeds and test pictures", "test pictures"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Interval:
     high: float | None = None
     p: float | None = None
     """Two-sided, against a mean of 0. Seeds that do not vary give none."""
+    over: Over = "seeds"
 
     @property
     def has_no_width(self) -> bool:
@@ -29,22 +35,76 @@ class Interval:
     def exponential(self) -> "Interval":
         """From logarithms back to ratios. With two seeds an end can pass floating point's."""
         ends = (None if end is None else math.exp(min(end, 700)) for end in (self.low, self.high))
-        return Interval(math.exp(self.estimate), self.n, *ends)
+        return replace(Interval(math.exp(self.estimate), self.n, *ends), over=self.over)
+
+
+@dataclass(frozen=True)
+class Luck:
+    """What the test pictures add to the variance of a mean over seeds."""
+
+    variance: float = 0.0
+    doubt: float = 0.0
+    """The second term of Satterthwaite's denominator: the less, the better `variance` is known."""
+    folds: int = 0
+
+    def error(self, of_seeds: Any, seeds: Any) -> tuple[Any, Any]:
+        """The standard error and its degrees of freedom, from the variance that seeds give."""
+        if not self.variance:
+            return np.sqrt(of_seeds), seeds - 1
+        variance = of_seeds + self.variance
+        freedom = variance**2 / (of_seeds**2 / np.maximum(seeds - 1, 1) + self.doubt)
+        least = np.where(seeds > 1, np.minimum(seeds, self.folds), self.folds) - 1
+        return np.sqrt(variance), np.maximum(freedom, least)
+
+    def margin(self, deviation: Any, seeds: Any, confidence: float) -> Any:
+        """Half the interval, which is never less than over seeds alone. It takes arrays too."""
+        from scipy.special import stdtrit
+
+        alone = deviation * t_margin(np.maximum(seeds, 2), confidence)
+        if not self.variance:
+            return alone
+        error, freedom = self.error(deviation**2 / seeds, seeds)
+        return np.maximum(alone, error * stdtrit(freedom, (1 + confidence) / 2))
+
+
+def luck_of(values: Sequence[float]) -> Luck:
+    """By the jackknife, less what varies from seed to seed. It needs folds of every seed."""
+    table = np.array([value.without for value in values if isinstance(value, Folded)])
+    if len(table) < max(len(values), 1) or not (np.abs(table) < HUGE**0.25).all():
+        return Luck()
+    seeds, folds = table.shape
+    # The pseudo-values, less each seed's mean.
+    pseudo = (folds - 1) * (table.mean(1, keepdims=True) - table)
+    by_fold = pseudo.mean(0)
+    of_folds = by_fold.var(ddof=1) / folds
+    rest = ((pseudo - by_fold) ** 2).sum() / max(seeds - 1, 1) / (folds - 1) / (seeds * folds)
+    variance = float(of_folds - rest)
+    if variance <= (ROUNDING * np.abs(table).max()) ** 2:
+        return Luck(folds=folds)
+    return Luck(variance, float(of_folds**2 / (folds - 1)), folds)
 
 
 def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Interval:
-    sample, unit = _in_range(values)
+    """Over the test pictures too, if every value has folds. One seed gives none, as a rule."""
+    values = list(values)
+    (sample, unit), luck = _in_range(values), luck_of(values)
     centre, n = mean(sample), len(sample)
-    if n == 1 or not math.isfinite(centre):
+    seedless = luck.folds and all(isinstance(v, Folded) and v.seedless for v in values)
+    if (n == 1 and not seedless) or not math.isfinite(centre):
         return Interval(centre * unit, n)
-    if max(sample) - min(sample) <= ROUNDING * abs(centre):
-        return Interval(centre * unit, n, centre * unit, centre * unit)
-    from scipy.stats import t  # It takes a second, which a launch without claims can do without.
+    over: Over = "seeds and test pictures" if luck.folds else "seeds"
+    over = "test pictures" if seedless else over
+    varies = max(sample) - min(sample) > ROUNDING * abs(centre)
+    if not varies and not luck.variance:
+        return Interval(centre * unit, n, centre * unit, centre * unit, over=over)
+    from scipy.special import stdtr  # A launch without claims can do without SciPy.
 
-    error = statistics.stdev(sample) / math.sqrt(n)
-    low, high = map(float, t.interval(confidence, n - 1, centre, error))
-    p = float(2 * t.sf(abs(centre) / error, n - 1))
-    return Interval(centre * unit, n, low * unit, high * unit, p)
+    deviation = statistics.stdev(sample) if varies else 0.0
+    margin = float(luck.margin(deviation, n, confidence))
+    errors = [(deviation / math.sqrt(n), n - 1)]
+    errors += [luck.error(deviation**2 / n, n)] if luck.variance else []
+    p = max(float(2 * stdtr(freedom, -abs(centre) / error)) for error, freedom in errors if error)
+    return Interval(centre * unit, n, (centre - margin) * unit, (centre + margin) * unit, p, over)
 
 
 def finite(values: BySeed) -> BySeed:
@@ -52,20 +112,24 @@ def finite(values: BySeed) -> BySeed:
 
 
 def mean(values: Iterable[float]) -> float:
-    sample, unit = _in_range(values)
-    return statistics.fmean(sample) * unit if all(map(math.isfinite, sample)) else sum(sample)
+    """It keeps folds, as `signed_sum` does, if every value has them."""
+    sample, unit = _in_range(values := list(values))
+    centre = statistics.fmean(sample) * unit if all(map(math.isfinite, sample)) else sum(sample)
+    return with_folds(centre, lambda *each: sum(each) / len(each), *values)
 
 
 def _in_range(values: Iterable[float]) -> tuple[list[float], float]:
     """The values in a unit in which their sums and squares cannot overflow, and that unit."""
-    sample = list(values)
+    sample = list(map(float, values))
     unit = HUGE if max(map(abs, sample), default=0) > HUGE**0.75 else 1.0
     return [value / unit for value in sample], unit
 
 
 def signed_sum(terms: Iterable[tuple[float, float]]) -> float:
     """The sum of weight × value, in which terms that cancel but for rounding give exactly 0."""
-    products = [weight * value for weight, value in terms]
+    terms = list(terms)
+    products = [float(weight) * float(value) for weight, value in terms]
     total = sum(products)
     cancels = math.isfinite(total) and abs(total) <= ROUNDING * max(map(abs, products))
-    return 0.0 if cancels else total
+    weights, values = zip(*terms, strict=True)
+    return with_folds(0.0 if cancels else total, lambda *each: np.dot(weights, each), *values)
