@@ -5,7 +5,7 @@ from study.spec.claims import Claim, Score
 from study.spec.command import Command
 from study.spec.errors import Mistake
 from study.spec.figures import Figure, Paper, Pictures
-from study.spec.grids import Grid, Levels, grid
+from study.spec.grids import Grid, Levels, ablation, fraction, grid
 from study.spec.plannable import (
     Cost,
     Data,
@@ -46,7 +46,9 @@ __all__ = [
     "Space",
     "Stage",
     "Trial",
+    "ablation",
     "added",
+    "fraction",
     "grid",
     "load_weights",
     "run",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from study.spec.errors import Mistake, unknown
+from study.spec.errors import Mistake, require, require_count, unknown
 
 MAX_TRIALS = 1_000_000
 TABLE_COLUMNS = ("trial", "seed", "epoch", "stage", "metric", "value", "selected")
@@ -93,6 +93,45 @@ def grid(factors: Mapping[str, Iterable[Any]] | None = None, /, **named: Iterabl
         return (dict(zip(levels, values, strict=True)) for values in combinations)
 
     return Grid(tuple(levels.items()), size, cells)
+
+
+def ablation(**factors: Iterable[Any]) -> Grid:
+    """The first level of each factor together, then each other level by itself."""
+    full = grid(factors)
+    if not full.size:
+        return full
+    first = {factor: levels[0] for factor, levels in full.declared}
+    changes = [{}, *({f: level} for f, levels in full.declared for level in levels[1:])]
+    return Grid(full.declared, len(changes), lambda: (first | change for change in changes))
+
+
+def fraction(resolution: int = 4, /, **factors: Any) -> Grid:
+    """The smallest regular fraction of two-level factors that has at least this `resolution`."""
+    from pydoe import fracfact_by_res
+
+    # With a list of levels, `resolution` is a factor like any other: that of the pictures, say.
+    if isinstance(factors.get("resolution"), int | float | str):
+        resolution = factors.pop("resolution")
+    require_count("A fraction's resolution", resolution, least=3)
+    full = grid(factors)
+    for factor, levels in full.declared:
+        is_pair = len(levels) == 2 and repr(levels[0]) != repr(levels[1])
+        require(is_pair, f"In a fraction, {factor}", "a list of two levels", levels)
+    if len(factors) < resolution:
+        return full
+    try:
+        signs = fracfact_by_res(len(factors), resolution)
+    except ValueError:
+        raise Mistake(
+            f"Found no fraction of {len(factors)} factors with resolution {resolution}. "
+            "Lower the resolution, or take fewer factors."
+        ) from None
+    cells = [
+        {factor: levels[place] for (factor, levels), place in zip(full.declared, row, strict=True)}
+        # Measured from one row, so that the first levels of all factors make a cell.
+        for row in sorted((signs != signs[0]).tolist())
+    ]
+    return Grid(full.declared, len(cells), lambda: cells)
 
 
 def _as_levels(factor: str, given: Iterable[Any]) -> Sequence[Any]:
