@@ -9,7 +9,7 @@ from typing import Any
 
 from analysis.columns import TABLES, read_columns
 from analysis.rows import NAMED, Key, Rows, levels_of
-from analysis.statistics.effects import Effects, effects_of, frame_of_runs
+from analysis.statistics.effects import Effects, effects_of
 from study.spec.errors import Mistake
 from study.spec.wording import count
 from study.store.manifest import Label, cell_name
@@ -55,7 +55,7 @@ def file_effects(
         for seed in seeds
     )
     origin = f"From {columns.name}{'' if rows.is_ours else ', made elsewhere'}."
-    return effects_of(frame_of_runs(levels, every), notes), origin
+    return effects_of(levels, every, notes), origin
 
 
 def _ordered(given: list[Any], as_given: bool) -> list[Label]:

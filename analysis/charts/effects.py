@@ -9,7 +9,7 @@ from analysis.charts.dots import Dot, dot_plot, dots_evidence, mean_row
 from analysis.charts.theme import drawing, heading, line_styles, themed
 from analysis.exhibits import Exhibit, Plot, Table, evidence, file_name
 from analysis.results import Results
-from analysis.statistics.effects import Effect, Effects
+from analysis.statistics.effects import RESAMPLED, Effect, Effects
 from study.stats.interval import Interval
 
 CONTRASTS_DRAWN = 60
@@ -26,7 +26,7 @@ def effect_exhibits(
     """A study's `results` give the metric's unit, and its number in the files' names."""
     place = results.metrics.index(metric) + 1 if results else 1
     axis, unit = results.with_unit(metric) if results else (metric, 1)
-    pairs = [effect for effect in effects.effects if len(effect.comparison.factors) == 2]
+    pairs = [effect for effect in effects.effects if len(effect.corners) == 4]
     exhibits: list[Exhibit] = []
     if effects.effects:
         difference = "Difference in " + (f"{metric} (points)" if unit == 100 else axis)
@@ -49,7 +49,7 @@ def _forest(effects: Effects, axis: str, unit: float) -> tuple[Any, list[str]]:
         comparison, interval = effect.comparison, effect.interval
         row = f"{comparison.term}: {comparison.contrast}{' *' if effect.notes else ''}"
         values = {seed: unit * value for seed, value in effect.by_seed.items()}
-        if interval.n > 1 or interval.low is None or interval.high is None:
+        if RESAMPLED not in effect.notes or interval.low is None or interval.high is None:
             return Dot(row, axis, values)
         resampled = Interval(unit * interval.estimate, 1, unit * interval.low, unit * interval.high)
         return Dot(row, axis, values, resampled=resampled)
@@ -57,9 +57,7 @@ def _forest(effects: Effects, axis: str, unit: float) -> tuple[Any, list[str]]:
     dots = list(map(dot, effects.effects[:CONTRASTS_DRAWN]))
     notes = [f"{dots_evidence(dots)} Contrasts are paired by seed, not adjusted."]
     if any(effect.notes for effect in effects.effects[:CONTRASTS_DRAWN]):
-        notes.append(
-            "* Has a note in the table of effects, such as the cells that it is limited to."
-        )
+        notes.append("* Has a note in the table of effects, such as its aliases or its cells.")
     if len(effects.effects) > CONTRASTS_DRAWN:
         notes.append(f"The first {CONTRASTS_DRAWN} of {len(effects.effects):,} contrasts.")
     return dot_plot(dots, mark_zero=True, width=400), [*notes, *effects.notes]

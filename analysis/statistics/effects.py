@@ -5,16 +5,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Any
 
 import polars as pl
 
 from analysis.statistics.comparisons import Comparison, Factors, Sample, comparisons, terms
+from analysis.statistics.fitted import fitted
 from study.spec.wording import count, some
 from study.stats.interval import BySeed, Interval, mean, signed_sum, t_interval
 from study.store.manifest import Label, cell_name
 
 NAMED = 4
+ALIASES = 15
 COLUMNS = {
     "term": pl.String,
     "contrast": pl.String,
@@ -25,6 +26,7 @@ COLUMNS = {
     "p": pl.Float64,
     "p_holm": pl.Float64,
     "note": pl.String,
+    "over": pl.String,
 }
 RESAMPLED = "The interval is over resampled stimuli, the same for each cell, and there is no p."
 
@@ -40,9 +42,17 @@ class Effect:
     """With only the matches that the estimate uses."""
     by_seed: BySeed
     corners: list[Interval]
+    """The mean at each of the comparison's corners. A fitted effect has none."""
     interval: Interval
     notes: list[str]
     p_holm: float | None = None
+
+    @property
+    def over(self) -> str | None:
+        """What its interval is over, if it has one."""
+        if self.interval.low is None:
+            return None
+        return "resampled stimuli" if RESAMPLED in self.notes else self.interval.over
 
 
 @dataclass(frozen=True)
@@ -59,31 +69,21 @@ class Effects:
                 **vars(effect.interval),
                 "p_holm": effect.p_holm,
                 "note": " ".join(effect.notes),
+                "over": effect.over,
             }
             for effect in self.effects
         ]
         return pl.DataFrame(rows, COLUMNS)
 
 
-def frame_of_runs(factors: Mapping[str, Sequence[Label]], runs: Iterable[Run]) -> pl.DataFrame:
-    """`levels` has a field for each factor: an Enum in the given order, null where it is absent."""
-    names = {}
-    for factor, levels in factors.items():
-        spell = str if len({*map(str, levels)}) == len(levels) else repr
-        names[factor] = {level: spell(level) for level in levels}
-    rows = [({f: names[f][level] for f, level in run[0].items()}, *run[1:]) for run in runs]
-    fields: Any = pl.Struct({factor: pl.Enum([*names[factor].values()]) for factor in names})
-    schema = {"levels": fields, "seed": pl.Int64, "value": pl.Float64, "absent": pl.String}
-    return pl.DataFrame(rows, schema, orient="row")
-
-
 def effects_of(
-    runs: pl.DataFrame, notes: Sequence[str] = (), resample: Resample = lambda cells: None
+    declared: Mapping[str, Sequence[Label]],
+    runs: Iterable[Run],
+    notes: Sequence[str] = (),
+    resample: Resample = lambda cells: None,
 ) -> Effects:
-    """Of a `frame_of_runs`. Cells with one seed give estimates, but no interval over seeds."""
-    fields: Any = runs.schema["levels"]
-    factors = {name: kind.categories.to_list() for name, kind in fields}
-    cells, absent = _samples(runs)
+    """Each factor's first level is its reference. One seed gives no interval over seeds."""
+    factors, cells, absent = _samples(declared, runs)
     notes = [
         f"Left out, {count(len(trials), 'trial')} {why}: {some(trials, NAMED, '; ')}."
         for why, trials in absent.items()
@@ -92,7 +92,7 @@ def effects_of(
     for term in terms(factors, cells):
         planned = list(comparisons({factor: factors[factor] for factor in term}, cells))
         if not planned:
-            unmatched.append(":".join(term))
+            unmatched.append(term)
         elif len(term) == 1:
             notes += _levels_apart(cells, term[0], planned)
         for comparison in planned:
@@ -100,8 +100,19 @@ def effects_of(
                 found.append(effect)
             else:
                 unmeasured.append(f"{comparison.term} ({comparison.contrast})")
+    if any(len(term) == 1 for term in unmatched):
+        seeds = _seeds_to_use([set(cell.values) for cell in cells])
+        used = [cell for cell in cells if seeds and cell.values.keys() >= seeds]
+        lacking = f"Without {len(cells) - len(used)} of {len(cells)} cells, which lack results."
+        for comparison, weighted, aliases in fitted(factors, used, unmatched):
+            said = ["Fitted by least squares.", *([lacking] if len(used) < len(cells) else [])]
+            said += [f"Aliased with {some([*aliases.values()], ALIASES)}."] if aliases else []
+            found.append(_measure(comparison, weighted, seeds, said, resample))
+            unmatched = [term for term in unmatched if term not in (comparison.factors, *aliases)]
+        found.sort(key=lambda effect: len(effect.comparison.factors))
     if unmatched:
-        notes.append(f"The design has no cells that differ only in: {', '.join(unmatched)}.")
+        named = ", ".join(map(":".join, unmatched))
+        notes.append(f"The design has no cells that differ only in: {named}.")
     if unmeasured:
         notes.append(f"No results to estimate: {some(unmeasured, NAMED, '; ')}.")
     if not (found or unmatched or unmeasured):
@@ -109,13 +120,19 @@ def effects_of(
     return Effects(_with_holm(found), notes)
 
 
-def _samples(runs: pl.DataFrame) -> tuple[list[Sample], dict[str, list[str]]]:
-    """The cells, and by reason the runs that have no finite value."""
+def _samples(
+    declared: Mapping[str, Sequence[Label]], runs: Iterable[Run]
+) -> tuple[Factors, list[Sample], dict[str, list[str]]]:
+    """The levels' names, the cells, and by reason the runs that have no finite value."""
+    names = {}
+    for factor, given in declared.items():
+        spell = str if len({*map(str, given)}) == len(given) else repr
+        names[factor] = {level: spell(level) for level in given}
     cells: dict[tuple[str | None, ...], Sample] = {}
     absent = defaultdict(list)
-    for fields, seed, value, why in runs.iter_rows():
-        levels = {factor: level for factor, level in fields.items() if level is not None}
-        cell = cells.setdefault(tuple(fields.values()), Sample(len(cells), levels, [], {}))
+    for labels, seed, value, why in runs:
+        levels = {factor: names[factor][labels[factor]] for factor in names if factor in labels}
+        cell = cells.setdefault(tuple(map(levels.get, names)), Sample(len(cells), levels, [], {}))
         cell.seeds.append(seed)
         if value is not None and math.isfinite(value):
             cell.values[seed] = value
@@ -123,7 +140,7 @@ def _samples(runs: pl.DataFrame) -> tuple[list[Sample], dict[str, list[str]]]:
             absent[why or "with no finite value"].append(
                 f"{cell_name(levels)} seed={seed}".lstrip()
             )
-    return list(cells.values()), absent
+    return {factor: [*names[factor].values()] for factor in names}, [*cells.values()], absent
 
 
 def _estimate(comparison: Comparison, factors: Factors, resample: Resample) -> Effect | None:
@@ -131,27 +148,37 @@ def _estimate(comparison: Comparison, factors: Factors, resample: Resample) -> E
     if not (seeds := _seeds_to_use(complete)):
         return None
     used = [match for match, has in zip(comparison.matches, complete, strict=True) if has >= seeds]
-    corners = [
-        {seed: mean(cell.values[seed] for cell in corner) for seed in seeds}
-        for corner in zip(*used, strict=True)
-    ]
-    by_seed = {
-        seed: signed_sum(zip(comparison.signs, (c[seed] for c in corners), strict=True))
-        for seed in sorted(seeds)
-    }
-    interval, kept = t_interval(by_seed.values()), replace(comparison, matches=used)
-    means, notes = [t_interval(corner.values()) for corner in corners], list(_scope(factors, kept))
-    if interval.n == 1:
-        signed = (pair for match in used for pair in zip(comparison.signs, match, strict=True))
-        if resampled := resample([(sign / len(used), cell.place) for sign, cell in signed]):
-            return Effect(kept, by_seed, means, resampled, [*notes, RESAMPLED])
+    kept = replace(comparison, matches=used)
+    notes = list(_scope(factors, kept))
     if lacking := len(complete) - len(used):
         notes.append(f"Without {lacking} of {len(complete)} sets of cells, which lack results.")
-    if dropped := [str(seed) for seed in comparison.matches[0][0].seeds if seed not in seeds]:
+    signed = (pair for match in used for pair in zip(comparison.signs, match, strict=True))
+    return _measure(kept, [(s / len(used), cell) for s, cell in signed], seeds, notes, resample)
+
+
+def _measure(
+    comparison: Comparison,
+    weighted: list[tuple[float, Sample]],
+    seeds: set[int],
+    notes: list[str],
+    resample: Resample,
+) -> Effect:
+    by_seed = {
+        seed: signed_sum((weight, cell.values[seed]) for weight, cell in weighted)
+        for seed in sorted(seeds)
+    }
+    corners = [
+        t_interval(mean(cell.values[seed] for cell in corner) for seed in seeds)
+        for corner in zip(*comparison.matches, strict=True)
+    ]
+    interval = t_interval(by_seed.values())
+    if interval.n == 1 and (resampled := resample([(w, cell.place) for w, cell in weighted])):
+        return Effect(comparison, by_seed, corners, resampled, [*notes, RESAMPLED])
+    if dropped := [str(seed) for seed in weighted[0][1].seeds if seed not in seeds]:
         notes.append(f"Without seed {some(dropped, 10)}, which some cell lacks.")
     if interval.has_no_width:
         notes.append("Every seed gives the same value, so there is no p.")
-    return Effect(kept, by_seed, means, interval, notes)
+    return Effect(comparison, by_seed, corners, interval, notes)
 
 
 def _seeds_to_use(complete: list[set[int]]) -> set[int]:

@@ -1,7 +1,7 @@
 """A stored study's effects."""
 
 from analysis.results import Results
-from analysis.statistics.effects import Effects, Run, effects_of, frame_of_runs
+from analysis.statistics.effects import Effects, Run, effects_of
 from analysis.statistics.stimuli import over_stimuli
 from study.spec.errors import Mistake, unknown
 from study.stats.interval import Interval
@@ -32,4 +32,4 @@ def study_effects(results: Results, metric: str) -> Effects:
         return over_stimuli(results, metric, [(w, manifest.cells[place]) for w, place in terms])
 
     notes = [SEQUENTIAL] if manifest.sequential else []
-    return effects_of(frame_of_runs(manifest.factors, runs), notes, resample)
+    return effects_of(manifest.factors, runs, notes, resample)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from study.planning.jobs import Job
 from study.planning.plan import Plan
 from study.spec.wording import count, some
+from study.stats.least_squares import Fit
 from study.store.live import checkpoints, list_live
 from study.store.manifest import Manifest
 
@@ -16,6 +17,7 @@ def notices(plan: Plan, jobs: list[Job]) -> Iterator[str]:
         yield from _changes(plan.last, plan)
     if plan.design.notice:
         yield plan.design.notice
+    yield from _no_effects(plan.manifest)
     damaged = plan.states.catalog.damaged.items()
     if paths := [path for key, path in damaged if key.trial in plan.graph]:
         yield f"Damaged, and to be made again: {some(paths, 3)}."
@@ -31,6 +33,12 @@ def notices(plan: Plan, jobs: list[Job]) -> Iterator[str]:
         yield f"Resuming {count(resumable[True], 'trial')} from a checkpoint."
     if resumable[False]:
         yield f"Starting {count(resumable[False], 'trial')} afresh: other code made the checkpoint."
+
+
+def _no_effects(manifest: Manifest) -> Iterator[str]:
+    fit = Fit(manifest.factors, [manifest.grid_levels(cell) for cell in manifest.cells])
+    if fit.levels and not fit.has_an_effect():
+        yield f"No effect can be estimated: {some([*fit.levels], 8)} only change together."
 
 
 def _changes(last: Manifest, plan: Plan) -> Iterator[str]:

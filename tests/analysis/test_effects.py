@@ -9,7 +9,7 @@ from statsmodels.stats.multitest import multipletests
 import analysis
 from analysis.effects import main
 from analysis.loading import open_study
-from analysis.statistics.effects import effects_of, frame_of_runs
+from analysis.statistics.effects import effects_of
 from analysis.statistics.study_effects import study_effects
 from study import Mistake
 
@@ -34,7 +34,7 @@ space = Space(train, Config(), CELLS, seeds=4)
 
 def run(lab, cells="grid(a=['off', 'on'], b=[0, 1])", faults="pass", **flags):
     lab.write("s.py", PLANTED.replace("CELLS", cells).replace("FAULTS", faults))
-    lab.run("s.py", **flags)
+    return lab.run("s.py", **flags)
 
 
 def effects(lab, metric="exact"):
@@ -83,10 +83,10 @@ def test_the_command_agrees_with_a_paired_t_test_and_follows_the_declared_order(
 
 def of_runs(factors, runs):
     rows = ((dict(zip(factors, levels, strict=True)), *run, None) for levels, *run in runs)
-    return effects_of(frame_of_runs(factors, rows))
+    return effects_of(factors, rows)
 
 
-def test_a_frame_takes_any_names_and_one_seed_gives_estimates_without_intervals():
+def test_factors_take_any_names_and_one_seed_gives_estimates_without_intervals():
     factors = {"value": ["None", None], "^seed$": [1, 0]}
     runs = zip(itertools.product(*factors.values()), [0] * 4, [1, 2, 11, 14], strict=True)
     assert of_runs(factors, runs).frame["contrast", "estimate", "low"].rows() == [
@@ -166,7 +166,8 @@ def test_none_is_a_level_like_any_other(lab):
 
 
 def test_factors_that_move_together_get_no_estimate(lab):
-    run(lab, "grid(a=['off', 'on']).zip(grid(b=[0, 1]))")
+    printed = run(lab, "grid(a=['off', 'on']).zip(grid(b=[0, 1]))")
+    assert "No effect can be estimated: a, b only change together" in printed
     assert effects(lab) == ({}, "The design has no cells that differ only in: a, b, a:b.")
 
 
