@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from analysis.comparing import compare
     from analysis.findings import factor_effects, figures, tables, verdicts
     from analysis.loading import load, load_attachments
     from study.stats.summary import summarise
 
 __all__ = [
+    "compare",
     "factor_effects",
     "figures",
     "load",
@@ -19,6 +21,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "compare": "analysis.comparing",
     **dict.fromkeys(["factor_effects", "figures", "tables", "verdicts"], "analysis.findings"),
     **dict.fromkeys(["load", "load_attachments"], "analysis.loading"),
     "summarise": "study.stats.summary",
