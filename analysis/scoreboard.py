@@ -6,17 +6,22 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analysis.exhibits import MINUS, Table, number, with_interval
+from analysis.exhibits import Table
 from analysis.folder import ReportedVerdict
 from study.claims.contrasts import WORDS, ContrastFinding
 from study.spec.claims import Contrast, Score
+from study.stats.interval import Interval
+from study.stats.rounding import MINUS, number, with_interval
 from study.store.manifest import Label, cell_name
 
 CLAIM_COLUMNS = ("id", "verdict", "claim", "rule", "paper", "ours", "difference")
-ORIGIN_COLUMNS = ("n", "scale", "data", "study", "note", "look", "stop")
+ORIGIN_COLUMNS = ("n", "scale", "data", "study", "note", "look", "stop", "agree", "over")
 NUMBERS = ("above", "below", "estimate", "low", "high", "paper", "difference")
 KEY = (
     "Each contrast is paired by seed, with its 95% t interval, or 99% under the sequential rule. "
+    "`over` says what the interval covers, and `agree` how many seeds lie where the claim says."
+)
+PAPER_KEY = (
     "The paper's values are reference marks: "
     "they have no part in a verdict, and `difference` is ours less the paper's."
 )
@@ -32,6 +37,8 @@ class Line:
     difference: str
     word: str
     seeds: str
+    agree: str
+    over: str
 
 
 def tally(verdicts: Sequence[ReportedVerdict]) -> str:
@@ -63,23 +70,27 @@ def in_words(verdict: ReportedVerdict) -> list[str]:
         text
         for line in lines(verdict)
         if line.ours
-        for text in (f"{line.rule}; ours: {line.ours}", f"  by seed: {line.seeds}")
+        for text in (
+            f"{line.rule}; ours: {line.ours}",
+            f"  over {line.over}; {line.agree} seeds agree",
+            f"  by seed: {line.seeds}",
+        )
     )
     head = f"{verdict.id}, {verdict.word}: {verdict.text}. {setting(verdict)}".rstrip()
     return [head, *(f"  {text}" for text in (*numbers, *verdict.notes, verdict.limit) if text)]
 
 
 def claims_table(verdicts: Sequence[ReportedVerdict]) -> Table:
+    def listed(verdict: ReportedVerdict, names: Sequence[str]) -> list[str]:
+        columns = ([getattr(line, name) for line in lines(verdict)] for name in names)
+        return ["; ".join(text or "n/a" for text in c) if any(c) else "" for c in columns]
+
     rows = [
         (
             verdict.id,
             verdict.word,
             verdict.text,
-            *(
-                "; ".join(text or "n/a" for text in texts) if any(texts) else ""
-                for name in CLAIM_COLUMNS[3:]
-                for texts in [[getattr(line, name) for line in lines(verdict)]]
-            ),
+            *listed(verdict, CLAIM_COLUMNS[3:]),
             verdict.n,
             verdict.scale,
             ", ".join(verdict.data),
@@ -87,6 +98,7 @@ def claims_table(verdicts: Sequence[ReportedVerdict]) -> Table:
             " ".join([setting(verdict), *verdict.notes, verdict.limit]).strip(),
             verdict.look,
             verdict.stop,
+            *listed(verdict, ["agree", "over"]),
         )
         for verdict in verdicts
     ]
@@ -94,7 +106,7 @@ def claims_table(verdicts: Sequence[ReportedVerdict]) -> Table:
         "n": pl.Int64,
         "look": pl.Int64,
     }
-    return Table("claims", "Claims", pl.DataFrame(rows, schema, orient="row"), [KEY])
+    return Table("claims", "Claims", pl.DataFrame(rows, schema, orient="row"), _key(verdicts))
 
 
 def contrasts_table(verdicts: Sequence[ReportedVerdict]) -> Table:
@@ -113,6 +125,7 @@ def contrasts_table(verdicts: Sequence[ReportedVerdict]) -> Table:
             "study": verdict.study,
             "widened_low": finding.widened and finding.widened.low,
             "widened_high": finding.widened and finding.widened.high,
+            "agree": finding.agreement,
         }
         for verdict in verdicts
         for finding in verdict.findings
@@ -123,9 +136,10 @@ def contrasts_table(verdicts: Sequence[ReportedVerdict]) -> Table:
         "n": pl.Int64,
         **dict.fromkeys(("scale", "data", "study"), pl.String),
         **dict.fromkeys(("widened_low", "widened_high"), pl.Float64),
+        **dict.fromkeys(("agree", "over"), pl.String),
     }
     frame = pl.DataFrame([[row.get(name) for name in schema] for row in rows], schema, orient="row")
-    return Table("contrasts", "The claims' contrasts", frame, [KEY])
+    return Table("contrasts", "The claims' contrasts", frame, _key(verdicts))
 
 
 def seeds_table(verdicts: Sequence[ReportedVerdict]) -> Table:
@@ -141,24 +155,31 @@ def seeds_table(verdicts: Sequence[ReportedVerdict]) -> Table:
     )
 
 
+def _key(verdicts: Sequence[ReportedVerdict]) -> list[str]:
+    cites = any(f.paper is not None for verdict in verdicts for f in verdict.findings)
+    return [f"{KEY} {PAPER_KEY}" if cites else KEY]
+
+
 def _line(finding: ContrastFinding, stated: dict[str, Label], percent: bool) -> Line:
     contrast, difference = finding.contrast, _difference(finding)
     in_percent = percent and not contrast.ratio
 
-    def worked(values: Sequence[float | None], result: str) -> str:
-        shown = [number(value, percent) for value in values if value is not None]
+    def worked(values: Sequence[float | None], result: str, by: Interval | None = None) -> str:
+        shown = [number(value, percent, by) for value in values if value is not None]
         return result if len(values) == 1 else f"{_joined(contrast, shown)} = {result}"
 
     cited = [term.score.paper for term in contrast.terms]
     return Line(
         f"{_terms(contrast, stated)} {_bounds(contrast, in_percent)}",
         "" if finding.paper is None else worked(cited, number(finding.paper, in_percent)),
-        worked(finding.means, with_interval(finding.interval, in_percent))
+        worked(finding.means, with_interval(finding.interval, in_percent), finding.interval)
         if finding.interval
         else "",
         "" if difference is None else number(difference, in_percent),
         finding.word,
-        ", ".join(number(value, in_percent) for value in finding.values.values()),
+        ", ".join(number(value, in_percent, finding.interval) for value in finding.values.values()),
+        finding.agreement,
+        finding.interval.over if finding.interval else "",
     )
 
 

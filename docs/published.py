@@ -40,7 +40,7 @@ MEASURED = {
     "Q2": (0, "Shape over texture accuracy, on animals"),
     "Q3": (0, "Shape over texture accuracy, corrupted over clean"),
     "Q4": (0, "Accuracy, P4 less P8"),
-    "Q5": (0, "The ResNet's bias, animals less artifacts"),
+    "Q5": (3, "The ViT's bias, animals less artifacts"),
     "Q6": (0, "Error, trained on shape less on texture"),
     "Q7": (6, "mCE, AugMix less STAR"),
     "Q8": (0, "mCE, heads trained alike less STAR"),
@@ -108,7 +108,7 @@ def _all_verdicts() -> list[ReportedVerdict]:
 
 
 def _board(shown: list[ReportedVerdict]) -> str:
-    headings = ["Id", "Claim", "Verdict", "Measured", "Ours", "Paper", "Seeds"]
+    headings = ["Id", "Claim", "Verdict", "Measured", "Ours", "Paper", "Seeds that agree"]
     rows = ([v.id, v.text, f"**{v.word}**", *_measured(v)] for v in shown)
     return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
 
@@ -124,5 +124,5 @@ def _measured(verdict: ReportedVerdict) -> list[str]:
         what if contrasts == 1 else f"{what} (1 of {contrasts})",
         with_interval(finding.interval, percent),
         "" if finding.paper is None else number(finding.paper, percent),
-        str(finding.interval.n),
+        finding.agreement,
     ]

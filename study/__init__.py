@@ -5,6 +5,7 @@ from study.spec.claims import Claim, Score
 from study.spec.command import Command
 from study.spec.errors import Mistake
 from study.spec.figures import Figure, Paper, Pictures
+from study.spec.folds import picture_mean
 from study.spec.grids import Grid, Levels, ablation, fraction, grid
 from study.spec.plannable import (
     Cost,
@@ -51,5 +52,6 @@ __all__ = [
     "fraction",
     "grid",
     "load_weights",
+    "picture_mean",
     "run",
 ]

@@ -46,7 +46,7 @@ def train(config: Training, trial: Trial) -> None:
             metrics = {
                 "loss": loss / len(order),
                 "train_accuracy": correct / len(order),
-                "val_accuracy": accuracy(logits_on(step.result, validation), validation.labels),
+                "val_accuracy": accuracy(logits_on(step.result, validation), validation),
                 **follower.measure(epoch),
             }
             trial.report(epoch, metrics, weights=weights_to_keep(step.result, shape, outputs))

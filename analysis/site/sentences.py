@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from analysis.exhibits import number
 from analysis.folder import ReportedVerdict
 from analysis.scoreboard import shared_levels
 from study.claims import sequential
@@ -10,6 +9,7 @@ from study.claims.contrasts import ContrastFinding
 from study.spec.claims import Score
 from study.stats import summary
 from study.stats.interval import Interval
+from study.stats.rounding import number
 from study.store.manifest import Label, cell_name
 
 
@@ -41,7 +41,9 @@ class ContrastText:
         shared, one_metric = shared_levels(scores), len({score.metric for score in scores}) == 1
         sides = [
             _joined(
-                f"{self._mean(means[place])}{' for' * (not one_metric)}" if means else "",
+                f"{self._mean(means[place], self.finding.interval)}{' for' * (not one_metric)}"
+                if means
+                else "",
                 "" if one_metric else self._metric(score),
                 self._where(score, shared),
             )
@@ -80,8 +82,12 @@ class ContrastText:
                     number(gap, self.in_percent) + " points" * self.in_percent
                 )
         if finding.values:
-            each = (number(value, self.in_percent) for value in finding.values.values())
+            each = (
+                number(value, self.in_percent, finding.interval)
+                for value in finding.values.values()
+            )
             facts[f"Each seed (n = {len(finding.values)})"] = ", ".join(each)
+            facts["Seeds that agree"] = finding.agreement
         return facts
 
     @property
@@ -135,20 +141,20 @@ class ContrastText:
     def _with_interval(self, interval: Interval) -> str:
         if interval.low is None:
             return self._value(interval.estimate)
-        ends = f"{self._confidence:g}% interval {self._ends(interval)}"
-        return f"{self._value(interval.estimate)} ({ends})"
+        ends = f"{self._confidence:g}% interval {self._ends(interval)}, over {interval.over}"
+        return f"{self._value(interval.estimate, interval)} ({ends})"
 
     def _ends(self, interval: Interval) -> str:
         return " to ".join(
-            number(end or 0, self.in_percent) for end in (interval.low, interval.high)
+            number(end or 0, self.in_percent, interval) for end in (interval.low, interval.high)
         )
 
-    def _value(self, value: float) -> str:
+    def _value(self, value: float, by: Interval | None = None) -> str:
         unit = "%" if len(self.finding.contrast.terms) == 1 else " points"
-        return number(value, self.in_percent) + unit * self.in_percent
+        return number(value, self.in_percent, by) + unit * self.in_percent
 
-    def _mean(self, value: float) -> str:
-        return number(value, self.verdict.percent) + "%" * self.verdict.percent
+    def _mean(self, value: float, by: Interval | None = None) -> str:
+        return number(value, self.verdict.percent, by) + "%" * self.verdict.percent
 
     def _metric(self, score: Score) -> str:
         return self.verdict.words.get(score.metric, score.metric)

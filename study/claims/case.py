@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from study.claims.contrasts import Decision, decide_at_once, paired
-from study.claims.reader import Reader
+from study.claims.mixes import unlike_factors
+from study.claims.reader import Levels, Reader
 from study.claims.reasons import Reason
 from study.claims.sequential import decide
 from study.spec.claims import Claim, Contrast, Score
@@ -26,7 +27,7 @@ class Case:
     def decide(self) -> Decision:
         """By the rule that its study was launched with."""
         if rule := self.home.manifest.sequential:
-            return decide(self.claim, rule.cap, self.read, self._is_blocked)
+            return decide(self.claim, rule.cap, self.read, self._is_blocked, self.is_one_run)
         return decide_at_once(self.claim, self.read, self._is_blocked)
 
     def parts(self, contrasts: Iterable[Contrast]) -> list[tuple[Score, Reader]]:
@@ -53,7 +54,26 @@ class Case:
         """Each term's values, paired. A look pairs in order, which later seeds cannot change."""
         scores = [term.score for term in contrast.terms]
         planned = [self.planned(score)[:look] for score in scores]
-        return paired(list(map(self._values, scores)), planned, in_order=bool(look))
+        by_term = paired(list(map(self._values, scores)), planned, in_order=bool(look))
+        if self.is_one_run(contrast):
+            return [{planned[0].start: v[min(v)]} if v else {} for v in by_term]
+        return by_term
+
+    def is_one_run(self, contrast: Contrast) -> bool:
+        """Whether no cell of the contrast has a spread over seeds."""
+        return all(one_run for _, one_run in self.one_runs([contrast]))
+
+    def one_runs(self, contrasts: Iterable[Contrast]) -> Iterator[tuple[Cell, bool]]:
+        for score, study in self.parts(contrasts):
+            for cell in study.cells(score.levels):
+                yield cell, study.is_one_run(cell, score.metric, score.stage)
+
+    def unlike(self, contrast: Contrast) -> list[str]:
+        def cells(score: Score) -> list[Levels]:
+            study = self.studies[score.study] if self.can_be_read(score) else None
+            return [cell.levels for cell in study.cells(score.levels)] if study else []
+
+        return list(unlike_factors(contrast, cells))
 
     def faults(self, contrasts: Iterable[Contrast], look: int | None = None) -> Iterator[Reason]:
         """The trials whose model cannot carry a conclusion, among a look's seeds or among all."""
@@ -107,4 +127,4 @@ class Case:
         return self.claim.learnt if score.learnt is None else score.learnt
 
     def _is_blocked(self, contrast: Contrast, look: int | None) -> bool:
-        return any(self.faults([contrast], look))
+        return any(self.faults([contrast], look)) or bool(self.unlike(contrast))

@@ -5,13 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
+
 from study.spec.claims import Claim, Contrast
-from study.stats.interval import BySeed, Interval, mean, signed_sum, t_interval
+from study.spec.folds import Folded, with_folds
+from study.stats.interval import BySeed, Interval, Luck, luck_of, mean, signed_sum, t_interval
 from study.stats.summary import CONFIDENCE
 
 Word = Literal["supported", "contradicted", "inconclusive", "not run"]
 WORDS: tuple[Word, ...] = ("supported", "contradicted", "inconclusive", "not run")
-Stop = Literal["cap", "budget", "blocked", "futile"]
+Stop = Literal["cap", "budget", "blocked", "futile", "pictures", "one_run"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,14 @@ class ContrastFinding:
     """The contrast's own, by the first term's seed."""
     widened: Interval | None = None
     """For the number of contrasts in the rule. Only this one can contradict."""
+    luck: Luck = field(default_factory=Luck)
+
+    @property
+    def agreement(self) -> str:
+        """How many of its seeds lie, each by itself, where the claim says."""
+        above, below = self.bounds
+        agree = sum(above < value < below for value in self.sums)
+        return f"{agree} of {len(self.values)}" if self.values else ""
 
     @property
     def sums(self) -> list[float]:
@@ -63,10 +74,14 @@ class Decision:
     stop: Stop | None = None
     next_look: int | None = None
     """Only while the claim is waiting for seeds."""
+    stuck: dict[int, int] = field(default_factory=dict)
+    """By place, the contrasts that no seeds can take further, and the look that showed it."""
 
     @property
     def unsettled(self) -> list[Contrast]:
-        return [f.contrast for f in self.findings if f.word in ("inconclusive", "not run")]
+        """Those that more seeds are for."""
+        free = (finding for place, finding in enumerate(self.findings) if place not in self.stuck)
+        return [f.contrast for f in free if f.word in ("inconclusive", "not run")]
 
 
 def paired(
@@ -92,17 +107,17 @@ def measure(
     seeds = sorted(set.intersection(*(set(values) for _, values in terms)))
     if not seeds:
         return ContrastFinding(contrast)
-    means = [mean(values[seed] for seed in seeds) for _, values in terms]
+    means = [mean(float(values[seed]) for seed in seeds) for _, values in terms]
     least = 0 if contrast.ratio else -math.inf
     if not all(values[seed] > least for _, values in terms for seed in seeds):
         return ContrastFinding(contrast, "inconclusive", None, means)
-    there = math.log if contrast.ratio else float
+    there = _logarithm if contrast.ratio else lambda value: value
     sums = [signed_sum((sign, there(values[seed])) for sign, values in terms) for seed in seeds]
-    if not all(map(math.isfinite, sums)):
+    if not all(map(_is_defined, sums)):
         return ContrastFinding(contrast, "inconclusive", None, means)
     plain = t_interval(sums, confidence)
     widened = plain if in_rule == 1 else t_interval(sums, 1 - (1 - confidence) / in_rule)
-    above, below = _bounds(contrast)
+    (above, below), luck = _bounds(contrast), luck_of(sums)
     word: Word = "inconclusive"
     if plain.low is not None and plain.high is not None:
         assert widened.low is not None and widened.high is not None
@@ -112,9 +127,18 @@ def measure(
             word = "contradicted"
     if contrast.ratio:
         sums, plain, widened = list(map(math.exp, sums)), plain.exponential, widened.exponential
-    return ContrastFinding(
-        contrast, word, plain, means, dict(zip(seeds, sums, strict=True)), widened
-    )
+    by_seed = dict(zip(seeds, map(float, sums), strict=True))
+    return ContrastFinding(contrast, word, plain, means, by_seed, widened, luck)
+
+
+def _logarithm(value: float) -> float:
+    return with_folds(math.log(value), np.log, value)
+
+
+def _is_defined(value: float) -> bool:
+    """A score that hangs on one fold must not pass with the narrower interval over seeds."""
+    without = value.without if isinstance(value, Folded) and not value.drawn_from else 0
+    return math.isfinite(value) and bool(np.isfinite(without).all())
 
 
 def _bounds(contrast: Contrast) -> tuple[float, float]:
@@ -130,8 +154,7 @@ def decide_at_once(
 ) -> Decision:
     """On all the seeds that there are, where their number was fixed beforehand."""
     findings = [measure(contrast, read(contrast), len(claim.rule)) for contrast in claim.rule]
+    findings = [f.unjudged if blocked(f.contrast, None) else f for f in findings]
     words: list[Word] = [finding.word for finding in findings]
-    if "not run" not in words and any(blocked(contrast, None) for contrast in claim.rule):
-        return Decision("inconclusive", findings)
     strongest_first: list[Word] = ["not run", "contradicted", "inconclusive", "supported"]
     return Decision(min(words, key=strongest_first.index), findings)

@@ -10,13 +10,13 @@ from study.claims.case import Case, Find
 from study.claims.contrasts import ContrastFinding, Decision, Stop, Word, measure
 from study.claims.reader import Reader
 from study.claims.reasons import Reason
-from study.claims.sequential import looks_of, seeds_needed
+from study.claims.sequential import needs_pictures, seeds_needed
 from study.claims.winners import winners
 from study.spec.claims import LOOKS, Claim, Score
 from study.stats.summary import HUGE
 from study.store.catalog import Catalog
 from study.store.listing import last_manifest
-from study.store.manifest import Cell, Manifest, has_levels
+from study.store.manifest import Cell, Manifest, cell_name, has_levels
 from study.store.records import Record
 from study.store.states import States
 
@@ -69,7 +69,8 @@ def judge(claim: Claim, home: Reader, find: Find) -> Verdict:
     reasons, faults = _missing(case, decision), _faults(case, decision)
     word = decision.word
     if faults and (word != "not run" or not reasons):
-        word = "inconclusive"
+        fails = any(finding.word == "contradicted" for finding in decision.findings)
+        word = "contradicted" if fails else "inconclusive"
         reasons.append(Reason("faults", {"faults": faults}))
     elif word == "not run" and not reasons:
         reasons.append(Reason("no_shared_seed"))
@@ -101,7 +102,13 @@ def judge(claim: Claim, home: Reader, find: Find) -> Verdict:
     )
     if word != "not run":
         reasons = [*reasons, *_cautions(case, verdict)]
-    if word == "inconclusive" and not faults and all(f.values for f in verdict.findings):
+    unlike = [factor for contrast in claim.rule for factor in case.unlike(contrast)]
+    reasons += [Reason("unlike_sides", {"factor": factor}) for factor in unlike]
+    if (
+        word == "inconclusive"
+        and not (faults or unlike)
+        and all(f.values for f in verdict.findings)
+    ):
         reasons += _forecast(case, verdict.findings)
     return replace(verdict, reasons=[r for n, r in enumerate(reasons) if r not in reasons[:n]])
 
@@ -111,11 +118,10 @@ def in_percent(claim: Claim, shares: set[str]) -> bool:
 
 
 def _faults(case: Case, decision: Decision) -> list[Reason]:
-    if not (rule := case.home.manifest.sequential):
-        return list(case.faults(case.claim.rule))
-    # What blocked it lies in the look that could not be made.
-    later = (look for look in looks_of(case.claim, rule.cap) if look > (decision.look or 0))
-    return list(case.faults(decision.unsettled, next(later))) if decision.stop == "blocked" else []
+    rule = case.claim.rule
+    if not case.home.manifest.sequential:
+        return list(case.faults(rule))
+    return [f for place, look in decision.stuck.items() for f in case.faults([rule[place]], look)]
 
 
 def _missing(case: Case, decision: Decision) -> list[Reason]:
@@ -159,19 +165,23 @@ def _cautions(case: Case, verdict: Verdict) -> Iterator[Reason]:
     planned, findings = min(manifest.seeds for manifest in used), verdict.findings
     rules = [manifest.sequential for manifest in (home, *used) if manifest.sequential]
     seen = max((rule.seen for rule in rules), default=0)
+    one_runs = [cell_name(c.levels) for c, one_run in case.one_runs(case.claim.rule) if one_run]
+    seeded = [f.interval.n for f in findings if f.interval and not case.is_one_run(f.contrast)]
+    n = min(seeded, default=0)
     applies = {
-        "stopped": verdict.stop not in (None, "blocked"),
+        "stopped": verdict.stop in ("cap", "budget", "futile"),
+        "one_run": one_runs,
         "late_rule": home.sequential and seen,
         "chosen_seeds": rules and not home.sequential,
-        "provisional": 0 < verdict.n < planned and not home.sequential,
-        "one_seed": verdict.n == 1,
+        "provisional": 0 < n < planned and not home.sequential,
+        "one_seed": n == 1,
         "no_width": any(f.interval and f.interval.has_no_width for f in findings),
         "undefined": any(f.means and not f.interval for f in findings),
         "late_claim": verdict.id in home.late_claims,
         "other_seeds": len({case.planned(score).start for score in case.claim.scores}) > 1,
         "spans_versions": _spans_versions(parts),
     }
-    facts = {"stop": verdict.stop, "seen": seen, "n": verdict.n, "planned": planned}
+    facts = {"stop": verdict.stop, "seen": seen, "n": n, "planned": planned, "cells": one_runs}
     yield from (Reason(code, facts) for code in applies if applies[code])
     for manifest in used:
         study, first = {"study": manifest.study}, manifest.first_seeds
@@ -217,10 +227,16 @@ def _forecast(case: Case, findings: list[ContrastFinding]) -> Iterator[Reason]:
     unsettled = [finding for finding in findings if finding.word == "inconclusive"]
     studies = [case.home, *(study for _, study in case.parts(case.claim.rule))]
     grow, least = {"grow": [study.manifest for study in studies]}, case.claim.first_look
+    if one_runs := [finding for finding in unsettled if case.is_one_run(finding.contrast)]:
+        yield Reason("needs_pictures" if one_runs[0].luck.variance else "no_seeds")
+        return
     if any(len(finding.sums) < 2 for finding in unsettled):
         code, seeds = "needs_seeds", least
     elif any(abs(value) > HUGE**0.75 for finding in unsettled for value in finding.sums):
         yield Reason("no_forecast", grow)
+        return
+    elif needs_pictures(findings):
+        yield Reason("needs_pictures")
         return
     elif (needed := seeds_needed(findings)) == math.inf:
         yield Reason("never_decided", grow)

@@ -1,11 +1,13 @@
 """A study's numbers by cell and seed. Claims, effects and figures all read them here."""
 
 import math
+import operator
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from study.spec.claims import Score
+from study.spec.folds import Folded, combined
 from study.spec.selection import Selection
 from study.stats.interval import BySeed, finite, mean
 from study.store.manifest import Cell, Manifest, has_levels
@@ -49,10 +51,20 @@ class Reader:
                 for metric, value in self._of_trial(cell, seed, stage).items():
                     by_metric.setdefault(metric, {})[seed] = value
             self._by_cell[key] = by_metric
+            for values in by_metric.values() if self._seeds_change_nothing(cell, stage) else ():
+                for seed, value in values.items():
+                    if isinstance(value, Folded):
+                        values[seed] = Folded(value, value.without, True, value.drawn_from)
         return self._by_cell[key]
 
     def values(self, cell: Cell, metric: str, stage: str | None = None) -> BySeed:
         return self.numbers(cell, stage).get(metric, {})
+
+    def is_one_run(self, cell: Cell, metric: str, stage: str | None = None) -> bool:
+        """Whether its seeds change nothing, or its model has none."""
+        values = self.values(cell, metric, stage).values()
+        seedless = any(isinstance(value, Folded) and value.seedless for value in values)
+        return seedless or self._seeds_change_nothing(cell, stage)
 
     def score(self, score: Score, *, only_finite: bool = False) -> BySeed:
         """NaN for a seed whose reference is 0, even if `only_finite` values are read."""
@@ -63,7 +75,7 @@ class Reader:
         parts = list(map(finite, parts)) if only_finite else parts
         if score.relative_to is not None:
             parts = [
-                {seed: values[seed] / (by[seed] or math.nan) for seed in values.keys() & by.keys()}
+                {seed: _quotient(values[seed], by[seed]) for seed in values.keys() & by.keys()}
                 for values, by in zip(parts[::2], parts[1::2], strict=True)
             ]
         return _means(parts)
@@ -88,6 +100,15 @@ class Reader:
     def stage_records(self, cell: Cell, seed: int) -> list[Record]:
         _, *stages = _chain(self._tasks(cell, seed)[0])
         return [record for record in map(self.states.stored, stages) if record]
+
+    def _seeds_change_nothing(self, cell: Cell, stage: str | None) -> bool:
+        by_metric = self.numbers(cell, stage).values()
+        # As text, so that NaN equals NaN.
+        if any(len(set(map(repr, values.values()))) > 1 for values in by_metric):
+            return False
+        seeds = {seed for values in by_metric for seed in values}
+        trials = () if stage else (self.records(cell, seed)[None] for seed in seeds)
+        return len(seeds) > 1 and len({repr(self.catalog.history(trial)) for trial in trials}) < 2
 
     def _tasks(self, cell: Cell, seed: int) -> list[Task]:
         if (key := tuple(cell.levels.items())) not in self._graphs:
@@ -124,6 +145,10 @@ def _means(samples: list[BySeed]) -> BySeed:
     """For each seed that has a value in all."""
     seeds = set.intersection(*map(set, samples)) if samples else set()
     return {seed: mean(values[seed] for values in samples) for seed in sorted(seeds)}
+
+
+def _quotient(value: float, by: float) -> float:
+    return combined(operator.truediv, value, by) if by else math.nan
 
 
 def _chain(task: Task | None) -> Iterator[Task]:

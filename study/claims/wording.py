@@ -15,6 +15,8 @@ STOPS = {
     "budget": "the launch ran out of its hours",
     "blocked": "a model diverged, did not learn or has no score",
     "futile": "its chance of a decision by the last look allowed is under 10%",
+    "pictures": "it needs more test pictures, and not more seeds",
+    "one_run": "its seeds change nothing",
 }
 COST = ", for about {seconds} more in trials."
 REASONS = {
@@ -35,14 +37,19 @@ REASONS = {
     "not_finite": "{trial} has {metric} {value}",
     "no_floor": "{trial} has no {metric}",
     "under_floor": "{trial} has {metric} {value:.3g}, under {floor:g}",
+    "unlike_sides": "Its sides hold different mixes of {factor}, so it would measure that factor "
+    "too. Name the same levels of {factor} in both scores.",
     # What limits it.
+    "one_run": "Seeds change nothing in {cells}: each is one run, with no spread over seeds to "
+    "judge by. If it trains a model, draw its randomness from trial.seed.",
     "stopped": "It was stopped, as {stop}.",
     "late_rule": "The study had been launched with {seen} before this rule was chosen.",
     "chosen_seeds": "Results chose the number of some of its seeds, which this interval ignores.",
     "provisional": "Provisional: {n} of {planned} seeds.",
     "one_seed": "One seed gives no interval.",
     "no_width": "An interval has no width: every seed gives the same value.",
-    "undefined": "A contrast is undefined: a ratio's term is not over 0, or a sum overflows.",
+    "undefined": "A contrast is undefined: a ratio's term is not over 0, a sum overflows, "
+    "or a score hangs on a few pictures.",
     "late_claim": "The rule was written or changed after the study had results.",
     "other_seeds": "Its cells ran on different seeds, which are paired in order.",
     "spans_versions": "Its seeds were made by more than one version of the code.",
@@ -54,6 +61,9 @@ REASONS = {
     "other_data": "{name} differs between {other} and {study}.",
     "unlike": "{warning}",
     # What would decide it.
+    "needs_pictures": "The luck of the test pictures alone keeps it open. It needs more test "
+    "pictures, and not more seeds.",
+    "no_seeds": "More seeds cannot decide it.",
     "needs_seeds": "It needs {seeds} seeds or more" + COST,
     "enough_seeds": "About {seeds} seeds should decide it" + COST,
     "too_many_seeds": "It may take about {seeds:,} seeds, "
@@ -83,6 +93,9 @@ def notes(reasons: Iterable[Reason], commands: NextCommands) -> list[str]:
         "grow": commands.until_decided,
         "among": lambda metrics: str(unknown("metric", *metrics)),
         "faults": lambda faults: some(notes(faults, commands), FAULTS_NAMED, "; "),
+        "cells": lambda cells: some(
+            [c or "its cell" for c in dict.fromkeys(cells)], FAULTS_NAMED, "; "
+        ),
         "levels": cell_name,
         "seconds": duration,
         "seen": lambda seeds: count(seeds, "seed"),

@@ -7,6 +7,7 @@ from study.cli import output
 from study.planning.plan import Plan
 from study.spec.claims import Claim
 from study.spec.wording import some
+from study.stats.rounding import with_interval
 
 
 def show_decisions(plan: Plan) -> None:
@@ -35,7 +36,7 @@ def show_decision(claim: Claim, decision: Decision, shares: set[str]) -> None:
 
 
 def _interval(finding: ContrastFinding, percent: bool) -> str:
-    interval, scale = finding.interval, 100 if percent and not finding.contrast.ratio else 1
-    assert interval and interval.low is not None and interval.high is not None
-    estimate, low, high = (scale * end for end in (interval.estimate, interval.low, interval.high))
-    return f"{estimate:.3g} [{low:.3g}, {high:.3g}]"
+    if not (interval := finding.interval):
+        return "undefined"
+    shown = with_interval(interval, percent and not finding.contrast.ratio)
+    return f"{shown} over {interval.over}, {finding.agreement} agree"

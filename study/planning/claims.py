@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from study.claims.mixes import unlike_factors
+from study.claims.wording import REASONS
 from study.design.levels import Layout, find_level, label_of
 from study.spec.claims import Claim, Score
 from study.spec.errors import Mistake, unknown
@@ -22,7 +24,18 @@ def labelled_claims(claims: Iterable[Claim], layout: Layout, study: str) -> list
     for name, claim in declared.items():
         with _about(f"The claim {name}"):
             declared[name] = claim.with_scores(partial(_labelled_score, layout=layout, study=study))
+            _require_like_sides(declared[name], layout)
     return list(declared.values())
+
+
+def _require_like_sides(claim: Claim, layout: Layout) -> None:
+    """Another study's cells are compared when the claim is judged."""
+
+    def cells(score: Score) -> list[dict[str, Label]]:
+        return [c for _, c in layout.rows if score.study is None and has_levels(c, score.levels)]
+
+    if unlike := [factor for contrast in claim.rule for factor in unlike_factors(contrast, cells)]:
+        raise Mistake(REASONS["unlike_sides"].format(factor=unlike[0]))
 
 
 def labelled_figures(figures: Mapping[str, Drawn], layout: Layout, study: str) -> dict[str, Drawn]:

@@ -33,10 +33,14 @@ class Folded(float):
     without: Any
     seedless: bool
     """Whether it is of a model that has no seeds, so that one run is all there is to know."""
+    drawn_from: str
+    """For a shape test, its stimuli. The array then has a value for each resample of those."""
 
-    def __new__(cls, value: float, without: Any = None, seedless: bool = False) -> "Folded":
+    def __new__(
+        cls, value: float, without: Any = None, seedless: bool = False, drawn_from: str = ""
+    ) -> "Folded":
         self = super().__new__(cls, value)
-        self.without, self.seedless = without, seedless
+        self.without, self.seedless, self.drawn_from = without, seedless, drawn_from
         return self
 
     __add__ = __radd__ = _operation(operator.add)
@@ -57,23 +61,24 @@ def combined(function: Callable[..., Any], *scores: float) -> float:
 def with_folds(value: float, function: Callable[..., Any], *scores: float) -> float:
     """As `combined`, where the value itself has been worked out with more care."""
     folded = [score for score in scores if isinstance(score, Folded)]
-    if not folded or len(folded) < len(scores):
+    if len(folded) < len(scores) or len({score.drawn_from for score in folded}) != 1:
         return value
     import numpy as np
 
     with np.errstate(all="ignore"):
         without = function(*(score.without for score in folded))
-    return Folded(value, without, all(score.seedless for score in folded))
+    seedless = all(score.seedless for score in folded)
+    return Folded(value, without, seedless, folded[0].drawn_from)
 
 
-def picture_mean(values: Any, pictures: Any = None) -> float:
+def picture_mean(values: Any, pictures: Any = None) -> Folded:
     """The mean of one number for each test picture. Reported, it gets an interval over them too.
 
     `pictures` are their places in the test set, if these are not all of it, in its order.
     """
     import numpy as np
 
-    values = np.asarray(values.tolist() if hasattr(values, "device") else values, float)
+    values = np.asarray(values.detach().cpu().double() if hasattr(values, "cpu") else values, float)
     folds = folds_of(np.arange(values.size) if pictures is None else pictures)
     if values.ndim != 1 or values.shape != folds.shape:
         raise ValueError(
@@ -82,13 +87,14 @@ def picture_mean(values: Any, pictures: Any = None) -> float:
         )
     sums, sizes = np.bincount(folds, values, FOLDS), np.bincount(folds, minlength=FOLDS)
     with np.errstate(all="ignore"):
-        return Folded(values.sum() / len(values), (sums.sum() - sums) / (len(values) - sizes))
+        without = (sums.sum() - sums) / (len(values) - sizes)
+        return Folded(float(values.sum() / len(values)), without)
 
 
 def folds_of(pictures: Any) -> Any:
     import numpy as np
 
-    places = np.asarray(pictures.tolist() if hasattr(pictures, "device") else pictures, int)
+    places = np.asarray(pictures.cpu() if hasattr(pictures, "cpu") else pictures, int)
     return _deal()[places % PERIOD]
 
 

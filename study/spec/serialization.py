@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path, PurePath
 from typing import Any
 
+from study.spec.folds import Folded
+
 KIND = "$study"
 
 
@@ -19,6 +21,8 @@ def packed(state: Any) -> Any:
             np.save(buffer, value, allow_pickle=False)
             kind = "array" if isinstance(value, np.ndarray) else "scalar"
             return {KIND: kind, "value": buffer.getvalue()}
+        if isinstance(value, Folded):
+            return float(value)
         if isinstance(value, PurePath):
             return {KIND: "path", "value": str(value)}
         if type(value) is Namespace:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from study.spec import torch_state
+from study.spec.folds import Folded
 from study.spec.plannable import PreparedData
 from study.spec.selection import History, Selection
 
@@ -80,7 +81,7 @@ class Trial:
         numbers = as_numbers(metrics)
         self.output.history.setdefault(epoch, {}).update(numbers)
         if self._journal:
-            self._journal.append({epoch: numbers})
+            self._journal.append({epoch: {name: float(value) for name, value in numbers.items()}})
         if not all(math.isfinite(numbers.get(name, 0.0)) for name in LOSS_METRICS):
             self.status = "diverged"
             raise CutShort
@@ -164,5 +165,5 @@ def as_numbers(metrics: Mapping[str, Any]) -> dict[str, float]:
             number = math.nan  # A sketch of a space runs before its metric is written.
         if not isinstance(name, str) or not isinstance(number, int | float):
             raise TypeError(f"A metric needs a name and one number, not {name!r}: {value!r}.")
-        numbers[name] = float(number)
+        numbers[name] = number if isinstance(number, Folded) else float(number)
     return numbers

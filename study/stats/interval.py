@@ -14,7 +14,7 @@ from study.stats.summary import CONFIDENCE, HUGE, t_margin
 # Equal differences can differ by rounding, which must not pass for a very narrow interval.
 ROUNDING = 1e-12
 BySeed = dict[int, float]
-Over = Literal["seeds", "seeds and test pictures", "test pictures"]
+Over = Literal["seeds", "seeds and test pictures", "test pictures", "resampled stimuli"]
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Luck:
 
 def luck_of(values: Sequence[float]) -> Luck:
     """By the jackknife, less what varies from seed to seed. It needs folds of every seed."""
-    table = np.array([value.without for value in values if isinstance(value, Folded)])
+    table = np.array([v.without for v in values if isinstance(v, Folded) and not v.drawn_from])
     if len(table) < max(len(values), 1) or not (np.abs(table) < HUGE**0.25).all():
         return Luck()
     seeds, folds = table.shape
@@ -89,11 +89,14 @@ def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Inter
     values = list(values)
     (sample, unit), luck = _in_range(values), luck_of(values)
     centre, n = mean(sample), len(sample)
-    seedless = luck.folds and all(isinstance(v, Folded) and v.seedless for v in values)
-    if (n == 1 and not seedless) or not math.isfinite(centre):
+    alike = mean(values)
+    seedless = isinstance(alike, Folded) and alike.seedless
+    if isinstance(alike, Folded) and seedless and alike.drawn_from:
+        return _over_resamples(alike, n, confidence)
+    if (n == 1 and not (seedless and luck.folds)) or not math.isfinite(centre):
         return Interval(centre * unit, n)
     over: Over = "seeds and test pictures" if luck.folds else "seeds"
-    over = "test pictures" if seedless else over
+    over = "test pictures" if seedless and luck.folds else over
     varies = max(sample) - min(sample) > ROUNDING * abs(centre)
     if not varies and not luck.variance:
         return Interval(centre * unit, n, centre * unit, centre * unit, over=over)
@@ -105,6 +108,14 @@ def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Inter
     errors += [luck.error(deviation**2 / n, n)] if luck.variance else []
     p = max(float(2 * stdtr(freedom, -abs(centre) / error)) for error, freedom in errors if error)
     return Interval(centre * unit, n, (centre - margin) * unit, (centre + margin) * unit, p, over)
+
+
+def _over_resamples(value: Folded, n: int, confidence: float) -> Interval:
+    defined = value.without[np.isfinite(value.without)]
+    if not math.isfinite(value) or not len(defined):
+        return Interval(float(value), n)
+    low, high = map(float, np.quantile(defined, [(1 - confidence) / 2, (1 + confidence) / 2]))
+    return Interval(float(value), n, low, high, over="resampled stimuli")
 
 
 def finite(values: BySeed) -> BySeed:

@@ -11,14 +11,16 @@ from study.store.files import Files
 from study.store.keys import TaskKey
 from study.store.layout import TRIALS
 from study.store.manifest import Manifest
-from study.store.parquet import history_from_bytes
+from study.store.parquet import add_folds, add_resamples, history_from_bytes
 from study.store.records import (
+    FOLDS,
     LOG,
     METRICS,
     RECORD,
     RECORD_FILE,
     WEIGHTS,
     Record,
+    attachment_suffix,
     attempt_number,
     checksum,
     read_record,
@@ -168,9 +170,15 @@ class Catalog:
             return None
         return content
 
-    def history(self, record: Record) -> History:
-        stored = self.stored_metrics(record)
-        return {} if stored is None else history_from_bytes(stored)
+    def history(self, record: Record, folded: bool = False) -> History:
+        """If `folded`, numbers carry the folds or the resamples that were stored for them."""
+        stored, resamples = self.stored_metrics(record), attachment_suffix("resamples")
+        history = {} if stored is None else history_from_bytes(stored)
+        if folded and history and FOLDS in record.checksums:
+            add_folds(history, self.read(record, FOLDS))
+        if folded and resamples in record.checksums and (drawn := self.read(record, resamples)):
+            add_resamples(history.get(record.selected_epoch or 0, {}), drawn)
+        return history
 
     def selected_epoch(self, record: Record, selection: Selection) -> int | None:
         if record.status != "done":
@@ -180,7 +188,11 @@ class Catalog:
         return selection.pick(self.history(record))
 
     def scores(
-        self, trained: Record, evaluations: Mapping[str, str], selection: Selection
+        self,
+        trained: Record,
+        evaluations: Mapping[str, str],
+        selection: Selection,
+        folded: bool = False,
     ) -> dict[str, float]:
         """The evaluations' numbers, by the names that they have in a table."""
         if not evaluations or (epoch := self.selected_epoch(trained, selection)) is None:
@@ -188,7 +200,7 @@ class Catalog:
         reported, scores = self.history(trained)[epoch], {}
         for name, evaluation in evaluations.items():
             record = self.score(trained, evaluation, selection)
-            parts = (self.history(record) if record else {}).get(epoch, {})
+            parts = (self.history(record, folded) if record else {}).get(epoch, {})
             for metric, value in score_names(name, parts).items():
                 scores[f"{metric} (evaluation)" if metric in reported else metric] = value
         return scores
@@ -197,8 +209,8 @@ class Catalog:
         self, trained: Record, evaluations: Mapping[str, str], selection: Selection
     ) -> dict[str, float]:
         epoch = self.selected_epoch(trained, selection)
-        reported = {} if epoch is None else self.history(trained)[epoch]
-        return reported | self.scores(trained, evaluations, selection)
+        reported = {} if epoch is None else self.history(trained, folded=True)[epoch]
+        return reported | self.scores(trained, evaluations, selection, folded=True)
 
     def weights(self, record: Record, selection: Selection) -> bytes | None:
         """The weights of the epoch that the rule picks, if those are the ones that were kept."""

@@ -18,7 +18,7 @@ from study.spec.selection import History, add_to
 from study.spec.trial import Output
 from study.store.files import Files
 from study.store.layout import LIVE
-from study.store.parquet import history_from_bytes, history_to_bytes
+from study.store.parquet import add_folds, folds_to_bytes, history_from_bytes, history_to_bytes
 from study.store.records import Inputs, attempt_number, checksum
 from study.store.throttle import Throttle
 
@@ -138,6 +138,7 @@ class LiveJournal:
             archive.writestr("state.pt", state)
             archive.writestr("weights.pt", output.weights or b"")
             archive.writestr("metrics.parquet", history_to_bytes(output.history))
+            archive.writestr("folds.parquet", folds_to_bytes(output.history))
             for name, table in output.attachments.items():
                 archive.writestr(f"attachments/{name}", table)
         for old in self._old_checkpoints:
@@ -159,7 +160,8 @@ class LiveJournal:
                 continue
             self._began -= facts["seconds"]
             if history:
-                self.append(history)
+                self.append({epoch: dict(numbers) for epoch, numbers in history.items()})
+            add_folds(history, members.pop("folds.parquet", None))
             attachments = {name.partition("/")[2]: table for name, table in members.items()}
             return state, Output(history, weights or None, facts["weights_epoch"], attachments)
         return None

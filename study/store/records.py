@@ -20,10 +20,11 @@ from study.spec.trial import Output
 from study.store.files import Files
 from study.store.keys import TaskKey
 from study.store.layout import FORMAT, TRIALS
-from study.store.parquet import history_to_bytes
+from study.store.parquet import folds_to_bytes, history_to_bytes
 
 RECORD = "json"
 METRICS = "parquet"
+FOLDS = "folds"
 WEIGHTS = "pt"
 LOG = "log"
 ATTEMPT_FILE = re.compile(r"(\d{4,}-[0-9a-f]{6})\.(.+)")
@@ -158,6 +159,10 @@ def commit(files: Files, record: Record, output: Output) -> Record:
     contents = {attachment_suffix(name): table for name, table in output.attachments.items()}
     if record.status != "failed":
         contents[METRICS] = history_to_bytes(output.history)
+    if folds := folds_to_bytes(
+        {e: n for e, n in output.history.items() if e == record.selected_epoch}
+    ):
+        contents[FOLDS] = folds
     if output.weights is not None and record.status == "done":
         contents[WEIGHTS] = output.weights
     record = replace(record, checksums={name: checksum(data) for name, data in contents.items()})

@@ -190,7 +190,7 @@ def test_a_score_can_read_the_stage_that_a_cell_starts_from(lab):
     """
     lab.write("s.py", source)
     lab.run("s.py")
-    assert verdict(lab)["ours"].endswith("= 4 [4, 4]")
+    assert verdict(lab)["ours"].endswith("= 4")
 
 
 @pytest.mark.parametrize(
@@ -269,3 +269,43 @@ def test_cells_that_are_scored_on_different_test_sets_are_warned_of(lab):
     printed = lab.run("s.py")
     assert "score: 1,000 test pictures" in printed
     assert warning not in printed + verdict(lab)["note"]
+
+
+@pytest.mark.parametrize(("other", "expected"), [("< 0", "contradicted"), ("> 0", "inconclusive")])
+def test_a_blocked_contrast_does_not_hide_one_that_fails(lab, other, expected):
+    row = judged(lab, f"[x(2.5, learnt={{'fit': 2}}) > -9, x(10) {other}]")
+    assert (row["verdict"], row["agree"][:7]) == (expected, "3 of 3;")
+    assert "has fit 1, under 2" in row["note"]
+
+
+def test_a_verdict_says_how_many_seeds_agree_and_what_its_interval_is_over(lab):
+    row = judged(lab, "[x(0) > -0.5, x(10) < 0]")
+    assert (row["agree"], row["over"]) == ("2 of 3; 0 of 3", "seeds; seeds")
+
+
+@pytest.mark.parametrize(
+    ("rule", "refused"),
+    [
+        ("[x(10) > x(0)]", True),
+        ("[x(10, relative_to={'mean': 0}) > 1]", True),
+        ("[x(10) - x(10, 'fit') > x(0) - x(0, 'fit')]", True),
+        ("[Score('x', {'mean': 10, 'spread': 2}) > x(0)]", False),
+        ("[x(10) > x(5)]", False),
+        ("[x(10) > 0, x(0) > 0]", False),
+    ],
+)
+def test_sides_with_different_mixes_of_a_factor_are_refused(lab, rule, refused):
+    write(lab, rule, "grid(mean=[0], spread=[1, 2]) + grid(mean=[10], spread=[2]) + grid(mean=[5])")
+    if refused:
+        with pytest.raises(Mistake, match="The claim C: Its sides hold different mixes of spread"):
+            lab.plan("s.py")
+    else:
+        lab.plan("s.py")
+
+
+def test_a_side_in_another_study_is_compared_when_it_is_judged(lab):
+    write(lab, "[x(20) > 0]", cells="grid(mean=[20], spread=[1, 2])", name="other.py")
+    lab.run("other.py")
+    row = judged(lab, "[x(20, study='other') > x(0)]", cells="grid(mean=[0], spread=[1])")
+    assert row["verdict"] == "inconclusive"
+    assert "different mixes of spread" in row["note"] and "Run:" not in row["note"]

@@ -25,7 +25,8 @@ def load_images(
 ) -> Batches:
     """The images of some parts, for a training loop of your own.
 
-    They have `len`, `shape`, `labels`, and `batches(size, order=None)`.
+    They have `len`, `shape`, `labels`, `rows` (their places in the source), and
+    `batches(size, order=None)`.
     """
     pieces = []
     for part in parts:
@@ -53,4 +54,5 @@ def load_pieces(pieces: Sequence[Piece], device: str, cues: Sequence[Operation] 
             images[filled : filled + len(block)] = block
             filled += len(block)
     labels = np.concatenate([piece.labels for piece in pieces])
-    return ImageSet(images, torch.from_numpy(labels).to(device))
+    rows = np.concatenate([piece.rows for piece in pieces])
+    return ImageSet(images, torch.from_numpy(labels).to(device), rows)

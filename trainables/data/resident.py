@@ -12,6 +12,8 @@ class ImageSet:
     images: Tensor
     """uint8, shaped (count, height, width, channels): a batch of these is channels-last as is."""
     labels: Tensor
+    rows: np.ndarray | None = None
+    """Each picture's place in its source, which every version of the picture shares."""
 
     def __len__(self) -> int:
         return len(self.labels)

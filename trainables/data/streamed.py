@@ -24,6 +24,7 @@ class StreamedSet:
         self._starts = np.cumsum([0, *(len(piece.rows) for piece in pieces)])
         self._labels = torch.from_numpy(np.concatenate([piece.labels for piece in pieces]))
         self.labels = self._labels.to(device)
+        self.rows = np.concatenate([piece.rows for piece in pieces])
         channels, height, width = pieces[0].images.shape[1:]
         self.shape = channels * (1 + len(cues)), height, width
 

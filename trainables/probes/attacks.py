@@ -28,7 +28,7 @@ class _Attack(Probe):
             attacked = self.perturb(network, pixels, labels, random)
             with torch.no_grad():
                 logits.append(network(attacked))
-        return accuracy(torch.cat(logits), images.labels)
+        return accuracy(torch.cat(logits), images)
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,22 @@
 """Probes of one number: followed at every epoch, or evaluated on kept weights."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from study import Mistake, Plannable, PreparedData, Scored, Trial
+from study import Mistake, Plannable, PreparedData, Scored, Trial, picture_mean
+from study.spec import torch_state
+from study.spec.folds import FOLDS, Folded, folds_of
 from trainables.data.loading import Batches, load_images
 from trainables.data.parts import View
+from trainables.data.resident import ImageSet
 from trainables.models.network import logits_on, network_of, require_model
 from trainables.probes.predictions import attach_predictions
 from trainables.probes.scored import scored_in
@@ -36,6 +42,25 @@ class Scorer:
 
     def weights_changed(self) -> None:
         self._logits.clear()
+
+
+class _WithoutFold(Scorer):
+    """The outputs and labels of the other folds. It has no network or pixels, which are slow."""
+
+    def __init__(self, whole: Scorer, fold: int) -> None:
+        self._whole, self._fold = whole, fold
+        self.trial = Trial(whole.trial.seed, whole.trial.device, whole.trial.data)
+
+    def images(self, view: View) -> Batches:
+        whole, kept = self._whole.images(view), self._kept(view)
+        labels = whole.labels[kept]
+        return ImageSet(None, labels, np.asarray(whole.rows)[kept.numpy()])  # type: ignore[arg-type]
+
+    def logits(self, view: View) -> Tensor:
+        return self._whole.logits(view)[self._kept(view)]
+
+    def _kept(self, view: View) -> Tensor:
+        return torch.from_numpy(folds_of(self._whole.images(view).rows) != self._fold)
 
 
 class OfNetwork(Plannable):
@@ -68,11 +93,29 @@ class OnTestImages(OfNetwork):
 class Probe(OnView, ABC):
     """The base class of a measurement of a network on a view. A subclass writes `measure`."""
 
+    by_fold: ClassVar[bool] = True
+    """Whether `measure` may be called again without each fold, if it gives no folds itself."""
+
     @abstractmethod
     def measure(self, scorer: Scorer) -> float: ...
 
     def __call__(self, config: Any, trial: Trial) -> float:
-        return self.measure(Scorer(network_of(config, trial), trial))
+        return measured(self, Scorer(network_of(config, trial), trial))
+
+
+def measured(probe: Probe, scorer: Scorer) -> float:
+    """With its folds, if it gives them or reads only outputs and labels."""
+    value = probe.measure(scorer)
+    if isinstance(value, Folded) or not getattr(probe, "by_fold", False):
+        return value
+    generators = torch_state.generator_states()
+    try:
+        without = [copy.deepcopy(probe).measure(_WithoutFold(scorer, k)) for k in range(FOLDS)]
+        return Folded(float(value), np.array(list(map(float, without))))
+    except Exception:  # It needs the network, or every picture. Its verdicts say "over seeds".
+        return value
+    finally:
+        torch_state.restore_generators(generators)
 
 
 @dataclass(frozen=True)
@@ -82,10 +125,10 @@ class Accuracy(Probe):
     keep_predictions: bool = False
 
     def measure(self, scorer: Scorer) -> float:
-        logits, labels = scorer.logits(self.view), scorer.images(self.view).labels
+        logits, images = scorer.logits(self.view), scorer.images(self.view)
         if self.keep_predictions:
-            attach_predictions(scorer.trial, self.view, scorer.images(self.view), logits)
-        return accuracy(logits, labels)
+            attach_predictions(scorer.trial, self.view, images, logits)
+        return accuracy(logits, images)
 
 
 @dataclass(frozen=True)
@@ -93,10 +136,9 @@ class AboveChance(Probe):
     """Accuracy less that of always naming the commonest class: a floor that suits any data."""
 
     def measure(self, scorer: Scorer) -> float:
-        labels = scorer.images(self.view).labels
-        return accuracy(scorer.logits(self.view), labels) - int(labels.bincount().max()) / len(
-            labels
-        )
+        images = scorer.images(self.view)
+        commonest = picture_mean(images.labels == images.labels.bincount().argmax(), images.rows)
+        return accuracy(scorer.logits(self.view), images) - commonest
 
 
 @dataclass(frozen=True)
@@ -109,8 +151,10 @@ class NegativeKL(Probe):
     def measure(self, scorer: Scorer) -> float:
         regular = scorer.logits(self.view).log_softmax(1)
         negative = scorer.logits(self.view.negated()).log_softmax(1)
-        return functional.kl_div(negative, regular, reduction="batchmean", log_target=True).item()
+        each = functional.kl_div(negative, regular, reduction="none", log_target=True)
+        without = picture_mean(each.sum(1), scorer.images(self.view).rows).without
+        return Folded((each.sum() / len(each)).item(), without)
 
 
-def accuracy(logits: Tensor, labels: Tensor) -> float:
-    return int((logits.argmax(1) == labels).sum()) / len(labels)
+def accuracy(logits: Tensor, images: Batches) -> float:
+    return picture_mean(logits.argmax(1) == images.labels, images.rows)

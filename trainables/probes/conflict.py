@@ -1,7 +1,7 @@
 """Texture bias, on images that add one picture's shape cue to another's texture cue."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from study import Mistake, PreparedData, Scored, Trial
+from study.spec.folds import FOLDS, Folded, folds_of, with_folds
 from trainables.data.loading import load_images
 from trainables.data.parts import Part
 from trainables.models.network import network_of, scoring_batch
@@ -70,7 +71,7 @@ class TextureBias(OnTestImages):
     @torch.no_grad()
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         network = network_of(config, trial)
-        counts: dict[str, Counter[str]] = {name: Counter() for name in self.groups}
+        counts: dict[str, dict[str, float]] = {name: defaultdict(float) for name in self.groups}
         for pair in self.conflict.pairs:
             parts = (replace(self.part, operations=(*self.part.operations, cue)) for cue in pair)
             sets = (self.conditions.sets(part, trial) for part in parts)
@@ -79,13 +80,19 @@ class TextureBias(OnTestImages):
                 for name, labels in self.groups.items():
                     members, other = partners(shapes.labels, labels)
                     batches = shapes.batches(size, members), textures.batches(size, other)
-                    for (shape, by_shape), (texture, by_texture) in zip(*batches, strict=True):
-                        answers = network(self.conflict.added(shape, texture)).argmax(1)
-                        counts[name].update(
-                            shown=len(answers),
-                            shape=int((answers == by_shape).sum()),
-                            texture=int((answers == by_texture).sum()),
-                        )
+                    answers = torch.cat(
+                        [
+                            network(self.conflict.added(shape, texture)).argmax(1)
+                            for (shape, _), (texture, _) in zip(*batches, strict=True)
+                        ]
+                    )
+                    folds = [folds_of(shapes.rows)[made.cpu().numpy()] for made in (members, other)]
+                    for kind, hits in {
+                        "shown": torch.ones_like(answers),
+                        "shape": answers == shapes.labels[members],
+                        "texture": answers == textures.labels[other],
+                    }.items():
+                        counts[name][kind] += _count(hits.cpu().numpy(), *folds)
         guessing = 2 / _labels_trained(config, trial.data)
         return {
             f"{name}{suffix}": value
@@ -146,11 +153,18 @@ def partners(labels: Tensor, group: tuple[int, ...]) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(members).to(labels.device), torch.from_numpy(other).to(labels.device)
 
 
-def bias_from(counts: Counter[str], guessing: float) -> dict[str, float]:
+def _count(hits: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
+    """A stimulus is left out with the fold of either of its pictures."""
+    lost = np.bincount(one, hits, FOLDS) + np.bincount(other, hits * (one != other), FOLDS)
+    return Folded(float(hits.sum()), hits.sum() - lost)
+
+
+def bias_from(counts: Mapping[str, float], guessing: float) -> dict[str, float]:
     usable = counts["shape"] + counts["texture"]
     share = usable / counts["shown"]
     bias = counts["texture"] / usable if usable and share >= guessing else math.nan
-    return {"": bias, "_usable": usable, "_usable_share": share}
+    scaled = with_folds(float(usable), lambda shares: shares * float(counts["shown"]), share)
+    return {"": bias, "_usable": scaled, "_usable_share": share}
 
 
 def _labels_trained(config: Any, data: PreparedData) -> int:

@@ -1,6 +1,5 @@
 """Error under each corruption. For STAR, also each head's error and the gate's weights."""
 
-import statistics
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +8,9 @@ from typing import Any
 import torch
 from torch import nn
 
-from study import Mistake, PreparedData, Scored, Trial
+from study import Mistake, PreparedData, Scored, Trial, picture_mean
+from study.spec.folds import Folded
+from study.stats.interval import mean
 from trainables.data.loading import Batches
 from trainables.data.parts import Part
 from trainables.models.heads import HEADS, GatedHeads
@@ -56,7 +57,7 @@ class CorruptionError(OnTestImages):
         for name, kinds in MEANS.items():
             by_kind[name] = [numbers for kind in kinds for numbers in by_kind[kind]]
         return {
-            f"{kind}_{measure}": statistics.fmean(numbers[measure] for numbers in sets_of_kind)
+            f"{kind}_{measure}": mean(numbers[measure] for numbers in sets_of_kind)
             for kind, sets_of_kind in by_kind.items()
             for measure in sets_of_kind[0]
         }
@@ -75,4 +76,8 @@ def _measured(network: nn.Module, images: Batches) -> dict[str, float]:
         for head, logits, weight in zip(HEADS, alone, weights.T, strict=True):
             by_image[f"{head}_head_error"].append(logits.argmax(1) != labels)
             by_image[f"{head}_head_weight"].append(weight)
-    return {name: torch.cat(values).double().mean().item() for name, values in by_image.items()}
+    whole = {name: torch.cat(values).double() for name, values in by_image.items()}
+    return {
+        name: Folded(values.mean().item(), picture_mean(values, images.rows).without)
+        for name, values in whole.items()
+    }

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from trainables.probes.base import Probe, Scorer
+from trainables.probes.base import Probe, Scorer, measured
 
 
 class Follower:
@@ -20,7 +20,7 @@ class Follower:
         others = output.attachments
         for metric, probe in self._probes.items():
             output.attachments = {}
-            values[metric] = probe.measure(self._scorer)
+            values[metric] = measured(probe, self._scorer)
             self.tables += [
                 (name, metric, epoch, file) for name, file in output.attachments.items()
             ]

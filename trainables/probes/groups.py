@@ -1,14 +1,14 @@
 """Accuracy on groups of classes, clean or corrupted, and on several sets."""
 
-import statistics
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-import torch
+import numpy as np
 
-from study import Mistake, PreparedData, Scored, Trial
+from study import Mistake, PreparedData, Scored, Trial, picture_mean
+from study.stats.interval import mean
 from trainables.data.corrupted import Corruptions
 from trainables.data.loading import Batches, load_images
 from trainables.data.parts import Part, View
@@ -74,11 +74,11 @@ class GroupAccuracy(OnTestImages):
         network = network_of(config, trial)
         shares: dict[str, list[float]] = {name: [] for name in self.groups}
         for images in chain.from_iterable(self.conditions.sets(part, trial) for part in self.parts):
-            right = (logits_on(network, images).argmax(1) == images.labels).cpu()
+            right = (logits_on(network, images).argmax(1) == images.labels).cpu().numpy()
             for name, labels in self.groups.items():
-                inside = torch.isin(images.labels.cpu(), torch.tensor(labels))
-                shares[name].append(right[inside].double().mean().item())
-        return {name: statistics.fmean(values) for name, values in shares.items()}
+                inside = np.isin(images.labels.cpu().numpy(), labels)
+                shares[name].append(picture_mean(right[inside], np.asarray(images.rows)[inside]))
+        return {name: mean(values) for name, values in shares.items()}
 
 
 @dataclass(frozen=True)
@@ -100,4 +100,4 @@ class MeanAccuracy(OfNetwork):
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         scorer = Scorer(network_of(config, trial), trial)
         each = {name: Accuracy(view).measure(scorer) for name, view in self.views.items()}
-        return {**each, "mean": statistics.fmean(each.values())}
+        return {**each, "mean": mean(each.values())}

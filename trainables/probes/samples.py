@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from study import Mistake, Trial
+from study.spec.folds import FOLDS, Folded, folds_of
 from trainables.data.categories import CATEGORIES, Category
 from trainables.data.loading import load_images
 from trainables.data.parts import View
@@ -70,11 +71,11 @@ class FeatureAgreement(OnView):
     @torch.no_grad()
     def __call__(self, config: Any, trial: Trial) -> float:
         network = network_of(config, trial)
-        sets = (
-            load_images([view.part], view.side, trial) for view in (self.view, self.view.negated())
-        )
+        views = self.view, self.view.negated()
+        sets = [load_images([view.part], view.side, trial) for view in views]
         sides = (images.batches(scoring_batch(images)) for images in sets)
         moments: list[Tensor] = []
+        by_picture = []
         with _outputs_of(self._layer(network)) as outputs:
             for (regular, _), (negative, _) in zip(*sides, strict=True):
                 pair = torch.stack([regular, negative])
@@ -85,8 +86,11 @@ class FeatureAgreement(OnView):
                 x, y = maps.double()
                 products = torch.stack([torch.ones_like(x), x, y, x * x, y * y, x * y])
                 moments.append(products.sum((1, 3, 4)))
-        count, *sums = torch.stack(moments).sum(0)
-        return _mean_correlation(*(total / count for total in sums))
+                by_picture.append(products.sum((3, 4)).cpu())
+        each, folds = torch.cat(by_picture, 1), torch.from_numpy(folds_of(sets[0].rows))
+        by_fold = torch.zeros(len(each), FOLDS, each.shape[2]).double().index_add(1, folds, each)
+        without = [_mean_correlation(by_fold.sum(1) - fold) for fold in by_fold.unbind(1)]
+        return Folded(_mean_correlation(torch.stack(moments).sum(0)), np.array(without))
 
     def _layer(self, network: nn.Module) -> nn.Module:
         """The convolution, or the normalisation that follows it."""
@@ -116,7 +120,8 @@ def _outputs_of(layer: nn.Module) -> Iterator[list[Tensor]]:
         yield outputs
 
 
-def _mean_correlation(x: Tensor, y: Tensor, xx: Tensor, yy: Tensor, xy: Tensor) -> float:
+def _mean_correlation(sums: Tensor) -> float:
+    x, y, xx, yy, xy = sums[1:] / sums[0]
     variances = torch.stack([xx - x * x, yy - y * y])
     varies = variances > 1e-12
     correlation = torch.where(varies.all(0), (xy - x * y) / variances.prod(0).sqrt(), 0.0)

@@ -43,13 +43,13 @@ class Resamples:
         """Of two sums over the stimuli."""
         return quotient(self.weights @ above, self.weights @ below)
 
-    def attach(self, parts: Mapping[str, Draws], trial: Trial) -> None:
-        """For the differences between models."""
+    def attach(self, parts: Mapping[str, Draws], trial: Trial, seedless: bool) -> None:
+        """For the differences between models. Only `seedless` ones are judged by them alone."""
         import pyarrow as pa
 
         values = pa.array([draws[1:] for draws in parts.values()], pa.list_(pa.float32()))
-        keys = [self._key] * len(parts)
-        trial.attach("resamples", {"part": list(parts), "drawn_from": keys, "values": values})
+        about = {"drawn_from": [self._key] * len(parts), "seedless": [seedless] * len(parts)}
+        trial.attach("resamples", {"part": list(parts), **about, "values": values})
 
 
 def quotient(above: np.ndarray, below: np.ndarray) -> Draws:

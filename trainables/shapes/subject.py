@@ -100,7 +100,7 @@ class ShapeTest(OnStimuli, ABC):
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         parts, resamples = self.measure(config, trial)
         if not isinstance(config, Training):  # Those are compared over their seeds.
-            resamples.attach(parts, trial)
+            resamples.attach(parts, trial, seedless=isinstance(config, Tested))
         return with_intervals(parts)
 
     def subject(self, config: Any, trial: Trial, trained: bool = True) -> Subject:

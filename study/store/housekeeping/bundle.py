@@ -12,11 +12,11 @@ from study.store.housekeeping.counted import counted_records
 from study.store.layout import require_study_name
 from study.store.manifest import MANIFEST, Manifest
 from study.store.owners import Owner, read_owners
-from study.store.records import METRICS, WEIGHTS, Record
+from study.store.records import FOLDS, METRICS, WEIGHTS, Record
 from study.store.searches import read_searches
 
 ID = r"[0-9a-f]{16}"
-SUFFIX = rf"(?:{WEIGHTS}|(?:[A-Za-z0-9_-]+\.)?{METRICS})"
+SUFFIX = rf"(?:{WEIGHTS}|{FOLDS}|(?:[A-Za-z0-9_-]+\.)?{METRICS})"
 
 
 class Bundle:

@@ -97,3 +97,23 @@ def test_the_chance_of_a_decision_is_that_of_studies_that_began_so():
 def test_the_seeds_needed_are_those_of_a_power_table(effect, seeds):
     finding = measure(CLAIM.rule[0], [dict(enumerate(around(effect, 4)))], 1)
     assert seeds_needed([finding]) == pytest.approx(seeds, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("mean", "expected"),
+    [(-0.9, ("contradicted", 16, None)), (0.9, ("inconclusive", 10, "blocked"))],
+)
+def test_a_blocked_contrast_blocks_only_itself(mean, expected):
+    values = {"a": around(0.5, 48), "b": around(mean, 48)}
+
+    def decision(seeds):
+        return decide(
+            Claim("C", "", [A > 0, B > 0]),
+            48,
+            lambda c, look: [dict(enumerate(values[c.terms[0].score.metric][: min(look, seeds)]))],
+            lambda contrast, look: contrast == (A > 0) and look >= 10,
+        )
+
+    assert decision(10).unsettled == [B > 0]
+    assert decision(10).next_look == (16 if mean < 0 else None)
+    assert (decision(48).word, decision(48).look, decision(48).stop) == expected

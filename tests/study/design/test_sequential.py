@@ -52,14 +52,14 @@ def seeds(lab):
 
 def test_a_launch_gives_a_metric_in_per_cent_if_any_claim_does(lab):
     write(lab, [9], "x(9) > 0], percent=True), Claim('other', '', [x(9) > 1")
-    assert "other, look at 6 seeds: supported; 99%: 900 [" in lab.run("s.py", until_decided=True)
+    assert "other, look at 6 seeds: supported; 99%: 900.0 [" in lab.run("s.py", until_decided=True)
 
 
 def test_studies_launched_together_keep_their_own_units(lab):
     write(lab, [9], "x(9) > 0", name="plain.py")
     write(lab, [7], "x(7) > 0", name="shares.py", options=", percent=True")
     printed = lab.launch("plain.py", "shares.py", "--inline", "--until-decided")
-    assert set(re.findall(r"supported; 99%: (\d+) ", printed)) == {"9", "700"}
+    assert set(re.findall(r"supported; 99%: (\d+)\b", printed)) == {"9", "700"}
 
 
 def test_seeds_go_only_to_the_cells_of_unsettled_contrasts(lab):
@@ -68,7 +68,7 @@ def test_seeds_go_only_to_the_cells_of_unsettled_contrasts(lab):
     assert seeds(lab) == {9: 6, 0.8: 16, 1.2: 10, -1.2: 10, 5: 2}
     decided = [("supported", 16, None), ("supported", 10, None), ("contradicted", 10, None)]
     assert verdicts(lab) == decided
-    assert "C2, look at 6 seeds: open, needs 10 seeds; 99%: 1.2 [-0.603, 3]" in printed
+    assert "C2, look at 6 seeds: open, needs 10 seeds; 99%: 1.2 [\N{MINUS SIGN}0.603, 3] over seeds, 6 of 6 agree" in printed
     assert "C2, look at 10 seeds: supported; 99%: 1.2 [0.117, 2.28]" in printed
 
     table = lab.table("s")
