@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,8 +11,10 @@ from typing import Any
 import polars as pl
 
 from study.spec.errors import Mistake
+from study.stats.interval import Interval
 from study.stats.rounding import MINUS, number, with_interval  # noqa: F401
 
+INTERVAL_PART = re.compile(r"(?:ci_)?(estimate|low|high)(?: \(points\))?")
 ILLEGIBLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -56,6 +58,10 @@ class Table:
     """Further columns of the CSV file, for what the frame has as text."""
     in_percent: pl.DataFrame | None = None
     """What the page shows in place of the frame."""
+    means: Collection[str] = ()
+    """The headings of the columns in which a mean is followed by its spread."""
+    bold: Collection[tuple[int, int]] = ()
+    """By row and column."""
 
     @property
     def shown(self) -> "Table":
@@ -64,13 +70,18 @@ class Table:
     @property
     def texts(self) -> list[list[str]]:
         """The rows as they are printed. The CSV file has the numbers in full."""
+        parts = [found and found[1] for found in map(INTERVAL_PART.fullmatch, self.frame.columns)]
 
-        def text(value: Any) -> str:
-            if type(value) is float:
-                return number(value)
-            return "" if value is None else legible(str(value))
+        def texts(row: tuple[Any, ...]) -> Iterator[str]:
+            ends = {p: v for p, v in zip(parts, row, strict=True) if p and type(v) is float}
+            interval = Interval(n=0, **ends) if "estimate" in ends else None  # type: ignore[arg-type]
+            for part, value in zip(parts, row, strict=True):
+                if type(value) is float:
+                    yield number(value, by=interval if part else None)
+                else:
+                    yield "" if value is None else legible(str(value))
 
-        return [list(map(text, row)) for row in self.frame.iter_rows()]
+        return [list(texts(row)) for row in self.frame.iter_rows()]
 
 
 @dataclass(frozen=True)

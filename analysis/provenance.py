@@ -31,7 +31,7 @@ def provenance(results: Results) -> Table:
 
     rows = {
         "Space": manifest.space,
-        "Scale": manifest.scale,
+        "Scale": "" if manifest.only_scale else manifest.scale,
         "Design": manifest.design,
         "Trials": standing(results),
         "Selected epoch": manifest.rules,

@@ -69,7 +69,7 @@ def _tell(sections: "list[Section]", verdicts: "list[ReportedVerdict]", target: 
         stored = section.results
         figures = [found.name for found in section.findings if isinstance(found, Plot)]
         undrawn = (f"{fault.name}: {fault.reason}" for fault in section.undrawn)
-        output.item("Study", f"{stored.manifest.study}, at {stored.manifest.scale} scale")
+        output.item("Study", stored.manifest.title)
         output.item("Trials", standing(stored), style="" if section.complete else "yellow")
         output.item("Note", *stored.manifest.caveats, style="yellow")
         output.item("Not drawn", *undrawn, style="yellow")
@@ -81,7 +81,8 @@ def _tell(sections: "list[Section]", verdicts: "list[ReportedVerdict]", target: 
         judged = list(group)
         shown = judged if len(judged) <= CLAIMS_SHOWN else []
         lines = (line for verdict in shown for line in in_words(verdict))
-        output.item("Claims", f"at {scale} scale: {tally(judged)}", *lines)
+        at = "" if all(s.results.manifest.only_scale for s in sections) else f"at {scale} scale: "
+        output.item("Claims", f"{at}{tally(judged)}", *lines)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """One stored study at one scale, as the statistics and the figures read it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -43,20 +43,26 @@ class Results(Reader):
     @property
     def origin(self) -> str:
         manifest = self.manifest
-        parts = [f"{manifest.scale.capitalize()} scale"]
+        parts = [] if manifest.only_scale else [f"{manifest.scale.capitalize()} scale"]
         if manifest.data:
-            parts.append(f"data: {', '.join(manifest.data)}")
+            parts.append(f"{'data' if parts else 'Data'}: {', '.join(manifest.data)}")
         parts += [f"{name} set to {value}" for name, value in manifest.overrides.items()]
-        return " ".join(["; ".join(parts) + ".", *manifest.caveats])
+        return " ".join(["; ".join(parts) + "."] * bool(parts) + manifest.caveats)
 
     @property
     def finished(self) -> bool:
         return all(state.name == "done" for state in self.standings.values())
 
+    def lost(self, cells: Sequence[Cell], values: Container[int] = ()) -> set[int]:
+        """The seeds that have no place among `values` because they diverged in one of the cells."""
+        absent = ((cell, seed) for cell in cells for seed in cell.seeds if seed not in values)
+        return {seed for cell, seed in absent if self.diverged(cell, seed)}
+
     def curves(self, cells: Sequence[Cell]) -> pl.DataFrame:
         """The rows of cells that share no trial, with `cell`, its place among them.
 
-        Epochs count on from the last of the stage before.
+        Epochs count on from the last of the stage before. A run that diverged or ended on NaN
+        has its last epoch in `until`.
         """
         trials = {trial: place for place, cell in enumerate(cells) for trial in cell.trials}
         owners = pl.DataFrame(
@@ -74,7 +80,11 @@ class Results(Reader):
         before = (pl.col("length").cum_sum() - pl.col("length")).over("trial")
         starts = phases.select("trial", "stage", before=before)
         rows = rows.join(starts, ["trial", "stage"], nulls_equal=True, maintain_order="left")
-        return rows.with_columns(epoch + pl.col("before")).drop("trial", "before")
+        rows = rows.with_columns(epoch + pl.col("before"))
+        diverged = [cell.trial(seed) for cell in cells for seed in self.lost([cell])]
+        is_last = epoch == epoch.max().over("trial", "metric")
+        ends = is_last & (pl.col("trial").is_in(diverged) | ~pl.col("value").is_finite())
+        return rows.with_columns(until=pl.when(ends).then(epoch)).drop("trial", "before")
 
     def in_percent(self, metric: str) -> bool:
         """If one claim or figure shows it so, all do."""

@@ -18,9 +18,13 @@ from analysis.provenance import provenance
 from analysis.results import Results
 from analysis.statistics.study_effects import study_effects
 from study.spec.figures import Drawn
-from study.stats.summary import summarise
+from study.stats.interval import t_interval
 
 METRICS_WITH_EFFECTS = 3
+CELL_COLUMNS: dict[str, Any] = {
+    **{"metric": str, "n_seeds": int, "estimate": float, "ci_low": float, "ci_high": float},
+    **{"interval over": str, "seeds diverged": int},
+}
 
 
 @dataclass(frozen=True)
@@ -96,16 +100,24 @@ def _effects(results: Results, metric: str) -> list[Exhibit]:
 
 def _main_metrics(results: Results) -> list[str]:
     """Those that the study's claims are about come first."""
-    claimed = {score.metric for claim in results.manifest.claims for score in claim.scores}
+    claimed = results.manifest.claimed
     return sorted(results.metrics, key=lambda name: name not in claimed)[:METRICS_WITH_EFFECTS]
 
 
 def _cells(results: Results) -> Table:
-    means = summarise(results.table)
-    # A level is a name, so it is not rounded as the means are.
-    levels = [means[factor].cast(pl.String) for factor in results.manifest.factors]
-    key = "Each cell's mean at the selected epoch, with its 95% t interval over seeds."
-    frame = means.with_columns(levels)
+    factors, rows = results.manifest.factors, []
+    for cell in results.manifest.cells:
+        # A level is a name, so it is not rounded as the means are.
+        levels = [None if (level := cell.levels.get(f)) is None else str(level) for f in factors]
+        lost = len(results.lost([cell]))
+        for metric, values in results.numbers(cell).items():
+            mean = t_interval(values.values())
+            over = None if mean.low is None else mean.over
+            rows.append([*levels, metric, mean.n, mean.estimate, mean.low, mean.high, over, lost])
+        if lost and not results.numbers(cell):
+            rows.append([*levels, "", 0, None, None, None, None, lost])
+    frame = pl.DataFrame(rows, dict.fromkeys(factors, str) | CELL_COLUMNS, orient="row")
+    key = "Each cell's mean at the selected epoch, with its 95% interval, less any diverged seeds."
     units = [results.with_unit(metric) for metric in frame["metric"]]
     shown = frame.with_columns(
         pl.Series("metric", [name for name, _ in units], pl.String),

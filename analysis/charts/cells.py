@@ -1,5 +1,6 @@
 """For a study with no figures of its own: each metric's mean and interval in each cell."""
 
+from analysis.charts.ablation import change_names
 from analysis.charts.dots import Dot, dot_plot, dots_evidence
 from analysis.charts.theme import themed
 from analysis.exhibits import Plot, file_name
@@ -14,10 +15,12 @@ METRICS_DRAWN = 24
 def cell_figure(results: Results, metric: str, place: int) -> Plot:
     cells = results.manifest.cells
     dots, not_finite, (axis, unit) = [], 0, results.with_unit(metric)
-    for cell in cells[:CELLS_DRAWN]:
+    names = change_names([c.levels for c in cells], {}) or [cell_name(c.levels) for c in cells]
+    for name, cell in zip(names, cells[:CELLS_DRAWN], strict=False):
         values = results.values(cell, metric)
         shown = {seed: unit * value for seed, value in values.items()}
-        dots.append(Dot(cell_name(cell.levels) or "baseline", axis, shown))
+        diverged = len(results.lost([cell], values))
+        dots.append(Dot(name or "baseline", axis, shown, diverged=diverged))
         not_finite += len(values) - len(finite(values))
     notes = [results.origin, dots_evidence(dots)]
     if not_finite:

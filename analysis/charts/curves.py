@@ -7,6 +7,8 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from analysis.charts.ablation import change_names
+from analysis.charts.dots import DAGGER
 from analysis.charts.theme import FAINT_INK, PALETTE, drawing, heading, line_styles, themed
 from analysis.exhibits import Plot
 from analysis.results import Results
@@ -36,10 +38,14 @@ def distinct_cells(results: Results) -> list[tuple[str, list[Cell]]]:
     for cell in results.manifest.cells:
         sharing.setdefault(cell.trials[0], []).append(cell)
     groups = [sorted(cells, key=lambda cell: -len(cell.trials)) for cells in sharing.values()]
-    named = [(_common_name(cells), cells) for cells in groups]
-    if len({name for name, _ in named}) < len(named):
-        named = [(cell_name(cells[0].levels), cells) for cells in groups]
-    return named
+    names = change_names([cells[0].levels for cells in groups], {}) or [*map(_common_name, groups)]
+    if len(set(names)) < len(names):
+        names = [cell_name(cells[0].levels) for cells in groups]
+    return [
+        (name + f" ({DAGGER} {len(lost)} diverged)" * bool(lost), cells)
+        for name, cells in zip(names, groups, strict=True)
+        for lost in [results.lost(cells[:1])]
+    ]
 
 
 def followed(rows: pl.DataFrame) -> list[pl.DataFrame]:
@@ -49,21 +55,34 @@ def followed(rows: pl.DataFrame) -> list[pl.DataFrame]:
 
 
 def thinned(rows: pl.DataFrame, most: int = EPOCHS_DRAWN) -> pl.DataFrame:
-    """Its finite values at evenly spaced epochs, and at the last of each stage and trial."""
-    rows, epoch = rows.filter(pl.col("value").is_finite()), pl.col("epoch")
+    """Its finite values at evenly spaced epochs, and at the last of each stage and trial.
+
+    An epoch is `whole` if the cell has lost no seed there. A mean of the rest would look better.
+    """
+    finite, epoch = pl.col("value").is_finite(), pl.col("epoch")
+    ended = (epoch > pl.col("until").min().over("cell")).fill_null(False)
+    rows = rows.with_columns(whole=finite.all().over("cell", "epoch") & ~ended).filter(finite)
     epochs = rows["epoch"].unique().sort()
     kept = epochs.gather_every(math.ceil(len(epochs) / most) or 1).to_list()
     return rows.filter(epoch.is_in(kept) | (epoch == epoch.max().over("cell", "stage")))
 
 
-def curve_panel(rows: pl.DataFrame, lines: Sequence[str], y: alt.Y, title: str) -> alt.LayerChart:
+def curve_panel(
+    rows: pl.DataFrame, lines: Sequence[str], y: alt.Y, title: str, log: bool = False
+) -> alt.LayerChart:
     """`rows` are those of `Results.curves`, with a `line`. Means are bold, and seeds faint."""
-    rows = thinned(rows).select(
-        pl.lit(title).alias("panel"), "line", "stage", "epoch", "seed", "value"
+    rows, place = (
+        thinned(rows).with_columns(panel=pl.lit(title)),
+        ("panel", "line", "stage", "epoch"),
     )
-    means = rows.group_by("panel", "line", "stage", "epoch", maintain_order=True).agg(
-        (pl.col("value") / pl.len()).sum(), n=pl.len()
+    means = (
+        rows.filter("whole")
+        .group_by(place, maintain_order=True)
+        .agg((pl.col("value") / pl.len()).sum(), n=pl.len())
     )
+    rows = rows.select(*place, "seed", "value")
+    if log:
+        rows, means = (frame.filter(pl.col("value") > 0) for frame in (rows, means))
     colour, dash = line_styles("line", list(lines))
     chart = curve_layers(drawing(rows.to_dicts()), drawing(means.to_dicts()), y, colour, dash)
     return chart.properties(title=heading(title))
@@ -89,10 +108,12 @@ def curve_layers(
 
 
 def curves_evidence(rows: pl.DataFrame) -> str:
-    counts = rows.group_by("line", "epoch").agg(pl.col("seed").n_unique())["seed"]
+    kept = rows.filter((pl.col("epoch") <= pl.col("until").min().over("line")).fill_null(True))
+    counts = kept.group_by("line", "epoch").agg(pl.col("seed").n_unique())["seed"]
     fewest, most = min(counts), max(counts)
     seeds = f"{most}" if fewest == most else f"{fewest} to {most}"
-    return f"Bold lines are means over n = {seeds} seeds, and faint lines are the seeds."
+    ends = " A mean ends where a seed diverges or gives NaN." * rows["until"].is_not_null().any()
+    return f"Bold lines are means over n = {seeds} seeds, and faint lines are the seeds.{ends}"
 
 
 def _curves(results: Results, group: list[tuple[str, list[Cell]]], title: str) -> Any:

@@ -1,5 +1,6 @@
 """The figures that a space or a bundled paper declares."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,14 +8,16 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from analysis.charts.ablation import change_names, starting_point
 from analysis.charts.curves import STAGES, curve_panel, curves_evidence
-from analysis.charts.dots import Dot, dot_plot, dots_evidence
+from analysis.charts.dots import DAGGER, Dot, dot_plot, dots_evidence
 from analysis.charts.heat import heat_map
 from analysis.charts.images import sheet
 from analysis.charts.lines import line_plot
+from analysis.charts.scatter import correlation, scatter_plot
 from analysis.charts.table import table_of
 from analysis.charts.theme import themed
-from analysis.exhibits import Exhibit, Plot
+from analysis.exhibits import Exhibit, Plot, Table
 from analysis.results import Results
 from analysis.statistics.stimuli import over_stimuli
 from study.spec import figures
@@ -22,8 +25,8 @@ from study.spec.claims import Score
 from study.spec.errors import Mistake, unknown
 from study.spec.figures import worded
 from study.spec.wording import some
-from study.stats.interval import BySeed
-from study.store.manifest import Label
+from study.stats.interval import BySeed, signed_sum
+from study.store.manifest import Cell, Label, cell_name, has_levels
 
 Find = Callable[[str], Results | None]
 """Another study of the folder, at the same scale."""
@@ -39,15 +42,35 @@ class Mark:
     home: Results
     values: BySeed
     percent: bool
+    change: str = ""
+    """The name of its row, if the rows are an ablation."""
 
-    def dot(self, row: Any, axis: str) -> Dot:
+    @property
+    def cells(self) -> list[Cell]:
+        return self.home.cells(self.score.levels)
+
+    @property
+    def lost(self) -> set[int]:
+        read = [self.score.levels, *filter(None, [self.score.relative_to])]
+        return self.home.lost([c for levels in read for c in self.home.cells(levels)], self.values)
+
+    def dot(self, row: Any, axis: str, less: "Mark | None" = None) -> Dot:
         """Cells that have no seeds may have an interval over their stimuli."""
-        cells, resampled = self.home.cells(self.score.levels), None
-        plain = self.score.parts == [self.score] and not self.score.stage
-        if plain and len(self.values) == 1 and self.values == self.home.score(self.score):
-            terms = [(1 / len(cells), cell) for cell in cells]
+        sides, values, paper = [(1, self)], self.values, self.score.paper
+        if less:
+            sides, paper = [*sides, (-1, less)], None
+            paired = (seed for seed in values if seed in less.values)
+            values = {s: signed_sum((sign, m.values[s]) for sign, m in sides) for s in paired}
+        resampled, lost = None, {seed for _, mark in sides for seed in mark.lost}
+        if all(mark._is_one_run and mark.score.metric == self.score.metric for _, mark in sides):
+            terms = [(sign / len(mark.cells), cell) for sign, mark in sides for cell in mark.cells]
             resampled = over_stimuli(self.home, self.score.metric, terms)
-        return Dot(row, axis, self.values, self.score.paper, resampled, self.levels)
+        return Dot(row, axis, values, paper, resampled, self.levels, len(lost))
+
+    @property
+    def _is_one_run(self) -> bool:
+        plain = self.score.parts == [self.score] and not self.score.stage
+        return plain and len(self.values) == 1 and self.values == self.home.score(self.score)
 
 
 def declared_exhibits(
@@ -55,10 +78,14 @@ def declared_exhibits(
 ) -> list[Exhibit]:
     if isinstance(figure, figures.Pictures):
         figure = figures.Figure(figure.title, {}, pictures=[replace(figure, title="")])
+    if figure.kind == "scatter" and not figure.by:
+        fixed = {f for _, s in figure.series for f in s.levels if type(s.levels[f]) is not list}
+        figure = replace(figure, by=[f for f in results.manifest.factors if f not in fixed])
     others = {score.study: find(score.study) for _, score in figure.series if score.study}
     notes = [
         f"{study}: {home.origin}" if home else f"{study} has no results at this scale."
         for study, home in others.items()
+        if not home or home.origin
     ]
     marks = [
         mark
@@ -75,16 +102,21 @@ def exhibit_of(
     name: str, figure: figures.Figure, marks: list[Mark], results: Results, *notes: str
 ) -> list[Exhibit]:
     """Nothing, if it has only pictures and no trial has attached them yet."""
+    rows = [dict(levels) for levels in dict.fromkeys(tuple(m.levels.items()) for m in marks)]
     before, after = [results.origin, *notes], [_averaging(marks), figure.note]
+    if names := change_names(rows, figure.labels):
+        marks = [replace(mark, change=names[rows.index({**mark.levels})]) for mark in marks]
+        after.insert(0, starting_point(rows[0], figure.labels))
     if figure.kind == "table":
-        dots = [_entry(figure, mark) for mark in marks]
-        shares = {mark.series for mark in marks if mark.percent}
-        percent = {series: series in shares for series in figure.scores}
-        return [table_of(name, figure.title, dots, percent, [*before, *after])]
+        table = _table(name, figure, marks, [*before, *after])
+        levels = [pl.Series(f, [row[f] for row in rows]) for f in (rows[0] if names else ())]
+        return [replace(table, numbers=[*levels, *table.numbers])]
     charts = [grid for pictures in figure.pictures if (grid := sheet(pictures, figure, results))]
     evidence = "From the first seed of the first such cell."
     if marks:
-        chart, evidence = (_curves if figure.kind == "curves" else _means)(figure, marks)
+        chart, evidence = {"curves": _curves, "scatter": _scatter}.get(figure.kind, _means)(
+            figure, marks
+        )
         charts.append(chart)
     chart = themed(alt.vconcat(*charts, spacing=22), figure.title, *before, evidence, *after)
     return [Plot(name, chart)] if charts else []
@@ -110,19 +142,58 @@ def _marks(figure: figures.Figure, series: str, score: Score, home: Results) -> 
 
 def _row(figure: figures.Figure, mark: Mark) -> str:
     names = (worded(figure.labels, f, level, f"{f}={{}}") for f, level in mark.levels.items())
-    return (", " if figure.labels else " ").join(filter(None, names))
+    return mark.change or (", " if figure.labels else " ").join(filter(None, names))
 
 
-def _entry(figure: figures.Figure, mark: Mark) -> Dot:
-    labels, levels = figure.labels, mark.levels.items()
-    named = {labels.get(f, f): worded(labels, f, level, "{}") for f, level in levels}
-    return replace(mark.dot(tuple(levels), mark.series), levels=named)
+def _table(name: str, figure: figures.Figure, marks: list[Mark], notes: list[str]) -> Table:
+    labels, dots, differences = figure.labels, [], {}
+    for mark in marks:
+        row = tuple(mark.levels.items())
+        named = {labels.get(f, f): worded(labels, f, level, "{}") for f, level in row}
+        entries = [mark.dot(row, mark.series)]
+        if less := _reference(figure, mark, marks):
+            differences[mark.series] = heading = f"Δ {mark.series}"
+            entries.append(mark.dot(row, heading, less))
+            against = less.change or _row(figure, replace(less, levels=figure.against or {}))
+        dots += [
+            replace(e, levels={"Variant": mark.change} if mark.change else named) for e in entries
+        ]
+    if differences:
+        notes = [*notes, f"Δ is the difference from {against}, paired by seed."]
+    elif figure.against:
+        raise Mistake(f"No row differs from another only in {some([*figure.against], 8)}.")
+    shares = {mark.series for mark in marks if mark.percent}
+    percent = {
+        heading: series in shares
+        for series in figure.scores
+        for heading in (series, differences.get(series, series))
+    }
+    return table_of(
+        name, figure.title, dots, percent, notes, figure.spread, figure.best, differences.values()
+    )
+
+
+def _reference(figure: figures.Figure, mark: Mark, marks: list[Mark]) -> Mark | None:
+    """The mark of its series that has the levels of `against`, and is otherwise like it."""
+    if not figure.against or has_levels(mark.levels, figure.against):
+        return None
+    wanted = {**mark.levels, **figure.against}.items()
+    found = (m for m in marks if m.series == mark.series and has_levels(m.levels, figure.against))
+    other = next((m for m in found if m.levels.items() <= wanted), None)
+    for factor in mark.home.manifest.factors if other else ():
+        mixes = [{cell.levels.get(factor) for cell in m.cells} for m in (mark, other) if m]
+        if factor not in figure.by and {None} not in mixes and mixes[0] != mixes[1]:
+            raise Mistake(
+                f"{cell_name(mark.levels)} and the row that it is set against have other levels of "
+                f"{factor}, which their difference would measure too. Add {factor} to `by`."
+            )
+    return other
 
 
 def _averaging(marks: list[Mark]) -> str:
     averaged: dict[str, dict[str, None]] = {}
     for mark in marks:
-        cells = mark.home.cells(mark.score.levels)
+        cells = mark.cells
         for factor in mark.home.manifest.factors:
             if len(levels := dict.fromkeys(str(cell.levels.get(factor)) for cell in cells)) > 1:
                 averaged.setdefault(factor, {}).update(levels)
@@ -144,9 +215,9 @@ def _means(figure: figures.Figure, marks: list[Mark]) -> tuple[Any, str]:
             raise Mistake(f"{mark.series} has two scores at {place[0]}. Give them two names.")
         dots[place] = mark.dot(*place)
     drawn = list(dots.values())
-    planned = [d for d, m in zip(drawn, marks, strict=True) if m.home.cells(m.score.levels)]
+    planned = [d for d, m in zip(drawn, marks, strict=True) if m.cells]
     if figure.kind == "heat":
-        evidence = dots_evidence(planned).replace(", with 95% t intervals", "")
+        evidence = re.sub(r", with 95% intervals over [^.]*", "", dots_evidence(planned))
         return heat_map(drawn, axis, percent), evidence
     if figure.kind == "lines":
         across = figure.labels.get(figure.by[0], figure.by[0])
@@ -157,17 +228,36 @@ def _means(figure: figures.Figure, marks: list[Mark]) -> tuple[Any, str]:
     return chart, dots_evidence(planned, percent=percent)
 
 
+def _scatter(figure: figures.Figure, marks: list[Mark]) -> tuple[Any, str]:
+    unit = " (%)" if figure.percent else ""
+    up, across = (
+        {
+            _row(figure, m): m.dot(_row(figure, m), series + unit)
+            for m in marks
+            if m.series == series
+        }
+        for series in figure.scores
+    )
+    if not (pairs := [(up[row], across[row]) for row in up if row in across]):
+        raise Mistake("Its two scores have no levels in common.")
+    evidence = dots_evidence([dot for pair in pairs for dot in pair], percent=figure.percent)
+    return scatter_plot(pairs, figure.percent), f"{correlation(pairs)} {evidence}"
+
+
 def _curves(figure: figures.Figure, marks: list[Mark]) -> tuple[Any, str]:
     """A panel for each level of `by`, and a line for each series."""
-    frames = []
+    frames, lost = [], dict[str, str]()
     for mark in marks:
-        rows = mark.home.curves(mark.home.cells(mark.score.levels)).filter(metric=mark.score.metric)
+        rows = mark.home.curves(mark.cells).filter(metric=mark.score.metric)
         means = rows.group_by("seed", "stage", "epoch", maintain_order=True).agg(
-            pl.col("value").mean() * (100 if figure.percent else 1)
+            pl.col("value").mean() * (100 if figure.percent else 1), pl.col("until").min()
         )
-        line, panel = pl.lit(mark.series), pl.lit(_row(figure, mark))
-        frames.append(means.with_columns(line=line, cell=line, panel=panel))
-    every = pl.concat(frames).filter(pl.col("value") > 0 if figure.log else True)
+        line, panel = pl.lit(mark.series), _row(figure, mark)
+        frames.append(means.with_columns(line=line, cell=line, panel=pl.lit(panel)))
+        if seeds := mark.home.lost(mark.cells):
+            whose = f" of {mark.series}" if len(figure.scores) > 1 else ""
+            lost[panel] = f"{lost.get(panel, '')} ({DAGGER} {len(seeds)}{whose} diverged)"
+    every = pl.concat(frames)
     if every.is_empty():
         raise Mistake("No trial has reported its metrics yet.")
     title = (figure.axis or marks[0].score.metric) + (" (%)" if figure.percent else "")
@@ -176,7 +266,9 @@ def _curves(figure: figures.Figure, marks: list[Mark]) -> tuple[Any, str]:
     panels = every.partition_by("panel", as_dict=True)
     size = {"width": max(200, 520 // len(panels)), "height": 220}
     charts = [
-        curve_panel(rows, list(figure.scores), y, name).properties(**size)
+        curve_panel(rows, list(figure.scores), y, name + lost.get(name, ""), figure.log).properties(
+            **size
+        )
         for (name,), rows in panels.items()
     ]
     notes = [curves_evidence(every.with_columns(line=pl.col("line") + pl.col("panel")))]

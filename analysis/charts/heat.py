@@ -1,23 +1,25 @@
 """A table of means as a heat map, with each number written in its cell."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import altair as alt
 
-from analysis.charts.dots import Dot, mean_row
+from analysis.charts.dots import DAGGER, Dot, marks_of
 from analysis.charts.theme import drawing
+from study.stats.rounding import MINUS
 
 
 def heat_map(dots: Sequence[Dot], legend: str, percent: bool = True) -> alt.LayerChart:
     """A dot's `axis` names its column. Tooltips give the intervals."""
-    rows = [
-        {"row": dot.row, "column": dot.axis, **mean_row(dot.interval, 100 if percent else 1)}
-        for dot in dots
-        if dot.interval
-    ]
-    means = [row["value"] for row in rows] or [0]
+    rows, *_ = marks_of([replace(dot, levels={}) for dot in dots], percent, axis="column")
+    means = [row["value"] for row in rows if "value" in row] or [0]
+    middle = (min(means) + max(means)) / 2
     for row in rows:
-        row["_ink"] = "white" if row["value"] < (min(means) + max(means)) / 2 else "black"
+        value = row.get("value")
+        row["_ink"] = "white" if value is not None and value < middle else "black"
+        text = "" if value is None else f"{value:{'.0f' if percent else '.3g'}}"
+        row["_text"] = text.replace("-", MINUS) + DAGGER * ("diverged" in row)
     top = alt.Axis(orient="top", labelAngle=-40, ticks=False, domain=False)
     base = drawing(rows).encode(
         alt.X("column:N", title=None, axis=top).scale(
@@ -36,7 +38,7 @@ def heat_map(dots: Sequence[Dot], legend: str, percent: bool = True) -> alt.Laye
         layer=[
             base.mark_rect(stroke="white").encode(colour),
             base.mark_text(fontSize=10).encode(
-                alt.Text("value:Q", format=".0f" if percent else ".3~g"),
+                alt.Text("_text:N"),
                 alt.Color("_ink:N").scale(None),
             ),
         ],

@@ -5,8 +5,17 @@ from typing import Any
 
 import altair as alt
 
-from analysis.charts.dots import MEAN, REFERENCE, SEED, Dot, marks_of, series_marks, value_scale
-from analysis.charts.theme import OURS, SEED_OPACITY, Row, drawing, line_styles
+from analysis.charts.dots import (
+    MEAN,
+    REFERENCE,
+    SEED,
+    Dot,
+    daggers,
+    marks_of,
+    series_marks,
+    value_scale,
+)
+from analysis.charts.theme import OURS, PAPER, SEED_OPACITY, Row, drawing, line_styles
 from study.spec.errors import Mistake
 
 
@@ -36,6 +45,11 @@ def line_plot(
 
     bars = [mean for mean in means if "_start" in mean]
     gap = sorted(levels)[:2] if log and 0 in levels else []
+    # Along the top, since a cell in which every seed diverged has no mean to stand by.
+    notes = [
+        {**row, "_place": places[row["level"]], "_y": -6 - 12 * lines.index(row["line"])}
+        for row in daggers(means)
+    ]
     return alt.LayerChart(
         layer=[
             layer(bars, "_start").mark_rule(color=OURS, opacity=0.6).encode(y2="_end:Q", **several),
@@ -44,6 +58,9 @@ def line_plot(
             points(means, "low:Q", "high:Q", "n:Q", size=70, opacity=1),
             points(seeds, "seed:Q", size=34, opacity=SEED_OPACITY, xOffset=-11),
             points(papers, size=90, opacity=1, xOffset=12),
+            drawing(notes)
+            .mark_text(color=PAPER, y=alt.expr("datum._y"))
+            .encode(x, text="_note:N", **several),
         ],
         width=520,
         height=320,
@@ -60,7 +77,9 @@ def _across(levels: list[Any], title: str, log: bool) -> tuple[alt.X, dict[Any, 
         scale = alt.Scale(type="point", domain=list(names.values()))
         return alt.X("_place:N", title=title, scale=scale, axis={"labelAngle": -25}), names
     if not log:
-        x = alt.X("_place:Q", title=title, axis={"values": levels, "grid": False, "format": ",~g"})
+        x = alt.X(
+            "_place:Q", title=title, axis={"values": levels, "grid": False, "format": ",.12~g"}
+        )
         return x.scale(zero=False, nice=False, padding=24), {level: level for level in levels}
     # A logarithmic axis has no 0, so 0 stands a decade left of the least level, past a dashed line.
     least = min(level for level in levels if level)

@@ -137,13 +137,14 @@ def _importances(searched: Searched, objective: str) -> Any:
 
 def _winners(results: Results, every: list[Searched]) -> Iterator[Plot]:
     dots = [
-        Dot(f"{searched.name}, point {winner.number}: {seeds}", objective, values)
+        Dot(f"{searched.name}, point {winner.number}: {seeds}", objective, values, diverged=lost)
         for searched in every
         if (winner := searched.winner) and searched.confirmation
         for objective, chosen_on in winner.objectives.items()
-        for seeds, values in [
-            ("the search's seeds", chosen_on),
-            ("fresh seeds", results.values(searched.confirmation, objective)),
+        for fresh in [results.values(searched.confirmation, objective)]
+        for seeds, values, lost in [
+            ("the search's seeds", chosen_on, 0),
+            ("fresh seeds", fresh, len(results.lost([searched.confirmation], fresh))),
         ]
     ]
     if dots:

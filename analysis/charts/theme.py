@@ -12,6 +12,7 @@ OURS = "#0072B2"
 PAPER = "#D55E00"
 PALETTE = [OURS, PAPER, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
 DASHES = [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3]] * 2
+SHAPES = ["circle", "square", "triangle-up", "triangle-down", "cross", "triangle-left", "diamond"]
 INK = "#222222"
 FAINT_INK = "#555555"
 SEED_OPACITY = 0.4

@@ -10,7 +10,7 @@ function curvesLoaded(script, runs) {
   script.remove();
 }
 
-// Each run is a line's number, a seed, a stage, and its epochs and values.
+// Each run is a line's number, a seed, a stage, its epochs and values, and the epochs that have no mean.
 function runsIn(file) {
   if (!curveFiles.has(file)) {
     if (curveFiles.size > 8) curveFiles.clear();
@@ -50,11 +50,11 @@ function startCurves() {
   async function drawChart(shown, metric) {
     const isolated = shown.some((line) => line.name === alone.value);
     const slots = new Map(shown.flatMap((line, slot) => (isolated && line.name !== alone.value ? [] : [[line.place, slot]])));
-    const seeds = (await runsIn(metric.file)).filter(([place]) => slots.has(place)).flatMap(([place, seed, stage, epochs, values]) =>
-      epochs.map((epoch, at) => ({ line: lines[place].name, slot: slots.get(place), seed, stage, epoch, value: values[at] })));
+    const seeds = (await runsIn(metric.file)).filter(([place]) => slots.has(place)).flatMap(([place, seed, stage, epochs, values, lost]) =>
+      epochs.map((epoch, at) => ({ line: lines[place].name, slot: slots.get(place), seed, stage, epoch, value: values[at], whole: !lost.includes(epoch) })));
     const target = byId("curves-chart");
     const drawn = make("div", {});
-    const view = await embed(drawn, { ...spec, title: metric.name, width: target.clientWidth, datasets: { seeds, means: meansOf(seeds) } });
+    const view = await embed(drawn, { ...spec, title: metric.name, width: target.clientWidth, datasets: { seeds, means: meansOf(seeds.filter((point) => point.whole)) } });
     target.replaceChildren(drawn);
     curveView?.finalize();
     curveView = view;

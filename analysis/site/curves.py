@@ -14,6 +14,7 @@ from analysis.writing.files import digest, write_if_changed
 
 MOST_POINTS = 200_000
 FEWEST_EPOCHS = 10
+NO_MEAN = pl.col("epoch").filter(~pl.col("whole"))
 
 
 def curves_of(results: Results, out: Path) -> dict[str, Any] | None:
@@ -27,7 +28,7 @@ def curves_of(results: Results, out: Path) -> dict[str, Any] | None:
         runs = (
             thinned(frame, epochs)
             .group_by("cell", "seed", "stage", maintain_order=True)
-            .agg("epoch", (pl.col("value") * unit).round_sig_figs(6))
+            .agg("epoch", (pl.col("value") * unit).round_sig_figs(6), lost=NO_MEAN)
         )
         script = f"curvesLoaded(document.currentScript,{as_json(runs.rows())});"
         write_if_changed(out / (file := f"curves/{place}.js"), script)

@@ -7,7 +7,7 @@ const inNaturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 // A text such as "−1,200.5 [1, 2]" sorts by the number that it starts with.
 function sortKey(value) {
   if (typeof value !== "string") return value ?? "";
-  const number = value.replace("−", "-").replaceAll(",", "").match(/^-?\d+(\.\d+)?(e[+-]?\d+)?(?= |$)/);
+  const number = value.replace("−", "-").replaceAll(",", "").match(/^[+-]?\d+(\.\d+)?(e[+-]?\d+)?(?= |$)/);
   return number ? Number(number[0]) : value;
 }
 

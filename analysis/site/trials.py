@@ -9,6 +9,7 @@ from typing import Any
 from analysis.folder import Folder
 from analysis.results import Results
 from analysis.writing.files import digest, write_if_changed
+from study.store.keys import TaskKey
 from study.store.layout import TRIALS
 from study.store.manifest import Cell, StageTrials, has_levels
 from study.store.records import LOG
@@ -22,7 +23,7 @@ BYTE_ORDER_MARK = "\ufeff"
 def trials_of(results: Results, folder: Folder, out: Path) -> dict[str, Any]:
     manifest, logs = results.manifest, _logs_by_trial(results)
     metrics = results.metrics
-    main = [*dict.fromkeys([*manifest.effects, *_claimed(results), *metrics])]
+    main = [*dict.fromkeys([*manifest.effects, *manifest.claimed, *metrics])]
     rows: list[dict[str, Any]] = []
     configs: dict[str, Any] = {}
     for place, cell, stage, seed in _each_trial(results):
@@ -84,10 +85,6 @@ def _number(value: float) -> float | str:
     return value if value - value == 0 else str(value)
 
 
-def _claimed(results: Results) -> list[str]:
-    return [score.metric for claim in results.manifest.claims for score in claim.scores]
-
-
 def _cells_by_claim(results: Results) -> dict[str, list[int]]:
     def reads(cell: Cell, scores: list[Any]) -> bool:
         parts = (part for score in scores if score.study is None for part in score.parts)
@@ -105,7 +102,7 @@ def _logs_by_trial(results: Results) -> dict[str, list[str]]:
     found, catalog = defaultdict(list), results.catalog
     for path in sorted(path for path in catalog.paths if path.endswith(f".{LOG}")):
         key, _, attempt = path.removeprefix(f"{TRIALS}/").removesuffix(f".{LOG}").rpartition("/")
-        if (trial := key.partition("/")[0]) in results.standings:
+        if (trial := TaskKey(key).trial) in results.standings:
             record = catalog.record(key, attempt)
             if record is None or catalog.counts(record):
                 found[trial].append(path)

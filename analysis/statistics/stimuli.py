@@ -28,4 +28,5 @@ def over_stimuli(
     )
     if not math.isfinite(value) or not len(defined := draws[np.isfinite(draws)]):
         return None
-    return Interval(value, 1, *map(float, np.percentile(defined, ENDS)))
+    low, high = map(float, np.percentile(defined, ENDS))
+    return Interval(value, 1, low, high, over="test pictures")

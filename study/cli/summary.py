@@ -1,10 +1,8 @@
 """What a launch prints last: the table of cells, what went wrong, and the next command."""
 
-import math
-from typing import Any
-
 import polars as pl
 
+from study.claims.reader import Reader
 from study.claims.winners import confirmed
 from study.cli import output
 from study.cli.claims import show_decisions
@@ -14,8 +12,11 @@ from study.cli.failures import FailureLog
 from study.cli.search import show_winners
 from study.planning.plan import Plan
 from study.spec.wording import count, some
+from study.stats.interval import Interval, t_interval
+from study.stats.rounding import number, over_what
 from study.stats.summary import summarise
 from study.store.manifest import Manifest
+from study.store.states import States
 from study.store.table import TABLE, StudyTable
 
 CELLS_SHOWN = 40
@@ -29,7 +30,7 @@ def show_summary(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
     if manifest.search:
         show_winners(manifest, table.states)
         output.say()
-    _show_cells(*confirmed(manifest, frame))
+    _show_cells(*confirmed(manifest, frame), table.states)
     show_differences(plan, table.catalog)
     if diverged := [plan.graph[key][0].label for key in states if states[key].name == "diverged"]:
         output.item(
@@ -63,7 +64,7 @@ def show_summary(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
         output.item("Next", report)
 
 
-def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
+def _show_cells(manifest: Manifest, frame: pl.DataFrame, states: States) -> None:
     summary = summarise(frame)
     if summary.is_empty():
         return
@@ -71,28 +72,31 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame) -> None:
     if summary["n_seeds"].max() == 1 and any(f"{name}/low" in every for name in every):
         _show_reported_intervals(summary)
         return
-    metrics = manifest.evaluations_first(every)[:METRICS_SHOWN]
-    found: dict[tuple[Any, ...], dict[str, tuple[Any, ...]]] = {}
-    for *levels, metric, seeds, estimate, _, high in summary.iter_rows():
-        found.setdefault(tuple(levels), {})[metric] = (seeds, estimate, high)
-
-    rows = []
-    cells = [(c, found.get(tuple(map(c.levels.get, manifest.factors)), {})) for c in manifest.cells]
-    if len(cells) > CELLS_SHOWN:
-        cells.sort(key=lambda pair: not pair[1])  # Empty cells must not crowd out those that ran.
-    for cell, by_metric in cells[:CELLS_SHOWN]:
-        most = max((seeds for seeds, *_ in by_metric.values()), default=0)
+    claimed = [name for name in manifest.claimed if name in every]
+    metrics = [*dict.fromkeys(claimed + manifest.evaluations_first(every))]
+    metrics = metrics[: max(METRICS_SHOWN, len(claimed))]
+    cells, reader, rows = manifest.cells, Reader(manifest, states), []
+    if len(cells) > CELLS_SHOWN:  # Empty cells must not crowd out those that ran.
+        ran = {row[: len(manifest.factors)] for row in summary.iter_rows()}
+        cells = sorted(cells, key=lambda c: tuple(map(c.levels.get, manifest.factors)) not in ran)
+    kinds: list[tuple[str, str]] = []
+    for cell in cells[:CELLS_SHOWN]:
+        numbers = reader.numbers(cell)
+        means = {name: t_interval(numbers[name].values()) for name in metrics if name in numbers}
+        most = max(map(len, numbers.values()), default=0)
+        lost = sum(reader.diverged(cell, seed) for seed in cell.seeds)
+        kinds += [(mean.over, name) for name, mean in means.items() if mean.low is not None]
         rows.append(
             [
                 *(str(cell.levels.get(factor, "-")) for factor in manifest.factors),
-                *(_mean(most, *by_metric[name]) if name in by_metric else "-" for name in metrics),
-                str(most),
+                *(_mean(means[name], most) if name in means else "-" for name in metrics),
+                f"{most} ({lost} diverged)" if lost else str(most),
             ]
         )
     output.table([*manifest.factors, *metrics, "n"], rows)
     hidden = {"cell": len(manifest.cells) - len(rows), "metric": len(every) - len(metrics)}
     more = " and ".join(count(n, f"more {noun}") for noun, n in hidden.items() if n)
-    note = "Mean ± half of the 95% t interval over n seeds, at the selected epoch."
+    note = f"Mean of n seeds at the selected epoch ± half of the 95% interval {over_what(kinds)}."
     if manifest.search:
         note += " These are the winners, on fresh seeds."
     output.say(f"{note} The table has {more}." if more else note, style="dim")
@@ -111,7 +115,10 @@ def _show_reported_intervals(summary: pl.DataFrame) -> None:
     output.say("One run of each cell, with the intervals that it reports.\n", style="dim")
 
 
-def _mean(most: int, seeds: int, estimate: float, high: float | None) -> str:
-    margin = math.nan if high is None else high - estimate
-    text = f"{estimate:.4g}" if math.isnan(margin) else f"{estimate:.4g} ± {margin:.3g}"
-    return text if seeds == most else f"{text} (n={seeds})"
+def _mean(mean: Interval, most: int) -> str:
+    text = f"{mean.estimate:.4g}"
+    if mean.high is not None:
+        margin = mean.high - mean.estimate
+        text = number(mean.estimate, by=mean) if 0 < margin < abs(mean.estimate) / 1000 else text
+        text += f" ± {margin:.3g}"
+    return text if mean.n == most else f"{text} (n={mean.n})"

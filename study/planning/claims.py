@@ -63,7 +63,8 @@ def _labelled_figure(figure: Figure, layout: Layout, study: str) -> Figure:
     if foreign and all(score.study is None for _, score in figure.series):
         raise unknown("factor", foreign[0], layout.factors)
     pictures = [replace(sheet, levels=_labels(sheet.levels, layout)) for sheet in figure.pictures]
-    return replace(figure, pictures=pictures)
+    against = figure.against and _labels(figure.against, layout)
+    return replace(figure, pictures=pictures, against=against)
 
 
 def _labelled_score(score: Score, layout: Layout, study: str) -> Score:

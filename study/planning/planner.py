@@ -103,6 +103,7 @@ def _plan(given: Given, request: Request, owners: Owners) -> Plan:
         paper=space.paper,
         words=dict(space.words),
         question=_question(loaded),
+        only_scale=len(space.scales) == 1,
     )
     ownership = Ownership(owners, loaded.snapshot, study, last)
     builder = CellBuilder(resolver, ownership, project_of(loaded.snapshot, owners.files))

@@ -9,7 +9,9 @@ from study.spec.claims import Score
 from study.spec.errors import Mistake, require, require_count, require_texts, unknown
 from study.spec.wording import printable
 
-KINDS = ("dots", "lines", "heat", "curves", "table")
+KINDS = ("dots", "lines", "heat", "curves", "scatter", "table")
+SPREADS = ("interval", "sd", "se")
+BEST = ("highest", "lowest")
 FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 TAKEN = re.compile(
     r"cells|provenance|points|winners|trials|index|(confusion|mistakes).*|curves\d+"
@@ -75,6 +77,12 @@ class Figure:
     pictures: Sequence[Pictures] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     """What it calls a factor, a "factor=level", or any level of "factor="."""
+    spread: str = "interval"
+    """What follows a table's means."""
+    against: Mapping[str, Any] | None = None
+    """The levels of the row from which a table gives the differences."""
+    best: str | None = None
+    """Which mean of each column of a table is bold."""
 
     def __post_init__(self) -> None:
         require_texts(self, "title", "axis", "note")
@@ -90,6 +98,7 @@ class Figure:
             require(type(getattr(self, flag)) is bool, flag, "True or False", getattr(self, flag))
         texts = [*self.labels, *self.labels.values()] if isinstance(self.labels, Mapping) else [0]
         require({*map(type, texts)} <= {str}, "labels", "a mapping from text to text", self.labels)
+        self._check_table()
         self._check_kind()
 
     @property
@@ -102,11 +111,27 @@ class Figure:
             scores.setdefault(name, []).append(change(score))
         return replace(self, scores=scores)
 
+    def _check_table(self) -> None:
+        if self.spread not in SPREADS:
+            raise unknown("spread", self.spread, SPREADS)
+        require(self.best in (None, *BEST), "best", "'highest' or 'lowest'", self.best)
+        if self.against is not None:
+            levels = self.against.values() if isinstance(self.against, Mapping) else ()
+            single = bool(levels) and list not in map(type, levels)
+            require(single, "against", "one level for each of some factors", self.against)
+            object.__setattr__(self, "by", tuple(dict.fromkeys([*self.by, *self.against])))
+        if self.kind != "table" and (self.spread != "interval" or self.against or self.best):
+            raise Mistake("spread, against and best are for a table.")
+        if self.best and not self.by:
+            raise Mistake("best compares a table's rows. Name their factors with `by`.")
+
     def _check_kind(self) -> None:
         scores = [score for _, score in self.series]
         require(bool(scores or self.pictures), "scores", "at least one Score", self.scores)
         if self.kind == "lines":
             require(len(self.by) == 1, "The `by` of lines", "one factor", self.by)
+        if self.kind == "scatter":
+            require(len(self.scores) == len(scores) == 2, "A scatter's scores", "two", self.scores)
         if self.log and self.kind not in ("lines", "curves"):
             raise Mistake("log is for lines and curves.")
         if self.pictures and self.kind == "table":

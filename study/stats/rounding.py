@@ -1,7 +1,9 @@
-"""Numbers as they are printed: with as many digits as their interval needs."""
+"""Numbers and intervals as they are printed, with as many digits as the interval needs."""
 
 import math
+from collections.abc import Iterable, Sequence
 
+from study.spec.wording import some
 from study.stats.interval import Interval
 
 MINUS = "\N{MINUS SIGN}"
@@ -19,8 +21,8 @@ def number(value: float, percent: bool = False, by: Interval | None = None) -> s
         step = min(step, 2 * abs(shown))  # An end that is rounded to 0 would hide its side.
     needed = -_exponent(step) if math.isfinite(step) else -math.inf
     if abs(shown) < 1e9 and (percent or abs(shown) >= 1000):
-        decimals = int(min(max(percent, needed), MOST_DIGITS))
-        text = f"{round(shown, decimals) + 0.0:{'' if percent else ','}.{decimals}f}"
+        places = int(min(max(percent, needed), MOST_DIGITS))
+        text = f"{round(shown, places) + 0.0:{'' if percent else ','}.{places}f}"
     else:
         digits = _exponent(shown) + 1 + needed if shown and math.isfinite(shown) else 0
         text = f"{shown:#.{min(digits, MOST_DIGITS)}g}" if digits > 3 else f"{shown:.3g}"
@@ -33,6 +35,24 @@ def with_interval(interval: Interval, percent: bool = False) -> str:
         return estimate
     low, high = (number(end, percent, interval) for end in (interval.low, interval.high))
     return f"{estimate} [{low}, {high}]"
+
+
+def decimals(column: Sequence[Interval], percent: bool) -> int | None:
+    """One number of decimals for a whole column, or None if its magnitudes allow none."""
+    unit = 100 if percent else 1
+    largest = max((unit * abs(interval.estimate) for interval in column), default=0)
+    usual = 0.1 if percent else min(largest / 100, 1) or 1
+    needed = -_exponent(min([usual, *(unit * _step(interval) for interval in column)]))
+    return needed if needed <= 6 and largest < 1e6 else None
+
+
+def over_what(kinds: Iterable[tuple[str, str]]) -> str:
+    """From what each interval is over, and of which score. Those are named if they differ."""
+    names: dict[str, dict[str, None]] = {}
+    for over, name in kinds:
+        names.setdefault(over, {})[name] = None
+    each = [f"over {over} ({some([*scores], 4)})" for over, scores in names.items()]
+    return ", or ".join(each) if len(each) > 1 else f"over {next(iter(names), 'seeds')}"
 
 
 def _step(interval: Interval) -> float:

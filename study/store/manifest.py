@@ -144,6 +144,8 @@ class Manifest:
     """Groups of versions that --keep-results has called equal, each with its inputs."""
     before: Accepted | None = None
     """What it accepted until an edit or a rerun that the last launch has begun to work off."""
+    only_scale: bool = False
+    """Whether its space offers no other, so that naming the scale tells a reader nothing."""
 
     @property
     def accepted(self) -> Accepted:
@@ -152,6 +154,10 @@ class Manifest:
     @property
     def launched(self) -> Launched:
         return Launched(self.study, self.scale)
+
+    @property
+    def title(self) -> str:
+        return self.study if self.only_scale else f"{self.study}, at {self.scale} scale"
 
     @property
     def folder(self) -> str:
@@ -177,6 +183,11 @@ class Manifest:
         scores = [score for figure in figures if figure.percent for _, score in figure.series]
         scores += [score for claim in self.claims if claim.percent for score in claim.scores]
         return {part.metric for s in scores if s.relative_to is None for part in s.parts}
+
+    @property
+    def claimed(self) -> list[str]:
+        """The metrics that its claims are about."""
+        return [*dict.fromkeys(score.metric for claim in self.claims for score in claim.scores)]
 
     def covers(self, levels: Mapping[str, Any]) -> bool:
         """Whether it has cells with these levels, and has left none of them out."""

@@ -4,7 +4,10 @@ import polars as pl
 import pytest
 
 from analysis import report
+from analysis.charts.cells import cell_figure
 from analysis.findings import _exhibits
+from analysis.loading import open_study
+from analysis.writing.tables import as_csv
 from study import Figure, Mistake, Score, Space, grid
 from tests.workspace import WIDTHS
 
@@ -53,6 +56,75 @@ def test_no_kind_of_figure_averages_the_seeds_that_a_nan_leaves(lab):
         assert found[kind].frame.drop_nulls("n")["value"].to_list() == [48.5]
         assert "The mean is undefined in 1 of 2 places" in found[kind].json
     assert found["table"].frame["Ours"].to_list() == ["undefined", "48.5 [42.1, 54.9]"]
+
+
+DIVERGING = """
+@dataclass(frozen=True)
+class Config:
+    width: int = 8
+
+def train(config, trial):
+    unstable = config.width == 32 or (config.width == 16 and trial.seed < 4)
+    for epoch in (1, 2, 3):
+        if unstable and epoch == 2:
+            trial.report(epoch, {"loss": float("nan")})
+        score = config.width * epoch + trial.seed
+        gappy = ... if (epoch, trial.seed) == (2, 0) else score
+        trial.report(epoch, {"loss": 1 / score, "score": score, "gappy": gappy})
+
+ours = {"Ours": Score("score")}
+kinds = ("dots", "lines", "heat", "curves")
+figures = {kind: Figure("T", ours, kind=kind, by="width") for kind in kinds}
+figures["table"] = Figure("T", ours, kind="table", against={"width": 8}, best="highest")
+figures["scatter"] = Figure("T", ours | {"Loss": Score("loss")}, kind="scatter")
+space = Space(train, Config(), grid(width=[8, 16, 32]), seeds=6, figures=figures)
+"""
+
+
+def test_a_cell_that_lost_seeds_is_marked_everywhere_and_is_never_the_best(lab):
+    lab.write("a.py", DIVERGING)
+    assert re.search(r"16 .* 2 \(4 diverged\)", lab.run("a.py"))
+    found = drawn(lab)
+    found["default"] = cell_figure(open_study("a", lab.results, None), "score", 1)
+    for kind in ("dots", "lines", "heat", "scatter", "default"):
+        assert found[kind].chart.to_dict(validate=True)
+        column = "y diverged" if kind == "scatter" else "diverged"
+        assert found[kind].frame[column].drop_nulls().to_list() == [4, 6], kind
+        assert "Seeds that diverged are left out" in found[kind].json
+    table = found["table"]
+    assert table.frame["Ours"].to_list() == [
+        "26.5 [24.5, 28.5]",
+        "52.5 [46.1, 58.9] †",
+        "diverged †",
+    ]
+    assert table.frame["Δ Ours"].to_list() == ["", "+24.0 †", "diverged †"]
+    assert table.bold == {(0, 1)}
+    assert pl.read_csv(as_csv(table).encode())["Ours: diverged"].to_list() == [None, 4, 6]
+    lost = found["cells"].frame.select("width", "seeds diverged").unique().sort("seeds diverged")
+    assert lost.rows() == [("8", 0), ("16", 4), ("32", 6)]
+
+    def mean_epochs(figure, **where):
+        return figure.frame.drop_nulls("n").filter(**where)["epoch"].to_list()
+
+    assert mean_epochs(found["curves"], panel="width=8") == [1, 2, 3]
+    assert mean_epochs(found["curves"], panel="width=16 († 4 diverged)") == [1]
+    assert mean_epochs(found["curves1"], panel="loss", line="width=16 († 4 diverged)") == [1]
+    assert mean_epochs(found["curves1"], panel="gappy", line="width=8") == [1, 3]
+
+
+def test_a_scatter_has_a_point_for_each_cell_and_their_correlation(lab):
+    scores = "{'Up': Score('score', {'rate': 0.2}), 'Across': Score('score', {'rate': 0.1})}"
+    space = with_figures(f"{{'both': Figure('T', {scores}, kind='scatter')}}")
+    space = space.replace("[8, 16]", "[1, 2, 3, 4], rate=[0.1, 0.2]")
+    lab.write("a.py", space.replace("width * epoch", "width ** round(10 * config.rate)"))
+    lab.run("a.py")
+    figure = drawn(lab)["both"]
+    points = figure.frame.select("width", "x value", "y value").rows()
+    assert points == [(width, width + 0.5, width**2 + 0.5) for width in (1, 2, 3, 4)]
+    # r is 25 / sqrt(5 * 129), and its ends are tanh(atanh(r) ± 1.96).
+    said = " ".join(figure.spec["title"]["subtitle"])
+    assert "r = 0.984 [0.432, 1]" in said
+    assert "rank correlation is 1." in said
 
 
 def test_a_figure_draws_two_studies_and_names_one_that_is_missing(lab):
@@ -127,6 +199,11 @@ def test_a_rebuild_draws_only_what_changed(lab):
         (lambda: {"a": Figure("T", {"x": "m"})}, "a Score"),
         (lambda: {"a": Figure("T", {})}, "at least one Score"),
         (lambda: {"a": Figure("T", {"x": Score("m")}, labels={"a": 1})}, "from text to text"),
+        (lambda: {"a": Figure("T", {"x": Score("m")}, kind="scatter")}, "must be two"),
+        (lambda: {"a": Figure("T", {"x": Score("m")}, spread="std")}, "Did you mean 'sd'"),
+        (lambda: {"a": Figure("T", {"x": Score("m")}, spread="sd")}, "are for a table"),
+        (lambda: {"a": Figure("T", {"x": Score("m")}, best=True)}, "'highest' or 'lowest'"),
+        (lambda: {"a": Figure("T", {"x": Score("m")}, against={"a": [1]})}, "one level for each"),
         (lambda: {"../a": Figure("T", {"x": Score("m")})}, "letters, digits"),
         (lambda: {"Cells": Figure("T", {"x": Score("m")})}, "Rename that figure"),
     ],
