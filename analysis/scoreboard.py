@@ -72,7 +72,7 @@ def in_words(verdict: ReportedVerdict) -> list[str]:
         if line.ours
         for text in (
             f"{line.rule}; ours: {line.ours}",
-            f"  over {line.over}; {line.agree} seeds agree",
+            f"  {line.agree} seeds agree" + (line.over and f"; the interval is over {line.over}"),
             f"  by seed: {line.seeds}",
         )
     )
@@ -179,7 +179,7 @@ def _line(finding: ContrastFinding, stated: dict[str, Label], percent: bool) -> 
         finding.word,
         ", ".join(number(value, in_percent, finding.interval) for value in finding.values.values()),
         finding.agreement,
-        finding.interval.over if finding.interval else "",
+        finding.interval.over if finding.interval and finding.interval.low is not None else "",
     )
 
 

@@ -36,7 +36,7 @@ def show_decision(claim: Claim, decision: Decision, shares: set[str]) -> None:
 
 
 def _interval(finding: ContrastFinding, percent: bool) -> str:
-    if not (interval := finding.interval):
-        return "undefined"
+    if not (interval := finding.interval) or interval.low is None:
+        return "no interval"
     shown = with_interval(interval, percent and not finding.contrast.ratio)
     return f"{shown} over {interval.over}, {finding.agreement} agree"

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -25,7 +25,7 @@ class Interval:
     high: float | None = None
     p: float | None = None
     """Two-sided, against a mean of 0. Seeds that do not vary give none."""
-    over: Over = "seeds"
+    over: Over = field(default="seeds", kw_only=True)
 
     @property
     def has_no_width(self) -> bool:
@@ -35,7 +35,7 @@ class Interval:
     def exponential(self) -> "Interval":
         """From logarithms back to ratios. With two seeds an end can pass floating point's."""
         ends = (None if end is None else math.exp(min(end, 700)) for end in (self.low, self.high))
-        return replace(Interval(math.exp(self.estimate), self.n, *ends), over=self.over)
+        return Interval(math.exp(self.estimate), self.n, *ends, over=self.over)
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,9 @@ def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Inter
     errors = [(deviation / math.sqrt(n), n - 1)]
     errors += [luck.error(deviation**2 / n, n)] if luck.variance else []
     p = max(float(2 * stdtr(freedom, -abs(centre) / error)) for error, freedom in errors if error)
-    return Interval(centre * unit, n, (centre - margin) * unit, (centre + margin) * unit, p, over)
+    return Interval(
+        centre * unit, n, (centre - margin) * unit, (centre + margin) * unit, p, over=over
+    )
 
 
 def _over_resamples(value: Folded, n: int, confidence: float) -> Interval:

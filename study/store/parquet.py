@@ -39,8 +39,8 @@ def add_folds(history: History, stored: bytes | None) -> History:
     folds = defaultdict(list)
     for epoch, metric, without in _rows(stored) if stored else ():
         folds[epoch, metric].append(without)
-    for (epoch, metric), without in folds.items():
-        history[epoch][metric] = Folded(history[epoch][metric], np.array(without))
+    for (epoch, metric), values in folds.items():
+        history[epoch][metric] = Folded(history[epoch][metric], np.array(values))
     return history
 
 
