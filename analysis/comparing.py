@@ -21,7 +21,7 @@ from study.spec.grids import Levels
 
 FIELDS = ("estimate", "low", "high", "p", "n", "note")
 EXPLORATORY = "Exploratory: not declared before the runs, and not adjusted for other questions."
-FORECASTS = ("needs_seeds", "other_work", "add_seeds")
+FORECASTS = ("needs_seeds", "other_work", "add_seeds", "needs_pictures", "no_seeds")
 
 
 def compare(
@@ -42,7 +42,8 @@ def compare(
     reasons = [reason for reason in verdict.reasons if reason.code not in FORECASTS]
     reasons += [Reason("chosen_seeds")] if manifest.sequential else []
     said = notes(reasons, folder.commands)
-    if (interval := verdict.findings[0].interval) is None:
+    interval = verdict.findings[0].interval
+    if interval is None or any(reason.code == "unlike_sides" for reason in reasons):
         raise Mistake(" ".join(said))
     over = [] if interval.low is None else [f"The 95% interval is over {interval.over}."]
     row = vars(interval) | {"note": " ".join([EXPLORATORY, *over, *said])}

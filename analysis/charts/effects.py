@@ -1,22 +1,22 @@
 """Factor effects as a table, a forest plot and interaction plots."""
 
+from dataclasses import replace
 from typing import Any
 
 import altair as alt
 import polars as pl
 
-from analysis.charts.dots import Dot, dot_plot, dots_evidence, mean_row
+from analysis.charts.dots import Dot, dot_plot, dots_evidence, interval_words, mean_row
 from analysis.charts.theme import drawing, heading, line_styles, themed
-from analysis.exhibits import Exhibit, Plot, Table, evidence, file_name
+from analysis.exhibits import Exhibit, Plot, Table, file_name
 from analysis.results import Results
 from analysis.statistics.effects import RESAMPLED, Effect, Effects
-from study.stats.interval import Interval
 
 CONTRASTS_DRAWN = 60
 INTERACTIONS_DRAWN = 18
 METHOD = (
     "Each contrast is a level less its reference, or for an interaction a difference of two such "
-    "differences, paired by seed. The 95% t intervals are not adjusted; p_holm is, over this table."
+    "differences, paired by seed. The 95% intervals are not adjusted; p_holm is, over this table."
 )
 
 
@@ -51,7 +51,8 @@ def _forest(effects: Effects, axis: str, unit: float) -> tuple[Any, list[str]]:
         values = {seed: unit * value for seed, value in effect.by_seed.items()}
         if RESAMPLED not in effect.notes or interval.low is None or interval.high is None:
             return Dot(row, axis, values)
-        resampled = Interval(unit * interval.estimate, 1, unit * interval.low, unit * interval.high)
+        estimate, low, high = unit * interval.estimate, unit * interval.low, unit * interval.high
+        resampled = replace(interval, estimate=estimate, low=low, high=high)
         return Dot(row, axis, values, resampled=resampled)
 
     dots = list(map(dot, effects.effects[:CONTRASTS_DRAWN]))
@@ -65,9 +66,10 @@ def _forest(effects: Effects, axis: str, unit: float) -> tuple[Any, list[str]]:
 
 def _interactions(every: list[Effect], axis: str, unit: float) -> tuple[Any, list[str]]:
     drawn = every[:INTERACTIONS_DRAWN]
+    evidence = interval_words([Dot("", effect.comparison.term, effect.by_seed) for effect in drawn])
     notes = [
-        f"{evidence(effect.interval.n for effect in drawn)} Each panel has the cells of one "
-        "contrast in the table of effects. Parallel lines mean no interaction.",
+        f"{evidence} Each panel has the cells of one contrast in the table of effects. "
+        "Parallel lines mean no interaction.",
     ]
     if len(every) > len(drawn):
         notes.append(f"The first {len(drawn)} of {len(every):,} interactions.")

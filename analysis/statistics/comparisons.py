@@ -22,6 +22,8 @@ class Sample:
     seeds: list[int]
     values: BySeed
     """Those that are finite."""
+    is_one_run: bool = False
+    """Its seeds change nothing, or its model has none."""
 
 
 Match = tuple[Sample, ...]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -47,13 +47,6 @@ class Effect:
     notes: list[str]
     p_holm: float | None = None
 
-    @property
-    def over(self) -> str | None:
-        """What its interval is over, if it has one."""
-        if self.interval.low is None:
-            return None
-        return "resampled stimuli" if RESAMPLED in self.notes else self.interval.over
-
 
 @dataclass(frozen=True)
 class Effects:
@@ -69,7 +62,7 @@ class Effects:
                 **vars(effect.interval),
                 "p_holm": effect.p_holm,
                 "note": " ".join(effect.notes),
-                "over": effect.over,
+                "over": None if effect.interval.low is None else effect.interval.over,
             }
             for effect in self.effects
         ]
@@ -81,9 +74,11 @@ def effects_of(
     runs: Iterable[Run],
     notes: Sequence[str] = (),
     resample: Resample = lambda cells: None,
+    one_runs: Container[int] = (),
 ) -> Effects:
-    """Each factor's first level is its reference. One seed gives no interval over seeds."""
+    """Each factor's first level is its reference. `one_runs` are cells' places, as in `Sample`."""
     factors, cells, absent = _samples(declared, runs)
+    cells = [replace(cell, is_one_run=cell.place in one_runs) for cell in cells]
     notes = [
         f"Left out, {count(len(trials), 'trial')} {why}: {some(trials, NAMED, '; ')}."
         for why, trials in absent.items()
@@ -163,6 +158,11 @@ def _measure(
     notes: list[str],
     resample: Resample,
 ) -> Effect:
+    if dropped := [str(seed) for seed in weighted[0][1].seeds if seed not in seeds]:
+        notes.append(f"Without seed {some(dropped, 10)}, which some cell lacks.")
+    if len(seeds) > 1 and all(cell.is_one_run for _, cell in weighted):
+        seeds = {min(seeds)}
+        notes.append("Seeds change nothing in its cells, so each counts as one run.")
     by_seed = {
         seed: signed_sum((weight, cell.values[seed]) for weight, cell in weighted)
         for seed in sorted(seeds)
@@ -172,11 +172,11 @@ def _measure(
         for corner in zip(*comparison.matches, strict=True)
     ]
     interval = t_interval(by_seed.values())
-    if interval.n == 1 and (resampled := resample([(w, cell.place) for w, cell in weighted])):
-        return Effect(comparison, by_seed, corners, resampled, [*notes, RESAMPLED])
-    if dropped := [str(seed) for seed in weighted[0][1].seeds if seed not in seeds]:
-        notes.append(f"Without seed {some(dropped, 10)}, which some cell lacks.")
-    if interval.has_no_width:
+    if interval.low is None and (resampled := resample([(w, cell.place) for w, cell in weighted])):
+        interval = replace(resampled, over="resampled stimuli")
+    if interval.over == "resampled stimuli":
+        notes.append(RESAMPLED)
+    elif interval.has_no_width:
         notes.append("Every seed gives the same value, so there is no p.")
     return Effect(comparison, by_seed, corners, interval, notes)
 

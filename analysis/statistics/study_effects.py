@@ -32,4 +32,5 @@ def study_effects(results: Results, metric: str) -> Effects:
         return over_stimuli(results, metric, [(w, manifest.cells[place]) for w, place in terms])
 
     notes = [SEQUENTIAL] if manifest.sequential else []
-    return effects_of(manifest.factors, runs, notes, resample)
+    one_runs = {n for n, cell in enumerate(manifest.cells) if results.is_one_run(cell, metric)}
+    return effects_of(manifest.factors, runs, notes, resample, one_runs)

@@ -2,12 +2,13 @@ import pytest
 from scipy import stats
 
 import analysis
+from analysis.folder import Folder
+from analysis.loading import open_study
+from analysis.statistics.study_effects import study_effects
 from study import Mistake, Score
 
 SPACE = """
 import numpy as np
-
-from study.spec.folds import picture_mean
 
 @dataclass(frozen=True)
 class Config:
@@ -61,6 +62,32 @@ def test_it_is_a_paired_t_test_and_says_what_limits_it(lab, launch):
             compare(lab, **wrong)
     with pytest.raises(Mistake, match="must be a Score"):
         analysis.compare("s", "score", Score("score"), lab.results)
+
+
+@pytest.mark.parametrize("seed", ["trial.seed", "1"])
+def test_verdicts_effects_and_comparisons_have_one_interval(lab, seed):
+    lab.write("s.py", SPACE.replace("trial.seed", seed))
+    lab.run("s.py")
+    overs = {"score": "seeds", "accuracy": "seeds and test pictures"}
+    overs = {"score": None, "accuracy": "test pictures"} if seed == "1" else overs
+    for verdict in Folder(lab.results).verdicts(["s"], None):
+        judged, compared = verdict.findings[0].interval, compare(lab, verdict.id)
+        effect = study_effects(open_study("s", lab.results, None), verdict.id).frame.to_dicts()[0]
+        for row in (compared, effect):
+            for field in ("estimate", "low", "high", "p", "n"):
+                assert row[field] == pytest.approx(getattr(judged, field))
+        assert effect["over"] == (over := overs.pop(verdict.id))
+        assert (f"is over {over}." if over else "Seeds change nothing") in compared["note"]
+    assert not overs
+
+
+def test_sides_with_different_mixes_are_refused_in_one_study_and_across_two(lab, launch):
+    launch()
+    launch(name="other")
+    for study in (None, "other"):
+        wide, narrow = Score("score", {"width": 64}, study=study), Score("score", {"width": 8})
+        with pytest.raises(Mistake, match="different mixes of model"):
+            analysis.compare("s", wide, narrow, lab.results)
 
 
 def test_one_seed_gives_no_interval_and_a_sequential_study_gives_all_its_seeds(lab, launch):

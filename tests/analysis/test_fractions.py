@@ -154,3 +154,4 @@ def test_effects_and_their_plot_have_the_interval_over_test_pictures(cells):
     assert (row["low"], row["high"], row["p"]) == pytest.approx((both.low, both.high, both.p))
     forest = effect_exhibits(found, "accuracy", "")[0]
     assert forest.frame["low"].drop_nulls()[0] == pytest.approx(both.low)
+    assert "seeds and test pictures" in str(forest.spec["title"])
