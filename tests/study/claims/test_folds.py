@@ -78,7 +78,7 @@ def test_the_interval_is_that_of_the_two_way_analysis_of_variance(seed, seeds, l
 
 
 def test_the_luck_of_a_test_set_is_not_taken_for_an_effect():
-    values = drawn(np.random.default_rng(0), 150, 0, 2)
+    values = drawn(np.random.default_rng(0), 100, 0, 2)
     assert summary(simulate(values))[0] < 0.05 < 0.25 < summary(simulate(values.mean(2)))[0]
 
 

@@ -68,10 +68,8 @@ def test_seeds_go_only_to_the_cells_of_unsettled_contrasts(lab):
     assert seeds(lab) == {9: 6, 0.8: 16, 1.2: 10, -1.2: 10, 5: 2}
     decided = [("supported", 16, None), ("supported", 10, None), ("contradicted", 10, None)]
     assert verdicts(lab) == decided
-    assert (
-        "C2, look at 6 seeds: open, needs 10 seeds; 99%: 1.2 [\N{MINUS SIGN}0.603, 3] over seeds, 6 of 6 agree"
-        in printed
-    )
+    shown = "1.2 [\N{MINUS SIGN}0.603, 3] over seeds, 6 of 6 agree"
+    assert f"C2, look at 6 seeds: open, needs 10 seeds; 99%: {shown}" in printed
     assert "C2, look at 10 seeds: supported; 99%: 1.2 [0.117, 2.28]" in printed
 
     table = lab.table("s")
