@@ -33,6 +33,7 @@ def pytest_configure(config):
     os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  # Else the other process starves them.
     os.environ.update(AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test")
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each process would compile our code again.
     for name in ("RAY_ADDRESS", "RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH", "FORCE_COLOR"):
         os.environ.pop(name, None)
 

@@ -9,7 +9,7 @@ from typing import Any
 from study.design.base import Row
 from study.design.levels import Labels
 from study.planning.code.statements import short_hash
-from study.planning.configs import definitions_in, stage_of, values_in
+from study.planning.configs import stage_of, values_in
 from study.planning.data import fingerprints
 from study.planning.identity import (
     content_hash,
@@ -148,11 +148,10 @@ class CellBuilder:
             self._note_what_is_scored("", config, data)
         cost = replace(cost, kind=f"{function} {cost.kind}".strip())
         described = describe_fields(config, data)
-        definitions = definitions_in(config if program else [train, config])
         if program:
-            code = self.codes.of_program(program, definitions)
+            code = self.codes.of_program(program, config)
         else:
-            code = self.codes.of(definitions, paths_in(config))
+            code = self.codes.of([train, config], paths_in(config))
         return self._call((program or train, config, data), function, described, code, cost)
 
     def _why_not(self, evaluation: Evaluation, config: Any) -> str | None:
@@ -175,7 +174,7 @@ class CellBuilder:
         described = describe(evaluation, data)
         function = qualified_name(type(evaluation) if is_config(evaluation) else evaluation)
         cost = Cost(f"{training.cost.kind} {short_hash(str(described))}")
-        code = self.codes.of(definitions_in([evaluation, config]), paths_in(evaluation))
+        code = self.codes.of([evaluation, config], paths_in(evaluation))
         return self._call((evaluation, config, data), function, described, code, cost)
 
     def _call(

@@ -12,12 +12,13 @@ from study.planning.code.changes import DECLARATIONS, ON_IMPORT
 from study.planning.code.statements import (
     AS_MODULE,
     AS_SCRIPT,
+    BUT_FIELDS,
     EVERY_ENTRY,
     Module,
     Statement,
     parsed,
 )
-from study.planning.code.syntax import INDEXED, Chain, Import
+from study.planning.code.syntax import AS_A_TYPE, INDEXED, Chain, Import
 
 LOOKS_IN_ITS_FILE = {"globals", "eval", "exec"}
 LOOKS_IN_ANY_FILE = {"import_module", "__import__"}
@@ -32,6 +33,8 @@ class Reach:
         """`paths` has the files that each module's name may mean."""
         self.names: set[Name] = set()
         self.statements: dict[str, set[Statement]] = defaultdict(set)
+        self.configs: set[Name] = set()
+        """Classes whose instances the trial is given, so that their defaults have no bearing."""
         self.loaded: set[str] = set()
         self.libraries: set[str] = set()
         self._paths, self._read = paths, read
@@ -58,12 +61,14 @@ class Reach:
             self.load(str(package))
 
     def want(self, path: str, chain: Chain) -> None:
+        if chain[1:] == (AS_A_TYPE,) and (path, chain[0]) in self.configs:
+            chain = (chain[0] + BUT_FIELDS,)
         if (path, chain) in self._followed:
             return
         self._followed.add((path, chain))
         self.load(path)
         module, name = self.module(path), chain[0]
-        if name in module.by_name or name in (ON_IMPORT, AS_MODULE, AS_SCRIPT):
+        if module.named(name) or name in (ON_IMPORT, AS_MODULE, AS_SCRIPT):
             self.names.add((path, name))
         for statement in module.named(name):
             if statement not in self.statements[path]:

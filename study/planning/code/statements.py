@@ -33,6 +33,8 @@ AS_MODULE = "<as a module>"
 AS_SCRIPT = "<as a script>"
 """Names all that a file does, apart from defining and importing."""
 EVERY_ENTRY = "[*]"
+BUT_FIELDS = " but its fields"
+"""After a config's class. The values of those are in a trial's id."""
 
 
 @dataclass(eq=False)
@@ -66,6 +68,15 @@ class Statement:
     def form(self) -> str:
         return str(form_of(self.node))
 
+    @cached_property
+    def but_fields(self) -> "Statement":
+        if not isinstance(self.node, ast.ClassDef):
+            return self
+        (node := copy.copy(self.node)).body = [
+            part for part in self.node.body if not _is_field(part)
+        ]
+        return Statement(node)
+
     @property
     def lines(self) -> range:
         first = min(node.lineno for node in [self.node, *getattr(self.node, "decorator_list", ())])
@@ -91,6 +102,8 @@ class Module:
             acting = [*self.named(ON_IMPORT), *self._imported_for_effect]
             is_run = self._is_run if name == AS_SCRIPT else lambda statement: False
             return [s for s in self.statements if s in acting or is_run(s)]
+        if name.endswith(BUT_FIELDS):
+            return [statement.but_fields for statement in self.named(name.removesuffix(BUT_FIELDS))]
         return self.by_name.get(name, [])
 
     def digest(self, name: str) -> str:
@@ -158,6 +171,10 @@ def _parts(node: ast.stmt) -> Iterator[ast.stmt]:
                 yield ast.copy_location(ast.Assign([target], value), node)
         case _ if not is_text(node):
             yield node
+
+
+def _is_field(node: ast.stmt) -> bool:
+    return isinstance(node, ast.AnnAssign) and "Var" not in ast.unparse(node.annotation)
 
 
 def _entry_name(node: ast.stmt) -> str:

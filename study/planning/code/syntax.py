@@ -11,6 +11,8 @@ COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 IMPORTS = (ast.Import, ast.ImportFrom)
 INDEXED = "[]"
 """Ends a chain that is only indexed, as in `MODELS[name]`."""
+AS_A_TYPE = ":"
+"""Ends a chain that is an argument's annotation."""
 
 Chain = tuple[str, ...]
 """`nets.small.Net` as its parts."""
@@ -85,6 +87,9 @@ def locals_of(function: Any) -> set[str]:
 
 
 def free_chains(node: ast.AST, hidden: set[str]) -> Iterator[Chain]:
+    if isinstance(node, ast.arg) and node.annotation and (chain := chain_of(node.annotation)):
+        yield (*chain, AS_A_TYPE)
+        return
     if isinstance(node, ast.Subscript) and (chain := chain_of(node.value)):
         if chain[0] not in hidden:
             yield (*chain, INDEXED)

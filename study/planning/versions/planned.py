@@ -6,7 +6,7 @@ import pickle
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from types import FunctionType, ModuleType
@@ -18,7 +18,8 @@ from study.planning.code.bundled import is_bundled
 from study.planning.code.objects import MAIN, module_of, reached_from, text_of
 from study.planning.code.reach import Reach
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, Snapshot, is_local
-from study.planning.configs import values_in
+from study.planning.code.syntax import AS_A_TYPE
+from study.planning.configs import definitions_in, values_in
 from study.planning.programs import Program
 from study.planning.versions.digests import files_in
 from study.planning.versions.observer.sitecustomize import Read
@@ -92,13 +93,14 @@ class Codes:
         self.watched: set[str] = set()
         """Keys whose change would redo something, those that are absent now included."""
         self._snapshot, self._project = snapshot, project
-        self._found: dict[frozenset[Any], Code] = {}
+        self._found: dict[object, Code] = {}
         self._of_programs: dict[object, Code] = {}
 
-    def of(self, definitions: Iterable[Any], named: Iterable[str] = ()) -> Code:
+    def of(self, called: Any, named: Iterable[str] = ()) -> Code:
         """Imports are followed within the snapshot. Libraries are recorded by version instead."""
-        if (roots := frozenset(definitions)) not in self._found:
-            code = self._code(roots)
+        classes = frozenset(value for value in values_in(called) if isinstance(value, type))
+        if (roots := (frozenset(definitions_in(called)), classes)) not in self._found:
+            code = self._code(*roots)
             keys = (self._project.key_of(r) for r in code.kept_reads(self._snapshot) if r.on_import)
             self._found[roots] = replace(code, on_import=tuple(map(self._project.digest, keys)))
         code = self._found[roots]
@@ -107,8 +109,8 @@ class Codes:
         paths = [path for path in named if not home.is_relative_to(self._project.absolute(path))]
         return replace(code, named=(*code.named, *paths)) if paths else code
 
-    def of_program(self, program: Program, definitions: Iterable[Any]) -> Code:
-        code, command = self.of(definitions), program.command
+    def of_program(self, program: Program, config: Any) -> Code:
+        code, command = self.of(config), program.command
         if (asked := (program.inputs, code)) in self._of_programs:
             return self._of_programs[asked]
         named = tuple(with_what_they_call(map(str, program.inputs), str(program.home)))
@@ -126,7 +128,8 @@ class Codes:
         )
         return self._of_programs[asked]
 
-    def _code(self, roots: frozenset[Any]) -> Code:
+    def _code(self, roots: frozenset[Any], classes: frozenset[type]) -> Code:
+        """`classes` are the roots that the config holds as such, and not by an instance."""
         snapshot, project = self._snapshot, self._project
         reached = reached_from(roots, self._is_users)
         defined = [found for found in reached if not isinstance(found, ModuleType)]
@@ -137,6 +140,12 @@ class Codes:
         project.follow(snapshot)
 
         reach = Reach({name: [path] for name, path in snapshot.paths.items()}, project.source)
+        configs = (
+            (snapshot.paths.get(d.__module__), top_name(d))
+            for d in roots - classes
+            if is_dataclass(d)
+        )
+        reach.configs = {(path, name) for path, name in configs if path and not is_bundled(path)}
         if snapshot.space_module:
             reach.load(snapshot.paths[snapshot.space_module])
         for definition in [*roots, *defined] if in_main else roots:
@@ -179,8 +188,12 @@ class Codes:
     def _want(self, reach: Reach, definition: Any) -> None:
         code = definition.__code__ if isinstance(definition, FunctionType) else None
         for module in {module_of(definition), definition.__module__} & self._snapshot.paths.keys():
-            reach.want(path := self._snapshot.paths[module], (top_name(definition),))
-            if code and code.co_filename == path:
+            reach.want(path := self._snapshot.paths[module], (top_name(definition), AS_A_TYPE))
+            if (
+                code
+                and code.co_filename == path
+                and (path, top_name(definition)) not in reach.configs
+            ):
                 reach.want_line(path, code.co_firstlineno)
 
     def _keys(self, reach: Reach, in_memory: list[Any]) -> set[str]:

@@ -39,7 +39,7 @@ GAIN = 2
 class Config:
     net: object = None
 
-def train(config, trial):
+def train(config: Config, trial):
     called(type(config.net).__name__)
     score = GAIN * config.net.size() + trial.seed / 10
     trial.report(1, {"score": score}, weights=score)
@@ -75,6 +75,7 @@ def scores(lab, study="a", metric="score"):
         ("a.py", "    score = GAIN *", '    """Trains."""\n\n    score = (GAIN)  \\\n *'),
         ("a.py", '["small", "large"])', '["large", "small"])  # Reordered.'),
         ("a.py", "in [1]", "in [2]"),
+        ("a.py", "net: object = None", "net: object = 5\n    decay: float = added(0.0, was=0.0)"),
         ("a.py", "cells = grid", "usual = Config(Small())\ncells = grid"),
         (
             "a.py",
@@ -106,6 +107,14 @@ def test_an_edit_redoes_its_cells_alone_and_the_end_says_what_changed(done):
     assert "C: before supported (18); after contradicted (-22)" in printed
     assert "harmless" not in printed and "Changed" not in done.command("study.status")
     assert (scores(done), scores(done, metric="measure")) == ([2, -20], [2.5, -19.5])
+
+
+def test_a_default_counts_where_the_trial_makes_a_config_itself(lab):
+    lab.write("a.py", WIDTHS.replace("+ trial.seed", "+ Config().width"))
+    lab.run("a.py")
+    lab.edit("a.py", "width: int = 8", "width: int = 100")
+    lab.run("a.py")
+    assert scores(lab) == [124, 148]
 
 
 def test_an_edited_evaluation_only_scores_again(done):
