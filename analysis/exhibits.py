@@ -12,7 +12,7 @@ import polars as pl
 
 from study.spec.errors import Mistake
 from study.stats.interval import Interval
-from study.stats.rounding import MINUS, number, with_interval  # noqa: F401
+from study.stats.rounding import number, with_interval  # noqa: F401
 
 INTERVAL_PART = re.compile(r"(?:ci_)?(estimate|low|high)(?: \(points\))?")
 ILLEGIBLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")

@@ -29,4 +29,4 @@ def over_stimuli(
     if not math.isfinite(value) or not len(defined := draws[np.isfinite(draws)]):
         return None
     low, high = map(float, np.percentile(defined, ENDS))
-    return Interval(value, 1, low, high, over="test pictures")
+    return Interval(value, 1, low, high, over="resampled stimuli")

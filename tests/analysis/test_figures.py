@@ -6,6 +6,7 @@ import pytest
 from analysis import report
 from analysis.charts.cells import cell_figure
 from analysis.findings import _exhibits
+from analysis.folder import Folder
 from analysis.loading import open_study
 from analysis.writing.tables import as_csv
 from study import Figure, Mistake, Score, Space, grid
@@ -110,6 +111,45 @@ def test_a_cell_that_lost_seeds_is_marked_everywhere_and_is_never_the_best(lab):
     assert mean_epochs(found["curves"], panel="width=16 († 4 diverged)") == [1]
     assert mean_epochs(found["curves1"], panel="loss", line="width=16 († 4 diverged)") == [1]
     assert mean_epochs(found["curves1"], panel="gappy", line="width=8") == [1, 3]
+
+
+PICTURED = """
+import numpy as np
+from study.spec.folds import picture_mean
+
+@dataclass(frozen=True)
+class Config:
+    width: int = 8
+
+def train(config, trial):
+    right = np.random.RandomState(config.width).rand(100) < 0.5 + config.width / 50
+    right[trial.seed] = ~right[trial.seed]
+    trial.report(1, {"score": picture_mean(right), "loss": 1 + trial.seed})
+
+narrow, wide = (Score("score", {"width": width}) for width in (8, 16))
+scores = {"Ours": Score("score"), "Loss": Score("loss")}
+space = Space(
+    train, Config(), grid(width=[8, 16]), seeds=3, claims=[Claim("C", "Wider", [wide > narrow])],
+    figures={
+        "table": Figure("T", scores, kind="table", against={"width": 8}),
+        "dots": Figure("T", {"Ours": wide}),
+    },
+)
+"""
+
+
+def test_figures_and_tables_have_the_interval_of_the_verdict_and_say_which(lab):
+    lab.write("a.py", PICTURED)
+    which = "over seeds and test pictures ({}), or over seeds ({})"
+    assert which.format("score", "loss") in lab.run("a.py")
+    found, (verdict,) = drawn(lab), Folder(lab.results).verdicts(["a"], None)
+    judged, row = verdict.findings[0].interval, pl.read_csv(as_csv(found["table"]).encode())[1]
+    assert judged.over == row["Δ Ours: over"].item() == "seeds and test pictures"
+    assert row["Δ Ours: low", "Δ Ours: high"].row(0) == pytest.approx((judged.low, judged.high))
+    assert which.format("Ours", "Loss") in " ".join(found["table"].notes)
+    assert "intervals over seeds and test pictures." in found["dots"].json
+    lows = found["dots"].frame["low"][0], found["cells"].frame.filter(metric="score")["ci_low"][1]
+    assert lows == pytest.approx([row["Ours: low"].item()] * 2)
 
 
 def test_a_scatter_has_a_point_for_each_cell_and_their_correlation(lab):

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from analysis import report
+from tests.analysis.test_figures import DIVERGING
 
 LEVELS = ["<b>", "50%", "=1+1", "</script><img src=x onerror=alert(1)>", "a\0b", "long" * 30]
 ODD = f"""
@@ -110,6 +111,16 @@ def points(page):
     labels = "marks => marks.map(mark => mark.getAttribute('aria-label'))"
     found = page.eval_on_selector_all("#curves-chart [aria-roledescription=circle]", labels)
     return [dict(part.split(": ") for part in label.split("; ")) for label in found]
+
+
+def test_a_mean_curve_ends_where_a_seed_diverges(lab, reader):
+    lab.write("a.py", DIVERGING.replace("figures=figures", "figures={'t': figures['table']}"))
+    lab.run("a.py")
+    report.main(results=str(lab.results))
+    page = reader.open(lab.results / "report/a/demo/index.html")
+    expect(page.locator("#curves-chart [aria-roledescription=circle]")).to_have_count(5)
+    marked = [point["Epoch"] for point in points(page) if "† 4 diverged" in point["line"]]
+    assert marked == ["1"]
 
 
 def test_curves_are_filtered_and_isolated_and_go_on_from_their_stage(study, reader):
