@@ -10,7 +10,7 @@ from analysis.charts.effects import effect_exhibits
 from analysis.statistics.effects import effects_of
 from study import ablation, fraction, grid
 from study.design.levels import lay_out
-from study.spec.folds import picture_mean
+from study.spec.folds import Folded, picture_mean
 from study.stats.interval import signed_sum, t_interval
 from study.stats.least_squares import Fit
 
@@ -155,3 +155,14 @@ def test_effects_and_their_plot_have_the_interval_over_test_pictures(cells):
     forest = effect_exhibits(found, "accuracy", "")[0]
     assert forest.frame["low"].drop_nulls()[0] == pytest.approx(both.low)
     assert "seeds and test pictures" in str(forest.spec["title"])
+
+
+def test_models_without_seeds_keep_their_interval_over_stimuli():
+    def bias(cell, seed):
+        return Folded(cell["a"] / 2, cell["a"] * np.linspace(0.4, 0.6, 1001), True, "stimuli")
+
+    found = effects(two_level("abcd"), bias, seeds=1)
+    row, forest = by_term(found)["a"], effect_exhibits(found, "bias", "")[0]
+    assert (row["low"], row["high"]) == pytest.approx((0.405, 0.595))
+    assert (row["over"], row["p"]) == ("resampled stimuli", None)
+    assert "over resampled stimuli" in str(forest.spec["title"])
