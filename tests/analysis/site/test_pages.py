@@ -67,9 +67,10 @@ def test_the_overview_names_the_paper_and_says_what_each_claim_found(overview):
     for text in (
         "Accuracy at depth=1 start=cold: 67.0% at width=4, against 20.5% at width=1.",
         "Difference, first less second",
-        "46.5 points (95% interval 42.8 to 50.2)",
+        "46.5 points (95% interval 42.8 to 50.2, over seeds)",
         "40.0 points (from 90.0%, 50.0%)",
         "45.0, 46.5, 48.0",
+        "Seeds that agree\n3 of 3",
     ):
         assert text in wider
     # It does not ask for per cent, but W1 does, of the same metric.

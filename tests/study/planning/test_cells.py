@@ -36,7 +36,7 @@ class Config:
     data: Set
 
 def train(config, trial):
-    trial.report(1, {"x": len(config.data.name)})
+    trial.report(1, {"x": len(config.data.name) + trial.seed / 100})
 
 def claims(levels, scale):
     return [Claim(levels["data"].name, "", [Score("x", levels) > 0])]

@@ -35,7 +35,8 @@ space = Space(train, Config(), cells, seeds=2, evaluations={"doubled": doubled})
 # It shares base's stage, and its claim compares with base.
 READER = """
 from base import *
-claim = Claim("C", "More", [Score("total") > Score("total", {"start": "warm"}, study="base")])
+theirs = Score("total", {"start": "warm", "gain": 1}, study="base")
+claim = Claim("C", "More", [Score("total") > theirs])
 space = Space(train, Config(start=warm), grid(gain=[5]), seeds=2, claims=[claim])
 """
 

@@ -75,7 +75,7 @@ def test_an_export_names_none_of_the_owners_folders_and_keeps_its_cells_apart(la
             print(HERE)
             if "absent" in config.model:
                 open(config.model.partition("@")[2])
-            trial.report(1, {"/val/length": len(config.model)})
+            trial.report(1, {"/val/length": len(config.model) + trial.seed})
 
         models = [f"net@{HERE}/{own}/w.pt" for own in ("one", "my others", "absent")]
         rule = Selection(maximize="/val/length")
