@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ import polars as pl
 
 from study.spec.errors import Mistake
 from study.stats.interval import Interval
-from study.stats.rounding import number, with_interval  # noqa: F401
+from study.stats.rounding import number
 
 INTERVAL_PART = re.compile(r"(?:ci_)?(estimate|low|high)(?: \(points\))?")
 ILLEGIBLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -125,14 +125,3 @@ def drawable(value: Any) -> Any:
 def file_name(prefix: str, place: int, text: str) -> str:
     """The place keeps apart two texts that differ only in what a file name cannot hold."""
     return f"{prefix}{place}-{re.sub(r'[^A-Za-z0-9_]+', '-', text)[:60]}".rstrip("-")
-
-
-def evidence(seed_counts: Iterable[int]) -> str:
-    counts = [count for count in seed_counts if count]
-    if not counts:
-        return "No trial has finished yet."
-    fewest, most = min(counts), max(counts)
-    if most == 1:
-        return "One seed (n = 1), so there are no intervals."
-    seeds = f"{most}" if fewest == most else f"{fewest} to {most}"
-    return f"Means over n = {seeds} seeds, with 95% t intervals."

@@ -8,13 +8,14 @@ from pathlib import Path
 import vl_convert
 from PIL import Image
 
-from analysis.exhibits import Exhibit, Plot, Table, number, with_interval
+from analysis.exhibits import Exhibit, Plot, Table
 from analysis.folder import Folder, ReportedVerdict
 from analysis.papers import bundled_papers
 from analysis.scoreboard import tally
 from analysis.sections import chosen_exhibits
 from analysis.writing.files import PNG_SCALE
 from analysis.writing.tables import as_markdown
+from study.stats.rounding import number, with_interval
 
 RESULTS = Path(__file__).parent / "results"
 MEASURED = {

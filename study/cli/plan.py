@@ -23,7 +23,7 @@ SCORED_SHOWN = 8
 
 def show_plan(plan: Plan, jobs: list[Job]) -> None:
     manifest = plan.manifest
-    item("Study", f"{manifest.study}, at {manifest.scale} scale")
+    item("Study", manifest.title)
     item(
         "Data",
         *(f"{ready.name or data.name}: {ready.summary}" for data, ready in plan.data.items()),

@@ -131,7 +131,7 @@ def test_edits_during_the_run_change_nothing(seen):
 
 
 def test_the_output_is_plan_progress_table_and_next_command(seen):
-    marks = ["demo scale", "width: 8, 16", "0 done, 12 to run", "http://127.0.0.1:", "auth_token"]
+    marks = ["width: 8, 16", "0 done, 12 to run", "http://127.0.0.1:", "auth_token"]
     marks += ["analysis.report a --watch", "12/12 trials", "25 ± 2.48", "analysis.report a\n"]
     places = [seen.printed.index(mark) for mark in marks]
     assert places == sorted(places)
