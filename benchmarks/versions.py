@@ -3,15 +3,19 @@
 python -m benchmarks.versions [relaunch] [folder] [observing]
 """
 
+import itertools
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 from benchmarks.spread import spread
 from benchmarks.timing import SPACES, timed
 
-ROUNDS, PAIRS = 5, 9
+ROUNDS = 5
 FILES, PICTURES = 100_000, 2000
 
 
@@ -40,64 +44,55 @@ def data_folder(folder: Path) -> None:
 
 
 def observing(folder: Path) -> None:
-    """A hook cannot be removed, so each training has a process of its own."""
+    """The time in the observer itself. Two whole trainings differ by more from run to run."""
     import numpy as np
+    import torch
     from PIL import Image
+
+    from benchmarks.spaces.reading import Config, train
+    from study import Space, Trial, grid
+    from study.planning.planner import make_plans
+    from study.planning.request import Request
+    from study.planning.versions.observation import Observation
+    from study.planning.versions.observer import sitecustomize as hook
 
     (pictures := folder / "pictures").mkdir()
     for number, pixels in enumerate(
         np.random.default_rng(0).integers(256, size=(PICTURES, 32, 32, 3))
     ):
         Image.fromarray(pixels.astype("uint8")).save(pictures / f"{number}.png")
-    seconds: dict[str, list[float]] = {"plain": [], "observed": []}
-    for pair in range(PAIRS):
-        for side in sorted(seconds, reverse=pair % 2 == 1):
-            run = timed(
-                "-m",
-                "benchmarks.versions",
-                "--train",
-                side,
-                pictures,
-                XDG_CACHE_HOME=str(folder / "cache"),
-            )
-            seconds[side].append(float(run.printed))
-    plain, observed = seconds.values()
-    print(f"Training on files: plain {spread(plain, 2)} s, observed {spread(observed, 2)} s")
-    print(f"  observed / plain: {spread(np.divide(observed, plain).tolist(), 3)}")
-
-
-def train_once(side: str, pictures: str) -> None:
-    import torch
-
-    from benchmarks.spaces.reading import Config, train
-    from study import Space, Trial, grid
-
     torch.set_num_threads(1)
-    train(Config(Path(pictures), epochs=1), Trial())  # Imports what torch loads late.
-    config = Config(Path(pictures))
-    if side == "plain":
-        began = time.perf_counter()
-        train(config, Trial())
-    else:
-        from study.planning.planner import make_plans
-        from study.planning.request import Request
-        from study.planning.versions.observation import Observation
+    train(Config(pictures, epochs=1), Trial())  # Imports what torch loads late.
+    request = Request(name="reading", results=str(folder / "results"))
+    (plan,) = make_plans([Space(train, Config(pictures), grid())], request)
+    (call,) = plan.calls.values()
+    # Every event calls the hook, also those that it has no use for.
+    each_event = timeit.timeit(lambda: sys.audit("other"), number=10**5) / 10**5
+    events, hearing, hear, shares = itertools.count(), [], hook.Observer.hear, []
+    sys.addaudithook(lambda *_: next(events))
 
-        (plan,) = make_plans(
-            [Space(train, config, grid())], Request(name="reading", results=pictures + "-results")
-        )
-        (call,) = plan.calls.values()
+    def timed_hear(*arguments: Any) -> None:
         began = time.perf_counter()
-        observation = Observation(plan.loaded.snapshot, plan.project, call.planned, "")
-        with observation.watching():
-            train(config, Trial())
-        assert any(key.endswith("pictures") for key in observation.finish())
-    print(time.perf_counter() - began)
+        hear(*arguments)
+        hearing.append(time.perf_counter() - began)
+
+    with patch.object(hook.Observer, "hear", timed_hear):
+        for _ in range(ROUNDS):
+            hearing.clear()
+            first, began = next(events), time.perf_counter()
+            observation = Observation(plan.loaded.snapshot, plan.project, call.planned, "")
+            with observation.watching():
+                training = timeit.timeit(
+                    lambda: train(Config(pictures), Trial()), "gc.enable()", number=1
+                )
+            assert any(key.endswith("pictures") for key in observation.finish())
+            around = time.perf_counter() - began - training
+            within = sum(hearing) + each_event * (next(events) - first)
+            shares.append(100 * (around + within) / (training - within))
+    print(f"Observing adds {spread(shares)}% to a training of {training:.1f} s")
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--train"]:
-        sys.exit(train_once(*sys.argv[2:]))
     parts = {"relaunch": relaunch, "folder": data_folder, "observing": observing}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:

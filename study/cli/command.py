@@ -1,5 +1,6 @@
 """What all commands share: their options, and how a mistake or a signal ends them."""
 
+import gc
 import shlex
 import sys
 from collections.abc import Callable
@@ -20,6 +21,8 @@ Scale = Annotated[str | None, typer.Option(metavar="S", help="Default: every sca
 def run_command(function: Callable[..., None], name: str, when_stopped: str = "Stopped.") -> None:
     # A name that the terminal cannot encode is no reason to end a launch.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # A large study's records are long-lived, and looking for cycles among them takes a second.
+    gc.set_threshold(20_000)
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.command()(function)
     try:

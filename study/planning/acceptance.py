@@ -40,12 +40,14 @@ class Acceptance:
         }
         self._accepted: dict[str, Inputs] = {}
         self._fresh: set[str] = set()
+        self._counting: set[tuple[str, str]] = set()
         self._kept: set[str] = set()
         self._today: dict[tuple[str, frozenset[str]], Inputs | None] = {}
 
     def seen_through(self, catalog: Catalog) -> Catalog:
         self._catalog = catalog.accepting(self._accepts)
         self._today.clear()
+        self._counting.clear()
         return self._catalog
 
     def hear(self, record: Record) -> list[str]:
@@ -93,6 +95,11 @@ class Acceptance:
         )
 
     def _accepts(self, record: Record) -> bool:
+        if (record.key, record.attempt) not in self._counting and self._judge(record):
+            self._counting.add((record.key, record.attempt))
+        return (record.key, record.attempt) in self._counting
+
+    def _judge(self, record: Record) -> bool:
         if record.name in self.replaced or record.key not in self._calls:
             return False
         if (asked := (record.basis, self._calls[record.key].planned.required)) not in self._today:

@@ -21,6 +21,7 @@ class Ownership:
     ) -> None:
         self._owners, self._files, self._snapshot = owners, owners.files, snapshot
         self._study, self._last = study, last
+        self._places: dict[frozenset[str], str] = {}
 
     def extension(self, question: str, asked: list[Any], code: str, plain: list[str]) -> str:
         """What to extend the `plain` ids with: nothing, unless they answer another question."""
@@ -35,7 +36,12 @@ class Ownership:
 
     def _place(self, asked: list[Any]) -> str:
         """A hash of the user's paths, seen from the results, so that the two may move together."""
-        modules = {definition.__module__ for definition in definitions_in(asked)}
+        modules = frozenset(definition.__module__ for definition in definitions_in(asked))
+        if modules not in self._places:
+            self._places[modules] = self._place_of(modules)
+        return self._places[modules]
+
+    def _place_of(self, modules: frozenset[str]) -> str:
         paths = [self._snapshot.paths[name] for name in modules & {*self._snapshot.user_modules}]
         if MAIN in modules:
             # A notebook has no file, so only its study or its code makes it the same.

@@ -19,7 +19,7 @@ from study.store.listing import write_manifest
 from study.store.manifest import Manifest
 from study.store.owners import Owners
 from study.store.states import States
-from study.store.tasks import Graph, Task, graph_of
+from study.store.tasks import Graph, graph_of
 
 
 class Plan:
@@ -66,7 +66,8 @@ class Plan:
         self.manifest = with_history(self.manifest, self.last, self.states.catalog, missing)
         kept = ("first_seeds", "search_changed", "late_claims")
         self._head = replace(self._head, **{name: getattr(self.manifest, name) for name in kept})
-        self._list_versions()
+        if self.request.dry_run or self.request.replay:  # A launch does so as it stores the plan.
+            self._list_versions()
 
     @property
     def is_in_doubt(self) -> bool:
@@ -140,12 +141,6 @@ class Plan:
         write_watched(self.files, self.manifest, self.project, watched | self.acceptance.inputs)
 
     @property
-    def _tasks(self) -> list[Task]:
-        """Of all of its cells, picked or not."""
-        graph = graph_of(self.manifest.cells, self.manifest.selection)
-        return [task for tasks in graph.values() for task in tasks]
-
-    @property
     def _is_rerunning(self) -> bool:
         """So that the same command, after an interruption, redoes only the rest."""
         before, catalog = self.outdated.before, self.states.catalog
@@ -189,7 +184,10 @@ class Plan:
         }
         head = replace(self._head, data=fingerprints(self.data), unlike=unlike)
         self.manifest = self.design.described(head)
-        self.graph = graph_of(self.design.wanted, head.selection)
+        self.graph = every = graph_of(self.design.wanted, head.selection)
+        if len(self.design.wanted) < len(self.manifest.cells):
+            every = graph_of(self.manifest.cells, head.selection)
+        self._tasks = [task for tasks in every.values() for task in tasks]
 
 
 def advance_together(plans: list[Plan]) -> dict[Plan, list[str]]:

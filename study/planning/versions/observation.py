@@ -89,7 +89,7 @@ class Observation:
         self._written_in = {folder for path in self._written for folder in _folders_of(path)}
         reads = []
         for read in (read for read in every if read.kind != WRITTEN):
-            if self._code.is_program:
+            if self._code.is_program and read.is_relative:
                 read = read._replace(is_relative=False)  # The launch's folder is nothing to it.
             if read.kind != CODE and self._was_written(read.path):
                 # A temporary folder may hold links to the user's files.
@@ -124,7 +124,7 @@ class Observation:
         inputs = code.inputs | self._of_code(reads)
         for given, digest in self._named.items():
             if code.is_program or not self._is_named_output(project.absolute(given), digest):
-                inputs[project.key(given)] = digest
+                inputs[project.key(given)] = self._folders[project.absolute(given)] = digest
         singles, folders = self._by_folder([read for read in reads if read.kind != CODE])
         for read in singles:
             if read.kind == LISTING and (suffixes := self._suffixes_written(read.path)):

@@ -59,7 +59,8 @@ class Inventory:
         """The keys that no study lists, and the studies that have files but no manifest."""
         studies = self.by_study.items()
         folders = {study for study, paths in studies if f"{study.folder}/{MANIFEST}" not in paths}
-        return self.by_key.keys() - keys_of(every), folders
+        idle = {study for study in folders if not is_held(self.catalog.files, study)}
+        return self.by_key.keys() - keys_of(every), idle
 
     def replaced(self, every: list[Manifest]) -> Sizes:
         """The files of results that no study counts any more, though it lists their tasks."""

@@ -138,7 +138,9 @@ def test_streaming_gives_the_batches_and_the_training_that_memory_does(root, mon
         assert isinstance(images, StreamedSet) == (limit == 0)
         order = torch.randperm(len(images), generator=torch.Generator().manual_seed(0))
         found.append((list(images.batches(16, order)), trained(config, trial.data).history))
-    torch.testing.assert_close(*found, rtol=0, atol=0)
+    (batches, history), (streamed, streamed_history) = found
+    torch.testing.assert_close(batches, streamed, rtol=0, atol=0)
+    assert history == streamed_history
 
 
 @dataclass(frozen=True)

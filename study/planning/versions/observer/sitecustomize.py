@@ -6,6 +6,7 @@ runs it at start-up. That may be an older Python, with none of our packages.
 
 from __future__ import annotations
 
+import functools
 import glob
 import hashlib
 import json
@@ -72,10 +73,16 @@ class Observer:
         self._system = tuple(start for start in system if not home.startswith(start))
         self._seen: set[tuple[str, str]] = set()
         self._earlier = {thread.ident for thread in threading.enumerate()} - {threading.get_ident()}
+        self._opened: set[object] = set()
         self._busy = threading.local()
+        self._is_users_code = functools.lru_cache(None)(self.is_users)
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if getattr(self._busy, "now", False):
+        # A training opens the same files in every epoch.
+        opening = str(arguments) if event == "open" else None
+        if event == "os.chdir":
+            self._opened.clear()
+        if opening in self._opened or getattr(self._busy, "now", False):
             return
         self._busy.now, refused = True, None
         try:
@@ -87,7 +94,10 @@ class Observer:
                     ):
                         refused = path
                     elif kind != REMOVED:
+                        noted = len(self.reads)
                         self._note(kind, path, event)
+                        if opening and len(self.reads) > noted:
+                            self._opened.add(opening)
         finally:
             self._busy.now = False
         if refused:
@@ -131,7 +141,7 @@ class Observer:
         if (caller := self._caller(kind, event.startswith("os."))) is None:
             return None
         self._seen.add((kind, path))
-        is_relative = not Path(given).is_absolute()
+        is_relative = not given.startswith("/")
         if path.startswith(self._left_out):
             # A link in a script's folder leads to the user's file. Copied code is told by its text.
             path, is_relative = os.path.realpath(path), False
@@ -141,7 +151,7 @@ class Observer:
             names = listing(path, self._left_out)
             return self.add(Read(kind, path, is_relative, None, names, *caller))
         stamp, content = stamp_of(path), None
-        if stamp and not Path(path).is_file():
+        if stamp and not os.path.isfile(path):  # noqa: PTH113
             return None
         is_main = path == os.path.abspath(sys.argv[0])  # noqa: PTH100
         is_writable = kind == WRITABLE
@@ -160,7 +170,9 @@ class Observer:
             file, function = frame.f_code.co_filename, frame.f_code.co_name
             if by_os and not sites and (function == "_select_from" or file.endswith("/glob.py")):
                 return None  # The pattern had an event of its own.
-            is_library = file.startswith(("<frozen", "<string", *OURS)) or not self.is_users(file)
+            is_library = file.startswith(("<frozen", "<string", *OURS)) or not self._is_users_code(
+                file
+            )
             if not is_library:
                 sites.append((file, frame.f_lineno))
                 if function == "<module>":
@@ -213,6 +225,7 @@ EVENTS: dict[str, Any] = {
     FROZEN: lambda path: (CODE, path),
     "import": lambda _, file, *__: file and (CODE, file),  # Only a compiled module has one.
     "os.rename": lambda _, target, *__: (WRITTEN, target),
+    "os.chdir": lambda _: None,
     "os.remove": lambda path, _: (REMOVED, path),
     "os.mkdir": lambda path, *_: not Path(path).exists() and (WRITTEN, path),
     "os.listdir": lambda path: _within(path, "*"),

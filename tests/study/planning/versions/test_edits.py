@@ -117,6 +117,13 @@ def test_a_default_counts_where_the_trial_makes_a_config_itself(lab):
     assert scores(lab) == [124, 148]
 
 
+def test_a_dry_run_returns_todays_numbers_and_changes_nothing(done):
+    done.edit("nets.py", "return 10", "return 11")
+    before = contents(done.results)
+    table = study.run(done.folder / "a.py", results=done.results, dry_run=True)
+    assert (set(table["kind"]), contents(done.results)) == ({"small"}, before)
+
+
 def test_an_edited_evaluation_only_scores_again(done):
     done.edit("nets.py", "+ 0.5", "+ 0.25")
     assert "Redoing    the scoring of 6 trials" in done.run("a.py")

@@ -162,7 +162,8 @@ def test_workers_are_reused_have_the_users_home_and_are_gone_after(seen):
 def test_a_running_trial_shows_in_the_table_the_status_and_the_dashboard(seen):
     assert set(seen.live["epoch"]) == {1}
     assert not seen.live["selected"].any()
-    assert "width=8 batch_norm=True seed=0" in seen.status
+    # Either worker may be the first to start.
+    assert "Running    width=" in seen.status and "Stranded" not in seen.status
     assert "0 done" in seen.status and "0 running" not in seen.status
     assert all(name.startswith("a: width=") for name in seen.tasks)
 
