@@ -14,9 +14,11 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import ArrayLike
 
+from study import Mistake
 from study.spec.wording import printable, some
 
 NAMED = 10
+ARRAYS = ("images", "labels")
 
 
 class Images(Protocol):
@@ -31,6 +33,13 @@ class Images(Protocol):
 class Split(NamedTuple):
     images: Images
     labels: np.ndarray
+    attributes: Mapping[str, np.ndarray] = {}
+    """By name, a text or a whole number for each picture."""
+
+
+def pixels_part(fingerprint: str) -> str:
+    """The part that seeds the draws. What follows a dash stands for the attributes."""
+    return fingerprint.partition("-")[0]
 
 
 def stacked(images: ArrayLike, labels: ArrayLike) -> Split:
@@ -52,12 +61,25 @@ class Decoded:
     @property
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
-        for name, (images, labels) in sorted(self.splits.items()):
+        for name, (images, labels, _) in sorted(self.splits.items()):
             digest.update(f"{name} {images.shape}".encode())
             digest.update(np.ascontiguousarray(images).data)
             digest.update(labels.astype("<i8").tobytes())
         digest.update(printable("\0".join(self.classes)).encode())
-        return digest.hexdigest()[:16]
+        if not any(split.attributes for split in self.splits.values()):
+            return digest.hexdigest()[:16]
+        of_attributes = hashlib.sha256(self.attributes_json.encode())
+        return f"{digest.hexdigest()[:16]}-{of_attributes.hexdigest()[:16]}"
+
+    @property
+    def attributes_json(self) -> str:
+        columns: dict[str, dict[str, list[str | int]]] = {name: {} for name in self.splits}
+        for name, split in self.splits.items():
+            for attribute, values in split.attributes.items():
+                if np.shape(values) != split.labels.shape:
+                    raise Mistake(f"{attribute!r} needs one value for each {name} picture.")
+                columns[name][attribute] = np.asarray(values).tolist()
+        return json.dumps(columns, sort_keys=True)
 
     def summary(self, stamp: str) -> str:
         *others, last = (f"{len(split.labels):,} {name}" for name, split in self.splits.items())
@@ -84,18 +106,22 @@ def decoded_once(stamp: str, decode: Callable[[], Decoded], anew: bool) -> tuple
             if not anew and kept.fingerprint == known["fingerprint"]:
                 return known["fingerprint"], kept
         decoded = decode()
-        folder = note.parent / decoded.fingerprint
+        fingerprint = decoded.fingerprint
+        folder = note.parent / pixels_part(fingerprint)
         folder.mkdir(exist_ok=True)
         for name, split in decoded.splits.items():
-            for part, array in split._asdict().items():
+            for part in ARRAYS:
                 with _replacing(folder / f"{name}.{part}.npy") as partial:
-                    np.save(partial, array)
+                    np.save(partial, getattr(split, part))
         with _replacing(folder / "splits.json") as partial:
             partial.write_text(json.dumps(list(decoded.splits)))
+        if fingerprint != folder.name:
+            with _replacing(folder / f"{fingerprint}.json") as partial:
+                partial.write_text(decoded.attributes_json)
         facts = {name: getattr(decoded, name) for name in ("skipped", "classes", "notes", "names")}
-        note.write_text(json.dumps({"fingerprint": folder.name, **facts}, indent=1))
+        note.write_text(json.dumps({"fingerprint": fingerprint, **facts}, indent=1))
         mapped.cache_clear()
-        return folder.name, decoded
+        return fingerprint, decoded
 
 
 def note_of(stamp: str) -> Path:
@@ -106,12 +132,15 @@ def note_of(stamp: str) -> Path:
 
 
 @functools.cache
-def mapped(digest: str) -> dict[str, Split]:
-    folder = cache_folder() / "decoded" / digest
-    return {
-        name: Split(*(np.load(folder / f"{name}.{part}.npy", "r") for part in Split._fields))
-        for name in json.loads((folder / "splits.json").read_text())
-    }
+def mapped(fingerprint: str) -> dict[str, Split]:
+    folder = cache_folder() / "decoded" / pixels_part(fingerprint)
+    listed = "{}" if fingerprint == folder.name else (folder / f"{fingerprint}.json").read_text()
+    columns, splits = json.loads(listed), {}
+    for name in json.loads((folder / "splits.json").read_text()):
+        images, labels = (np.load(folder / f"{name}.{part}.npy", "r") for part in ARRAYS)
+        attributes = {key: np.array(values) for key, values in columns.get(name, {}).items()}
+        splits[name] = Split(images, labels, attributes)
+    return splits
 
 
 def cache_folder() -> Path:

@@ -47,7 +47,7 @@ class Corruptions(Data):
         if released is None or ready is None:
             corrupted = replace(part, operations=(corruption, *part.operations))
             return load_images([corrupted], "test", trial)
-        images, labels = released.open({released: ready})[str(corruption)]
+        images, labels, _ = released.open({released: ready})[str(corruption)]
         rows, key = _rows_taken(part, labels, trial.data), f"{ready.fingerprint} {corruption}"
         labels = part.relabel(labels[rows], trial.data)
         piece = Piece(images, key, rows, labels, tuple(part.operations), trial.code)

@@ -114,7 +114,7 @@ def _opened(source: FolderSource, found: Found) -> dict[str, Split]:
 
 def _layout(decoded: Decoded) -> str:
     digest = hashlib.sha256()
-    for name, (images, labels) in decoded.splits.items():
+    for name, (images, labels, _) in decoded.splits.items():
         assert isinstance(images, PictureFiles)
         digest.update(b"\0".join([name.encode(), *map(bytes, images.paths), labels.tobytes()]))
     return digest.hexdigest()[:16]

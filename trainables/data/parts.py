@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
@@ -12,10 +12,12 @@ import numpy as np
 from study import Mistake, Prepared, PreparedData, added
 from study.spec.errors import require, require_hashable, unknown
 from study.store.text import tidy
+from trainables.data.cache import pixels_part
 from trainables.data.source import Source
 from trainables.operations.base import Negative, Operation
 
 Side = Literal["train", "validation", "all", "test"]
+Values = str | int | Sequence[str | int]
 VALIDATION_EVERY = 5
 
 
@@ -42,8 +44,17 @@ class Part:
     """Like `count`, but a smaller source gives all that it has."""
     share: float = added(1.0, was=1.0)
     """Of the images that it would otherwise take, the first of this share."""
+    where: Mapping[str, Values] | tuple[tuple[str, Values], ...] = added((), was=())
+    """By attribute, the value or the values that its images have. Values compare as text."""
+    held_out: bool = added(False, was=False)
+    """It trains on four fifths of the validation images, and validates on the rest of them."""
 
     def __post_init__(self) -> None:
+        pairs = isinstance(self.where, tuple) and all(type(pair) is tuple for pair in self.where)
+        fits = pairs or isinstance(self.where, Mapping)
+        require(fits, "where", 'a mapping, as in {"place": "water"}', self.where)
+        wanted = ((name, _texts(values)) for name, values in dict(self.where).items())
+        object.__setattr__(self, "where", tuple(sorted(wanted)))
         for name in ("classes", "operations"):
             if isinstance(getattr(self, name), list | range):
                 object.__setattr__(self, name, tuple(getattr(self, name)))
@@ -84,6 +95,8 @@ class Part:
     def split(self, side: Side, data: PreparedData) -> str:
         """The source's split that holds this side."""
         splits = self.source.open(data)
+        if self.held_out and side != "test":
+            side = "validation"
         if side == "test" and "test" not in splits:
             name = self.source.name
             raise Mistake(f"{name} has no test images. Probe its 'train' or 'validation' side.")
@@ -98,15 +111,15 @@ class Part:
     def draw(self, side: Side, seed: int, data: PreparedData) -> np.ndarray:
         """Indices into the split that holds this side."""
         self._check_numbers()
+        if self.held_out and side != "test":
+            rows = replace(self, held_out=False).draw("validation", seed, data)
+            return rows[_on_side(np.arange(len(rows)), side)]
         split, splits = self.split(side, data), self.source.open(data)
         if split == "validation":
             return self._draw_from_validation(seed, data)
         order = self._order(split, seed, data)
-        places = self.take(splits[split].labels[order], split, data)
-        if side in ("train", "validation") and "validation" not in splits:
-            held_out = places % VALIDATION_EVERY == VALIDATION_EVERY - 1
-            places = places[held_out == (side == "validation")]
-        return order[places]
+        places = self.take(self._labels_where(split, data)[order], split, data)
+        return order[places if "validation" in splits else places[_on_side(places, side)]]
 
     def take(self, labels: np.ndarray, split: str, data: PreparedData) -> np.ndarray:
         """The places that it takes among images with these labels, in this order."""
@@ -118,6 +131,7 @@ class Part:
         places = np.flatnonzero(np.isin(labels[: self.among], self.class_numbers(data)))
         if self.count is not None and self.count > len(places):
             which = "" if self.classes is None else f" in classes {self.classes}"
+            which += f" where {self.condition}" if self.where else ""
             raise Mistake(
                 f"{self.count:,} images of {name} are asked for, and its {split} split "
                 f"has {len(places):,}{which}."
@@ -137,20 +151,43 @@ class Part:
         """How many images the first seed draws."""
         return self.class_sizes(side, data).total()
 
+    @property
+    def condition(self) -> str:
+        """`where`, in words."""
+        return " and ".join(f"{k} is {' or '.join(_texts(v))}" for k, v in dict(self.where).items())
+
+    def _labels_where(self, split: str, data: PreparedData) -> np.ndarray:
+        """The split's labels, with -1 for the images that `where` leaves out."""
+        splits = self.source.open(data)
+        labels = splits[split].labels
+        for name, values in dict(self.where).items():
+            if name not in splits[split].attributes:
+                raise unknown(f"attribute of {self.source.name}", name, splits[split].attributes)
+            columns = (each.attributes[name] for each in splits.values() if name in each.attributes)
+            known = {str(value) for column in columns for value in np.unique(column)}
+            if absent := [value for value in _texts(values) if value not in known]:
+                raise unknown(f"{name} of {self.source.name}", absent[0], sorted(known))
+            labels = np.where(
+                np.isin(splits[split].attributes[name].astype(str), values), labels, -1
+            )
+        return labels
+
     def _order(self, split: str, seed: int, data: PreparedData) -> np.ndarray:
         # Only training images are drawn by the seed, so that seeds differ in their training alone.
-        fingerprint = int(data[self.source].fingerprint, 16)
+        fingerprint = int(pixels_part(data[self.source].fingerprint), 16)
         entropy = [fingerprint, seed + 1] if split == "train" else [fingerprint]
         count = len(self.source.open(data)[split].labels)
         return np.random.default_rng(entropy).permutation(count)
 
     def _draw_from_validation(self, seed: int, data: PreparedData) -> np.ndarray:
         """The share of it that the part has of training, so that it holds the same mix."""
-        splits, classes = self.source.open(data), self.class_numbers(data)
-        available = np.isin(splits["train"].labels, classes).sum()
+        classes = self.class_numbers(data)
+        available = np.isin(self._labels_where("train", data), classes).sum()
         share = len(self.draw("train", seed, data)) / max(available, 1)
+        if self.where and not available:  # A group that only the validation split has.
+            share = 1
         order = self._order("validation", seed, data)
-        rows = order[np.isin(splits["validation"].labels[order], classes)]
+        rows = order[np.isin(self._labels_where("validation", data)[order], classes)]
         return rows[: math.ceil(share * len(rows))]
 
     def _check_numbers(self) -> None:
@@ -169,6 +206,16 @@ class View:
 
     def negated(self) -> "View":
         return replace(self, part=self.part.negated())
+
+
+def _on_side(places: np.ndarray, side: Side) -> np.ndarray:
+    validates = places % VALIDATION_EVERY == VALIDATION_EVERY - 1
+    return {"train": ~validates, "validation": validates}.get(side, np.ones_like(validates))
+
+
+def _texts(values: Values) -> tuple[str, ...]:
+    several = isinstance(values, tuple | list | set | frozenset | range)
+    return tuple(sorted({tidy(str(value)) for value in (values if several else [values])}))  # type: ignore[union-attr]
 
 
 @functools.cache

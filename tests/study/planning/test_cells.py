@@ -162,7 +162,7 @@ def test_cifar10_jpeg_is_read_as_people_keep_it(tmp_path):
     (folder / "cut.jpeg").write_bytes(b"\xff\xd8")
     decoded = source.decode(tmp_path)
     assert (source.missing(tmp_path), len(decoded.skipped)) == (None, 1)
-    images, labels = decoded.splits["test"]
+    images, labels, _ = decoded.splits["test"]
     assert labels.tolist() == list(range(10))
     expected = np.array([[20 * label, 0, 255] for label in labels])
     assert images.mean((2, 3)) == pytest.approx(expected, abs=3)

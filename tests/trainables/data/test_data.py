@@ -136,7 +136,7 @@ def test_cifar_downloads_and_keeps_its_channels(site, tmp_path, monkeypatch):
     monkeypatch.setattr(official, "train_list", [["data_batch_1", md5(folder / "data_batch_1")]])
     monkeypatch.setattr(official, "test_list", [["test_batch", md5(folder / "test_batch")]])
     monkeypatch.setitem(official.meta, "md5", md5(folder / "batches.meta"))
-    images, labels = opened(CIFAR10(), tmp_path)["train"]
+    images, labels, _ = opened(CIFAR10(), tmp_path)["train"]
     assert (images.shape, images[0, :, 5, 5].tolist(), labels[0]) == (
         (1, 3, 32, 32),
         [10, 20, 30],
