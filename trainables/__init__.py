@@ -18,6 +18,7 @@ from trainables.data.user.sources import OwnDataset, OwnImages
 from trainables.digits import DIGIT_MODELS, DIGIT_SEEDS, DIGIT_SELECTION, DIGITS
 from trainables.loop import train
 from trainables.methods.base import Method
+from trainables.methods.group_dro import GroupDRO
 from trainables.methods.mixing import CutMix, Mixup
 from trainables.methods.patches import Cutout, PatchGaussian
 from trainables.methods.policies import APR, AugMix, AutoAugment
@@ -90,6 +91,7 @@ __all__ = [
     "Flip",
     "FontLetters",
     "GroupAccuracy",
+    "GroupDRO",
     "ImageNet64",
     "MeanAccuracy",
     "Method",

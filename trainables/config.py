@@ -11,6 +11,7 @@ from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Scored, Sta
 from study.spec.errors import require
 from trainables import generators
 from trainables.augmentations import check_augmentations
+from trainables.data.groups import attributes_of, groups_of
 from trainables.data.loading import is_streamed
 from trainables.data.parts import Part, Side
 from trainables.data.user.label_clashes import check_labels
@@ -51,6 +52,8 @@ class Training(Recipe, Plannable):
             raise Mistake(
                 "The training set is too small: a fifth of it must be left to validate on."
             )
+        if named := [*self.balance, *self.method.grouped_by]:
+            groups_of(attributes_of(self.data, "train", 0, data), named)
         for probe in self.follow.values():
             probe.check(data)
         self.check_scored_on([probe.view.part for probe in self.follow.values()], data)

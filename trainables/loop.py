@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 from study import Trial
 from trainables.allocator import keep_freed_memory
 from trainables.config import Training
+from trainables.data.groups import balanced_draw, groups_of
 from trainables.data.loading import Batches, load_images
 from trainables.data.resident import ImageSet
 from trainables.feed import epoch_batches
@@ -23,13 +25,18 @@ def train(config: Training, trial: Trial) -> None:
     """The bundled training loop, as a trainable. Its config is a `Training`."""
     keep_freed_memory()
     training = load_images(config.data, "train", trial, config.method.cues)
+    balanced, grouped = (
+        groups_of(training.attributes, by)[1] if by else None
+        for by in (config.balance, config.method.grouped_by)
+    )
     if config.works_on_host and isinstance(training, ImageSet):
         training = ImageSet(training.images.cpu(), training.labels.cpu())
     validation = load_images(config.data, "validation", trial)
     for seed_generator in (torch.manual_seed, np.random.seed, random.seed):
         seed_generator(trial.seed)
     shape, outputs = config.shape(trial.data), config.outputs(trial.data)
-    step = Stepper(config.network(trial), config, outputs, trial.device)
+    group_count = 1 if grouped is None else grouped.max() + 1
+    step = Stepper(config.network(trial), config, outputs, trial.device, group_count)
     follower = Follower(config.follow, Scorer(step.result, trial))
 
     finished = 0
@@ -40,8 +47,8 @@ def train(config: Training, trial: Trial) -> None:
 
     try:
         for epoch in range(finished + 1, config.epochs + 1):
-            order = epoch_order(len(training), config.batch_size, trial.seed, epoch)
-            train_epoch(step, training, order, config, epoch, trial.seed)
+            order = epoch_order(len(training), config.batch_size, trial.seed, epoch, balanced)
+            train_epoch(step, training, order, config, epoch, trial.seed, grouped)
             loss, correct = step.take_sums()
             metrics = {
                 "loss": loss / len(order),
@@ -57,19 +64,32 @@ def train(config: Training, trial: Trial) -> None:
 
 
 def train_epoch(
-    step: Stepper, images: Batches, order: Tensor, config: Training, epoch: int, seed: int = 0
+    step: Stepper,
+    images: Batches,
+    order: Tensor,
+    config: Training,
+    epoch: int,
+    seed: int = 0,
+    groups: np.ndarray | None = None,
 ) -> None:
     """Nothing in here reads a value from the device."""
     step.begin_epoch()
     steps = math.ceil(len(order) / config.batch_size)
     batches = epoch_batches(images, order, config, step.device, (seed, epoch))
-    for index, (pixels, labels, versions) in enumerate(batches, (epoch - 1) * steps):
-        step(pixels, labels, learning_rate(config, index / (config.epochs * steps)), versions)
+    by_batch: Sequence[Tensor | None] = [None] * steps
+    if groups is not None:
+        by_batch = torch.from_numpy(groups)[order].to(step.device).split(config.batch_size)
+    for index, (pixels, labels, versions) in enumerate(batches):
+        rate = learning_rate(config, ((epoch - 1) * steps + index) / (config.epochs * steps))
+        step(pixels, labels, rate, versions, by_batch[index])
 
 
-def epoch_order(count: int, batch_size: int, seed: int, epoch: int) -> Tensor:
+def epoch_order(
+    count: int, batch_size: int, seed: int, epoch: int, groups: np.ndarray | None = None
+) -> Tensor:
     """Drawn afresh from seed and epoch, so that a resumed trial has no state to put back."""
-    order = np.random.default_rng([seed, epoch]).permutation(count)
+    generator = np.random.default_rng([seed, epoch])
+    order = generator.permutation(count) if groups is None else balanced_draw(groups, generator)
     # Batch normalisation cannot train on a last batch of one.
     return torch.from_numpy(order[:-1] if count % batch_size == 1 else order)
 

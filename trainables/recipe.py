@@ -1,6 +1,6 @@
 """What a training is given: its data, its model and its settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,6 +9,7 @@ from torch import nn
 
 from study import PreparedData, Stage, Trial, added
 from trainables.augmentations import Augmentation, as_augmentations
+from trainables.data.groups import attribute_names
 from trainables.data.parts import Part
 from trainables.methods.base import Method
 from trainables.models.base import Model, Shape
@@ -47,9 +48,12 @@ class Recipe:
     frozen: bool = added(False, was=False)
     augment: tuple[Augmentation, ...] = added((), was=())
     tf32: bool = added(True, was=True)
+    balance: Sequence[str] = added((), was=())
+    """Attributes, or "label". Each of their groups is drawn equally often."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "augment", as_augmentations(self.augment))
+        object.__setattr__(self, "balance", attribute_names(self.balance, "balance", least=0))
 
     @property
     def works_on_host(self) -> bool:

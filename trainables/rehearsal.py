@@ -29,7 +29,7 @@ def rehearse(config: Recipe, shape: Shape, outputs: int) -> Rehearsal:
     times = []
     for _ in range(WARM_UP_STEPS + TIMED_STEPS):
         began = time.perf_counter()
-        step(pixels, labels, 0.0)
+        step(pixels, labels, 0.0, groups=torch.zeros_like(labels))
         times.append(time.perf_counter() - began)
     kept = sum(tensor.nbytes for tensor in network.state_dict().values())
     units = batch * config.method.passes

@@ -39,7 +39,7 @@ MODELS = {
 }
 METHODS = [
     *(t.Mixup(1.0), t.CutMix(), t.Cutout(), t.PatchGaussian()),
-    *(t.AutoAugment(), t.AugMix(), t.APR()),
+    *(t.AutoAugment(), t.AugMix(), t.APR(), t.GroupDRO("label")),
 ]
 STARS = {
     "Star": t.Star(),
@@ -59,6 +59,7 @@ RECIPES = {
     "schedule": "constant",
     "drops": (0.25,),
     "weight_decay": 5.0,
+    "balance": ("label",),
 }
 HEADS = replace(PLAIN, model=t.ThreeHeads(t.MLP(1, 64)), learning_rate=0.05)
 CASES = {

@@ -1,7 +1,7 @@
 """A data set as two tensors on the training device."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from torch import Tensor
@@ -14,6 +14,7 @@ class ImageSet:
     labels: Tensor
     rows: np.ndarray | None = None
     """Each picture's place in its source, which every version of the picture shares."""
+    attributes: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from trainables.data.groups import Attributes
 from trainables.data.pieces import Piece
 from trainables.data.resident import as_pixels
 from trainables.operations.base import Operation
@@ -19,8 +20,14 @@ BATCHES_AHEAD = 2
 class StreamedSet:
     """Gives the very batches that an `ImageSet` of the same pieces would."""
 
-    def __init__(self, pieces: Sequence[Piece], cues: Sequence[Operation], device: str) -> None:
-        self._pieces, self._cues = pieces, cues
+    def __init__(
+        self,
+        pieces: Sequence[Piece],
+        cues: Sequence[Operation],
+        device: str,
+        attributes: Attributes | None = None,
+    ) -> None:
+        self._pieces, self._cues, self.attributes = pieces, cues, attributes or {}
         self._starts = np.cumsum([0, *(len(piece.rows) for piece in pieces)])
         self._labels = torch.from_numpy(np.concatenate([piece.labels for piece in pieces]))
         self.labels = self._labels.to(device)

@@ -1,8 +1,9 @@
 """What every method is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,16 @@ from torch.nn import functional
 from study import Mistake
 from trainables.models.base import Model
 from trainables.operations.base import Operation
+
+
+class Grouped(NamedTuple):
+    """The targets that `loss` gets, if the method is `grouped_by` some attributes."""
+
+    targets: Any
+    groups: Tensor
+    """Each picture's group, counted from 0."""
+    state: Tensor
+    """A number for each group, at first 0. Change it in place: checkpoints hold it."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,10 @@ class Method:
     def ahead(self) -> "Policy | None":
         """The part of `augment` that workers can do ahead. It then gets their `versions` too."""
         return None
+
+    @property
+    def grouped_by(self) -> Sequence[str]:
+        return ()
 
     def check(self, model: Model) -> None:
         """Raise `Mistake` if it cannot train this model."""

@@ -46,6 +46,8 @@ class Star(Method):
     def check(self, model: Model) -> None:
         if not isinstance(model, ThreeHeads):
             raise Mistake(f"{type(self).__name__} trains ThreeHeads({model}), not the model alone.")
+        if self.base.grouped_by:
+            raise Mistake(f"The heads of STAR cannot share the group weights of {self.base}.")
 
     def augment(
         self, pixels: Tensor, labels: Tensor, classes: int, *versions: Tensor

@@ -53,8 +53,9 @@ class _WithoutFold(Scorer):
 
     def images(self, view: View) -> Batches:
         whole, kept = self._whole.images(view), self._kept(view)
-        labels = whole.labels[kept]
-        return ImageSet(None, labels, np.asarray(whole.rows)[kept.numpy()])  # type: ignore[arg-type]
+        attributes = {name: values[kept.numpy()] for name, values in whole.attributes.items()}
+        rows = np.asarray(whole.rows)[kept.numpy()]
+        return ImageSet(None, whole.labels[kept], rows, attributes)  # type: ignore[arg-type]
 
     def logits(self, view: View) -> Tensor:
         return self._whole.logits(view)[self._kept(view)]

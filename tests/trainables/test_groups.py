@@ -1,0 +1,122 @@
+"""Balancing, GroupDRO and the groups' accuracies, each against a few plain lines."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+
+from study import Mistake, Trial
+from study.spec import torch_state
+from tests.trainables.data.test_attributes import Birds
+from tests.trainables.small import trained
+from tests.trainables.test_devices import HostTensors
+from trainables import (
+    MLP,
+    Flip,
+    GroupDRO,
+    Mixup,
+    Part,
+    Softmax,
+    Star,
+    ThreeHeads,
+    Training,
+    load_images,
+    train,
+)
+from trainables.data import loading
+from trainables.data.groups import balanced_draw
+from trainables.loop import epoch_order
+from trainables.step import Stepper
+
+BIRDS, BY = Birds(("land", "water", "water", "water", "water")), ("label", "place")
+PLAIN = Training((Part(BIRDS),), Softmax(), 3, 10, 0.01, weight_decay=0, schedule="constant")
+ROBUST = replace(PLAIN, balance=BY, method=GroupDRO(BY, step_size=0.5))
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return {BIRDS: BIRDS.prepare(tmp_path_factory.mktemp("data"))}
+
+
+def test_a_loop_of_ones_own_gets_the_attributes(data):
+    parts = [Part(BIRDS, 30), Part(BIRDS, 20, label_offset=2)]
+    images = load_images(parts, "train", Trial(1, data=data))
+    assert images.attributes["site"].tolist() == (images.rows % 5).tolist()
+    assert images.attributes["label"].tolist() == images.labels.tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_balanced_epoch_draws_groups_and_their_pictures_evenly(seed):
+    random = np.random.default_rng(seed)
+    groups = np.unique(random.geometric(0.5, random.integers(1, 200)), return_inverse=True)[1]
+    order = balanced_draw(groups, random)
+    assert len(order) == len(groups)
+    assert np.ptp(np.bincount(groups[order], minlength=groups.max() + 1)) <= 1
+    times = np.bincount(order, minlength=len(groups))
+    assert all(np.ptp(times[groups == group]) <= 1 for group in set(groups))
+
+
+@pytest.mark.parametrize("balance", [(), BY])
+def test_group_dro_is_the_papers_update(data, balance):
+    config, trial = replace(ROBUST, balance=balance), Trial(data=data)
+    images = load_images(config.data, "train", trial)
+    groups = 2 * images.labels + torch.from_numpy(images.attributes["place"] == "water")
+    torch.manual_seed(0)
+    network, weights, expected = config.network(trial), torch.ones(4) / 4, []
+    optimiser = torch.optim.SGD(network.parameters(), 0.01, momentum=0.9)
+    for epoch in (1, 2, 3):
+        total, order = 0, epoch_order(96, 10, 0, epoch, groups.numpy() if balance else None)
+        for rows, (pixels, labels) in zip(order.split(10), images.batches(10, order), strict=True):
+            each = functional.cross_entropy(network(pixels), labels, reduction="none")
+            losses = torch.stack([each[groups[rows] == g].mean().nan_to_num() for g in range(4)])
+            weights = weights * (0.5 * losses.detach()).exp()
+            weights /= weights.sum()
+            optimiser.zero_grad()
+            (loss := weights @ losses).backward()
+            optimiser.step()
+            total += loss.item() * len(rows)
+        expected.append(total / 96)
+    found = [metrics["loss"] for metrics in trained(config, data).history.values()]
+    assert found == pytest.approx(expected, rel=1e-4)
+    assert weights.max() > 0.3
+
+
+@pytest.mark.parametrize(
+    "change", [{}, {"augment": (Flip(),), "label_smoothing": 0.1}, {"method": Mixup()}]
+)
+def test_streamed_and_resumed_trainings_give_the_same_numbers(data, monkeypatch, change):
+    config, saved = replace(ROBUST, **change), []
+    whole, resumed = Trial(data=data), Trial(data=data)
+    whole.checkpoint = lambda state: saved.append(
+        torch_state.to_bytes([state, torch_state.generator_states()])
+    )
+    train(config, whole)
+    resumed.resume = lambda: saved[0]
+    train(config, resumed)
+    assert resumed.output.history == {epoch: whole.output.history[epoch] for epoch in (2, 3)}
+    monkeypatch.setattr(loading, "RESIDENT_BYTES", 0)
+    assert trained(config, data).history == whole.output.history
+
+
+def test_a_step_of_group_dro_stays_on_the_device():
+    step = Stepper(Softmax().build((3, 8, 8), 2).to("meta"), ROBUST, 2, "meta", 4)
+    pixels, labels = torch.zeros(5, 3, 8, 8).to("meta"), torch.zeros(5).long().to("meta")
+    with HostTensors() as copies:
+        step(pixels, labels, 0.1, groups=labels)
+    assert copies.seen == []
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"balance": "plaice"}, "Did you mean 'place'"),
+        ({"balance": True}, "names of attributes"),
+        ({"method": GroupDRO("colour")}, "Unknown attribute 'colour'"),
+        ({"method": Star(GroupDRO(BY)), "model": ThreeHeads(MLP())}, "cannot share"),
+    ],
+)
+def test_what_cannot_be_grouped_is_refused(data, change, message):
+    with pytest.raises(Mistake, match=message):
+        replace(PLAIN, **change).check(data)
