@@ -119,6 +119,11 @@ def find_column(header: Iterable[str], names: Sequence[str]) -> int | None:
     return next((found.index(name) for name in map(plain, names) if name in found), None)
 
 
+def plain_spaces(text: str) -> str:
+    """Text that was pasted from a page has no-break spaces, and some of no width."""
+    return re.sub(r"\s", " ", re.sub("[\u200b\u2060\ufeff]", "", text)).strip()
+
+
 def tidy(text: str) -> str:
     """macOS spells an accent as a letter and a mark, and other systems as one character."""
     return unicodedata.normalize("NFC", text).strip()

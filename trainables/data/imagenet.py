@@ -1,15 +1,16 @@
 """Category-Balanced ImageNet, as a view of the user's ImageNet or Tiny ImageNet folder."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 from study import Mistake
 from study.spec.paths import expanded
-from study.store.text import read_text
+from study.store.text import read_rows, read_text
 from trainables.data.categories import CATEGORIES, Category
 from trainables.data.folders import FolderSource, Listing
-from trainables.data.pictures import pictures_in
+from trainables.data.pictures import folders_in, pictures_in
 
 # 11 animals and 11 artifacts that Tiny ImageNet also has.
 SMALL_SET = (
@@ -19,13 +20,14 @@ SMALL_SET = (
 )
 TINY = "tiny-imagenet-200"
 TINY_LABELS = "val_annotations.txt"
+KAGGLE, KAGGLE_LABELS = Path("ILSVRC/Data/CLS-LOC"), "LOC_val_solution.csv"
 
 
 @dataclass(frozen=True)
 class CategoryBalancedImageNet(FolderSource):
     """64 animals and 64 artifacts from your copy of ImageNet.
 
-    `<folder>/{train,val}/<wnid>/`, or `<folder>/<wnid>/` with no test images.
+    `<folder>/{train,val}/<wnid>/`, Kaggle's download, or `<folder>/<wnid>/` with no test images.
     """
 
     folder: str = "imagenet"
@@ -48,6 +50,7 @@ class CategoryBalancedImageNet(FolderSource):
 
     def listing(self, root: Path) -> Listing:
         folder = self._folder(root)
+        folder = folder / KAGGLE if (folder / KAGGLE).is_dir() else folder
         splits = {"train": folder / "train", "test": folder / "val"}
         present = {name: path for name, path in splits.items() if path.is_dir()}
         if "train" not in present:
@@ -110,6 +113,8 @@ def by_category(folder: Path, categories: tuple[Category, ...]) -> list[tuple[Pa
     """Folders of other classes are left out."""
     if (folder / TINY_LABELS).is_file() and (folder / "images").is_dir():
         found = _annotated(folder)
+    elif folder.name == "val" and not folders_in(folder) and (table := _kaggle_table(folder)):
+        found = kaggle_validation(table, folder)
     else:
         found = {category.wnid: pictures_in(folder / category.wnid) for category in categories}
     if absent := [f"{c.wnid} ({c.name})" for c in categories if not found.get(c.wnid)]:
@@ -119,6 +124,25 @@ def by_category(folder: Path, categories: tuple[Category, ...]) -> list[tuple[Pa
             )
         raise Mistake(f"{folder} lacks {len(absent)} of its classes: {', '.join(absent)}.")
     return [(path, label) for label, c in enumerate(categories) for path in found[c.wnid]]
+
+
+def kaggle_validation(table: Path, folder: Path) -> dict[str, list[Path]]:
+    """A flat folder's pictures, by class. A row has the class and four numbers for each box."""
+    paths, found = {path.stem: path for path in pictures_in(folder)}, defaultdict(list)
+    for line, (name, boxes) in read_rows(table, ["ImageId", "PredictionString"]):
+        if len(wnids := set(boxes.split()[::5])) != 1:
+            raise Mistake(f"{table}, line {line}, must give one class, not {boxes[:60]!r}.")
+        if name in paths:
+            found[wnids.pop()].append(paths.pop(name))
+    if paths:
+        raise Mistake(f"{table} gives no class for {min(paths.values())}.")
+    return {wnid: sorted(listed) for wnid, listed in found.items()}
+
+
+def _kaggle_table(folder: Path) -> Path | None:
+    """At the top of the download, of which the user may have linked an inner folder."""
+    above = [folder.parent, *folder.resolve().parents[: len(KAGGLE.parts) + 1]]
+    return next(filter(Path.is_file, (top / KAGGLE_LABELS for top in above)), None)
 
 
 def _annotated(folder: Path) -> dict[str, list[Path]]:

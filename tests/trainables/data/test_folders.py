@@ -22,6 +22,7 @@ from trainables import (
     ImageNet64,
     OfficeHome,
     Operation,
+    OwnImages,
     Part,
     TileShuffle,
     Training,
@@ -114,6 +115,28 @@ def test_tiny_imagenets_own_layout_is_the_same_data(root):
     assert SMALL.prepare(root).fingerprint == expected
     labels.write_text("file,class\n")
     with pytest.raises(Mistake, match="line 1"):
+        SMALL.prepare(root)
+
+
+def test_kaggles_layout_is_the_same_data(root):
+    folder, top = root / "imagenet-64px", root / "kaggle"
+    expected = [source.prepare(root).fingerprint for source in (SMALL, OwnImages(folder, side=4))]
+    inner = top / "ILSVRC/Data/CLS-LOC"
+    (inner / "val").mkdir(parents=True)
+    shutil.move(folder / "train", inner)
+    picture(inner / "test" / "unlabelled.JPEG")
+    lines = ["ImageId,PredictionString"]
+    for path in sorted(folder.glob("val/*/*")):
+        lines.append(f"{path.stem}," + f"{path.parent.name} 1 2 30 40 " * 2)
+        shutil.move(path, inner / "val")
+    (top / "LOC_val_solution.csv").write_text("\n".join(lines))
+    shutil.rmtree(folder)
+    folder.symlink_to(inner)
+    for source in (SMALL, ImageNet64("kaggle")):
+        assert source.prepare(root).fingerprint == expected[0]
+    assert OwnImages(top, side=4).prepare(root).fingerprint == expected[1]
+    (top / "LOC_val_solution.csv").write_text("\n".join(lines[:-1]))
+    with pytest.raises(Mistake, match="gives no class for"):
         SMALL.prepare(root)
 
 

@@ -3,8 +3,6 @@
 import json
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
@@ -175,14 +173,3 @@ def test_a_label_file_in_gbk_is_refused_by_name(tmp_path, path):
     (top / "labels.csv").write_text("\n".join(["path,label", *rows]), "gbk")
     with pytest.raises(Mistake, match=r"labels\.csv is not text in .* Save it as UTF-8"):
         checked(top)
-
-
-def test_a_tables_other_columns_are_its_pictures_attributes(tmp_path):
-    tables = {"a.csv": ("path,place,label,split", "{name}.png,by {name},{label},{split}")}
-    top = lay_out(tmp_path / "set", "{name}.png", tables)
-    cells = {"image": [(top / "tr40n0.png").read_bytes()], "place": ["by tr40n0"]}
-    table = pa.table({**cells, "label": ["fern"], "split": ["train"], "boxes": [[1, 2]]})
-    pq.write_table(table, tmp_path / "a.parquet")
-    for path in (top, tmp_path / "a.parquet"):
-        rows = [(row.label, row.split, row.attributes) for row in OwnImages(path).table(top).rows]
-        assert ("fern", "train", {"place": "by tr40n0"}) in rows

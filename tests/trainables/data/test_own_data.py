@@ -44,7 +44,7 @@ def read(source, root):
     data = {source: source.prepare(root)}
     names = source.class_names(data)
     found = {
-        split: [(names[label], *image[::2, 0, 0]) for image, label in zip(*arrays, strict=True)]
+        split: [(names[label], *image[::2, 0, 0]) for image, label in zip(*arrays[:2], strict=True)]
         for split, arrays in source.open(data).items()
     }
     return data[source], names, found

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import statistics
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -15,6 +15,7 @@ from PIL import Image
 
 from study import Mistake
 from study.spec.wording import printable, some
+from study.store.text import plain_spaces
 from trainables.data.cache import Decoded, Split, cache_folder
 from trainables.data.pictures import WHITE_OF_16_BITS, Unreadable, open_with_peak, squeezed
 from trainables.data.user.spellings import doubtful_classes
@@ -35,18 +36,22 @@ class _Spool:
         self.labels: list[str] = []
         self.names: list[str] = []
         self.hashes: list[bytes] = []
+        self.attributes: dict[str, list[str]] = defaultdict(list)
 
     def add(self, pixels: np.ndarray, picture: Picture) -> None:
         self._file.write(content := pixels.tobytes())
-        self.labels.append(picture.label)
+        self.labels.append(plain_spaces(picture.label))
         self.names.append(printable(picture.name))
         self.hashes.append(hashlib.sha256(content).digest()[:8])
+        for name, value in picture.attributes.items():
+            self.attributes[name].append(printable(plain_spaces(value)))
 
     def split(self, classes: Sequence[str]) -> Split:
         self._file.flush()
-        numbers = {name: number for number, name in enumerate(classes)}
+        numbers = {plain_spaces(name): number for number, name in enumerate(classes)}
         images = np.memmap(self._file, np.uint8, "r", shape=(len(self.labels), *self._shape))
-        return Split(images, np.array([numbers[label] for label in self.labels], np.int64))
+        labels = np.array([numbers[label] for label in self.labels], np.int64)
+        return Split(images, labels, {name: np.array(v) for name, v in self.attributes.items()})
 
 
 def decode_table(
@@ -74,10 +79,14 @@ def decode_table(
 def _decode(table: PictureTable, read: Iterator[tuple[Picture, np.ndarray]]) -> Decoded:
     cache_folder().mkdir(parents=True, exist_ok=True)
     spools, seen = dict[str, _Spool](), Counter[str]()
+    spelled: dict[str, str] = {}
     with ExitStack() as files:
         for picture, pixels in read:
-            seen[picture.label] += 1
-            split = "test" if _is_for_tests(picture, seen[picture.label], table) else picture.split
+            seen[label := plain_spaces(picture.label)] += 1
+            # A name that is always spelled one way stays so, since it enters the fingerprint.
+            if spelled.setdefault(label, picture.label) != picture.label:
+                spelled[label] = label
+            split = "test" if _is_for_tests(picture, seen[label], table) else picture.split
             if split not in spools:
                 file = files.enter_context(tempfile.TemporaryFile(dir=cache_folder()))
                 spools[split] = _Spool(file, pixels.shape)
@@ -86,7 +95,8 @@ def _decode(table: PictureTable, read: Iterator[tuple[Picture, np.ndarray]]) -> 
             first = next((f": {name} is {why}" for name, why in table.skipped.items()), "")
             raise Mistake(f"none of its pictures can be used{first}.")
         _require_common_classes(spools)
-        classes = (*table.classes, *sorted(seen.keys() - table.classes, key=_by_number))
+        found = [spelled[label] for label in seen.keys() - map(plain_spaces, table.classes)]
+        classes = (*table.classes, *sorted(found, key=_by_number))
         order: list[str] = [name for name in ("train", "validation", "test") if name in spools]
         splits = {name: spools[name].split(classes) for name in order}
     names = {split: spool.names for split, spool in spools.items()}
@@ -143,8 +153,14 @@ def _notes(table: PictureTable, spools: dict[str, _Spool], classes: Sequence[str
         yield "It has no test split, so its validation pictures are the test images."
     for split, spool in spools.items():
         present = set(spool.labels)
-        if absent := [name for name in classes if name not in present]:
+        if absent := [name for name in classes if plain_spaces(name) not in present]:
             yield f"No {split} image of: {some(absent, NAMED)}."
+    for name in next(iter(spools.values())).attributes:
+        times = Counter(value for spool in spools.values() for value in spool.attributes[name])
+        values = [
+            f"{value or 'empty'} ({times[value]:,})" for value in sorted(times, key=_by_number)
+        ]
+        yield f"Its attribute {name}: {some(values, NAMED)}."
     yield from doubtful_classes(classes)
     trained = set(spools["train"].hashes) if "train" in spools else set()
     for split, spool in spools.items():

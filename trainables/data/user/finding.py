@@ -10,7 +10,7 @@ from pathlib import Path
 from study import Mistake
 from study.store.text import tidy
 from trainables.data.pictures import SUFFIXES
-from trainables.data.user.splits import split_in
+from trainables.data.user.splits import SPLITS, split_in
 from trainables.data.user.table import Picture
 
 Key = tuple[str, ...]
@@ -48,9 +48,10 @@ class Finder:
         ]
 
     def _best(self, table: Path, row: Picture, rivals: Sequence[Path]) -> Path | None:
+        split = SPLITS.get(row.split.lower(), row.split)
         signs: list[Callable[[Path], bool]] = [
             lambda path: path.is_relative_to(table.parent),
-            lambda path: split_in(path.parent.relative_to(self.top).as_posix()) == row.split,
+            lambda path: split_in(path.parent.relative_to(self.top).as_posix()) == split,
             lambda path: tidy(path.parent.name) == row.label,
             lambda path: _parts(row.name)[-1] in (path.name, path.stem),
         ]

@@ -3,7 +3,7 @@
 import inspect
 import os
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from study.spec.paths import expanded
 from study.spec.plannable import ONLY_A_NAME
 from study.spec.wording import printable
 from study.store import text
+from trainables.data import imagenet
 from trainables.data.cache import Decoded
 from trainables.data.pictures import WHITE_OF_16_BITS
 from trainables.data.source import Source
@@ -21,11 +22,13 @@ from trainables.data.user.decoding import decode_table
 from trainables.data.user.layout.settling import settle
 from trainables.data.user.readers.dataset import read_datasets
 from trainables.data.user.readers.paths import check_pattern
-from trainables.data.user.table import Options, PictureTable
+from trainables.data.user.splits import SPLITS
+from trainables.data.user.table import Options, PictureTable, plain_value
 
 LARGEST_SIDE = 2048
 IN_THE_FINGERPRINT = {ONLY_A_NAME: True}
-"""For options that act on the pixels and labels alone. Spelling out a guess then reruns nothing."""
+"""For options that act on the decoded data alone. Spelling out a guess then reruns nothing."""
+Meanings = Mapping[Any, str | None] | tuple[tuple[str, str | None], ...]
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,10 @@ class UserSource(Source):
         return data[self].details.classes
 
     def version(self, root: Path) -> str:
-        files = [*sorted(Path(__file__).parent.rglob("*.py")), Path(inspect.getfile(text))]
+        files = [
+            *sorted(Path(__file__).parent.rglob("*.py")),
+            *map(Path, map(inspect.getfile, (text, imagenet))),
+        ]
         readers = (file.read_text("utf-8") for file in files)
         return "".join([super().version(root), *readers, str(self._borrowed_classes(root))])
 
@@ -98,7 +104,7 @@ class UserSource(Source):
 class OwnImages(UserSource):
     """Your own pictures, as a source.
 
-    A folder as it was downloaded, a table of pictures and labels, or Parquet files.
+    A folder as it was downloaded, a table of pictures and labels, Parquet files, or a `.npz` file.
     """
 
     path: Path | str
@@ -108,6 +114,10 @@ class OwnImages(UserSource):
     """Which pictures to take, and what their paths say, as in `{split}/*/{label}/*`."""
     tables: str | None = field(default=None, kw_only=True, metadata=IN_THE_FINGERPRINT)
     """The files in the folder that have the labels, as in `meta/*.txt`."""
+    attributes: Sequence[str] = field(default=(), kw_only=True, metadata=IN_THE_FINGERPRINT)
+    """Columns to keep beside the label. In a `layout`, any other name in braces is one too."""
+    splits: Meanings = field(default=(), kw_only=True, metadata=IN_THE_FINGERPRINT)
+    """What the values of the split column mean, as in `{0: "train", 1: "test", 2: None}`."""
     called: str | None = field(default=None, kw_only=True, metadata={ONLY_A_NAME: True})
     """Its name in results, if not the path's last part."""
 
@@ -116,6 +126,13 @@ class OwnImages(UserSource):
         if self.layout is not None:
             check_pattern(self.layout)
         require(isinstance(self.tables, str | None), "tables", 'text, such as "*.csv"', self.tables)
+        names = [self.attributes] if isinstance(self.attributes, str) else self.attributes
+        fits = isinstance(names, list | tuple) and all(
+            type(n) is str and n != "label" for n in names
+        )
+        require(fits, "attributes", 'headings other than label, as in ["place"]', self.attributes)
+        object.__setattr__(self, "attributes", tuple(dict.fromkeys(names)))
+        object.__setattr__(self, "splits", _meanings(self.splits))
         # Absolute, because workers have other current folders. A link keeps its own name.
         path = expanded(self.path)
         object.__setattr__(self, "path", Path(os.path.abspath(path)) if path.exists() else path)  # noqa: PTH100
@@ -132,8 +149,21 @@ class OwnImages(UserSource):
         return self.table(root).files
 
     def table(self, root: Path) -> PictureTable:
-        given = self.image_column, self.label_column, self.layout, self.tables
-        return settle(root / self.path, Options(*given, self._borrowed_classes(root)))
+        given = self.image_column, self.label_column, self.layout, self.tables, self.attributes
+        return settle(
+            root / self.path, Options(*given, dict(self.splits), self._borrowed_classes(root))
+        )
+
+
+def _meanings(splits: Meanings) -> Meanings:
+    """As pairs, because a source is looked up by its value."""
+    are_pairs = isinstance(splits, tuple) and all(type(pair) is tuple for pair in splits)
+    fits = are_pairs or isinstance(splits, Mapping)
+    require(fits, "splits", 'a mapping, as in {0: "train", 1: "test"}', splits)
+    meanings = {plain_value(value).lower(): name for value, name in dict(splits).items()}
+    if strange := [name for name in meanings.values() if name not in (*SPLITS, None)]:
+        raise unknown("split", strange[0], SPLITS)
+    return tuple(sorted((value, name and SPLITS[name]) for value, name in meanings.items()))
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ LABEL_COLUMNS = (
     *("label_name", "class_id", "label_id", "category_id"),
 )
 NO_LABEL = ("", "-1", "NA", "N/A", "#N/A", "NaN", "nan", "NULL")
+SIGNS = ("-1", "1")
+"""In a column of these alone, as in CelebA, -1 is a class."""
 UNLABELLED = "without a label, or with NA or -1"
 
 
@@ -30,6 +32,9 @@ class Options(NamedTuple):
     label_column: str | None = None
     layout: str | None = None
     tables: str | None = None
+    attributes: Sequence[str] = ()
+    splits: Mapping[str, str | None] = {}
+    """By the value in lower case. None leaves its pictures out."""
     classes: Collection[str] = ()
     """Those of the set that this one tests."""
 
@@ -53,7 +58,7 @@ class Picture(NamedTuple):
     split: str
     stored: Stored
     attributes: Mapping[str, str] = {}
-    """The row's other columns, by heading."""
+    """Those that were asked for."""
 
 
 @dataclass
@@ -69,6 +74,8 @@ class PictureTable:
     skipped: dict[str, str] = field(default_factory=dict)
     """Why, by name. A reader may add to it while it yields."""
     notes: list[str] = field(default_factory=list)
+    split_names: dict[str, str | None] = field(default_factory=dict)
+    """What each value of a split column, or of `{split}`, was taken to mean."""
 
     @property
     def by_file(self) -> dict[Path, Picture]:
@@ -92,10 +99,14 @@ def declared_classes(names: Iterable[object]) -> list[str]:
     return [text if times[text] == 1 else f"{text} ({n})" for n, text in enumerate(texts)]
 
 
-def class_named(label: object, declared: Sequence[str] = ()) -> str:
-    """Empty for a picture without a label. A table with gaps turns the label 1 into 1.0."""
-    text = re.sub(r"^(-?\d+)\.0+$", r"\1", tidy(str(label)))
-    if label is None or text in NO_LABEL:
+def plain_value(cell: object) -> str:
+    """A table with gaps turns 1 into 1.0."""
+    return "" if cell is None else re.sub(r"^(-?\d+)\.0+$", r"\1", tidy(str(cell)))
+
+
+def class_named(label: object, declared: Sequence[str] = (), signed: bool = False) -> str:
+    """Empty for a picture without a label."""
+    if (text := plain_value(label)) in NO_LABEL and not (signed and text in SIGNS):
         return ""
     if not declared or isinstance(label, str):
         return text

@@ -6,8 +6,21 @@ from dataclasses import replace
 from study.spec.wording import some
 from study.store.text import find_column, tidy
 from trainables.data.user.readers.label_file import NO, YES, Sheet, folder_of, tick
-from trainables.data.user.splits import SPLIT_COLUMNS, SPLITS, split_column
-from trainables.data.user.table import LABEL_COLUMNS, NoLabels, Options, class_named
+from trainables.data.user.splits import (
+    SPLIT_COLUMNS,
+    SPLITS,
+    are_splits,
+    lists_splits,
+    split_column,
+)
+from trainables.data.user.table import (
+    LABEL_COLUMNS,
+    SIGNS,
+    NoLabels,
+    Options,
+    class_named,
+    plain_value,
+)
 
 LEAST_WITH_ONE_TICK = 0.8
 
@@ -18,22 +31,47 @@ def settle_columns(
     """A file of test pictures may hold anything, so it is told training's classes and heading."""
     if options.label_column or (heading and sheet.headed):
         names = [options.label_column] if options.label_column else [f"{heading}", *LABEL_COLUMNS]
-        if (place := find_column(sheet.header, names)) is None:
+        if not (labels := [n for n in map(sheet.place_of, names) if n is not None][:1]):
             header = ", ".join(sheet.header)
             raise NoLabels(f"{sheet.path} has no column {names[0]!r}, only {header}.")
-        labels = [place]
     else:
-        labels = _label_columns(sheet, classes)
-    return replace(sheet, labels=labels, split=_split_column(sheet, options, labels))
+        labels = _label_columns(sheet, options, classes)
+    values = {plain_value(cell) for place in labels[:1] for cell in sheet.column(place)} - {""}
+    signed = len(labels) == 1 and {*values, *classes, *options.classes} == {*SIGNS}
+    sheet = replace(sheet, labels=labels, signed=signed)
+    return replace(sheet, split=split_place(sheet, options))
 
 
-def _label_columns(sheet: Sheet, classes: Collection[str]) -> list[int]:
-    others = {
+def split_place(sheet: Sheet, options: Options) -> int | None:
+    """A file with the usual headings is read by its headings, and another by its values too."""
+    others = [place for place in sheet.others if place not in sheet.labels]
+    header = [heading if n in others else "" for n, heading in enumerate(sheet.header)]
+    if (place := split_column(header, sheet.column, options)) is not None:
+        return place
+    usual = options.image_headings, options.label_headings
+    if all(find_column(sheet.header, names) is not None for names in usual):
+        return None
+    if len(sheet.others) == len(others) == 1 and lists_splits(sheet.path.name):
+        return others[0] if are_splits(sheet.column(others[0]), options) else None
+    if find_column(sheet.header, SPLIT_COLUMNS) is not None:
+        return None
+    return next((place for place in others if _names_splits(sheet.column(place))), None)
+
+
+def possible_labels(sheet: Sheet, options: Options) -> dict[int, list[str]]:
+    """The cells of each column that has no other use."""
+    used = split_place(sheet, options), *map(sheet.place_of, options.attributes)
+    return {
         place: values
-        for place, heading in enumerate(sheet.header)
-        if place != sheet.image and tidy(heading) and any(values := sheet.column(place))
-        if not _names_splits(values)
+        for place in sheet.others
+        if place not in used and any(values := sheet.column(place)) and not _names_splits(values)
+        # An id before the path.
+        if not (place < sheet.image and len(set(values)) == len(values) > 2 and values[0].isdigit())
     }
+
+
+def _label_columns(sheet: Sheet, options: Options, classes: Collection[str]) -> list[int]:
+    others = possible_labels(sheet, options)
     if len(others) > 1:
         others = {place: values for place, values in others.items() if not _counts_rows(values)}
     ticks = _ticks_by_row(list(others.values())) if sheet.headed else []
@@ -61,16 +99,6 @@ def _label_columns(sheet: Sheet, classes: Collection[str]) -> list[int]:
     several = sum(number > 1 for number in ticks)
     cause = f"{several:,} pictures have several classes" if several else "no column is called label"
     raise NoLabels(f"In {sheet.path}, {cause}. Give label_column= one of {some(choices, 12)}.")
-
-
-def _split_column(sheet: Sheet, options: Options, labels: Sequence[int]) -> int | None:
-    """A file with the usual headings is read by its headings, and another by its values too."""
-    usual = options.image_headings, options.label_headings
-    has_usual = all(find_column(sheet.header, names) is not None for names in usual)
-    if has_usual or find_column(sheet.header, SPLIT_COLUMNS) is not None:
-        return split_column(sheet.header, sheet.column)
-    others = (place for place in range(len(sheet.header)) if place not in labels)
-    return next((place for place in others if _names_splits(sheet.column(place))), None)
 
 
 def _names_splits(values: Sequence[str]) -> bool:

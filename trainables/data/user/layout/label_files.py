@@ -8,12 +8,12 @@ from pathlib import Path
 
 from study import Mistake
 from study.spec.wording import some
-from trainables.data.user.finding import Finder
 from trainables.data.user.layout.columns import settle_columns
-from trainables.data.user.layout.sheets import SUFFIXES, read_sheet
+from trainables.data.user.layout.joins import Sheets
+from trainables.data.user.layout.sheets import SUFFIXES
 from trainables.data.user.readers.label_file import add_once, read_label_file
 from trainables.data.user.splits import SPLITS, split_of_table
-from trainables.data.user.table import NoLabels, Options, Picture, PictureTable, table_of_files
+from trainables.data.user.table import NoLabels, Picture, PictureTable, table_of_files
 
 NO_TABLE = re.compile(r"submission|readme|licen[cs]e", re.IGNORECASE)
 MOST_TRIED = 40
@@ -23,23 +23,20 @@ MOST_TRIED = 40
 class LabelFiles:
     """Each file that may have labels, by its path from the top: read, or with its fault."""
 
-    def __init__(
-        self, files: Sequence[Path], finder: Finder, options: Options, classes: Collection[str]
-    ) -> None:
-        self._top, self._options = finder.top, options
-        self.names = _candidates(finder.top, files, options.tables)
+    def __init__(self, names: Sequence[str], sheets: Sheets, classes: Collection[str]) -> None:
+        self._top, self._options = sheets.finder.top, (options := sheets.options)
+        self.names = [name for name in names if name not in sheets.split_lists]
         self.tables: dict[str, PictureTable] = {}
         self.headings: dict[str, str | None] = {}
-        self.faults: dict[str, Mistake] = {}
-        heading, classes = None, set(classes)
+        self.faults = {name: sheets.faults[name] for name in names if name in sheets.faults}
+        heading, classes, labelled = None, set(classes), set()
         # Training first, which shows what a label looks like.
-        for name in sorted(self.names, key=lambda n: (is_held_out(n), not split_of_table(n))):
+        readable = (name for name in self.names if name in sheets.read)
+        for name in sorted(readable, key=lambda n: (is_held_out(n), not split_of_table(n))):
             told = (classes, heading) if is_held_out(name) else ((), None)
             try:
-                sheet = settle_columns(
-                    read_sheet(self._top / name, options, finder), options, *told
-                )
-                table = read_label_file(sheet, finder, split_of_table(name), alone=False)
+                sheet = settle_columns(sheets.read[name], options, *told)
+                table = read_label_file(sheet, sheets.finder, options, split_of_table(name), False)
                 # A contest fills in a placeholder for the labels that it keeps secret.
                 if len(table.labels) == 1 and split_of_table(name) == "test" and not options.tables:
                     raise NoLabels(f"{name} gives every picture the label {min(table.labels)!r}.")
@@ -47,8 +44,14 @@ class LabelFiles:
                 self.faults[name] = fault
                 continue
             self.tables[name], self.headings[name] = table, sheet.label_heading
+            labelled |= {name} if sheet.labels else set()
             if not is_held_out(name):
                 heading, classes = heading or sheet.label_heading, classes | table.labels
+        # Of two lists that an id joins, one has the labels.
+        for name, index in sheets.index_of.items():
+            if (other := name if index in labelled else index if name in labelled else "") in names:
+                self.tables.pop(other, None)
+                self.faults.pop(other, None)
 
     def joined(self, in_folders: dict[Path, Picture]) -> PictureTable:
         """Class folders supply the splits that no file does, if the classes match."""
@@ -71,6 +74,8 @@ class LabelFiles:
         for name in chosen:
             table.skipped |= self.tables[name].skipped
             table.notes += self.tables[name].notes
+            table.split_names |= self.tables[name].split_names
+            table.classes = table.classes or self.tables[name].classes
         explained = [name for name in self.faults if split_of_table(name)]
         table.notes += [f"Not used: {self.faults[name]}" for name in explained]
         if unused := [name for name in self.names if name not in (*chosen, *explained)]:
@@ -107,7 +112,7 @@ def is_held_out(name: str) -> bool:
     return split_of_table(name) in ("validation", "test")
 
 
-def _candidates(top: Path, files: Sequence[Path], pattern: str | None) -> list[str]:
+def tables_among(top: Path, files: Sequence[Path], pattern: str | None = None) -> list[str]:
     names = [f.relative_to(top).as_posix() for f in files if f.suffix.lower() in SUFFIXES]
     if pattern is None:
         crowds = Counter(Path(name).parent for name in names)

@@ -38,7 +38,7 @@ def read_sheet(path: Path, options: Options, finder: Finder) -> Sheet:
     ):
         header, lines = found
     else:
-        header, lines, headed = _by_content(path, content, knows)
+        header, lines, headed = _by_content(path, content, knows, options)
     image = find_column(header, options.image_headings)
     if image is None and not options.image_column:
         image = _naming_pictures(path, header, lines, knows)
@@ -86,7 +86,9 @@ def _numbered(content: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in lines if line and line[0] != "#")
 
 
-def _by_content(path: Path, content: str, knows: Knows) -> tuple[list[str], list[Line], bool]:
+def _by_content(
+    path: Path, content: str, knows: Knows, options: Options
+) -> tuple[list[str], list[Line], bool]:
     """Split by the delimiter that gives the most pictures. A header is above the first."""
 
     def split(delimiter: str) -> Iterator[Line]:
@@ -105,6 +107,12 @@ def _by_content(path: Path, content: str, knows: Knows) -> tuple[list[str], list
     lines = [(n, cells) for n, cells in split(delimiter) if any(map(str.strip, cells))]
     first = next(n for n, (_, cells) in enumerate(lines) if knows(cell_at(cells, image)))
     width = len(lines[first][1])
+    # CelebA's lists start with their length. They, and R's, give the first column no heading.
+    above = [cells for _, cells in lines[:first]][-2:]
+    if above and len(above[-1]) == width - 1 and image == 0:
+        named = find_column(above[-1], [*options.label_headings, *options.attributes])
+        if named is not None or (len(above) == 2 and "".join(above[0]).isdecimal()):
+            return [options.image_headings[0], *above[-1]], lines[first:], True
     for place in reversed(range(min(first, text.LINES_BEFORE_HEADER))):
         if _is_header(lines[place][1], lines[place + 1 :][:LINES_SAMPLED], image, width):
             return lines[place][1], lines[place + 1 :], True
@@ -154,7 +162,10 @@ def _naming_pictures(path: Path, header: list[str], lines: list[Line], knows: Kn
     hits = _hits(lines[:LINES_SAMPLED], knows)
     # Where pictures are called 1.png and so on, any column of numbers names some.
     likely = [n for n in hits if hits[n] > max(hits.values()) / 2 and cell_at(header, n)]
-    if len(likely) < 2:
+    whole = [
+        n for n in likely if any(cell_at(row, n).lower().endswith(PICTURES) for _, row in lines[:9])
+    ]
+    if len(likely := whole or likely) < 2:
         return likely[0] if likely else None
     if (place := find_column([header[n] for n in likely], IDS)) is None:
         names = " and ".join(repr(header[n]) for n in likely)

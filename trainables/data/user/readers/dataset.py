@@ -10,8 +10,9 @@ from PIL import Image
 from torch.utils.data import Subset
 
 from study import Mistake
+from study.spec.errors import unknown
 from study.store.text import find_column
-from trainables.data.user.splits import split_called
+from trainables.data.user.splits import SPLITS
 from trainables.data.user.table import (
     IMAGE_COLUMNS,
     LABEL_COLUMNS,
@@ -30,7 +31,9 @@ def read_datasets(given: Any) -> PictureTable:
     for name, dataset in (given if isinstance(given, Mapping) else {"train": given}).items():
         if not isinstance(dataset, Sized) or not hasattr(dataset, "__getitem__"):
             raise Mistake(f"a Dataset needs a length and items by index, unlike {dataset!r}.")
-        sets[split_called(name, "in its mapping")] = dataset
+        if (split := SPLITS.get(str(name).strip().lower())) is None:
+            raise unknown("split", name, SPLITS)
+        sets[split] = dataset
     # Each by its own names: ImageFolder shifts the labels of a split that lacks a class.
     declared = {split: _classes_of(dataset) for split, dataset in sets.items()}
     classes = max(declared.values(), key=len, default=[])
@@ -84,10 +87,10 @@ def _item(item: Any, classes: Sequence[str]) -> tuple[Image.Image, str]:
         label = label.item()
     if not isinstance(label, int | float | str | None):
         raise Mistake(f"a label must be one number or text, not {type(label).__name__}.")
-    return _as_picture(image), class_named(label, classes)
+    return as_picture(image), class_named(label, classes)
 
 
-def _as_picture(image: Any) -> Image.Image:
+def as_picture(image: Any) -> Image.Image:
     if isinstance(image, Image.Image):
         return image.copy()
     values = np.asarray(image)
@@ -99,7 +102,7 @@ def _as_picture(image: Any) -> Image.Image:
         values = values.transpose(1, 2, 0)
     if values.ndim not in (2, 3) or np.atleast_3d(values).shape[2] > 4:
         raise Mistake(
-            "a tensor must have its channels first, and an array last, but an image is shaped "
-            f"{tuple(image.shape)}."
+            "an image must be flat, with a tensor's channels first and an array's last, but one "
+            f"is shaped {tuple(image.shape)}."
         )
     return Image.fromarray(values[..., 0] if values.shape[2:] == (1,) else values)

@@ -6,15 +6,18 @@ from pathlib import Path, PurePosixPath
 
 from study import Mistake
 from study.spec.wording import some
-from study.store.text import Line, cell_at, checked_lines, tidy
+from study.store.text import Line, cell_at, checked_lines, find_column, tidy
 from trainables.data.user.finding import Finder, home_of
-from trainables.data.user.splits import SPLITS, split_called, split_in
+from trainables.data.user.splits import split_in, splits_meant
 from trainables.data.user.table import (
+    SIGNS,
     UNLABELLED,
     NoLabels,
+    Options,
     Picture,
     PictureTable,
     class_named,
+    plain_value,
     table_of_files,
 )
 
@@ -34,6 +37,19 @@ class Sheet:
     labels: Sequence[int] = ()
     """One column of labels, or one for each class, or none if the paths have the classes."""
     split: int | None = None
+    signed: bool = False
+    """Whether the label -1 is a class."""
+
+    @property
+    def others(self) -> list[int]:
+        """The columns beside the pictures'."""
+        return [n for n, heading in enumerate(self.header) if n != self.image and tidy(heading)]
+
+    def place_of(self, heading: str) -> int | None:
+        """A list with one other column and no header is called by its file's name."""
+        if not self.headed and len(self.others) == 1 and heading == self.path.stem:
+            return self.others[0]
+        return find_column(self.header, [heading])
 
     def column(self, place: int) -> list[str]:
         """Without the rows that name no picture."""
@@ -44,9 +60,11 @@ class Sheet:
         return tidy(self.header[self.labels[0]]) if len(self.labels) == 1 and self.headed else None
 
 
-def read_label_file(sheet: Sheet, finder: Finder, split: str | None, alone: bool) -> PictureTable:
+def read_label_file(
+    sheet: Sheet, finder: Finder, options: Options, split: str | None, alone: bool
+) -> PictureTable:
     """`split` is the one in the file's name, which only helps to find pictures if it is `alone`."""
-    rows, skipped = _rows(sheet, split or "train")
+    rows, skipped = _rows(sheet, split or "train", options.attributes)
     paths = dict(zip(rows, finder.find(sheet.path, list(rows.values())), strict=True))
     found = {line: path for line, path in paths.items() if path}
     skipped |= {rows[line].name: "not found" for line in rows if line not in found}
@@ -56,19 +74,22 @@ def read_label_file(sheet: Sheet, finder: Finder, split: str | None, alone: bool
             f"{sheet.path} lists no usable picture.{cause} Paths start at {sheet.path.parent}."
         )
     homes = {line: home_of(path, rows[line].name) for line, path in found.items()}
+    meant: dict[str, str | None] = {}
     if sheet.split is not None:
-        splits = {n: split_called(rows[n].split, f"{sheet.path}, line {n}") for n in found}
+        meant = splits_meant((rows[line].split for line in found), options.splits, sheet.path)
+        splits = {line: name for line in found if (name := meant[rows[line].split])}
     elif split and not alone:
         splits = dict.fromkeys(found, split)
     else:
         folders = homes if alone else {line: path.parent for line, path in found.items()}
         splits = _splits_of(folders, finder.top)
     pictures: dict[Path, Picture] = {}
-    for line, path in found.items():
-        picture = rows[line]._replace(split=splits[line], stored=path)
-        add_once(pictures, path, picture, f"{sheet.path}, line {line}")
+    for line, name in splits.items():
+        picture = rows[line]._replace(split=name, stored=found[line])
+        add_once(pictures, found[line], picture, f"{sheet.path}, line {line}")
     table = table_of_files(pictures)
     table.skipped, table.notes = skipped, [_note(sheet, {*homes.values()}, finder.top)]
+    table.split_names, table.classes = meant, SIGNS if sheet.signed else ()
     return table
 
 
@@ -86,10 +107,12 @@ def folder_of(name: str) -> str:
     return PurePosixPath(name.replace("\\", "/")).parent.name
 
 
-def _rows(sheet: Sheet, usual_split: str) -> tuple[dict[int, Picture], dict[str, str]]:
+def _rows(
+    sheet: Sheet, usual_split: str, attributes: Sequence[str]
+) -> tuple[dict[int, Picture], dict[str, str]]:
     """By line, with their files still to be found, and why the others are skipped."""
     used = [sheet.image, *sheet.labels, *([] if sheet.split is None else [sheet.split])]
-    others = {n: tidy(name) for n, name in enumerate(sheet.header) if n not in used and tidy(name)}
+    places = {name: place for name in attributes if (place := sheet.place_of(name)) is not None}
     rows, skipped = {}, {}
     for line, cells in checked_lines(sheet.path, sheet.header, sheet.lines, used):
         name, labels = cell_at(cells, sheet.image), _labels_in(sheet, cells)
@@ -98,10 +121,9 @@ def _rows(sheet: Sheet, usual_split: str) -> tuple[dict[int, Picture], dict[str,
         elif len(labels) != 1:
             skipped[name] = "with several labels" if labels else UNLABELLED
         else:
-            split = usual_split if sheet.split is None else cell_at(cells, sheet.split)
-            attributes = {heading: cell_at(cells, n) for n, heading in others.items()}
-            split = SPLITS.get(split.lower(), split)
-            rows[line] = Picture(name, labels[0], split, Path(name), attributes)
+            split = usual_split if sheet.split is None else plain_value(cell_at(cells, sheet.split))
+            values = {heading: plain_value(cell_at(cells, n)) for heading, n in places.items()}
+            rows[line] = Picture(name, labels[0], split, Path(name), values)
     return rows, skipped
 
 
@@ -111,8 +133,8 @@ def _labels_in(sheet: Sheet, cells: list[str]) -> list[str]:
         # Roboflow gives the pictures of no class a column too.
         return [name for name in ticked if name != "Unlabeled"]
     name = cell_at(cells, sheet.image)
-    label = class_named(cell_at(cells, sheet.labels[0]) if sheet.labels else folder_of(name))
-    return [label] if label else []
+    cell = cell_at(cells, sheet.labels[0]) if sheet.labels else folder_of(name)
+    return [label] if (label := class_named(cell, signed=sheet.signed)) else []
 
 
 def _splits_of(folders: dict[int, Path], top: Path) -> dict[int, str]:

@@ -9,13 +9,11 @@ from study.spec.errors import require
 from study.store.text import tidy
 from trainables.data.user.table import Picture, PictureTable, table_of_files
 
-PIECES = {"{label}": "(?P<label>[^/]+)", "{split}": "(?P<split>[^/]+)", "*": "[^/]*"}
-
 Fields = Mapping[Path, Mapping[str, str]]
-"""For each picture, the names in its path that stand for its `label` and its `split`."""
+"""For each picture, the names in its path that stand for its `label`, `split` and attributes."""
 
 
-def read_paths(top: Path, fields: Fields, splits: Mapping[str, str]) -> PictureTable:
+def read_paths(top: Path, fields: Fields, splits: Mapping[str, str | None]) -> PictureTable:
     """`splits` says what each name of a split means. The pictures of other names are left out."""
     pictures = {
         path: Picture(path.relative_to(top).as_posix(), tidy(names["label"]), split, path)
@@ -26,20 +24,19 @@ def read_paths(top: Path, fields: Fields, splits: Mapping[str, str]) -> PictureT
 
 
 def check_pattern(layout: object) -> None:
-    fields = sorted(re.findall(r"\{.*?\}", layout)) if isinstance(layout, str) else None
-    fits = fields in ([], ["{label}"], ["{label}", "{split}"])
-    expected = (
-        'a path with * for any name, one {label} and perhaps a {split}, such as "*/{label}/*"'
-    )
+    fields = re.findall(r"\{(.*?)\}", layout) if isinstance(layout, str) else [""]
+    fits = len(fields) == len(set(filter(str.isidentifier, fields)))
+    expected = 'a path with * for any name, and each {word} once, such as "*/{place}/{label}/*"'
     require(fits, "layout", expected, layout)
+    require("label" in fields or "split" not in fields, "layout", "{label} with {split}", layout)
 
 
 def matching(top: Path, pictures: Sequence[Path], layout: str) -> Fields:
     """Each picture that fits. A last `/*` takes any depth."""
     start = tidy(layout).removesuffix("/*")
-    pieces = re.split(r"(\{\w+\}|\*)", start)
+    pieces = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", re.escape(start)).replace(r"\*", "[^/]*")
     rest = "/.+" if start != tidy(layout) else ""
-    pattern = re.compile("".join(PIECES.get(piece) or re.escape(piece) for piece in pieces) + rest)
+    pattern = re.compile(pieces + rest)
     fitting = {}
     for path in pictures:
         name = tidy(path.relative_to(top).as_posix())
