@@ -111,10 +111,11 @@ class Part:
     def draw(self, side: Side, seed: int, data: PreparedData) -> np.ndarray:
         """Indices into the split that holds this side."""
         self._check_numbers()
+        split, splits = self.split(side, data), self.source.open(data)
         if self.held_out and side != "test":
             rows = replace(self, held_out=False).draw("validation", seed, data)
-            return rows[_on_side(np.arange(len(rows)), side)]
-        split, splits = self.split(side, data), self.source.open(data)
+            places = np.argsort(self._order(split, seed, data))[rows]
+            return rows[_on_side(places // (VALIDATION_EVERY if split == "train" else 1), side)]
         if split == "validation":
             return self._draw_from_validation(seed, data)
         order = self._order(split, seed, data)

@@ -55,6 +55,8 @@ def test_a_held_out_part_divides_the_validation_pictures(tmp_path, splits):
     trained, validated = (part.draw(side, 0, data).tolist() for side in ("train", "validation"))
     assert sorted(trained + validated) == sorted(Part(birds).draw("validation", 0, data))
     assert len(validated) == len(trained + validated) // 5
+    water = Part(birds, held_out=True, where={"place": "water"})
+    assert water.draw("validation", 0, data).tolist() == [row for row in validated if row % 3]
     assert part.split("train", data) == Part(birds).split("validation", data)
 
 
