@@ -16,6 +16,14 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 """The first that fits is meant: text in another encoding is hardly ever valid UTF-8."""
 OTHER_SCRIPT = re.compile(r"[^\0-~]{4}|(?<![a-z])(?=[^\0-~]*[à-ÿœšž])[^\0-~]{2,}+(?![a-z])", re.I)
 """Nearly any bytes fit Windows-1252, where Cyrillic or Chinese show as words like `êîò`."""
+NEIGHBOURS = ("cp1250", "cp1254")
+"""Central European and Turkish text fits Windows-1252 too, where `kočka` shows as `koèka`."""
+WESTERN = re.compile(
+    r"ñ[aeiouáéíóú]|çã|ão|õe|œ[iu]|ê(ch|p)e|ière|{C}è{C}+es?$|{C}ès$|[^\Waeiour]è$"
+    r"|(?<!{C})[àå]|[àå](?!{C})|(?<![hkt])ø{C}|{C}æ{C}".format(C="[b-df-hj-np-tv-xz]"),
+    re.IGNORECASE,
+)
+"""Spellings that would be unpronounceable in those languages."""
 DELIMITERS = ",;\t|"
 LINES_BEFORE_HEADER = 20
 
@@ -38,7 +46,23 @@ def decode_text(content: bytes, where: object) -> str:
     best = min(fitting, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if best is None or (best.encoding == "cp1252" and OTHER_SCRIPT.search(str(best))):
         raise NotText(f"{where} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    if best.encoding == "cp1252" and (readings := _in_doubt(content)):
+        raise NotText(f"{where} may say {readings}, as its encoding is unknown. Save it as UTF-8.")
     return str(best)
+
+
+def _in_doubt(content: bytes) -> str:
+    """A word's other readings, unless half of the words that have any are spelled as Western."""
+    doubtful, western = [], 0
+    for word in sorted(set(re.findall(rb"[A-Za-z\x80-\xff]{2,}", content))):
+        ours, *others = (word.decode(name, "replace") for name in ("cp1252", *NEIGHBOURS))
+        pairs = ((other, pair) for other in others for pair in zip(ours, other, strict=True))
+        if other := next((other for other, (a, b) in pairs if a != b and b.isalpha()), None):
+            if WESTERN.search(ours):
+                western += 1
+            else:
+                doubtful.append(f"{ours!r} or {other!r}")
+    return doubtful[0] if len(doubtful) > western else ""
 
 
 def read_text(path: Path) -> str:

@@ -26,7 +26,22 @@ def test_windows_text_is_read_and_other_bytes_are_refused():
         decode_text(b"\x81\x8d\xff", "a.csv")
 
 
-@pytest.mark.parametrize("word", ["Größe", "maçã", "d\u2019été", "jää", "þýðing", "5\xa0€", "à"])
+@pytest.mark.parametrize(
+    "word",
+    [
+        "Größe",
+        "maçã",
+        "d\u2019été",
+        "jää",
+        "5\xa0€",
+        "à",
+        "crème",
+        "piña",
+        "£5",
+        "bjørn",
+        "crème brûlée",
+    ],
+)
 def test_western_words_are_read_from_windows_1252(word):
     assert decode_text(f"{ROWS}a.png,{word}\n".encode("cp1252"), "a.csv").endswith(f",{word}\n")
 
@@ -42,3 +57,18 @@ def test_western_words_are_read_from_windows_1252(word):
 def test_another_script_is_refused_by_the_files_name(before, word, encoding):
     with pytest.raises(Mistake, match=r"a\.csv is not text in .* Save it as UTF-8"):
         decode_text(f"{before}a.png,{word}\n".encode(encoding), "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("kočka kůň řeka hřbet krčma terč vŕba stĺp ptičke věž dřevo", "cp1250"),
+        ("żółw łoś koń gęś wąż ćma źrebię ręka zwierzęta słońce", "cp1250"),
+        ("őz fű szőlő erdő pisică şarpe raţă mačka đak voće", "cp1250"),
+        ("kuş ağaç balık İnek", "cp1254"),
+    ],
+)
+def test_a_word_that_would_get_wrong_accents_is_refused_by_the_files_name(words, encoding):
+    for word in words.split():
+        with pytest.raises(Mistake, match=r"a\.csv .* Save it as UTF-8"):
+            decode_text(f"{ROWS}a.png,{word}\n".encode(encoding), "a.csv")

@@ -146,9 +146,9 @@ def test_splits_that_class_folders_lack_are_a_question(tmp_path):
 )
 def test_celeba_joins_its_lists_and_keeps_minus_one(tmp_path, suffix, gap, headers, by_file):
     def line(n, *cells):
-        return gap.join([f"{n:06d}.png", *map(str, cells)])
+        return gap.join([f"{n + 1:06d}.png", *map(str, cells)])
 
-    lay_out(tmp_path, "faces/{:06d}.png".format)
+    lay_out(tmp_path, lambda n: f"faces/{n + 1:06d}.png")
     write(tmp_path, f"list_attr.{suffix}", headers[0], lambda n: line(n, 2 * y(n) - 1, n % 2 or -1))
     write(tmp_path, f"list_eval_partition.{suffix}", headers[1], lambda n: line(n, split(n)))
     write(tmp_path, "identity.txt", "", lambda n: line(n, n // 3))

@@ -90,6 +90,8 @@ def _by_content(
     path: Path, content: str, knows: Knows, options: Options
 ) -> tuple[list[str], list[Line], bool]:
     """Split by the delimiter that gives the most pictures. A header is above the first."""
+    # CelebA's lists start with their length, which is also the name of their last picture.
+    content, counted = re.subn(r"\A\s*\d+ *(?=[\r\n]+.*\S[ \t]+\S)", "", content)
 
     def split(delimiter: str) -> Iterator[Line]:
         if delimiter:
@@ -107,12 +109,11 @@ def _by_content(
     lines = [(n, cells) for n, cells in split(delimiter) if any(map(str.strip, cells))]
     first = next(n for n, (_, cells) in enumerate(lines) if knows(cell_at(cells, image)))
     width = len(lines[first][1])
-    # CelebA's lists start with their length. They, and R's, give the first column no heading.
-    above = [cells for _, cells in lines[:first]][-2:]
-    if above and len(above[-1]) == width - 1 and image == 0:
-        named = find_column(above[-1], [*options.label_headings, *options.attributes])
-        if named is not None or (len(above) == 2 and "".join(above[0]).isdecimal()):
-            return [options.image_headings[0], *above[-1]], lines[first:], True
+    # CelebA and R give the first column no heading.
+    if first and len(above := lines[first - 1][1]) == width - 1:
+        named = find_column(above, [*options.label_headings, *options.attributes])
+        if counted or named is not None:
+            return [options.image_headings[0], *above], lines[first:], True
     for place in reversed(range(min(first, text.LINES_BEFORE_HEADER))):
         if _is_header(lines[place][1], lines[place + 1 :][:LINES_SAMPLED], image, width):
             return lines[place][1], lines[place + 1 :], True
