@@ -30,7 +30,7 @@ from study.store.states import States
 from study.store.tasks import graph_of
 
 HEADER = """\
-import os, sys, time
+import os, posix, sys, time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from study import *
@@ -41,8 +41,12 @@ def called(*words):
     with open(HERE / "calls.txt", "a") as log:
         print(*words, file=log)
 
+def signalled(name):
+    # Unlike `exists`, this makes the test's signal no input of the trial.
+    return posix.access(HERE / name, os.F_OK)
+
 def wait_for(name):
-    while not (HERE / name).exists():
+    while not signalled(name):
         time.sleep(0.02)
 
 """

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from study.planning.code.objects import MAIN, held_by
 from study.planning.code.snapshot import Snapshot
 from study.planning.versions.observer import sitecustomize as hook
-from study.planning.versions.observer.sitecustomize import CODE, WRITTEN, Read
+from study.planning.versions.observer.sitecustomize import CODE, LISTING, WRITTEN, Read
 
 Paths = Iterable[str]
 
@@ -27,6 +27,16 @@ class KeepingObserver(hook.Observer):
         if not self._held and read.kind != WRITTEN and self.owner == os.getpid():
             self._held.append(self._held_now())
         super().add(read)
+
+    def is_as_read(self, read: Read) -> bool:
+        if read.kind == LISTING:
+            return hook.listing(read.path, self._left_out) == read.content
+        return hook.stamp_of(read.path) == read.stamp
+
+    def lasting(self) -> list[Read]:
+        """Code that finds a path missing often goes on to have it made, or to wait for it."""
+        reads = list(self.reads.values())
+        return [r for r in reads if r.kind != LISTING or "*" in r.path or self.is_as_read(r)]
 
     def hand_on(self, reads: Iterable[Read]) -> None:
         """To the later calls in this process, those that an import or a cache may have kept."""
@@ -52,4 +62,4 @@ def noting_reads(snapshot: Snapshot) -> Iterator[None]:
         hook.active.remove(observer)
         reads = observer.reads
         snapshot.written.update(path for kind, path in reads if kind == WRITTEN)
-        observer.hand_on(read for read in reads.values() if (WRITTEN, read.path) not in reads)
+        observer.hand_on(read for read in observer.lasting() if (WRITTEN, read.path) not in reads)

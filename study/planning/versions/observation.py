@@ -80,11 +80,11 @@ class Observation:
 
     def _reads(self) -> list[Read]:
         """Those handed on to it, then its own, without what it has written."""
-        every = [*self._code.kept_reads(self._snapshot), *list(self._observer.reads.values())]
+        every = [*self._code.kept_reads(self._snapshot), *self._observer.lasting()]
         self._written = self._snapshot.written | {
             read.path
             for read in every
-            if read.kind == WRITTEN or (read.is_writable and not self._is_as_read(read))
+            if read.kind == WRITTEN or (read.is_writable and not self._observer.is_as_read(read))
         }
         self._written_in = {folder for path in self._written for folder in _folders_of(path)}
         reads = []
@@ -101,7 +101,7 @@ class Observation:
     def _is_output(self, read: Read) -> bool:
         if self._was_written(read.path) or read.path.startswith(self._project.left_out):
             return read.content is None or read.content.encode("latin-1") not in self._copies
-        return self._is_new_and_binary(read.path, read.stamp)
+        return read.path in self._written_in or self._is_new_and_binary(read.path, read.stamp)
 
     def _was_written(self, path: str) -> bool:
         return bool(self._written) and not self._written.isdisjoint([path, *_folders_of(path)])
@@ -132,12 +132,12 @@ class Observation:
                 inputs[key] = hook.listing(read.path, project.left_out, suffixes)
                 continue
             digest = read.content or (self._digest(read.path) if read.stamp else ABSENT)
-            is_sure = read.content or not read.stamp or self._is_as_read(read)
+            is_sure = read.content or not read.stamp or self._observer.is_as_read(read)
             inputs[project.key_of(read)] = digest if is_sure else CHANGED
         for folder, within in folders.items():
             if folder not in self._folders:
                 self._folders[folder] = self._digest(folder)
-            is_sure = not is_over or all(map(self._is_as_read, within))
+            is_sure = not is_over or all(map(self._observer.is_as_read, within))
             key = project.key_of(Read(hook.FILE, folder, within[0].is_relative))
             inputs[key] = self._folders[folder] if is_sure else CHANGED
         return inputs
@@ -203,11 +203,6 @@ class Observation:
                 else:
                     pending[folder.rpartition("/")[0]] += within
         return pending[""], folders
-
-    def _is_as_read(self, read: Read) -> bool:
-        if read.kind == LISTING:
-            return hook.listing(read.path, self._project.left_out) == read.content
-        return stamp_of(read.path) == read.stamp
 
     def _digest(self, path: str) -> str:
         return digest_of(self._project.absolute(path), self._project.left_out)

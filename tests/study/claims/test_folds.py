@@ -30,7 +30,7 @@ def right(config, trial):
 def train(config, trial):
     called(config.gain, trial.seed)
     for epoch in range((trial.restore() or 0) + 1, 4):
-        if epoch == 3 and (HERE / "interrupt").exists():
+        if epoch == 3 and signalled("interrupt"):
             raise KeyboardInterrupt
         accuracy = picture_mean(right(config, trial)) / epoch
         trial.report(epoch, {"followed": accuracy, "plain": float(accuracy)}, weights={})

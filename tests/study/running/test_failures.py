@@ -63,9 +63,7 @@ def test_a_nan_loss_is_a_result_that_no_mean_counts(lab):
 
 
 def test_errors_show_once_and_wait_for_the_flag(lab):
-    source = failing(
-        "config.width == 8 and not (HERE / 'mended').exists()", "raise KeyError(trial.seed)"
-    )
+    source = failing("config.width == 8 and not signalled('mended')", "raise KeyError(trial.seed)")
     lab.write("a.py", source)
     printed = lab.launch("a.py", "--inline", status=1)
     assert printed.count("Traceback") == printed.count("raise KeyError(trial.seed)") == 1

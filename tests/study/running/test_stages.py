@@ -8,7 +8,7 @@ class Config:
 
 def train(config, trial):
     called(config.gain, trial.seed)
-    if config.gain == 100 and (HERE / "broken").exists():
+    if config.gain == 100 and signalled("broken"):
         raise ValueError("no good")
     total = trial.start_weights() or 0
     for epoch in (1, 2):

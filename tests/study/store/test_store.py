@@ -32,7 +32,7 @@ def train(config, trial):
         called(epoch)
         noise = random.random() + numpy.random.rand() + torch.rand(()).item()
         trial.report(epoch, {"noise": noise, "cost": epoch}, weights=epoch)
-        if epoch == 3 and (HERE / "broken").exists():
+        if epoch == 3 and signalled("broken"):
             raise ValueError
         if epoch == 2:
             trial.attach("early", {"x": [1]})

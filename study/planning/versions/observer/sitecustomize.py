@@ -24,6 +24,8 @@ from typing import Any, NamedTuple, cast
 VARIABLE = "STUDY_READS"
 FROZEN = "study.snapshot.import"
 """The event of a module that is imported from the launch's copy, and not from its file."""
+STAT = "study.stat"
+"""The event that `Telling` adds."""
 HERE = Path(__file__).parent
 FRAMEWORK = (f"{HERE.parents[2]}/", f"{HERE.parents[3]}/analysis/")
 OURS = (*FRAMEWORK, f"{HERE.parents[3]}/trainables/")
@@ -38,17 +40,24 @@ LIBRARIES = ("/site-packages/", "/dist-packages/", "/__pycache__/", "/torchinduc
 # They read code in order to run or to quote it. What is run has an event of its own.
 MACHINERY = ("<frozen importlib", "<frozen zipimport", "<frozen runpy", "/importlib/metadata/")
 QUOTING = ("/linecache.py", "/tokenize.py")
+PATH_MODULES = re.compile(r"[ /](genericpath|posixpath|pathlib)[>./]")
 WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 SMALL_BYTES, READ_AT_ONCE = 2**20, 200
 
 CODE, FILE, LISTING, WRITTEN, REMOVED = "code", "file", "listing", "written", "removed"
-WRITABLE = "writable"
+WRITABLE, PRESENCE = "writable", "presence"
+ASKING = {
+    **dict.fromkeys(("exists", "lexists", "isfile", "isdir", "is_file", "is_dir"), PRESENCE),
+    **dict.fromkeys(("stat", "lstat", "getsize", "getmtime", "getctime"), FILE),
+    "access": PRESENCE,
+}
+"""What each function of os, os.path and pathlib finds out. A size follows from the content."""
 
 
 class Read(NamedTuple):
     kind: str
     path: str
-    """Absolute. A listing's is a pattern."""
+    """Absolute. A listing's is a pattern, or the one path whose presence was asked."""
     is_relative: bool = False
     stamp: Any = None
     content: str | None = None
@@ -75,7 +84,7 @@ class Observer:
         self._earlier = {thread.ident for thread in threading.enumerate()} - {threading.get_ident()}
         self._opened: set[object] = set()
         self._busy = threading.local()
-        self._is_users_code = functools.lru_cache(None)(self.is_users)
+        self._libraries: dict[str, bool] = {}
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         # A training opens the same files in every epoch.
@@ -132,6 +141,12 @@ class Observer:
             return False
         return not path.startswith(self._system)
 
+    def is_library(self, file: str) -> bool:
+        if file not in self._libraries:
+            is_ours = file.startswith(("<frozen", "<string", *OURS))
+            self._libraries[file] = is_ours or not self.is_users(file)
+        return self._libraries[file]
+
     def _note(self, kind: str, given: str, event: str) -> None:
         path = os.path.abspath(given)  # noqa: PTH100
         if (kind, path) in self.reads or (kind, path) in self._seen or not self.is_users(path):
@@ -147,9 +162,9 @@ class Observer:
             path, is_relative = os.path.realpath(path), False
             if path.startswith(self._left_out) and not path.endswith(".py"):
                 return None
-        if kind == LISTING:
+        if kind in (LISTING, PRESENCE):
             names = listing(path, self._left_out)
-            return self.add(Read(kind, path, is_relative, None, names, *caller))
+            return self.add(Read(LISTING, path, is_relative, None, names, *caller))
         stamp, content = stamp_of(path), None
         if stamp and not os.path.isfile(path):  # noqa: PTH113
             return None
@@ -170,14 +185,11 @@ class Observer:
             file, function = frame.f_code.co_filename, frame.f_code.co_name
             if by_os and not sites and (function == "_select_from" or file.endswith("/glob.py")):
                 return None  # The pattern had an event of its own.
-            is_library = file.startswith(("<frozen", "<string", *OURS)) or not self._is_users_code(
-                file
-            )
-            if not is_library:
+            if not self.is_library(file):
                 sites.append((file, frame.f_lineno))
                 if function == "<module>":
                     return sites, True
-            elif file.startswith(OURS) and not file.endswith("snapshot.py"):
+            elif file.startswith(OURS) and not file.endswith(("snapshot.py", __file__)):
                 return (sites, False) if sites else None
             elif kind != CODE and not sites and any(p in file for p in (*MACHINERY, *QUOTING)):
                 return None
@@ -219,7 +231,17 @@ def _within(folder: Any, pattern: Any) -> tuple[str, str]:
     return LISTING, str(Path(os.fsdecode(folder or ""), re.sub(r"\[.+?\]", "?", str(pattern))))
 
 
+def _asked(function: str, path: Any) -> tuple[str, Any] | None:
+    """Only if the user's own line asks. Libraries look into many places that change no number."""
+    frame: Any = sys._getframe(3).f_back
+    while frame and PATH_MODULES.search(frame.f_code.co_filename):
+        function, frame = frame.f_code.co_name, frame.f_back
+    is_users = frame and not active[-1].is_library(frame.f_code.co_filename)
+    return (ASKING[function], path) if is_users and function in ASKING else None
+
+
 EVENTS: dict[str, Any] = {
+    STAT: _asked,
     "open": lambda path, _, flags: (_kind_of_opening(flags), path),
     "exec": lambda code: getattr(code, "co_filename", "<")[:1] != "<" and (CODE, code.co_filename),
     FROZEN: lambda path: (CODE, path),
@@ -241,6 +263,23 @@ def _hook(event: str, arguments: tuple[Any, ...]) -> None:
     if event in EVENTS and active:
         active[-1].hear(event, arguments)
         hear_torch_save()
+
+
+class Telling:
+    """A function of `os` with the event that it lacks. Like that, it never becomes a method."""
+
+    def __init__(self, function: Any) -> None:
+        functools.update_wrapper(self, function, ("__name__", "__doc__"), ())
+        self._function, self.__module__ = function, "os"
+        for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            able.update([self] if function in able else [])
+
+    def __call__(self, path: Any, *arguments: Any, **options: Any) -> Any:
+        sys.audit(STAT, self._function.__name__, path)
+        return self._function(path, *arguments, **options)
+
+    def __reduce__(self) -> str:
+        return str(self._function.__name__)
 
 
 def hear_torch_save() -> None:
@@ -271,5 +310,6 @@ def _start_up() -> None:
 if __name__ == "sitecustomize":
     _start_up()
 sys.addaudithook(_hook)
+os.stat, os.lstat, os.access = map(Telling, (os.stat, os.lstat, os.access))
 # A DataLoader's workers then need not note again, each epoch, what the last ones did.
 os.register_at_fork(before=lambda: active[-1].catch_up() if active else None)

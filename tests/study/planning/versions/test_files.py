@@ -1,6 +1,8 @@
 """A result depends on the files that its trial read, and on none that it wrote."""
 
 import os
+import pickle
+import shutil
 
 import pytest
 
@@ -114,6 +116,55 @@ def test_a_file_that_was_looked_for_in_vain_counts_once_it_is_there(lab):
     assert scores(lab) == [3, 3]
 
 
+@pytest.mark.parametrize(
+    ("head", "asked", "before"),
+    [
+        ("", "os.path.exists('more') * 3", 0),
+        ("", "(HERE / 'more').is_file() * 3", 0),
+        ("", "os.access('more', os.R_OK) * 3", 0),
+        ("from os.path import isfile\nHAS_MORE = isfile('more')", "HAS_MORE * 3", 0),
+        ("", "os.path.getsize('in/x.csv')", 1),
+        ("", "(HERE / 'in/x.csv').stat().st_size", 1),
+        ("", "os.lstat('in/x.csv').st_size", 1),
+    ],
+)
+def test_a_file_counts_if_only_its_presence_or_size_is_asked(lab, head, asked, before):
+    write(lab, asked, head)
+    lab.run("a.py")
+    assert (scores(lab), "0 to run" in lab.run("a.py")) == ([before] * 2, True)
+    for name in ("more", "in/x.csv"):
+        lab.write(name, "111", header="")
+    lab.run("a.py")
+    assert scores(lab) == [3, 3]
+    lab.write("more", "2", header="")
+    assert "0 to run" in lab.run("a.py")
+
+
+def test_a_path_that_is_asked_for_in_order_to_make_it_is_no_input(lab):
+    head = """
+if not os.path.exists("fetched"):
+    subprocess.call(["touch", "fetched"])
+def prepare(config):
+    if not os.path.isdir("runs"):
+        os.mkdir("runs")
+    Path("runs/log").resolve().write_text("-")
+    made = Path(f"{config.width}.txt")
+    return made.exists() or subprocess.call(["touch", made])
+"""
+    write(lab, "prepare(config)", head)
+    lab.run("a.py")
+    shutil.rmtree(lab.folder / "runs")
+    assert (scores(lab), "0 to run" in lab.run("a.py")) == ([0, 0], True)
+
+
+def test_the_functions_that_tell_of_their_calls_are_as_the_originals_to_other_code(lab):
+    (lab.folder / "link").symlink_to("in/x.csv")
+    shutil.copy2("link", "copy", follow_symlinks=False)
+    holder = type("Holder", (), {"stat": pickle.loads(pickle.dumps(os.stat))})()
+    assert holder.stat(path="copy").st_size == 1
+    assert os.lstat("copy").st_mtime_ns == os.lstat("link").st_mtime_ns
+
+
 def test_many_files_count_as_their_folder(lab):
     for number in range(300):
         lab.write(f"in/many/{number % 10}/{number}.txt", "1", header="")
@@ -181,7 +232,7 @@ def test_a_checkpoint_resumes_only_with_the_files_that_it_read(lab, keep):
         def train(config, trial):
             if (value := trial.restore()) is None:
                 trial.checkpoint(value := float(open("in/x.csv").read()))
-            if (HERE / "broken").exists():
+            if signalled("broken"):
                 raise KeyboardInterrupt
             trial.report(1, {"score": value})
 
@@ -282,6 +333,17 @@ def test_a_script_counts_with_all_that_it_runs_and_reads(lab, way):
     lab.edit(holder, "222.0", "333")
     lab.run("a.py")
     assert scores(lab) == [333]
+
+
+def test_a_size_that_a_script_asks_counts(lab):
+    lab.write("a.py", SWEEP.replace("LINE", '"python t.py"'))
+    lab.write(
+        "t.py", f"import os\nVALUE = os.path.getsize(__file__[:-4] + 'v')\n{PRINT}", header=""
+    )
+    for size in (1, 2):
+        lab.write("v", "-" * size, header="")
+        lab.run("a.py")
+        assert scores(lab) == [size]
 
 
 def test_what_a_script_wrote_stays_with_its_replaced_result(lab):

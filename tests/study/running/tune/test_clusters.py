@@ -44,7 +44,7 @@ class Config:
     kind: str = ""
 
 def preempted():
-    if not (HERE / "preempted").exists():
+    if not signalled("preempted"):
         (HERE / "preempted").touch()
         os.kill(os.getpid(), 15)
         time.sleep(9)

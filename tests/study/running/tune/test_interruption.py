@@ -17,7 +17,7 @@ def train(config, trial):
         trial.report(epoch, {"score": epoch})
         if epoch == 1:
             trial.checkpoint(epoch)
-        if epoch == 2 and not (HERE / config.gate).exists():
+        if epoch == 2 and not signalled(config.gate):
             os.system("setsid sleep 300 &")  # An orphan, in a session of its own.
             (HERE / f"at {config.gate}").touch()
             wait_for(config.gate)
