@@ -41,7 +41,7 @@ class Folder:
         return [self._results(manifest) for manifest in find_manifests(self.files, names, scale)]
 
     def find(self, study: str, scale: str) -> Results | None:
-        if scale not in list_studies(self.files).get(study, ()):
+        if (study, scale) not in list_studies(self.files):
             return None
         return self._results(read_manifest(self.files, study, scale)).confirmed
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from study.cli.command import DEFAULT_RESULTS, GOES_ON, Results, Scale, run_command
+from study.cli.command import DEFAULT_RESULTS, GOES_ON, Results, Scale, run_command, tell
 
 
 def main(
@@ -17,7 +17,6 @@ def main(
     scale: Scale = None,
 ) -> None:
     """Delete the studies' numbers, weights and logs for good, but for what other studies share."""
-    from study.cli.housekeeping import show_deletion
     from study.spec.errors import Mistake
     from study.store.housekeeping.deleting import delete_studies
     from study.store.layout import open_results
@@ -25,8 +24,7 @@ def main(
     if not studies and (scale or not stranded):
         raise Mistake("Name the studies to delete, or give --stranded with no --scale.")
     files = open_results(results)
-    deletion = delete_studies(files, studies or [], scale, stranded=stranded, dry_run=dry_run)
-    show_deletion(deletion, dry_run)
+    tell(delete_studies(files, studies or [], scale, stranded=stranded, dry_run=dry_run))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from study.cli.command import DEFAULT_RESULTS, Results, Scale, run_command
+from study.cli.command import DEFAULT_RESULTS, Results, Scale, run_command, tell
 
 
 def main(
@@ -18,16 +18,13 @@ def main(
 
     study.merge reads it.
     """
-    from study.cli.housekeeping import show_export
     from study.spec.errors import require
     from study.spec.paths import expanded
     from study.store.housekeeping.exporting import export_studies
     from study.store.layout import open_results
 
     require("://" not in to, "--to", "a file on this machine", to)
-    target = expanded(to)
-    export = export_studies(open_results(results), studies, scale, target, weights=weights)
-    show_export(export, target, weights)
+    tell(export_studies(open_results(results), studies, scale, expanded(to), weights=weights))
 
 
 if __name__ == "__main__":

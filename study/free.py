@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from study.cli.command import DEFAULT_RESULTS, Results, Scale, run_command
+from study.cli.command import DEFAULT_RESULTS, Results, Scale, run_command, tell
 
 
 def main(
@@ -17,18 +17,10 @@ def main(
 
     A later stage or evaluation that needs them trains the trial again.
     """
-    from study.cli import output
-    from study.spec.wording import count
     from study.store.layout import open_results
     from study.store.weights import free_weights
 
-    freed, shared = free_weights(open_results(results), studies, scale, dry_run=dry_run)
-    verb = "Would free" if dry_run else "Freed"
-    output.say(f"{verb} {output.size(sum(freed))} in {count(len(freed), 'weights file')}.")
-    if shared:
-        output.say(
-            f"Kept the weights that {', '.join(shared)} also uses. Name it too to free them."
-        )
+    tell(free_weights(open_results(results), studies, scale, dry_run=dry_run))
 
 
 if __name__ == "__main__":

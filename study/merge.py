@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from study.cli.command import DEFAULT_RESULTS, GOES_ON, Results, run_command
+from study.cli.command import DEFAULT_RESULTS, GOES_ON, Results, run_command, tell
 
 
 def main(
@@ -12,11 +12,10 @@ def main(
     results: Results = DEFAULT_RESULTS,
 ) -> None:
     """Add the studies of an export, or of another results folder. None of their code is run."""
-    from study.cli.housekeeping import show_merger
     from study.store.housekeeping.merging import merge_studies
     from study.store.layout import open_results
 
-    show_merger(merge_studies(source, open_results(results)))
+    tell(merge_studies(source, open_results(results)))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from study.cli.command import DEFAULT_RESULTS, GOES_ON, Results, run_command
+from study.cli.command import DEFAULT_RESULTS, GOES_ON, Results, run_command, tell
 
 
 def main(
@@ -13,11 +13,10 @@ def main(
     results: Results = DEFAULT_RESULTS,
 ) -> None:
     """Rename a study at every scale. Its trials stay, and other studies that read it follow."""
-    from study.cli.housekeeping import show_renaming
     from study.store.housekeeping.renaming import rename_study
     from study.store.layout import open_results
 
-    show_renaming(old, new, rename_study(open_results(results), old, new))
+    tell(rename_study(open_results(results), old, new))
 
 
 if __name__ == "__main__":

@@ -36,6 +36,10 @@ def run_command(function: Callable[..., None], name: str, when_stopped: str = "S
         sys.exit(interrupted.exit_status)
 
 
+def tell(sentences: list[str]) -> None:
+    print(*sentences, sep="\n")
+
+
 def command_line(module: str, *arguments: str, results: str = DEFAULT_RESULTS) -> str:
     """A command for the user to type next."""
     location = [] if results == DEFAULT_RESULTS else ["--results", results]

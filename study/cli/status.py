@@ -10,12 +10,10 @@ from study.planning.versions.watched import changed_since_launch
 from study.spec.wording import count, duration, some
 from study.store.files import Files
 from study.store.heartbeat import is_held, read_heartbeat
-from study.store.housekeeping.inventory import Inventory, Sizes, keys_of
-from study.store.layout import LIVE
+from study.store.housekeeping.inventory import Inventory, disk_use, keys_of
 from study.store.listing import list_studies, sound_manifests
 from study.store.live import LiveFile, last_epoch, list_live, live_history, reports
 from study.store.manifest import Manifest
-from study.store.records import WEIGHTS
 from study.store.states import States
 from study.store.tasks import study_graph
 
@@ -76,13 +74,6 @@ def show_status(files: Files, manifests: list[Manifest], results: str) -> None:
     _show_folder(files, inventory, results)
 
 
-def disk_use(sizes: Sizes) -> str:
-    weights = sum(size for path, size in sizes.items() if path.endswith(f".{WEIGHTS}"))
-    unfinished = sum(size for path, size in sizes.items() if path.startswith(f"{LIVE}/"))
-    parts = f"weights {output.size(weights)}, checkpoints {output.size(unfinished)}"
-    return f"{output.size(sum(sizes.values()))} ({parts})"
-
-
 def _latest(files: Files, listed: list[LiveFile]) -> str:
     if (epoch := last_epoch(listed)) is None:
         return ""
@@ -96,7 +87,7 @@ def _show_folder(files: Files, inventory: Inventory, results: str) -> None:
     if inventory.total:
         output.item("In all", f"{output.size(inventory.total)}, counting shared trials once")
     every = sound_manifests(files)
-    if len(every) < sum(map(len, list_studies(files).values())):
+    if len(every) < len(list_studies(files)):
         return  # A damaged manifest may list any trial.
     if stranded := inventory.sizes(*inventory.stranded(every)) | inventory.replaced(every):
         output.item(

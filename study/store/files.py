@@ -10,6 +10,7 @@ from typing import BinaryIO, TypeVar
 
 import pyarrow as pa
 from pyarrow import fs
+from pydantic import TypeAdapter, ValidationError
 
 from study.spec.errors import Mistake
 from study.spec.paths import expanded
@@ -44,6 +45,13 @@ class Files:
                 return local.readall()
         with self._fs.open_input_file(f"{self._root}/{path}") as file:
             return file.read()
+
+    def parsed(self, path: str, form: TypeAdapter[Item]) -> Item | None:
+        """A JSON file's content, or None if it is absent or damaged."""
+        try:
+            return form.validate_json(self.read(path))
+        except (*ABSENT, ValidationError):
+            return None
 
     def write(self, path: str, content: bytes) -> None:
         with self.writing(path) as file:

@@ -22,10 +22,6 @@ TENSORBOARD = "tensorboard"
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
-def study_folder(study: str, scale: str) -> str:
-    return f"{STUDIES}/{study}/{scale}"
-
-
 class Launched(NamedTuple):
     """A study at one scale, whose manifest may be damaged or yet to be written."""
 
@@ -34,7 +30,7 @@ class Launched(NamedTuple):
 
     @property
     def folder(self) -> str:
-        return study_folder(self.study, self.scale)
+        return f"{STUDIES}/{self.study}/{self.scale}"
 
 
 def require_study_name(name: str, advice: str = "") -> None:

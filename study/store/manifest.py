@@ -177,6 +177,13 @@ class Manifest:
         return {name: figure for name, figure in drawn.items() if isinstance(figure, Figure)}
 
     @property
+    def reads(self) -> set[Launched]:
+        """The other studies that its claims and figures show."""
+        scores = [score for claim in self.claims for score in claim.shown_scores]
+        scores += [score for figure in self.declared_figures.values() for _, score in figure.series]
+        return {Launched(score.study, self.scale) for score in scores if score.study}
+
+    @property
     def shares(self) -> set[str]:
         """The metrics that some claim or figure shows in per cent, so that all do."""
         figures = self.declared_figures.values()
@@ -257,6 +264,10 @@ def _seeds_of(cells: list[Cell], usual: int, noun: str) -> str:
     counts = [len(cell.trials) for cell in cells] or [usual]
     least, most = min(counts), max(counts)
     return count(most, noun) if least == most else f"{least:,} to {count(most, noun)}"
+
+
+def titles(studies: Iterable[Manifest | Launched]) -> str:
+    return ", ".join(f"{study.study} ({study.scale})" for study in studies)
 
 
 def cell_name(labels: Mapping[str, Any]) -> str:

@@ -8,10 +8,9 @@ gets it extended. Each launch writes its new owners to a file of its own, which 
 import secrets
 from collections import defaultdict
 from collections.abc import Container
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from study.spec.errors import Mistake
 from study.store.files import Files
@@ -83,13 +82,8 @@ class Owners:
 
 def read_owners(files: Files, but: Container[str] = ()) -> dict[str, list[Owner]]:
     """The owners, by file. A damaged file costs little: a trial's own record then decides."""
-    found = {}
-    with suppress(NotADirectoryError):
-        for path in sorted(files.paths(OWNERS)):
-            if path not in but and path.endswith(".json"):
-                with suppress(ValidationError, FileNotFoundError):
-                    found[path] = OWNERS_JSON.validate_json(files.read(path))
-    return found
+    paths = (path for path in sorted(files.paths(OWNERS)) if path.endswith(".json"))
+    return {path: files.parsed(path, OWNERS_JSON) or [] for path in paths if path not in but}
 
 
 def write_owners(files: Files, owners: list[Owner]) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter
 
 from study.store.files import Files
 from study.store.manifest import Label
@@ -27,12 +27,8 @@ SEARCHES_JSON = TypeAdapter(dict[str, Proposed], config=ConfigDict(ser_json_inf_
 
 def read_searches(files: Files, folder: str) -> dict[str, Proposed] | None:
     """Each search's points, by its id. None if the file is damaged."""
-    try:
-        return SEARCHES_JSON.validate_json(files.read(f"{folder}/{SEARCHES}"))
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except ValidationError:
-        return None
+    path = f"{folder}/{SEARCHES}"
+    return files.parsed(path, SEARCHES_JSON) if path in files.paths(folder) else {}
 
 
 def write_searches(files: Files, folder: str, searches: dict[str, Proposed]) -> None:

@@ -3,14 +3,18 @@
 from pathlib import Path
 from typing import Any
 
+from rich.filesize import decimal
+
 from study.spec import torch_state
 from study.spec.errors import Mistake
+from study.spec.wording import count
 from study.store.catalog import Catalog
 from study.store.files import Files
+from study.store.heartbeat import changing
 from study.store.layout import TRIALS, open_results
 from study.store.listing import find_manifests, sound_manifests
+from study.store.manifest import titles
 from study.store.records import METRICS, WEIGHTS, Record
-from study.store.studies import changing, title
 
 
 def read_kept(
@@ -23,7 +27,7 @@ def read_kept(
     if not finished:
         raise Mistake(f"There is no finished trial {trial!r} in {files.location}.")
     manifests = find_manifests(files, [study], scale) if study else sound_manifests(files)
-    views = {title(m): (catalog.of(m), rule) for m in manifests if (rule := m.trials.get(trial))}
+    views = {titles([m]): (catalog.of(m), rule) for m in manifests if (rule := m.trials.get(trial))}
     if study and not views:
         raise Mistake(f"The study {study!r} has no trial {trial!r}.")
     picks = {
@@ -51,8 +55,7 @@ def read_kept(
 
 def free_weights(
     files: Files, studies: list[str], scale: str | None, *, dry_run: bool
-) -> tuple[list[int], list[str]]:
-    """The sizes of the files freed, and the other studies for whose sake some were kept."""
+) -> list[str]:
     chosen = find_manifests(files, studies, scale)
     folders = {manifest.folder for manifest in chosen}
     trials = {trial for manifest in chosen for trial in manifest.trials}
@@ -67,4 +70,8 @@ def free_weights(
     if not dry_run:
         with changing(files, chosen):
             files.map(files.delete, weights)
-    return list(weights.values()), [title(other) for other in sharing]
+    verb, size = "Would free" if dry_run else "Freed", decimal(sum(weights.values()))
+    said = [f"{verb} {size} in {count(len(weights), 'weights file')}."]
+    if sharing:
+        said.append(f"Kept the weights that {titles(sharing)} also uses. Name it too to free them.")
+    return said

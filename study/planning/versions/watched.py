@@ -1,11 +1,10 @@
 """The inputs that a launch found, kept so that an edit shows without running the space."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from study.planning.versions.project import IN_MEMORY, Project, in_words, left_out_by
 from study.spec.errors import Mistake
@@ -50,8 +49,7 @@ def changed_since_launch(
     def found(path: str) -> str:
         return os.path.normpath(Path(files.folder or os.sep, path))
 
-    with suppress(FileNotFoundError, ValidationError):
-        watched = WATCHED_JSON.validate_json(files.read(f"{manifest.folder}/{WATCHED}"))
+    if watched := files.parsed(f"{manifest.folder}/{WATCHED}", WATCHED_JSON):
         modules = {file: found(path) for file, path in watched.modules.items()}
         home, cwd = found(watched.home), found(watched.cwd)
         if Path(home).is_dir() and (not modules or any(map(os.path.exists, modules.values()))):

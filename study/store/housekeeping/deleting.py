@@ -1,45 +1,33 @@
 """Deleting studies, with the trials that no other study lists."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 from study.spec.errors import Mistake
+from study.spec.wording import count
 from study.store.files import Files
-from study.store.heartbeat import read_heartbeat
-from study.store.housekeeping.inventory import Inventory, Sizes, keys_of
+from study.store.heartbeat import changing, is_unlocked, read_heartbeat
+from study.store.housekeeping.inventory import Inventory, Sizes, disk_use, keys_of
 from study.store.keys import TaskKey
 from study.store.layout import FOLDERS, STUDIES, TENSORBOARD, TRIALS, Launched
 from study.store.listing import last_manifest, list_studies, named_studies, read_manifest
-from study.store.locks import study_is_unlocked
-from study.store.manifest import MANIFEST, Manifest
+from study.store.manifest import MANIFEST, titles
 from study.store.owners import rename_owner
 from study.store.records import RECORD, WEIGHTS
-from study.store.studies import changing, read_by, title
-
-
-@dataclass(frozen=True)
-class Deletion:
-    studies: list[Launched]
-    trials: int
-    freed: Sizes
-    spared: dict[str, int]
-    """How many of their trials each other study shares, by its title."""
-    readers: list[Manifest]
-    """The other studies whose claims or figures read them."""
 
 
 def delete_studies(
     files: Files, names: list[str], scale: str | None, *, stranded: bool, dry_run: bool
-) -> Deletion:
-    chosen = named_studies(files, names, scale)
+) -> list[str]:
+    chosen = named_studies(list_studies(files), names, scale)
     with changing(files, [] if dry_run else chosen):
         inventory = Inventory(files)
         if not dry_run:
             _require_others_to_have_begun(files, inventory.with_lock - {*chosen})
         # One of these may be damaged, and then its trials are left stranded.
         going = [manifest for study in chosen if (manifest := last_manifest(files, *study))]
-        every = named_studies(files, list(list_studies(files)), None)
-        staying = [read_manifest(files, *study) for study in every if study not in chosen]
+        staying = [
+            read_manifest(files, *study) for study in list_studies(files) if study not in chosen
+        ]
         keys, folders = inventory.stranded(going + staying) if stranded else (set(), set())
         keys |= (keys_of(going) - keys_of(staying)) & inventory.by_key.keys()
         folders.update(chosen)
@@ -51,14 +39,18 @@ def delete_studies(
                 rename_owner(files, name, "")
             for study in folders:
                 remove_folder(files, study)
+    if not (freed := inventory.sizes(keys, folders) | replaced):
+        return ["There is nothing to delete."]
+    what, gone = titles(chosen) or "what no study lists", sum(key.trains for key in keys)
+    verb, frees = ("Would delete", "free") if dry_run else ("Deleted", "freed")
+    said = [f"{verb} {what}, with {count(gone, 'trial')}, and {frees} {disk_use(freed)}."]
     trials = {trial for manifest in going for trial in manifest.trials} & inventory.by_key.keys()
-    return Deletion(
-        chosen,
-        sum(key.trains for key in keys),
-        inventory.sizes(keys, folders) | replaced,
-        {title(other): len(both) for other in staying if (both := trials & other.trials.keys())},
-        [other for other in staying if read_by(other) & {*chosen}],
-    )
+    for other in staying:
+        if shared := trials & other.trials.keys():
+            said.append(f"Kept for {titles([other])}: {count(len(shared), 'shared trial')}.")
+    if readers := titles(other for other in staying if other.reads & {*chosen}):
+        said.append(f"Claims or figures of {readers} read {what}, and are incomplete without it.")
+    return said
 
 
 def remove_folder(files: Files, study: Launched) -> None:
@@ -74,9 +66,9 @@ def remove_folder(files: Files, study: Launched) -> None:
 
 def _require_others_to_have_begun(files: Files, others: set[Launched]) -> None:
     for study in sorted(others):
-        if not read_heartbeat(files, study) and not study_is_unlocked(files, *study, wait=True):
+        if not read_heartbeat(files, study) and not is_unlocked(files, study, wait=True):
             raise Mistake(
-                f"A launch of {title(study)} has yet to say which trials it needs. "
+                f"A launch of {titles([study])} has yet to say which trials it needs. "
                 "Delete once that study is running, or has ended."
             )
 

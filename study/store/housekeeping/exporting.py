@@ -2,41 +2,48 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from rich.filesize import decimal
+
+from study.spec.wording import count
 from study.store.files import PARALLEL_REQUESTS, Files
 from study.store.housekeeping.archive import write_archive
 from study.store.housekeeping.bundle import Bundle
 from study.store.housekeeping.privacy import without_folders
 from study.store.layout import FORMAT, FORMAT_FILE, OWNERS
 from study.store.listing import find_manifests, read_manifest
-from study.store.manifest import MANIFEST, MANIFEST_JSON, Manifest
+from study.store.manifest import MANIFEST, MANIFEST_JSON, titles
 from study.store.owners import OWNERS_JSON
 from study.store.records import RECORD, RECORD_JSON, WEIGHTS, Record
 from study.store.searches import SEARCHES, SEARCHES_JSON
-from study.store.studies import read_by
-
-
-@dataclass(frozen=True)
-class Export:
-    named: list[Manifest]
-    read: list[Manifest]
-    bundle: Bundle
+from study.store.states import States
+from study.store.tasks import study_graph
 
 
 def export_studies(
     files: Files, names: list[str], scale: str | None, target: Path, *, weights: bool
-) -> Export:
+) -> list[str]:
     named = find_manifests(files, names, scale)
     manifests = list(named)
     for manifest in manifests:
-        for study in sorted(read_by(manifest) - {taken.launched for taken in manifests}):
+        for study in sorted(manifest.reads - {taken.launched for taken in manifests}):
             if files.exists(f"{study.folder}/{MANIFEST}"):
                 manifests.append(read_manifest(files, *study))
     bundle = Bundle(files, manifests, weights=weights)
     write_archive(target, _members(files, bundle))
-    return Export(named, manifests[len(named) :], bundle)
+    said = [f"Wrote {titles(named)} to {target}: {decimal(target.stat().st_size)}."]
+    if read := titles(manifests[len(named) :]):
+        said.append(f"It also holds {read}, which their claims or figures read.")
+    for manifest in manifests:
+        states = States(bundle.catalog.of(manifest)).of_trials(study_graph(manifest))
+        if left := sum(state.name in ("waiting", "failed") for state in states.values()):
+            said.append(f"{titles([manifest])} has {count(left, 'trial')} unfinished or failed.")
+    kept = [record for record in bundle.records.values() if weights and WEIGHTS in record.checksums]
+    if freed := {r.key for r in kept} - {r.key for r in kept if WEIGHTS in bundle.suffixes(r)}:
+        said.append(f"The weights of {count(len(freed), 'trial')} had been freed.")
+    return said
 
 
 def _members(files: Files, bundle: Bundle) -> Iterator[tuple[str, bytes]]:

@@ -7,15 +7,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from rich.filesize import decimal
+
 from study.spec.space import SCALES
 from study.store.catalog import Catalog
 from study.store.files import Files
-from study.store.heartbeat import is_held
+from study.store.heartbeat import STUDY_LOCK, is_held
 from study.store.housekeeping.counted import counted_records
 from study.store.keys import TaskKey
 from study.store.layout import FOLDERS, LIVE, STUDIES, TENSORBOARD, TRIALS, Launched
-from study.store.locks import STUDY_LOCK
 from study.store.manifest import MANIFEST, Manifest
+from study.store.records import WEIGHTS
 from study.store.tasks import study_tasks
 
 TASK_FILE = re.compile(rf"(?:{TRIALS}|{LIVE})/([0-9a-f]+(?:/[0-9a-f]+)?)/[^/]+")
@@ -28,6 +30,13 @@ Sizes = dict[str, int]
 
 def keys_of(manifests: Iterable[Manifest]) -> set[TaskKey]:
     return {task.key for manifest in manifests for task in study_tasks(manifest)}
+
+
+def disk_use(sizes: Sizes) -> str:
+    weights = sum(size for path, size in sizes.items() if path.endswith(f".{WEIGHTS}"))
+    unfinished = sum(size for path, size in sizes.items() if path.startswith(f"{LIVE}/"))
+    parts = f"weights {decimal(weights)}, checkpoints {decimal(unfinished)}"
+    return f"{decimal(sum(sizes.values()))} ({parts})"
 
 
 class Inventory:

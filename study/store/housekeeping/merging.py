@@ -4,12 +4,14 @@ Everything is checked before anything is written. No stored file is replaced, an
 come last, so a study appears only once all of its trials have.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from study.spec.errors import Mistake
 from study.spec.paths import expanded
+from study.spec.wording import count
 from study.store.catalog import Catalog
 from study.store.files import Files
+from study.store.heartbeat import changing
 from study.store.housekeeping.archive import Archive
 from study.store.housekeeping.bundle import Bundle
 from study.store.housekeeping.merge_plan import MergePlan
@@ -22,31 +24,17 @@ from study.store.listing import (
     sound_manifests,
     write_manifest,
 )
-from study.store.manifest import MANIFEST, MANIFEST_JSON, Manifest
+from study.store.manifest import MANIFEST, MANIFEST_JSON, Manifest, titles
 from study.store.owners import read_owners, write_owners
 from study.store.records import RECORD, RECORD_JSON, Record
 from study.store.searches import read_searches, write_searches
-from study.store.studies import changing, title
 from study.store.table import StudyTable
 
 ELSEWHERE = "elsewhere"
 """The place of a merged owner's files. Its own was seen from another folder."""
 
 
-@dataclass(frozen=True)
-class Merger:
-    added: list[Manifest]
-    known: list[Manifest]
-    """The studies that were here already."""
-    trials: int
-    """The number of trials that gained a result."""
-    gaining: list[Manifest]
-    """The other studies here that list some of those trials."""
-    apart: int
-    """The trials that have other numbers here."""
-
-
-def merge_studies(source: str, files: Files) -> Merger:
+def merge_studies(source: str, files: Files) -> list[str]:
     bundle = _checked_bundle(source)
     catalog, studies = Catalog(files), sound_manifests(files)
     for manifest in bundle.manifests:
@@ -74,7 +62,15 @@ def merge_studies(source: str, files: Files) -> Merger:
                 StudyTable(files, manifest).update()
     added = [manifest for manifest in plan.manifests if manifest.folder not in known]
     trials = {record.key.trial for record in new}
-    return Merger(added, list(known.values()), len(trials), gaining, len(plan.apart))
+    apart = count(len(plan.apart), "trial")
+    said = {
+        f"Added {titles(added)}.": added,
+        f"Already here: {titles(known.values())}.": known,
+        f"{count(len(trials), 'trial')} gained results.": True,
+        f"Some of them are also in {titles(gaining)}.": gaining,
+        f"{apart} had other numbers here. Each study keeps its own.": plan.apart,
+    }
+    return [sentence for sentence, applies in said.items() if applies]
 
 
 def _gains(manifest: Manifest, records: list[Record]) -> bool:
@@ -88,7 +84,7 @@ def _checked_bundle(source: str) -> Bundle:
         if path and not path.exists():
             raise Mistake(f"There is no file or folder {source}.")
         files = Archive(path) if path and path.is_file() else open_results(source)
-        if not any(list_studies(files).values()):
+        if not list_studies(files):
             raise Mistake(
                 f"There are no studies in {source}. Give a file from study.export, or a whole "
                 "results folder: the one that holds studies/ and trials/."
@@ -106,7 +102,7 @@ def _joined(files: Files, bundle: Bundle, plan: MergePlan) -> dict[str, Manifest
     for theirs in (m for m in plan.manifests if files.exists(f"{m.folder}/{MANIFEST}")):
         ours, counted = last_manifest(files, *theirs.launched), bundle.counted[theirs.folder]
         if not (ours and _design(ours) == _design(theirs) and plan.agrees(counted, ours)):
-            clashes.append(title(theirs))
+            clashes.append(theirs)
         elif ours.versions is None:
             joined[ours.folder] = ours
         else:
@@ -114,7 +110,7 @@ def _joined(files: Files, bundle: Bundle, plan: MergePlan) -> dict[str, Manifest
             joined[ours.folder] = replace(ours, versions=sorted(versions))
     if clashes:
         raise Mistake(
-            f"{files.location} already has {', '.join(clashes)}, with another design "
+            f"{files.location} already has {titles(clashes)}, with another design "
             "or other results. Nothing was merged. Give that another name with python -m "
             "study.rename, or remove it with python -m study.delete."
         )

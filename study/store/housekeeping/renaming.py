@@ -1,11 +1,13 @@
 """Renaming a study. Object storage has no rename, so its few files are copied, then removed."""
 
+import shlex
 from contextlib import suppress
 from dataclasses import replace
 
 from study.spec.claims import Score
 from study.spec.errors import Mistake
 from study.store.files import Files
+from study.store.heartbeat import STUDY_LOCK, changing
 from study.store.housekeeping.deleting import remove_folder
 from study.store.layout import TENSORBOARD, Launched, require_study_name
 from study.store.listing import (
@@ -15,24 +17,21 @@ from study.store.listing import (
     sound_manifests,
     write_manifest,
 )
-from study.store.locks import STUDY_LOCK
-from study.store.manifest import MANIFEST, Manifest
+from study.store.manifest import MANIFEST, Manifest, titles
 from study.store.owners import rename_owner
-from study.store.studies import changing, read_by
 from study.store.table import StudyTable
 
 RENAMED_TO = "renamed_to.txt"
 """A mark in the old folder, so that the same command can finish what an interruption left."""
 
 
-def rename_study(files: Files, old: str, new: str) -> list[Manifest]:
-    """Returns the other studies whose claims or figures read it, and have followed it."""
+def rename_study(files: Files, old: str, new: str) -> list[str]:
     require_study_name(new)
     before = [manifest.launched for manifest in find_manifests(files, [old])]
     after = [Launched(new, study.scale) for study in before]
-    if new == old or (new in list_studies(files) and not _was_begun(files, old, new)):
+    if new == old or (new in dict(list_studies(files)) and not _was_begun(files, old, new)):
         raise Mistake(f"There is already a study {new!r} in {files.location}.")
-    readers = [other for other in sound_manifests(files) if read_by(other) & {*before}]
+    readers = [other for other in sound_manifests(files) if other.reads & {*before}]
     with changing(files, [*before, *after, *readers]):
         manifests = find_manifests(files, [old])
         for manifest in manifests:
@@ -46,7 +45,13 @@ def rename_study(files: Files, old: str, new: str) -> list[Manifest]:
         rename_owner(files, old, new)
         for study in before:
             remove_folder(files, study)
-    return readers
+    said = [f"Renamed {old} to {new}. Launch it with --name {shlex.quote(new)}."]
+    if readers:
+        said.append(
+            f"The claims and figures of {titles(readers)} now read {new}. "
+            f"Before you launch them again, write study={new!r} in their spaces."
+        )
+    return said
 
 
 def _was_begun(files: Files, old: str, new: str) -> bool:

@@ -31,7 +31,7 @@ def without_locks(request, monkeypatch):
 def test_the_markers_of_a_launch_that_died_on_another_machine_give_way(lab, without_locks):
     lab.write("a.py", WIDTHS)
     files, held = Files(lab.results), locks.TrialLocks(Files(lab.results))
-    with locks.study_lock(files, "a", "demo"):
+    with heartbeat.study_lock(files, Launched("a", "demo")):
         assert held.acquire(next(iter(lab.plan("a.py").graph)))
         markers = {path: path.read_text() for path in lab.results.rglob("*.lease")}
         held.release_all()
@@ -46,7 +46,10 @@ def test_the_markers_of_a_launch_that_died_on_another_machine_give_way(lab, with
 
 def test_a_launch_that_lives_keeps_a_second_out(lab, without_locks):
     lab.write("a.py", WIDTHS)
-    with locks.study_lock(Files(lab.results), "a", "demo"), pytest.raises(Mistake, match="Another"):
+    with (
+        heartbeat.study_lock(Files(lab.results), Launched("a", "demo")),
+        pytest.raises(Mistake, match="Another"),
+    ):
         lab.run("a.py")
     assert lab.calls() == []
 
@@ -112,7 +115,7 @@ def test_another_machine_changes_nothing_under_a_launch(lab, elsewhere, owner, s
 
 @pytest.mark.parametrize("ahead", [0, 3600])
 def test_a_launch_killed_on_another_machine_is_waited_out(lab, monkeypatch, ahead):
-    monkeypatch.setattr(locks, "STALE_AFTER_SECONDS", 1)
+    monkeypatch.setattr(heartbeat, "STALE_AFTER_SECONDS", 1)
     lab.write("a.py", WIDTHS)
     last = heartbeat.Heartbeat([], None, "", host="first", written=time.time() + ahead)
     heartbeat.write_heartbeat(Files(lab.results), Launched("a", "demo"), last)

@@ -7,11 +7,10 @@ import analysis
 from study import Mistake
 from study.cli.output import size
 from study.store.files import Files
-from study.store.heartbeat import Heartbeat, write_heartbeat
+from study.store.heartbeat import Heartbeat, study_lock, write_heartbeat
+from study.store.layout import Launched
 from study.store.listing import list_studies, read_manifest
-from study.store.locks import study_lock
 from study.store.parquet import history_to_bytes
-from study.store.studies import read_by
 from tests.study.store.housekeeping.studies import command, contents, exported, killed_at
 from tests.workspace import WIDTHS
 
@@ -31,7 +30,11 @@ def test_a_renamed_study_keeps_its_trials_and_the_claims_that_read_it(ada):
     shutil.copytree(ada.results / "studies/base/demo", ada.results / "studies/base/laptop")
     printed = ada.command("study.rename", "base", "my base")
     assert "--name 'my base'" in printed and "figures of reader (demo)" in printed
-    assert list_studies(Files(ada.results)) == {"my base": ["demo", "laptop"], "reader": ["demo"]}
+    assert list_studies(Files(ada.results)) == [
+        ("my base", "demo"),
+        ("my base", "laptop"),
+        ("reader", "demo"),
+    ]
     assert not (ada.results / "studies/base").exists()
     assert ada.table("my base").equals(table) and verdict(ada) == "supported"
     ada.edit("reader.py", 'study="base"', 'study="my base"')
@@ -58,7 +61,7 @@ def test_a_study_that_is_only_shown_is_exported_followed_and_missed_too(ada, rea
     ada.run("shower.py")
     assert "also holds base (demo)" in ada.command("study.export", "shower", "--to", "s.zip")
     command("rename", "base", "moved", results=ada.results)
-    assert read_by(read_manifest(Files(ada.results), "shower", "demo")) == {("moved", "demo")}
+    assert read_manifest(Files(ada.results), "shower", "demo").reads == {("moved", "demo")}
     assert "shower (demo) read moved" in command("delete", ["moved"], results=ada.results)
 
 
@@ -100,7 +103,7 @@ def test_a_command_that_is_killed_at_any_step_is_finished_by_the_same_one(ada, o
         assert analysis.load("reader", ada.results).equals(original.table("reader"))
         if arguments[0] == "rename":
             assert {state.name for state in ada.states} == {"done"}
-        if "base" in list_studies(Files(ada.results)):
+        if ("base", "demo") in list_studies(Files(ada.results)):
             command(*arguments, results=ada.results)
         command("delete", stranded=True, results=ada.results)
         assert stored(ada) == expected
@@ -163,7 +166,7 @@ def test_a_damaged_study_can_be_deleted_and_until_then_guards_every_trial(ada):
 
 def test_nothing_changes_under_a_running_launch(ada):
     files, path, before = Files(ada.results), exported(ada, "reader"), contents(ada.results)
-    with study_lock(files, "reader", "demo"):
+    with study_lock(files, Launched("reader", "demo")):
         for arguments in (("delete", ["reader"]), ("rename", "base", "new"), ("merge", path)):
             with pytest.raises(Mistake, match="launch of 'reader' at demo scale is running"):
                 command(*arguments, results=ada.results)
@@ -183,7 +186,7 @@ def test_status_gives_a_running_trials_latest_numbers(lab):
     for at, history in enumerate([{1: {"loss": 9}}, {2: {"loss": 0.123456}}, {2: {"top": 0.5}}]):
         name = f"live/{trial}/0001-abcdef.{at:06d}.{max(history)}.parquet"
         files.write(name, history_to_bytes(history))
-    with study_lock(files, "a", "demo"):
+    with study_lock(files, Launched("a", "demo")):
         write_heartbeat(files, manifest, Heartbeat([trial], None, ""))
         printed = command("status", results=lab.results)
     assert "width=8 seed=0, epoch 2: loss 0.1235, top 0.5\n" in printed
