@@ -11,7 +11,7 @@ from analysis.folder import ReportedVerdict
 from study.claims.contrasts import WORDS, ContrastFinding
 from study.spec.claims import Contrast, Score
 from study.stats.interval import Interval
-from study.stats.rounding import MINUS, number, with_interval
+from study.stats.rounding import MINUS, number
 from study.store.manifest import Label, cell_name
 
 CLAIM_COLUMNS = ("id", "verdict", "claim", "rule", "paper", "ours", "difference")
@@ -172,7 +172,7 @@ def _line(finding: ContrastFinding, stated: dict[str, Label], percent: bool) -> 
     return Line(
         f"{_terms(contrast, stated)} {_bounds(contrast, in_percent)}",
         "" if finding.paper is None else worked(cited, number(finding.paper, in_percent)),
-        worked(finding.means, with_interval(finding.interval, in_percent), finding.interval)
+        worked(finding.means, finding.in_words(percent), finding.interval)
         if finding.interval
         else "",
         "" if difference is None else number(difference, in_percent),

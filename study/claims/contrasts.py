@@ -10,6 +10,7 @@ import numpy as np
 from study.spec.claims import Claim, Contrast
 from study.spec.folds import Folded, with_folds
 from study.stats.interval import BySeed, Interval, Luck, luck_of, mean, signed_sum, t_interval
+from study.stats.rounding import with_interval
 from study.stats.summary import CONFIDENCE
 
 Word = Literal["supported", "contradicted", "inconclusive", "not run"]
@@ -47,6 +48,14 @@ class ContrastFinding:
     @property
     def bounds(self) -> tuple[float, float]:
         return _bounds(self.contrast)
+
+    def in_words(self, percent: bool) -> str:
+        """Its estimate and interval. A ratio is never in per cent."""
+        return (
+            with_interval(self.interval, percent and not self.contrast.ratio)
+            if self.interval
+            else ""
+        )
 
     @property
     def unjudged(self) -> "ContrastFinding":

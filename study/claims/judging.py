@@ -8,17 +8,15 @@ from functools import cache
 
 from study.claims.case import Case, Find
 from study.claims.contrasts import ContrastFinding, Decision, Stop, Word, measure
-from study.claims.reader import Reader
+from study.claims.reader import Reader, reader_of
 from study.claims.reasons import Reason
 from study.claims.sequential import needs_pictures, seeds_needed
-from study.claims.winners import winners
 from study.spec.claims import LOOKS, Claim, Score
 from study.stats.summary import HUGE
 from study.store.catalog import Catalog
 from study.store.listing import last_manifest
 from study.store.manifest import Cell, Manifest, cell_name, has_levels
 from study.store.records import Record
-from study.store.states import States
 
 
 @dataclass(frozen=True)
@@ -51,15 +49,12 @@ class Verdict:
 def verdicts(manifest: Manifest, catalog: Catalog) -> list[Verdict]:
     """On each claim of a study. Any other study that they read is read as it is stored."""
 
-    def reader(study: Manifest) -> Reader:
-        return Reader(winners(study), States(catalog.of(study)))
-
     @cache
     def find(name: str) -> Reader | None:
         stored = last_manifest(catalog.files, name, manifest.scale)
-        return reader(stored) if stored else None
+        return stored and reader_of(stored, catalog)
 
-    home = reader(manifest)
+    home = reader_of(manifest, catalog)
     return [judge(claim, home, find) for claim in manifest.claims]
 
 

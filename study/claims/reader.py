@@ -2,14 +2,16 @@
 
 import math
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from study.claims.winners import winners
 from study.spec.claims import Score
 from study.spec.folds import Folded, combined
 from study.spec.selection import Selection
 from study.stats.interval import BySeed, finite, mean
+from study.store.catalog import Catalog
 from study.store.manifest import Cell, Manifest, has_levels
 from study.store.records import Record
 from study.store.states import State, States
@@ -84,8 +86,10 @@ class Reader:
         return self.states.of_trial(self._tasks(cell, seed)).name
 
     def diverged(self, cell: Cell, seed: int) -> bool:
-        tasks = _chain(self._tasks(cell, seed)[0])
-        return any(self.states.of(task).name == "diverged" for task in tasks)
+        task = self._tasks(cell, seed)[0]
+        while self.states.of(task).name != "diverged" and task.after:
+            task = task.after
+        return self.states.of(task).name == "diverged"
 
     def records(self, cell: Cell, seed: int) -> dict[str | None, Record]:
         """The trial's record under None, then each of its evaluations' by name."""
@@ -98,8 +102,8 @@ class Reader:
         return {None: trained, **{name: record for name, record in named if record}}
 
     def stage_records(self, cell: Cell, seed: int) -> list[Record]:
-        _, *stages = _chain(self._tasks(cell, seed)[0])
-        return [record for record in map(self.states.stored, stages) if record]
+        trained = self.states.stored(self._tasks(cell, seed)[0])
+        return [record for _, record in self.catalog.stages(cell, seed, trained)]
 
     def _seeds_change_nothing(self, cell: Cell, stage: str | None) -> bool:
         by_metric = self.numbers(cell, stage).values()
@@ -123,14 +127,10 @@ class Reader:
             scored = {name: cell.evaluations[name] for name in records if name is not None}
             attempts = [(score.key, score.attempt) for score in records.values()]
             return self._parse(record, self.manifest.rule(cell), scored, *attempts)
-        for stage in cell.stages:
-            # The very attempt that the trial started from, if it is still there.
-            trial, start = cell.trial(seed, stage), record and record.start
-            record = self.catalog.record(trial, start.attempt) if start else None
-            record = record or self.catalog.result(trial, stage.selection)
-            if record and stage.name == stage_name:
-                return self._parse(record, stage.selection, {})
-        return {}
+        named = (
+            pair for pair in self.catalog.stages(cell, seed, record) if pair[0].name == stage_name
+        )
+        return next((self._parse(attempt, stage.selection, {}) for stage, attempt in named), {})
 
     def _parse(
         self, record: Record, rule: Selection, scored: dict[str, str], *attempts: tuple[str, str]
@@ -141,6 +141,11 @@ class Reader:
         return self.parsed[key]
 
 
+def reader_of(manifest: Manifest, catalog: Catalog, parsed: Parsed | None = None) -> Reader:
+    """A stored study as claims read it."""
+    return Reader(winners(manifest), States(catalog.of(manifest)), parsed)
+
+
 def _means(samples: list[BySeed]) -> BySeed:
     """For each seed that has a value in all."""
     seeds = set.intersection(*map(set, samples)) if samples else set()
@@ -149,9 +154,3 @@ def _means(samples: list[BySeed]) -> BySeed:
 
 def _quotient(value: float, by: float) -> float:
     return combined(operator.truediv, value, by) if by else math.nan
-
-
-def _chain(task: Task | None) -> Iterator[Task]:
-    while task:
-        yield task
-        task = task.after

@@ -7,7 +7,6 @@ from study.cli import output
 from study.planning.plan import Plan
 from study.spec.claims import Claim
 from study.spec.wording import some
-from study.stats.rounding import with_interval
 
 
 def show_decisions(plan: Plan) -> None:
@@ -38,5 +37,4 @@ def show_decision(claim: Claim, decision: Decision, shares: set[str]) -> None:
 def _interval(finding: ContrastFinding, percent: bool) -> str:
     if not (interval := finding.interval) or interval.low is None:
         return "no interval"
-    shown = with_interval(interval, percent and not finding.contrast.ratio)
-    return f"{shown} over {interval.over}, {finding.agreement} agree"
+    return f"{finding.in_words(percent)} over {interval.over}, {finding.agreement} agree"

@@ -3,15 +3,13 @@
 from dataclasses import replace
 
 from study.claims.judging import Verdict, verdicts
-from study.claims.reader import Reader
-from study.claims.winners import winners
+from study.claims.reader import reader_of
 from study.cli import output
 from study.planning.plan import Plan
 from study.spec.wording import count
 from study.stats.interval import mean
 from study.store.catalog import Catalog
 from study.store.manifest import Manifest, cell_name
-from study.store.states import States
 
 ROWS_SHOWN = 120
 
@@ -44,7 +42,7 @@ def show_differences(plan: Plan, catalog: Catalog) -> None:
 
 
 def _means(manifest: Manifest, catalog: Catalog) -> dict[tuple[str, str], tuple[float, int]]:
-    reader = Reader(winners(manifest), States(catalog.of(manifest)))
+    reader = reader_of(manifest, catalog)
     return {
         (cell_name(cell.levels) or "-", metric): (mean(by_seed.values()), len(by_seed))
         for metric in reader.metrics
@@ -58,7 +56,5 @@ def _shown(found: tuple[float, int] | None) -> str:
 
 
 def _worded(verdict: Verdict) -> str:
-    if not (verdict.deciding and verdict.deciding.interval):
-        return verdict.word
-    scale = 100 if verdict.percent and not verdict.deciding.contrast.ratio else 1
-    return f"{verdict.word} ({scale * verdict.deciding.interval.estimate:.3g})"
+    found = verdict.deciding and verdict.deciding.in_words(verdict.percent)
+    return f"{verdict.word} ({found})" if found else verdict.word

@@ -14,7 +14,6 @@ from study.planning.plan import Plan
 from study.spec.wording import count, some
 from study.stats.interval import Interval, t_interval
 from study.stats.rounding import number, over_what
-from study.stats.summary import summarise
 from study.store.manifest import Manifest
 from study.store.states import States
 from study.store.table import TABLE, StudyTable
@@ -65,20 +64,19 @@ def show_summary(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
 
 
 def _show_cells(manifest: Manifest, frame: pl.DataFrame, states: States) -> None:
-    summary = summarise(frame)
-    if summary.is_empty():
+    selected = frame.filter("selected")
+    if not (every := selected["metric"].unique(maintain_order=True).to_list()):
         return
-    every = summary["metric"].unique(maintain_order=True).to_list()
-    if summary["n_seeds"].max() == 1 and any(f"{name}/low" in every for name in every):
-        _show_reported_intervals(summary)
+    if selected["seed"].n_unique() == 1 and any(f"{name}/low" in every for name in every):
+        _show_reported_intervals(selected[[*manifest.factors, "metric", "value"]])
         return
     claimed = [name for name in manifest.claimed if name in every]
     metrics = [*dict.fromkeys(claimed + manifest.evaluations_first(every))]
     metrics = metrics[: max(METRICS_SHOWN, len(claimed))]
     cells, reader, rows = manifest.cells, Reader(manifest, states), []
     if len(cells) > CELLS_SHOWN:  # Empty cells must not crowd out those that ran.
-        ran = {row[: len(manifest.factors)] for row in summary.iter_rows()}
-        cells = sorted(cells, key=lambda c: tuple(map(c.levels.get, manifest.factors)) not in ran)
+        ran = set(selected["trial"])
+        cells = sorted(cells, key=lambda cell: ran.isdisjoint(cell.trials))
     kinds: list[tuple[str, str]] = []
     for cell in cells[:CELLS_SHOWN]:
         numbers = reader.numbers(cell)
@@ -103,15 +101,15 @@ def _show_cells(manifest: Manifest, frame: pl.DataFrame, states: States) -> None
     output.say()
 
 
-def _show_reported_intervals(summary: pl.DataFrame) -> None:
+def _show_reported_intervals(selected: pl.DataFrame) -> None:
     """The table of cells that have no seeds, and report `NAME/low` and `NAME/high` by `NAME`."""
-    values = {(*levels, metric): value for *levels, metric, _, value, _, _ in summary.iter_rows()}
+    values = {row[:-1]: row[-1] for row in selected.iter_rows()}
     rows = [
         [*map(str, levels), metric, f"{value:.4g}", " to ".join(f"{end:.4g}" for end in ends)]
         for (*levels, metric), value in values.items()
         if None not in (ends := [values.get((*levels, f"{metric}/{e}")) for e in ("low", "high")])
     ]
-    output.table([*summary.columns[:-4], "value", "interval"], rows[:INTERVALS_SHOWN])
+    output.table([*selected.columns, "interval"], rows[:INTERVALS_SHOWN])
     output.say("One run of each cell, with the intervals that it reports.\n", style="dim")
 
 

@@ -4,7 +4,7 @@ import math
 
 from study.claims.case import Case
 from study.claims.contrasts import Decision
-from study.claims.reader import Parsed, Reader
+from study.claims.reader import Parsed, Reader, reader_of
 from study.claims.sequential import looks_of
 from study.claims.winners import winners
 from study.design.base import Builder, Design
@@ -104,9 +104,8 @@ class SequentialDesign(Design):
             return self.peers[study]._reader()
         assert self._states
         catalog = self._states.catalog
-        if stored := last_manifest(catalog.files, study, self._head.scale):
-            return Reader(winners(stored), States(catalog.of(stored)), self._parsed)
-        return None
+        stored = last_manifest(catalog.files, study, self._head.scale)
+        return stored and reader_of(stored, catalog, self._parsed)
 
     def _runs(self, cell: Cell) -> bool:
         return any(wanted.trials[0] == cell.trials[0] for wanted in self.wanted)

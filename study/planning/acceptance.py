@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date, datetime
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 from study.planning.code.snapshot import Snapshot
@@ -33,21 +33,24 @@ class Acceptance:
         """The results that --keep-results is meant for."""
         self.mark = secrets.token_hex(3)
         """Sets a result of this launch apart from another of the same version."""
+        self.versions: set[str] = set()
+        self.inputs: Inputs = {}
+        """Of all the versions that it has accepted."""
         self._snapshot, self._project, self._calls, self._last = snapshot, project, calls, last
         self._listed = set(last.versions or () if last else ())
         self._equal = {
             version: group for group in (last.equal if last else ()) for version in group
         }
-        self._accepted: dict[str, Inputs] = {}
-        self._fresh: set[str] = set()
-        self._counting: set[tuple[str, str]] = set()
+        self._known: set[str] = set()
+        """The results that this launch has made or has accepted, by name."""
+        self._is_output = cache(self._changed_in_a_trial)
         self._kept: set[str] = set()
         self._today: dict[tuple[str, frozenset[str]], Inputs | None] = {}
 
     def seen_through(self, catalog: Catalog) -> Catalog:
         self._catalog = catalog.accepting(self._accepts)
         self._today.clear()
-        self._counting.clear()
+        self._known.clear()
         return self._catalog
 
     def hear(self, record: Record) -> list[str]:
@@ -57,21 +60,13 @@ class Acceptance:
             # The launcher may lack a file that the nodes have.
             if not digests.get(key) and digest not in (digests.get(key), CHANGED):
                 digests[key] = self.inputs.get(key, digest)
-        self._fresh.add(record.name)
+        self._known.add(record.name)
         return self._project.changed(record.inputs)
 
     def changes(self, record: Record) -> set[str]:
         """The inputs that keep a result from being today's, as far as they are known."""
         is_unknown = record.is_old and record.basis not in self._equal
         return set() if is_unknown else self._nearest(record)[1]
-
-    @property
-    def versions(self) -> set[str]:
-        return set(self._accepted)
-
-    @property
-    def inputs(self) -> Inputs:
-        return {key: digest for inputs in self._accepted.values() for key, digest in inputs.items()}
 
     def described(self, manifest: Manifest, keys: Iterable[str]) -> Manifest:
         """With lists by which any reader accepts just what this does, of these tasks."""
@@ -95,11 +90,6 @@ class Acceptance:
         )
 
     def _accepts(self, record: Record) -> bool:
-        if (record.key, record.attempt) not in self._counting and self._judge(record):
-            self._counting.add((record.key, record.attempt))
-        return (record.key, record.attempt) in self._counting
-
-    def _judge(self, record: Record) -> bool:
         if record.name in self.replaced or record.key not in self._calls:
             return False
         if (asked := (record.basis, self._calls[record.key].planned.required)) not in self._today:
@@ -110,7 +100,9 @@ class Acceptance:
             self._today[asked] = None if changes else inputs
         if (todays := self._today[asked]) is None or self._is_another_studys_redo(record):
             return False
-        self._accepted[record.version] = todays
+        self.versions.add(record.version)
+        self.inputs |= todays
+        self._known.add(record.name)
         return True
 
     def _nearest(self, record: Record) -> tuple[Inputs, set[str]]:
@@ -125,7 +117,7 @@ class Acceptance:
 
     def _is_another_studys_redo(self, record: Record) -> bool:
         """The study then stays with the numbers that it has."""
-        is_known = record.version in self._listed or record.name in self._fresh
+        is_known = record.version in self._listed or record.name in self._known
         if is_known or not record.key.trains or len(self._catalog.attempts[record.key]) == 1:
             return False
         return any(
@@ -141,16 +133,11 @@ class Acceptance:
         self._equal |= dict.fromkeys(joining, group)
         return today
 
-    @cached_property
-    def _span(self) -> tuple[float, float]:
-        """From the start of the first stored attempt to the end of the last."""
-        records = [
-            r for key in self._catalog.attempts for r in self._catalog.every(key) if r.finished
-        ]
-        ends = [(datetime.fromisoformat(r.finished).timestamp(), r.seconds) for r in records] or [
-            (0, 0)
-        ]
-        return min(end - seconds for end, seconds in ends) - COMMIT_SECONDS, max(ends)[0]
+    def _changed_in_a_trial(self, path: str) -> bool:
+        changed, catalog = Path(path).stat().st_mtime, self._catalog
+        records = (r for key in catalog.attempts for r in catalog.every(key) if r.finished)
+        ages = ((datetime.fromisoformat(r.finished).timestamp() - changed, r) for r in records)
+        return any(0 <= age <= record.seconds + COMMIT_SECONDS for age, record in ages)
 
     def _restated(self, earlier: Inputs, code: Code, record: Record) -> Inputs:
         """What a call that once had these inputs would have today, as far as that can be told."""
@@ -160,10 +147,7 @@ class Acceptance:
         files = ["".join(part) for part in parts if not part[1] or LISTED in part[2]]
         named = code.named if record.is_old or code.is_program else ()
         # The edit may have named a new file. One that changed while trials ran is their output.
-        began, ended = self._span
-        spelled = [
-            path for path in code.spelled if not began <= Path(path).stat().st_mtime <= ended
-        ]
+        spelled = [path for path in code.spelled if not self._is_output(path)]
         for path in [*named, *spelled]:
             if path.endswith(".py"):
                 names.add((project.absolute(path), AS_SCRIPT))

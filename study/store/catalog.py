@@ -4,13 +4,11 @@ import copy
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from pydantic import ValidationError
-
 from study.spec.selection import History, Selection
 from study.store.files import Files
 from study.store.keys import TaskKey
 from study.store.layout import TRIALS
-from study.store.manifest import Manifest
+from study.store.manifest import Cell, Manifest, StageTrials
 from study.store.parquet import add_folds, add_resamples, history_from_bytes
 from study.store.records import (
     FOLDS,
@@ -18,12 +16,13 @@ from study.store.records import (
     METRICS,
     RECORD,
     RECORD_FILE,
+    RECORD_JSON,
     WEIGHTS,
     Record,
     attachment_suffix,
     attempt_number,
     checksum,
-    read_record,
+    with_version,
 )
 
 
@@ -46,6 +45,8 @@ class Catalog:
         self._records: dict[tuple[str, str], Record | None] = {}
         self._metrics: dict[tuple[str, str], bytes | None] = {}
         self._accepts: Callable[[Record], bool] = lambda record: True
+        self._newest: dict[str, Record] = {}
+        """The results that no further attempt had followed when they were found."""
         if earlier:
             # Attempts never change, so what has been read once need not be read again.
             self._records, self._metrics = earlier._records, earlier._metrics
@@ -57,7 +58,7 @@ class Catalog:
 
     def accepting(self, accepts: Callable[[Record], bool]) -> "Catalog":
         view = copy.copy(self)
-        view._accepts = accepts
+        view._accepts, view._newest = accepts, {}
         return view
 
     def counts(self, record: Record) -> bool:
@@ -108,19 +109,31 @@ class Catalog:
     def record(self, key: str, attempt: str) -> Record | None:
         if (key, attempt) not in self._records:
             path = f"{TRIALS}/{key}/{attempt}.{RECORD}"
-            try:
-                record = read_record(self.files.read(path))
-            except (ValidationError, FileNotFoundError):
-                record = None
+            record = self.files.parsed(path, RECORD_JSON)
             if record is None or (record.key, record.attempt) != (key, attempt):
                 record = None
                 if self.has(f"{key}/{attempt}"):
                     self.damaged[TaskKey(key)] = path
-            self._records[key, attempt] = record
+            self._records[key, attempt] = record and with_version(record)
         return self._records[key, attempt]
 
     def result(self, key: str, selection: Selection) -> Record | None:
-        return self._if_whole(next(self._results(key, selection), None))
+        if (record := self._newest.get(key)) and record.attempt == self.attempts[record.key][0]:
+            return record
+        record = self._if_whole(next(self._results(key, selection), None))
+        if record and not record.for_weights:
+            self._newest[key] = record
+        return record
+
+    def stages(
+        self, cell: Cell, seed: int, record: Record | None
+    ) -> Iterator[tuple[StageTrials, Record]]:
+        """The very attempts that a trial started from, where they are whole. The nearest first."""
+        for stage in cell.stages:
+            trial, start = cell.trial(seed, stage), record and record.start
+            record = self._if_whole(start and self.record(trial, start.attempt))
+            if record := record or self.result(trial, stage.selection):
+                yield stage, record
 
     def cut_short(self, key: str) -> Record | None:
         """The attempt that a search stopped early."""

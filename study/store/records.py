@@ -126,9 +126,9 @@ class Record:
 RECORD_JSON = TypeAdapter(Record)
 
 
-def read_record(stored: bytes) -> Record:
+def with_version(record: Record) -> Record:
     """Format 1 had no versions. All that is known of its inputs is the bundled code's revision."""
-    if (record := RECORD_JSON.validate_json(stored)).version:
+    if record.version:
         return record
     asked = version_of([record.code, record.function, record.config])
     return replace(record, version=OLD + asked, inputs={BUNDLED: "1"})

@@ -98,21 +98,14 @@ class StudyTable:
                 parsing.append(parser.submit(scan.collect, engine="in-memory"))
             lengths = np.array([rows_in(rows.metrics) for _, _, rows in runs], int)
         kinds = {bool: pl.Boolean, int: pl.Int64, float: pl.Float64}
+        factors = {f: kinds.get(_type(levels), pl.String) for f, levels in manifest.factors.items()}
         heads = pl.DataFrame(
             [
-                pl.Series("trial", [cell.trial(seed) for cell, seed, _ in runs], pl.String),
-                *(
-                    pl.Series(
-                        name,
-                        [c.levels.get(name) for c, _, _ in runs],
-                        kinds.get(_type(levels), pl.String),
-                    )
-                    for name, levels in manifest.factors.items()
-                ),
-                pl.Series("seed", [seed for _, seed, _ in runs], pl.Int64),
-                pl.Series("stage", [rows.stage for _, _, rows in runs], pl.String),
-                pl.Series("selected", [rows.selected_epoch for _, _, rows in runs], pl.Int64),
-            ]
+                (c.trial(seed), *map(c.levels.get, factors), seed, rows.stage, rows.selected_epoch)
+                for c, seed, rows in runs
+            ],
+            {"trial": str, **factors, "seed": int, "stage": str, "selected": int},
+            orient="row",
         )
         owners = np.repeat(np.arange(len(runs), dtype=np.uint32), lengths)
         *leading, stage, selected_epoch = heads[owners].get_columns()
@@ -136,19 +129,9 @@ class StudyTable:
         if epoch is not None and (scores := catalog.scores(record, cell.evaluations, selection)):
             yield _Rows(history_to_bytes({epoch: scores}), None, epoch)
 
-    def _stage_rows(self, cell: Cell, seed: int, record: Record | None) -> list[_Rows]:
-        """The history of the very attempts that the trial started from, the earliest first."""
-        rows = []
-        for stage in cell.stages:
-            if record and record.start:
-                record = self.catalog.record(cell.trial(seed, stage), record.start.attempt)
-            else:
-                record = None
-            if record is None or self.catalog.stored_metrics(record) is None:
-                record = self.catalog.result(cell.trial(seed, stage), stage.selection)
-            if stored := record and self.catalog.stored_metrics(record):
-                rows.append(_Rows(stored, stage.name))
-        return rows[::-1]
+    def _stage_rows(self, cell: Cell, seed: int, record: Record | None) -> Iterator[_Rows]:
+        for stage, attempt in reversed([*self.catalog.stages(cell, seed, record)]):
+            yield _Rows(self.catalog.stored_metrics(attempt) or b"", stage.name)
 
 
 def _type(levels: list[Label]) -> type:

@@ -1,5 +1,7 @@
 import polars as pl
 
+import analysis
+
 STAGED = """
 @dataclass(frozen=True)
 class Config:
@@ -115,3 +117,14 @@ def test_a_stage_that_cannot_make_its_freed_weights_again_fails_only_what_needs_
     assert "ValueError: no good" in lab.run("a.py", seeds=1)
     assert [failure.summary for failure in lab.failures] == ["its stage 'warm' failed"]
     assert len(lab.selected("a", "total")) == 5
+
+
+def test_a_claim_reads_a_stage_as_the_table_does_when_its_numbers_were_damaged(lab):
+    claim = "Claim('C', 'C', [Score('total', {'start': 'warm'}, stage='warm') > 0])"
+    lab.write("a.py", STAGED.replace("seeds=2", f"seeds=2, claims=[{claim}]"))
+    lab.run("a.py")
+    for trial in lab.plan("a.py").manifest.cells[-1].stages[0].trials:
+        next(lab.results.glob(f"trials/{trial}/*.parquet")).write_bytes(b"")
+    assert analysis.verdicts("a", lab.results)["verdict"].item() == "not run"
+    lab.run("a.py")
+    assert analysis.verdicts("a", lab.results)["ours"].item().startswith("201 [")

@@ -2,7 +2,7 @@ import json
 import pickle
 
 from study.store.keys import TaskKey
-from study.store.records import RECORD_JSON, Record, read_record
+from study.store.records import RECORD_JSON, Record
 
 
 def test_a_key_names_its_trial_and_its_evaluation():
@@ -16,6 +16,6 @@ def test_a_key_is_stored_as_text_and_comes_back_as_a_key():
     record = Record(TaskKey.of("ab", "cd"), "0001-abcdef", "done", version="v")
     stored = RECORD_JSON.dump_json(record)
     assert json.loads(stored)["key"] == "ab/cd"
-    for again in (read_record(stored), pickle.loads(pickle.dumps(record))):
+    for again in (RECORD_JSON.validate_json(stored), pickle.loads(pickle.dumps(record))):
         assert again == record
         assert again.key.evaluation == "cd"

@@ -104,7 +104,7 @@ def test_an_edit_redoes_its_cells_alone_and_the_end_says_what_changed(done):
     assert done.calls() == ["Large"] * 3
     assert "Changed    nets.py (Large)\nRedoing    3 trials, which took" in printed
     assert "kind=large score 20.1 (n=3) -19.9 (n=3)" in " ".join(printed.split())
-    assert "C: before supported (18); after contradicted (-22)" in printed
+    assert "C: before supported (18 [18, 18]); after contradicted (\N{MINUS SIGN}22 [" in printed
     assert "harmless" not in printed and "Changed" not in done.command("study.status")
     assert (scores(done), scores(done, metric="measure")) == ([2, -20], [2.5, -19.5])
 
