@@ -10,6 +10,7 @@ from study.spec.grids import Grid, Levels, ablation, fraction, grid
 from study.spec.plannable import (
     Cost,
     Data,
+    Overlap,
     Plannable,
     Prepared,
     PreparedData,
@@ -33,6 +34,7 @@ __all__ = [
     "LeftOut",
     "Levels",
     "Mistake",
+    "Overlap",
     "Paper",
     "Pictures",
     "Plannable",

@@ -7,17 +7,19 @@ from typing import Any
 
 import torch
 
-from study import Cost, Mistake, Plannable, PreparedData, Rehearsal, Scored, Stage
+from study import Cost, Mistake, Overlap, Plannable, PreparedData, Rehearsal, Scored, Stage
 from study.spec.errors import require
 from trainables import generators
 from trainables.augmentations import check_augmentations
-from trainables.data.groups import attributes_of, groups_of
+from trainables.data.groups import attributes_of, groups_in_words, groups_of
+from trainables.data.leaks import overlap
 from trainables.data.loading import is_streamed
-from trainables.data.parts import Part, Side
+from trainables.data.parts import Part, Side, View
 from trainables.data.user.label_clashes import check_labels
 from trainables.methods.base import Method
 from trainables.models.heads import ThreeHeads
 from trainables.models.pretrained import Pretrained
+from trainables.probes.scored import trained_in
 from trainables.recipe import Recipe
 from trainables.rehearsal import rehearse
 
@@ -85,6 +87,19 @@ class Training(Recipe, Plannable):
     def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
         each = {metric: probe.scored_on(data) for metric, probe in self.follow.items()}
         return {metric: parts[""] for metric, parts in each.items() if parts}
+
+    def trained_on(self, data: PreparedData) -> str:
+        text, by = trained_in(self.data, data), self.balance or self.method.grouped_by
+        return f"{text}, {groups_in_words(self.data, 'train', by, data)}" if by else text
+
+    def overlap(self, metric: str, held: list[Any], data: PreparedData) -> Overlap:
+        views = [value for value in held if isinstance(value, View)]
+        views = views or [View(value, "train") for value in held if isinstance(value, Part)]
+        views += [probe.view for name, probe in self.follow.items() if name == metric]
+        parts, start = list(self.data), self.start
+        while isinstance(start, Stage) and isinstance(start.config, Training):
+            parts, start = [*parts, *start.config.data], start.config.start
+        return overlap(views, parts, data)
 
     def cost(self, data: PreparedData) -> Cost:
         views = {probe.view for probe in self.follow.values()}

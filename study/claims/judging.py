@@ -193,7 +193,8 @@ def _cautions(case: Case, verdict: Verdict) -> Iterator[Reason]:
             if len({m.data[name] for m in (home, manifest) if name in m.data}) > 1:
                 yield Reason("other_data", study | {"name": name, "other": home.study})
     for score, reader in parts:
-        if warning := reader.manifest.unlike.get(score.metric):
+        warnings = reader.manifest.unlike
+        if warning := warnings.get(score.metric, warnings.get(score.metric.rpartition("/")[0])):
             yield Reason("unlike", {"warning": warning})
 
 

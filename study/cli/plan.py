@@ -1,6 +1,7 @@
 """The plan, as the launch prints it before anything runs."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from study.cli.claims import show_decisions
@@ -8,6 +9,7 @@ from study.cli.edits import show_edit
 from study.cli.notices import notices
 from study.cli.output import item, say, size
 from study.cli.search import LEVELS_SHOWN, show_search
+from study.design.levels import Labels
 from study.design.sequential import SequentialDesign
 from study.planning.data import by_reason
 from study.planning.estimate import estimate
@@ -17,6 +19,7 @@ from study.running.cpus import usable_cpus
 from study.running.events import Placement
 from study.spec.claims import LOOKS
 from study.spec.wording import count, duration, some
+from study.store.manifest import cell_name, has_levels
 
 SCORED_SHOWN = 8
 
@@ -44,7 +47,9 @@ def show_plan(plan: Plan, jobs: list[Job]) -> None:
         item("Fixed", fixed)
     for heading, names in plan.brought.items():
         item(heading, some(sorted(names), LEVELS_SHOWN))
-    item("Scored", some(_scored(plan), SCORED_SHOWN, "\n"))
+    trained = [_in_cells(text, cells, plan) for text, cells in plan.usage.trained.items()]
+    for heading, lines in ("Trains on", trained), ("Scored", _scored(plan)):
+        item(heading, some(lines, len(lines) if plan.request.dry_run else SCORED_SHOWN, "\n"))
     item("Selection", manifest.rules)
     item("Claims", *filter(None, [some([claim.id for claim in manifest.claims], LEVELS_SHOWN)]))
     if rule := manifest.sequential:
@@ -114,9 +119,34 @@ def show_placement(placement: Placement, inline: bool, watch: str) -> None:
 def _scored(plan: Plan) -> list[str]:
     """What each metric is really measured on, which may be less than its data set has."""
     metrics = defaultdict(list)
-    for (metric, what), counts in plan.scored.items():
-        metrics[f"{some([f'{n:,}' for n in sorted(counts)], 6, ' or ')} {what}"].append(metric)
+    for (metric, what), cells in plan.usage.scored.items():
+        counts = some([f"{n:,}" for n in sorted({n for _, n in cells})], 6, " or ")
+        metrics[_in_cells(f"{counts} {what}", [cell for cell, _ in cells], plan)].append(metric)
     return [f"{some(names, 4)}: {what}" for what, names in metrics.items()]
+
+
+def _in_cells(text: str, cells: list[Labels], plan: Plan) -> str:
+    """The cells are named by the levels that tell them from the others, where some do."""
+    manifest = plan.manifest
+    grid = [factor for factor in manifest.factors if factor not in manifest.searched]
+
+    def by_name(some_cells: Iterable[Labels]) -> dict[str, Labels]:
+        rows = ({factor: cell[factor] for factor in grid if factor in cell} for cell in some_cells)
+        return {cell_name(row): row for row in rows if row}
+
+    def having(levels: dict[str, list[Any]]) -> int:
+        return sum(has_levels(row, levels) for row in every.values())
+
+    these, every = by_name(cells), by_name(cell.levels for cell in manifest.cells)
+    if not 0 < len(these) < len(every):
+        return text
+    levels = {f: [*dict.fromkeys(row.get(f) for row in these.values())] for f in grid}
+    if having(levels) != len(these):
+        return f"{text}, for {some([*these], 3, '; ')}"
+    for factor in reversed(grid):
+        if having(fewer := {f: levels[f] for f in levels if f != factor}) == len(these):
+            levels = fewer
+    return f"{text}, for {cell_name(levels)}"
 
 
 def _fixed_settings(plan: Plan) -> str:

@@ -30,6 +30,7 @@ def show_summary(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
         show_winners(manifest, table.states)
         output.say()
     _show_cells(*confirmed(manifest, frame), table.states)
+    output.item("Note", *manifest.unlike.values(), style="yellow")
     show_differences(plan, table.catalog)
     if diverged := [plan.graph[key][0].label for key in states if states[key].name == "diverged"]:
         output.item(

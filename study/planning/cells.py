@@ -23,6 +23,7 @@ from study.planning.jobs import Call, Prelude
 from study.planning.ownership import Ownership
 from study.planning.programs import Programs
 from study.planning.resolving import Resolved, Resolver
+from study.planning.usage import Usage
 from study.planning.versions.planned import Code, Codes, paths_in
 from study.planning.versions.project import Project
 from study.spec.command import Command
@@ -40,8 +41,7 @@ class CellBuilder:
     def __init__(self, resolver: Resolver, ownership: Ownership, project: Project) -> None:
         self.calls: dict[str, Call] = {}
         """Each task's call, by its key."""
-        self.scored: dict[tuple[str, str], set[int]] = defaultdict(set)
-        """The counts that each metric is measured on, by metric and by what is counted."""
+        self.usage = Usage()
         self.files: dict[str, set[str]] = defaultdict(set)
         """What a command's trials find in their folders, by how it comes there."""
         self._resolver, self._loaded, self._ownership = resolver, resolver.loaded, ownership
@@ -81,6 +81,8 @@ class CellBuilder:
                 )
                 ids[name] = self._extended(plain, extension, call)
                 self.calls |= {TaskKey.of(trial, ids[name]): call for trial in trials}
+            if all(data in self._resolver.data for data in point.data):
+                self.usage.note(point, labels, ids, self._resolver.data)
         return Cell(
             labels, trials, stages, ids, rule, seeds.start, code=training.code, left_out=left_out
         )
@@ -145,7 +147,6 @@ class CellBuilder:
         if isinstance(config, Plannable) and complete:
             config.check(data)
             cost = config.cost(data)
-            self._note_what_is_scored("", config, data)
         cost = replace(cost, kind=f"{function} {cost.kind}".strip())
         described = describe_fields(config, data)
         if program:
@@ -170,7 +171,6 @@ class CellBuilder:
             evaluation.check(data)
             if isinstance(config, Plannable):
                 config.check_scored_on(list(values_in(evaluation)), data)
-            self._note_what_is_scored(name, evaluation, data)
         described = describe(evaluation, data)
         function = qualified_name(type(evaluation) if is_config(evaluation) else evaluation)
         cost = Cost(f"{training.cost.kind} {short_hash(str(described))}")
@@ -199,10 +199,6 @@ class CellBuilder:
                     f"The selection rule reads {metric!r}, an evaluation, which is only made once "
                     "the epoch has been selected. Report the metric at each epoch instead."
                 )
-
-    def _note_what_is_scored(self, name: str, maker: Plannable, data: PreparedData) -> None:
-        for part, scored in maker.scored_on(data).items():
-            self.scored["/".join(filter(None, [name, part])), scored.what].add(scored.count)
 
     def _data_of(self, value: Any) -> tuple[PreparedData, bool]:
         """The prepared data that the value names, and whether that is all of it."""

@@ -40,7 +40,7 @@ class Plan:
         request: Request,
     ) -> None:
         self.design, self.owners, self.files, self.request = design, owners, owners.files, request
-        self.calls, self.scored = builder.calls, builder.scored
+        self.calls, self.usage = builder.calls, builder.usage
         self.loaded, self.data, self.missing = resolver.loaded, resolver.data, resolver.missing
         self.awaited, self.unpicked = resolver.awaited, resolver.unpicked
         self.last = last
@@ -176,13 +176,7 @@ class Plan:
         self._head = replace(self._head, **{name: getattr(self.manifest, name) for name in lists})
 
     def _describe(self) -> None:
-        unlike = {
-            metric: f"{metric} is measured on {min(counts):,} {what} in some cells and on "
-            f"{max(counts):,} in others, so they are not compared on the same test."
-            for (metric, what), counts in self.scored.items()
-            if len(counts) > 1
-        }
-        head = replace(self._head, data=fingerprints(self.data), unlike=unlike)
+        head = replace(self._head, data=fingerprints(self.data), unlike=self.usage.warnings)
         self.manifest = self.design.described(head)
         self.graph = every = graph_of(self.design.wanted, head.selection)
         if len(self.design.wanted) < len(self.manifest.cells):

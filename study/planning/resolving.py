@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from study.design.base import Row
 from study.design.levels import Layout, pick_rows
@@ -19,6 +19,15 @@ from study.spec.space import Evaluations, LeftOut, Stage, is_config
 from study.store.manifest import LeftOutCell, cell_name
 
 
+class Selector(NamedTuple):
+    """A metric that chooses an epoch or a winner, and what may make it."""
+
+    reader: str
+    metric: str
+    config: Any
+    evaluations: list[Any]
+
+
 @dataclass(frozen=True)
 class Resolved:
     config: Any
@@ -26,9 +35,24 @@ class Resolved:
     selection: Selection
     evaluations: Evaluations
     data: list[Data]
+    objectives: Collection[str]
 
     def evaluations_behind(self, metric: str) -> list[str]:
         return [name for name in self.evaluations if f"{metric}/".startswith(f"{name}/")]
+
+    @property
+    def selectors(self) -> Iterator[Selector]:
+        config, rule = self.config, self.selection
+        for reader, metrics in (
+            ("The selection rule", rule.metrics),
+            ("The search", self.objectives),
+        ):
+            for metric in metrics:
+                behind = [self.evaluations[name] for name in self.evaluations_behind(metric)]
+                yield Selector(reader, metric, config, behind)
+        while stage := stage_of(config):
+            config, reader = stage.config, f"The selection rule of the stage {stage.name!r}"
+            yield from (Selector(reader, metric, config, []) for metric in stage.selection.metrics)
 
 
 class Resolver:
@@ -98,7 +122,8 @@ class Resolver:
             evaluations = space.evaluations_at(levels, scale)
             data = [*_checked_data_sets(config), *_checked_data_sets(evaluations)]
             rule = space.selection_at(levels, scale)
-            resolved = Resolved(config, overrides, rule, evaluations, data)
+            objectives = space.search.objectives if space.search else ()
+            resolved = Resolved(config, overrides, rule, evaluations, data, objectives)
             self._check_what_selects(resolved)
             return resolved
 
@@ -133,25 +158,14 @@ class Resolver:
 
     def _check_what_selects(self, point: Resolved) -> None:
         search = self.loaded.space.search
-        readers = [("The selection rule", metric) for metric in point.selection.metrics]
-        readers += [("The search", metric) for metric in (search.objectives if search else ())]
-        for reader, metric in readers:
-            makers = [point.config, *map(point.evaluations.get, point.evaluations_behind(metric))]
-            refuse_test_metric(reader, metric, _reads_test_data(makers, metric))
+        for reader, metric, config, evaluations in point.selectors:
+            makers = [maker for maker in (config, *evaluations) if isinstance(maker, Plannable)]
+            refuse_test_metric(reader, metric, any(m.reads_test_data(metric) for m in makers))
         judged = search.objectives if search and search.early_stopping else ()
         if metric := next(filter(point.evaluations_behind, judged), ""):
             raise Mistake(
                 f"Early stopping needs {metric!r} at each epoch, and an evaluation comes last."
             )
-        config = point.config
-        while stage := stage_of(config):
-            config, reader = stage.config, f"The selection rule of the stage {stage.name!r}"
-            for metric in stage.selection.metrics:
-                refuse_test_metric(reader, metric, _reads_test_data([config], metric))
-
-
-def _reads_test_data(makers: list[Any], metric: str) -> bool:
-    return any(isinstance(maker, Plannable) and maker.reads_test_data(metric) for maker in makers)
 
 
 def _checked_data_sets(value: Any) -> Iterator[Data]:

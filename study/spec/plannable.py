@@ -97,6 +97,16 @@ class Scored:
     count: int
 
 
+@dataclass(frozen=True)
+class Overlap:
+    """How the pictures that a metric is measured on stand to a config's training set."""
+
+    trained: int = 0
+    """How many of them it trains on."""
+    untrained: str = ""
+    """A source or group among them that it does not train on, which makes them test data."""
+
+
 class Plannable:
     """A base class for configs and evaluations that have something to tell the plan."""
 
@@ -120,6 +130,14 @@ class Plannable:
     def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
         """What each metric is measured on, an evaluation's own under "". Cells should agree."""
         return {}
+
+    def trained_on(self, data: PreparedData) -> str:
+        """What this config trains on, in words."""
+        return ""
+
+    def overlap(self, metric: str, held: list[Any], data: PreparedData) -> Overlap:
+        """For a metric of this config's, or of an evaluation that holds these values."""
+        return Overlap()
 
     def cost(self, data: PreparedData) -> Cost:
         return Cost()

@@ -123,7 +123,7 @@ class Manifest:
     sequential: Sequential | None = None
     references: dict[str, Any] = field(default_factory=dict)
     unlike: dict[str, str] = field(default_factory=dict)
-    """A warning for each metric that the cells measure on different numbers of things."""
+    """A warning for each metric that the cells measure on unlike counts, or on training data."""
     launched_as: str = ""
     launched_with_data: str = ""
     """--data, if it was given. Manifests get published, so DIR stands for an absolute path."""

@@ -14,6 +14,7 @@ from trainables import (
     FeatureAgreement,
     MlxtendDigits,
     Model,
+    Operation,
     Part,
     Samples,
     Training,
@@ -24,6 +25,14 @@ from trainables.models.network import weights_to_keep
 
 DIGITS = Part(MlxtendDigits(), 200)
 VIEW = View(DIGITS, "train")
+
+
+@dataclass(frozen=True)
+class Shade(Operation):
+    by: int
+
+    def __call__(self, images):
+        return images // self.by
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,23 @@ def test_samples_show_each_part_as_the_network_gets_it(tmp_path):
     assert regular["label"].to_list() == negative["class"].to_list() == list(range(10))
     assert negative["label"].to_list() == [*range(1, 10), 0]
     assert (pixels(negative) == 255 - pixels(regular)).all()
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ([{"classes": [0]}, {"classes": [1]}], [""]),
+        (
+            [{"operations": [Shade(n)]} for n in (2, 4)],
+            [repr(Shade(n)) for n in (2, 4)],
+        ),
+        ([{}, {"label_shift": 1}], ["(view 1)", "(view 2)"]),
+    ],
+)
+def test_views_that_would_hide_each_other_get_rows_of_their_own(tmp_path, parts, expected):
+    samples = Samples(tuple(View(Part(DIGITS.source, 50, **how)) for how in parts))
+    _, rows, _ = evaluate(samples, None, nn.Identity(), tmp_path)
+    assert rows["operations"].unique(maintain_order=True).to_list() == expected
 
 
 def test_outputs_that_are_linear_in_the_pixel_are_perfectly_opposed(tmp_path):

@@ -119,7 +119,7 @@ class Part:
         if split == "validation":
             return self._draw_from_validation(seed, data)
         order = self._order(split, seed, data)
-        places = self.take(self._labels_where(split, data)[order], split, data)
+        places = self.take(self.labels_where(split, data)[order], split, data)
         return order[places if "validation" in splits else places[_on_side(places, side)]]
 
     def take(self, labels: np.ndarray, split: str, data: PreparedData) -> np.ndarray:
@@ -157,7 +157,7 @@ class Part:
         """`where`, in words."""
         return " and ".join(f"{k} is {' or '.join(_texts(v))}" for k, v in dict(self.where).items())
 
-    def _labels_where(self, split: str, data: PreparedData) -> np.ndarray:
+    def labels_where(self, split: str, data: PreparedData) -> np.ndarray:
         """The split's labels, with -1 for the images that `where` leaves out."""
         splits = self.source.open(data)
         labels = splits[split].labels
@@ -183,12 +183,12 @@ class Part:
     def _draw_from_validation(self, seed: int, data: PreparedData) -> np.ndarray:
         """The share of it that the part has of training, so that it holds the same mix."""
         classes = self.class_numbers(data)
-        available = np.isin(self._labels_where("train", data), classes).sum()
+        available = np.isin(self.labels_where("train", data), classes).sum()
         share = len(self.draw("train", seed, data)) / max(available, 1)
         if self.where and not available:  # A group that only the validation split has.
             share = 1
         order = self._order("validation", seed, data)
-        rows = order[np.isin(self._labels_where("validation", data)[order], classes)]
+        rows = order[np.isin(self.labels_where("validation", data)[order], classes)]
         return rows[: math.ceil(share * len(rows))]
 
     def _check_numbers(self) -> None:

@@ -1,6 +1,6 @@
 """Evaluations that store small images, so that figures can show them without torch."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from study import Mistake, Trial
+from study import Mistake, PreparedData, Trial
 from study.spec.folds import FOLDS, Folded, folds_of
 from trainables.data.categories import CATEGORIES, Category
 from trainables.data.loading import load_images
@@ -31,7 +31,7 @@ class Samples:
 
     def __call__(self, config: Any, trial: Trial) -> Mapping[str, float]:
         views = self.views or [View(part, "train") for part in dict.fromkeys(config.data)]
-        rows = []
+        rows, names = [], _row_names(views, trial.data)
         for number, view in enumerate(views):
             part = view.part
             drawn = part.draw(view.side, trial.seed, trial.data)
@@ -44,7 +44,7 @@ class Samples:
                     "view": number,
                     "source": part.source.name,
                     "side": view.side,
-                    "operations": " ".join(map(str, part.operations)),
+                    "operations": names[number],
                     "class": int(classes[first]),
                     "label": int(label),
                     **stored_image(pixels[0]),
@@ -111,6 +111,22 @@ def class_table(config: Any, trial: Trial) -> Mapping[str, float]:
         "classes", [{**category._asdict(), "used": category in used} for category in every]
     )
     return {}
+
+
+def _row_names(views: Sequence[View], data: PreparedData) -> list[str]:
+    """A sheet has a row for each source and name, so no two pictures of a class may share one."""
+
+    def names(spell: Callable[[object], str], numbered: bool) -> Iterator[str]:
+        for number, view in enumerate(views, 1):
+            words = [*map(spell, view.part.operations), view.part.condition]
+            yield " ".join(filter(None, words + [f"(view {number})"] * numbered))
+
+    for spell in str, repr:
+        named = zip(views, names(spell, numbered=False), strict=True)
+        places = [(v.part.source.name, n, c) for v, n in named for c in v.part.class_numbers(data)]
+        if len(set(places)) == len(places):
+            return list(names(spell, numbered=False))
+    return list(names(str, numbered=True))
 
 
 @contextmanager
