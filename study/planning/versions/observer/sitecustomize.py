@@ -41,11 +41,13 @@ LIBRARIES = ("/site-packages/", "/dist-packages/", "/__pycache__/", "/torchinduc
 MACHINERY = ("<frozen importlib", "<frozen zipimport", "<frozen runpy", "/importlib/metadata/")
 QUOTING = ("/linecache.py", "/tokenize.py")
 PATH_MODULES = re.compile(r"[ /](genericpath|posixpath|pathlib)[>./]")
+# They open files in compiled code, to read or to write, but first look for a `~` in Python.
+EXPANDING = re.compile(r"-packages/(polars|pyarrow)/")
 WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 SMALL_BYTES, READ_AT_ONCE = 2**20, 200
 
 CODE, FILE, LISTING, WRITTEN, REMOVED = "code", "file", "listing", "written", "removed"
-WRITABLE, PRESENCE = "writable", "presence"
+WRITABLE, PRESENCE, HANDED_ON = "writable", "presence", "handed to compiled code"
 ASKING = {
     **dict.fromkeys(("exists", "lexists", "isfile", "isdir", "is_file", "is_dir"), PRESENCE),
     **dict.fromkeys(("stat", "lstat", "getsize", "getmtime", "getctime"), FILE),
@@ -169,7 +171,7 @@ class Observer:
         if stamp and not os.path.isfile(path):  # noqa: PTH113
             return None
         is_main = path == os.path.abspath(sys.argv[0])  # noqa: PTH100
-        is_writable = kind == WRITABLE
+        is_writable = kind in (WRITABLE, HANDED_ON)
         if (kind := CODE if path.endswith(".py") else FILE) == CODE and stamp:
             content = None if event == FROZEN else Path(path).read_bytes().decode("latin-1")
         elif stamp and stamp[0] <= SMALL_BYTES and len(self.reads) < READ_AT_ONCE:
@@ -232,12 +234,15 @@ def _within(folder: Any, pattern: Any) -> tuple[str, str]:
 
 
 def _asked(function: str, path: Any) -> tuple[str, Any] | None:
-    """Only if the user's own line asks. Libraries look into many places that change no number."""
+    """Libraries look into many places that change no number, so the user's own line must ask."""
     frame: Any = sys._getframe(3).f_back
     while frame and PATH_MODULES.search(frame.f_code.co_filename):
         function, frame = frame.f_code.co_name, frame.f_back
-    is_users = frame and not active[-1].is_library(frame.f_code.co_filename)
-    return (ASKING[function], path) if is_users and function in ASKING else None
+    asker = frame.f_code.co_filename if frame else "<frozen>"
+    if function == "expanduser" and EXPANDING.search(asker) and "://" not in str(path):
+        return HANDED_ON, os.path.expanduser(path)  # noqa: PTH111
+    is_users = function in ASKING and not active[-1].is_library(asker)
+    return (ASKING[function], path) if is_users else None
 
 
 EVENTS: dict[str, Any] = {
@@ -268,9 +273,9 @@ def _hook(event: str, arguments: tuple[Any, ...]) -> None:
 class Telling:
     """A function of `os` with the event that it lacks. Like that, it never becomes a method."""
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, module: str = "os") -> None:
         functools.update_wrapper(self, function, ("__name__", "__doc__"), ())
-        self._function, self.__module__ = function, "os"
+        self._function, self.__module__ = function, module
         for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
             able.update([self] if function in able else [])
 
@@ -311,5 +316,6 @@ if __name__ == "sitecustomize":
     _start_up()
 sys.addaudithook(_hook)
 os.stat, os.lstat, os.access = map(Telling, (os.stat, os.lstat, os.access))
+os.path.expanduser = Telling(os.path.expanduser, "os.path")
 # A DataLoader's workers then need not note again, each epoch, what the last ones did.
 os.register_at_fork(before=lambda: active[-1].catch_up() if active else None)

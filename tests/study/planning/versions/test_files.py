@@ -33,6 +33,14 @@ WAYS = {
     "opened to update": ("", "open('in/x.csv', 'r+').read()"),
     "numpy": ("import numpy", "numpy.loadtxt(HERE / 'in/x.csv')"),
     "polars": ("import polars", "polars.read_csv(HERE / 'in/x.csv', has_header=False).item()"),
+    "polars, by a computed path": (
+        "import polars",
+        "polars.scan_csv('in/%s.csv' % 'x', has_header=False).collect().item()",
+    ),
+    "pyarrow, by a computed path": (
+        "import pyarrow.csv",
+        "pyarrow.input_stream('in/%s.csv' % 'x').read()",
+    ),
     "another python": ("", "subprocess.check_output([sys.executable, '-c', CHILD])"),
     "forked worker": (f"import multiprocessing\n{LOAD}", "in_a_pool()"),
 }
@@ -193,6 +201,18 @@ def round_trip(config):
     lab.run("a.py")
     assert scores(lab) == [1, 1]
     assert "0 to run" in lab.run("a.py")
+
+
+def test_what_polars_writes_and_reads_back_is_no_input(lab):
+    head = """
+import polars
+def round_trip(config):
+    polars.DataFrame({"a": [config.width]}).write_csv(path := "in/%s.csv" % "new")
+    return polars.read_csv(path).item()
+"""
+    write(lab, "round_trip(config)", head)
+    lab.run("a.py")
+    assert (scores(lab), "0 to run" in lab.run("a.py")) == ([1, 2], True)
 
 
 def test_a_folder_in_the_config_that_only_some_trials_write_to_is_no_input(lab):
