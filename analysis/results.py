@@ -31,7 +31,6 @@ class Results(Reader):
         running = heartbeat.running if heartbeat else []
         super().__init__(manifest, States(catalog.of(manifest), running))
         self.table, self.paper = table, paper_of(manifest.paper)
-        self._resamples: dict[tuple[object, ...], dict[str, tuple[str, list[float]]]] = {}
 
     @cached_property
     def confirmed(self) -> "Results":
@@ -110,17 +109,6 @@ class Results(Reader):
             if record and (frame := self.attachment(record, name)) is not None:
                 return frame.to_dicts()
         return []
-
-    def resamples(self, cell: Cell) -> dict[str, tuple[str, list[float]]]:
-        """By metric: what its stimuli were drawn from, and its value on each resample."""
-        if (key := tuple(cell.levels.items())) not in self._resamples:
-            self._resamples[key] = {
-                "/".join(filter(None, [name, row["part"]])): (row["drawn_from"], row["values"])
-                for name in cell.evaluations
-                for row in self.attached("resamples", name, cell.levels, cell)
-                if row.keys() >= {"part", "drawn_from", "values"}
-            }
-        return self._resamples[key]
 
     @cached_property
     def _huge(self) -> set[str]:

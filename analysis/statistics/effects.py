@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -11,7 +11,7 @@ import polars as pl
 from analysis.statistics.comparisons import Comparison, Factors, Sample, comparisons, terms
 from analysis.statistics.fitted import fitted
 from study.spec.wording import count, some
-from study.stats.interval import BySeed, Interval, mean, signed_sum, t_interval
+from study.stats.interval import BySeed, Interval, mean, over_resamples, signed_sum, t_interval
 from study.store.manifest import Label, cell_name
 
 NAMED = 4
@@ -32,8 +32,6 @@ RESAMPLED = "The interval is over resampled stimuli, the same for each cell, and
 
 Run = tuple[Mapping[str, Label], int, float | None, str | None]
 """Its levels, its seed, its value, and why it has no finite value, if so."""
-Resample = Callable[[list[tuple[float, int]]], Interval | None]
-"""The interval of a weighted sum of cells, given by their places, that have no seeds."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,6 @@ def effects_of(
     declared: Mapping[str, Sequence[Label]],
     runs: Iterable[Run],
     notes: Sequence[str] = (),
-    resample: Resample = lambda cells: None,
     one_runs: Container[int] = (),
 ) -> Effects:
     """Each factor's first level is its reference. `one_runs` are cells' places, as in `Sample`."""
@@ -91,7 +88,7 @@ def effects_of(
         elif len(term) == 1:
             notes += _levels_apart(cells, term[0], planned)
         for comparison in planned:
-            if effect := _estimate(comparison, factors, resample):
+            if effect := _estimate(comparison, factors):
                 found.append(effect)
             else:
                 unmeasured.append(f"{comparison.term} ({comparison.contrast})")
@@ -102,7 +99,7 @@ def effects_of(
         for comparison, weighted, aliases in fitted(factors, used, unmatched):
             said = ["Fitted by least squares.", *([lacking] if len(used) < len(cells) else [])]
             said += [f"Aliased with {some([*aliases.values()], ALIASES)}."] if aliases else []
-            found.append(_measure(comparison, weighted, seeds, said, resample))
+            found.append(_measure(comparison, weighted, seeds, said))
             unmatched = [term for term in unmatched if term not in (comparison.factors, *aliases)]
         found.sort(key=lambda effect: len(effect.comparison.factors))
     if unmatched:
@@ -138,7 +135,7 @@ def _samples(
     return {factor: [*names[factor].values()] for factor in names}, [*cells.values()], absent
 
 
-def _estimate(comparison: Comparison, factors: Factors, resample: Resample) -> Effect | None:
+def _estimate(comparison: Comparison, factors: Factors) -> Effect | None:
     complete = [set.intersection(*(set(c.values) for c in match)) for match in comparison.matches]
     if not (seeds := _seeds_to_use(complete)):
         return None
@@ -148,15 +145,11 @@ def _estimate(comparison: Comparison, factors: Factors, resample: Resample) -> E
     if lacking := len(complete) - len(used):
         notes.append(f"Without {lacking} of {len(complete)} sets of cells, which lack results.")
     signed = (pair for match in used for pair in zip(comparison.signs, match, strict=True))
-    return _measure(kept, [(s / len(used), cell) for s, cell in signed], seeds, notes, resample)
+    return _measure(kept, [(s / len(used), cell) for s, cell in signed], seeds, notes)
 
 
 def _measure(
-    comparison: Comparison,
-    weighted: list[tuple[float, Sample]],
-    seeds: set[int],
-    notes: list[str],
-    resample: Resample,
+    comparison: Comparison, weighted: list[tuple[float, Sample]], seeds: set[int], notes: list[str]
 ) -> Effect:
     if dropped := [str(seed) for seed in weighted[0][1].seeds if seed not in seeds]:
         notes.append(f"Without seed {some(dropped, 10)}, which some cell lacks.")
@@ -172,8 +165,8 @@ def _measure(
         for corner in zip(*comparison.matches, strict=True)
     ]
     interval = t_interval(by_seed.values())
-    if interval.low is None and (resampled := resample([(w, cell.place) for w, cell in weighted])):
-        interval = replace(resampled, over="resampled stimuli")
+    if interval.low is None:
+        interval = over_resamples(mean(by_seed.values())) or interval
     if interval.over == "resampled stimuli":
         notes.append(RESAMPLED)
     elif interval.has_no_width:

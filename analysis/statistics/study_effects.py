@@ -2,9 +2,7 @@
 
 from analysis.results import Results
 from analysis.statistics.effects import Effects, Run, effects_of
-from analysis.statistics.stimuli import over_stimuli
 from study.spec.errors import Mistake, unknown
-from study.stats.interval import Interval
 
 SEQUENTIAL = (
     "The results chose each cell's number of seeds (--until-decided). An effect uses the "
@@ -28,9 +26,6 @@ def study_effects(results: Results, metric: str) -> Effects:
             why = "NaN or infinite" if seed in values else lacking
             runs.append((cell.levels, seed, values.get(seed), why))
 
-    def resample(terms: list[tuple[float, int]]) -> Interval | None:
-        return over_stimuli(results, metric, [(w, manifest.cells[place]) for w, place in terms])
-
     notes = [SEQUENTIAL] if manifest.sequential else []
     one_runs = {n for n, cell in enumerate(manifest.cells) if results.is_one_run(cell, metric)}
-    return effects_of(manifest.factors, runs, notes, resample, one_runs)
+    return effects_of(manifest.factors, runs, notes, one_runs)

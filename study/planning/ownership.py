@@ -3,7 +3,7 @@
 import os
 import sys
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from study.planning.code.objects import MAIN
@@ -21,11 +21,12 @@ class Ownership:
     ) -> None:
         self._owners, self._files, self._snapshot = owners, owners.files, snapshot
         self._study, self._last = study, last
-        self._places: dict[frozenset[str], str] = {}
+        self._place = cache(self._place_of)
 
     def extension(self, question: str, asked: list[Any], code: str, plain: list[str]) -> str:
         """What to extend the `plain` ids with: nothing, unless they answer another question."""
-        types, place = content_hash(unseen_types(asked)), self._place(asked)
+        modules = frozenset(definition.__module__ for definition in definitions_in(asked))
+        types, place = content_hash(unseen_types(asked)), self._place(modules)
         asker, known = Owner(question, types, place, code, self._study), self._owners.of(question)
         if alike := list(filter(asker.is_like, known)):
             return max(alike, key=asker.likeness).extension
@@ -34,14 +35,8 @@ class Ownership:
         self._owners.add(replace(asker, extension=extension))
         return extension
 
-    def _place(self, asked: list[Any]) -> str:
-        """A hash of the user's paths, seen from the results, so that the two may move together."""
-        modules = frozenset(definition.__module__ for definition in definitions_in(asked))
-        if modules not in self._places:
-            self._places[modules] = self._place_of(modules)
-        return self._places[modules]
-
     def _place_of(self, modules: frozenset[str]) -> str:
+        """A hash of the user's paths, seen from the results, so that the two may move together."""
         paths = [self._snapshot.paths[name] for name in modules & {*self._snapshot.user_modules}]
         if MAIN in modules:
             # A notebook has no file, so only its study or its code makes it the same.

@@ -92,7 +92,7 @@ def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Inter
     alike = mean(values)
     seedless = isinstance(alike, Folded) and alike.seedless
     if isinstance(alike, Folded) and seedless and alike.drawn_from:
-        return _over_resamples(alike, n, confidence)
+        return over_resamples(alike, n, confidence) or Interval(float(alike), n)
     if (n == 1 and not (seedless and luck.folds)) or not math.isfinite(centre):
         return Interval(centre * unit, n)
     over: Over = "seeds and test pictures" if luck.folds else "seeds"
@@ -112,10 +112,12 @@ def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Inter
     )
 
 
-def _over_resamples(value: Folded, n: int, confidence: float) -> Interval:
-    defined = value.without[np.isfinite(value.without)]
-    if not math.isfinite(value) or not len(defined):
-        return Interval(float(value), n)
+def over_resamples(value: float, n: int = 1, confidence: float = CONFIDENCE) -> Interval | None:
+    """None unless all that it was worked out from was scored on the same resampled stimuli."""
+    if not (isinstance(value, Folded) and value.drawn_from and math.isfinite(value)):
+        return None
+    if not len(defined := value.without[np.isfinite(value.without)]):
+        return None
     low, high = map(float, np.quantile(defined, [(1 - confidence) / 2, (1 + confidence) / 2]))
     return Interval(float(value), n, low, high, over="resampled stimuli")
 

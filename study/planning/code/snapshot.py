@@ -5,7 +5,6 @@ and a node needs no access to the files. Modules keep their real paths, for trac
 files that they find through `__file__`.
 """
 
-import ast
 import functools
 import linecache
 import sys
@@ -19,6 +18,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from study.planning.code.statements import parsed
 from study.spec import torch_settings
 
 INSTALLED_AT = Path(__file__).parents[3]
@@ -26,7 +26,7 @@ BUNDLED_TRAINABLES = "trainables"
 NOT_THE_USERS = ("study", "analysis", BUNDLED_TRAINABLES, "__init__", "__main__")
 # Keeps a space called random.py or torch.py from hiding the library of that name.
 SPACE_PREFIX = "_space_"
-IMPORTS_BY_NAME = {"import_module", "__import__"}
+IMPORTS_BY_NAME = (b"import_module", b"__import__")
 
 
 class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
@@ -110,30 +110,8 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
             if top not in self.paths:
                 with suppress(OSError):
                     self._add_local(top)
-            if tree := self.tree(module):
-                pending += [top, *self.imports_in(module, tree)]
-
-    def tree(self, module: str) -> ast.Module | None:
-        """The module's syntax. None for a library, and for a fault, which the import reports."""
-        with suppress(KeyError, SyntaxError, ValueError):
-            return ast.parse(self.sources[self.paths[module]])
-        return None
-
-    def imports_in(self, module: str, tree: ast.AST) -> Iterator[str]:
-        """Every name that the code could import as a module, inside functions too."""
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield (origin := self.origin(module, node))
-                yield from (f"{origin}.{alias.name}" for alias in node.names)
-            elif getattr(node, "id", getattr(node, "attr", "")) in IMPORTS_BY_NAME:
-                yield from self._importable_by_name(module, tree)
-
-    def origin(self, module: str, node: ast.ImportFrom) -> str:
-        package = module.split(".") if self.is_package(module) else module.split(".")[:-1]
-        base = package[: len(package) - node.level + 1] if node.level else []
-        return ".".join(filter(None, [*base, node.module]))
+            if module in self.paths:
+                pending += [top, *self._imported_by(module)]
 
     def is_package(self, fullname: str) -> bool:
         return Path(self.paths[fullname]).stem == "__init__"
@@ -163,12 +141,19 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         present = (name for name in self.user_modules if name in sys.modules)
         return {name: sys.modules[name] for name in present if is_local(name.partition(".")[0])}
 
-    def _importable_by_name(self, module: str, tree: ast.AST) -> list[str]:
+    def _imported_by(self, module: str) -> Iterator[str]:
+        """Every name that the code could import as a module, inside functions too."""
+        statements = parsed(source := self.sources[self.paths[module]]).statements
+        package = module.split(".") if self.is_package(module) else module.split(".")[:-1]
+        for found in (found for statement in statements for found in statement.imports):
+            base = package[: len(package) - found.level + 1] if found.level else []
+            yield from (".".join([*base, *loads]) for loads in (found.loads, found.loads[:-1]))
+        if any(word in source for word in IMPORTS_BY_NAME):
+            yield from self._importable_by_name(text for s in statements for text in s.texts)
+
+    def _importable_by_name(self, texts: Iterable[str]) -> list[str]:
         """The name is only known at run time, so it may be any module, or any folder it spells."""
-        if module.partition(".")[0] == BUNDLED_TRAINABLES:
-            return []
-        texts = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
-        tops = {text.partition(".")[0] for text in texts if isinstance(text, str)}
+        tops = {text.partition(".")[0] for text in texts}
         if self._folder:
             tops |= {marker.parent.name for marker in self._folder.glob("*/__init__.py")}
         for top in filter(_may_be_local, tops - self.paths.keys()):
