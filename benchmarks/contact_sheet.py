@@ -27,7 +27,7 @@ def cues(small, large):
             conflict.added(s(images) / 255, t(images).roll(-1, 0) / 255) for s, t in conflict.pairs
         )
         each = [images / 255, *(cue(images) / 255 for cue in (*SHAPE_CUES, *TEXTURE_CUES)), *sums]
-        return [own[0] for own in each]
+        return [batch[0] for batch in each]
 
     columns = ["Original", *map(str, (*SHAPE_CUES, *TEXTURE_CUES)), "Canny + P4", "Selfinfo + P16"]
     rows = {

@@ -88,12 +88,12 @@ def reports(folder: Path) -> None:
         time.sleep(0.1)
     processes, samples = with_driver(launcher), []
     while not any(folder.glob("trials/*/*.json")):
-        samples.append([time.monotonic(), *(sum(own.cpu_times()[:2]) for own in processes)])
+        samples.append([time.monotonic(), *(sum(process.cpu_times()[:2]) for process in processes)])
         time.sleep(0.5)
-    seconds, own, *others = np.subtract(samples[-1], samples[0])
+    seconds, busy, *others = np.subtract(samples[-1], samples[0])
     assert launcher.wait() == 0
     print(
-        f"100,000 reports in {seconds:.0f} s: the launcher took {own / seconds:.3f} of a core,",
+        f"100,000 reports in {seconds:.0f} s: the launcher took {busy / seconds:.3f} of a core,",
         end=" ",
     )
     print(f"and Tune's driver {sum(others) / seconds:.3f}")

@@ -26,7 +26,10 @@ class Timed:
 
 def with_driver(launcher: psutil.Process) -> list[psutil.Process]:
     """The driver is the child of a guard."""
-    return [launcher, *(own for guard in launcher.children() for own in (guard, *guard.children()))]
+    return [
+        launcher,
+        *(process for guard in launcher.children() for process in (guard, *guard.children())),
+    ]
 
 
 def timed(*arguments: object, **variables: str) -> Timed:

@@ -59,7 +59,7 @@ def test_each_cells_winner_has_the_best_mean_and_is_confirmed_on_fresh_seeds(lab
     assert len(lab.calls()) == 8 * 2 + 2 * 3
     rows = lab.table("a").filter("selected")
     for centre in (0.3, 0.7):
-        rates = [rate for own, _, rate, _ in points(lab) if own == centre]
+        rates = [rate for level, _, rate, _ in points(lab) if level == centre]
         winner = rows.filter(centre=centre, phase="confirmation", metric="val_merit")
         assert set(winner["rate"]) == {min(rates, key=lambda rate: abs(rate - centre))}
         assert winner["seed"].to_list() == [2, 3, 4]
@@ -342,13 +342,15 @@ def test_killed_twice_a_search_ends_with_its_budget_and_stopped_trials_are_no_re
         wait_until(lambda: log.exists() and log.read_text().count("\n") > most, launch)  # noqa: B023
         launch.send_signal(signal.SIGKILL)
         finish(launch, -signal.SIGKILL)
-        earlier.append([own["points"] for own in json.loads(record.read_text()).values()])
+        earlier.append([search["points"] for search in json.loads(record.read_text()).values()])
     lab.environment["MOST"] = "999"
     assert "20 of 20" in lab.launch("a.py", "--budget", 20, "--inline")
 
-    final = [own["points"] for own in json.loads(record.read_text()).values()]
+    final = [search["points"] for search in json.loads(record.read_text()).values()]
     assert all(
-        now[: len(then)] == then for own in earlier for then, now in zip(own, final, strict=True)
+        now[: len(then)] == then
+        for searches in earlier
+        for then, now in zip(searches, final, strict=True)
     )
     assert len({(centre, rate, shape) for centre, _, rate, shape in points(lab)}) == 20
     assert len(points(lab)) == 20

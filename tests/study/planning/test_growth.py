@@ -108,11 +108,11 @@ def test_free_drops_weights_but_not_numbers_or_what_another_study_shares(done):
     done.write("b.py", "from a import Config, train\nspace = Space(train, Config(), grid())")
     done.run("b.py")
     before = done.table("a")
-    shared, own = before["trial"][0], before.filter(pl.col("width") == 16)["trial"][0]
+    shared, unshared = before["trial"][0], before.filter(pl.col("width") == 16)["trial"][0]
     assert "3 weights files" in done.command("study.free", "a")
     assert load_weights(shared, done.results) == {"at": 3}
     with pytest.raises(Mistake, match="were freed"):
-        load_weights(own, done.results)
+        load_weights(unshared, done.results)
     done.run("a.py")
     assert done.calls() == []
     assert done.table("a").equals(before)
@@ -132,7 +132,7 @@ def test_weights_are_those_of_the_named_study_and_an_open_choice_is_refused(lab)
         load_weights(trial, lab.results, study="b")
     lab.edit("b.py", rule, f"{rule}, evaluations={{'peek': peek}}")
     lab.run("b.py")
-    assert [load_weights(trial, lab.results, study=own)["at"] for own in "ab"] == [3, 1]
+    assert [load_weights(trial, lab.results, study=name)["at"] for name in "ab"] == [3, 1]
 
 
 def test_an_absolute_path_in_set_reaches_no_manifest_and_no_figure(lab):

@@ -18,7 +18,9 @@ pytestmark = pytest.mark.filterwarnings("error:Damaged")
 
 
 def stored(lab):
-    return {path: own for path, own in contents(lab.results).items() if "owners" not in path}
+    return {
+        path: content for path, content in contents(lab.results).items() if "owners" not in path
+    }
 
 
 def verdict(lab):
@@ -121,7 +123,7 @@ def test_delete_says_what_it_frees_and_spares_what_is_shared(ada):
     foreseen = ada.command("study.delete", "base", "--dry-run")
     assert stored(ada) == before
     printed = command("delete", ["base"], results=ada.results)
-    gone = (own for path, own in before.items() if not (ada.results / path).exists())
+    gone = (content for path, content in before.items() if not (ada.results / path).exists())
     freed = size(sum(map(len, gone)))
     assert f"Would delete base (demo), with 4 trials, and free {freed}" in foreseen
     assert f"Deleted base (demo), with 4 trials, and freed {freed}" in printed
