@@ -21,7 +21,7 @@ from study.spec.claims import LOOKS
 from study.spec.wording import count, duration, some
 from study.store.manifest import cell_name, has_levels
 
-SCORED_SHOWN = 8
+SCORED_SHOWN = 12
 
 
 def show_plan(plan: Plan, jobs: list[Job]) -> None:

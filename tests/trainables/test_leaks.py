@@ -113,3 +113,16 @@ def test_the_plan_says_that_parts_share_pictures(lab, write):
     write("space = Space(train, training(Part(every, 40), Part(every, 10).negated()), grid())")
     expected = "32 pictures of domains + 8 pictures of domains under Negative"
     assert list(lab.plan("s.py").usage.trained) == [f"{expected} (the parts share 8 pictures)"]
+
+
+def test_the_bundled_study_holds_each_domain_out(lab, write):
+    settings = {"images": str(lab.folder / "data" / "domains"), "side": 8, "epochs": 1}
+    lab.run("leave_one_domain_out", set=settings, seeds=1, only={"jitter": [False]})
+    plan = lab.plan("leave_one_domain_out", set=settings, seeds=1)
+    for text, cells in plan.usage.trained.items():
+        (held_out,) = {cell["held_out"] for cell in cells}
+        assert text.endswith(" or ".join(sorted({*"abc"} - {held_out})))
+    assert (len(plan.usage.trained), plan.manifest.caveats) == (3, [])
+    assert len(lab.selected("leave_one_domain_out", "new_domain", "held_out")) == 3
+    with pytest.raises(Mistake, match="needs two domains"):
+        lab.plan("leave_one_domain_out", set={"images": "absent"})
