@@ -12,6 +12,7 @@ from analysis.charts.cells import METRICS_DRAWN, cell_figure
 from analysis.charts.curves import curve_figures
 from analysis.charts.declared import Find, declared_exhibits
 from analysis.charts.effects import effect_exhibits
+from analysis.charts.groups import group_exhibits
 from analysis.charts.mistakes import mistake_figures
 from analysis.exhibits import Exhibit, Table, Undrawn, attempt, file_name
 from analysis.provenance import provenance
@@ -75,6 +76,7 @@ def make_section(whole: Results, find: Find = lambda study: None) -> Section:
     if not results.manifest.figures:
         for place, metric in enumerate(results.metrics[:METRICS_DRAWN], 1):
             finding(file_name("metric", place, metric), cell_figure, results, metric, place)
+    finding("The groups", group_exhibits, results)
     finding("The mistakes", mistake_figures, results)
     section.add(section.curves, "curves", curve_figures, results)
     for metric in (results.manifest.effects or _main_metrics(results)) if results.metrics else ():

@@ -11,6 +11,7 @@ from trainables.data.mnist_cifar import CIFAR10, MNIST
 from trainables.data.notmnist import NotMNIST
 from trainables.data.offline import FontLetters, MlxtendDigits, RandomImages
 from trainables.data.parts import Part, View
+from trainables.data.planted import Planted
 from trainables.data.public import PublicPhotographs
 from trainables.data.source import Source
 from trainables.data.textured_shapes import TexturedShapes
@@ -33,6 +34,7 @@ from trainables.models.pretrained import Pretrained, short_names
 from trainables.operations.base import Negative, Operation, PerImage
 from trainables.operations.corruption import Corruption
 from trainables.operations.cues import SHAPE_CUES, TEXTURE_CUES, Canny, Selfinfo, TileShuffle
+from trainables.operations.planted_cues import CornerPatch, Cue, Tint
 from trainables.operations.severities import CORRUPTIONS
 from trainables.photographs import PHOTO_SEEDS, PHOTOS, method_cells, with_method
 from trainables.probes.attacks import FGSM, PGD
@@ -41,6 +43,8 @@ from trainables.probes.conflict import ConflictSamples, CueConflict, TextureBias
 from trainables.probes.corruption import CorruptionError
 from trainables.probes.groups import Conditions, GroupAccuracy, MeanAccuracy
 from trainables.probes.samples import FeatureAgreement, Samples, class_table
+from trainables.probes.shortcuts import ByGroup, CueReliance, WorstGroup
+from trainables.retraining import retrain_last_layer
 from trainables.shape_bias import ShapeBiasTest, measure_shape_bias
 from trainables.shapes.battery import shape_evaluations
 from trainables.shapes.embeddings import EmbeddingShapeBias
@@ -73,16 +77,20 @@ __all__ = [
     "AugMix",
     "AutoAugment",
     "Blur",
+    "ByGroup",
     "CIFAR10Jpeg",
     "Canny",
     "CategoryBalancedImageNet",
     "ColourJitter",
     "Conditions",
     "ConflictSamples",
+    "CornerPatch",
     "Corruption",
     "CorruptionError",
     "Corruptions",
+    "Cue",
     "CueConflict",
+    "CueReliance",
     "CutMix",
     "Cutout",
     "EdgeAccuracy",
@@ -109,6 +117,7 @@ __all__ = [
     "Part",
     "PatchGaussian",
     "PerImage",
+    "Planted",
     "Pretrained",
     "Probe",
     "PublicPhotographs",
@@ -135,14 +144,17 @@ __all__ = [
     "TexturedShapes",
     "ThreeHeads",
     "TileShuffle",
+    "Tint",
     "Training",
     "View",
+    "WorstGroup",
     "class_table",
     "load_images",
     "load_model",
     "measure_shape_bias",
     "method_cells",
     "present",
+    "retrain_last_layer",
     "shape_evaluations",
     "short_names",
     "train",

@@ -15,7 +15,7 @@ BEST = ("highest", "lowest")
 FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 TAKEN = re.compile(
     r"cells|provenance|points|winners|trials|index|(confusion|mistakes).*|curves\d+"
-    r"|(metric|forest|interactions|effects|history|pareto|importances)\d+(-.*)?"
+    r"|(metric|groups|forest|interactions|effects|history|pareto|importances)\d+(-.*)?"
 )
 """The names of what the report writes of any study."""
 

@@ -24,7 +24,7 @@ def imported(path):
 def test_bundled_spaces_import_only_public_names():
     names = {(path.name, name) for path in SPACES.rglob("*.py") for name in imported(path)}
     assert ("negatives_count.py", "trainables.train") in names
-    free = {"spaces", *sys.stdlib_module_names}
+    free = {"spaces", "torch", *sys.stdlib_module_names}
     assert {
         (f, n) for f, n in names if n not in PUBLIC and n.partition(".")[0] not in free
     } == set()

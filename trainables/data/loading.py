@@ -9,7 +9,8 @@ import torch
 from study import Trial
 from trainables.data.groups import Attributes, attributes_of
 from trainables.data.parts import Part, Side
-from trainables.data.pieces import Piece
+from trainables.data.pieces import Piece, version_of
+from trainables.data.planted import Planted
 from trainables.data.resident import ImageSet
 from trainables.data.streamed import StreamedSet
 from trainables.operations.base import Operation
@@ -40,6 +41,8 @@ def piece_of(part: Part, side: Side, trial: Trial) -> Piece:
     split = part.source.open(trial.data)[name]
     labels = part.relabel(np.asarray(split.labels[rows], np.int64), trial.data)
     key = f"{trial.data[part.source].fingerprint} {name}"
+    if isinstance(part.source, Planted):
+        key += version_of(part.source.cue, trial.code)
     return Piece(split.images, key, rows, labels, tuple(part.operations), trial.code)
 
 

@@ -13,6 +13,7 @@ from torch import Tensor
 from trainables.data.cache import Images
 from trainables.data.operation_cache import kept_rows
 from trainables.operations.base import Operation
+from trainables.operations.planted_cues import Cue
 
 Operations = tuple[Operation, ...]
 BUNDLED = [
@@ -53,7 +54,7 @@ class Piece:
             channels, *size = self.images.shape[1:]
             kept = 1 if last.grey else channels
             stored = kept_rows(
-                "\n".join([self.key, *(_version(step, self.code) for step in operations)]),
+                "\n".join([self.key, *(version_of(step, self.code) for step in operations)]),
                 (kept, *size),
                 rows,
                 lambda some: computed(some)[:, :kept].cpu().numpy(),
@@ -66,7 +67,7 @@ class Piece:
 
 
 @functools.cache
-def _version(operation: Operation, code: str) -> str:
+def version_of(operation: Operation | Cue, code: str) -> str:
     # Ours call only each other, so trials share their results whatever other code they have.
     if type(operation).__module__ in BUNDLED:
         code = _bundled_code()
