@@ -10,6 +10,7 @@ import study
 import trainables
 from docs.generate import regenerated
 from tests.trainables.data.test_own_data import lay_out
+from tests.trainables.test_planted import lay_out_waterbirds
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -25,6 +26,7 @@ def examples(page):
 @pytest.mark.parametrize("page", [*filter(examples, PAGES)])
 def test_a_pages_examples_run_in_order(lab, page):
     lay_out(lab.folder / "pictures", ["train", "val"])
+    lay_out_waterbirds(lab.folder / "waterbirds")
     shutil.copy(ROOT / "examples/script/train.py", lab.folder)
     name = next(iter(re.findall(r"Save this as\s+`(\w+)\.py`", PAGES[page].read_text())), "example")
     with contextlib.chdir(lab.folder):

@@ -1,19 +1,23 @@
 """Balancing, GroupDRO and the groups' accuracies, each against a few plain lines."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 import torch
 from torch.nn import functional
 
 from study import Mistake, Trial
 from study.spec import torch_state
+from study.spec.folds import FOLDS, folds_of
 from tests.trainables.data.test_attributes import Birds
 from tests.trainables.small import trained
 from tests.trainables.test_devices import HostTensors
 from trainables import (
     MLP,
+    ByGroup,
     Flip,
     GroupDRO,
     Mixup,
@@ -22,12 +26,16 @@ from trainables import (
     Star,
     ThreeHeads,
     Training,
+    View,
+    WorstGroup,
     load_images,
+    retrain_last_layer,
     train,
 )
 from trainables.data import loading
 from trainables.data.groups import balanced_draw
 from trainables.loop import epoch_order
+from trainables.models.network import network_of
 from trainables.step import Stepper
 
 BIRDS, BY = Birds(("land", "water", "water", "water", "water")), ("label", "place")
@@ -120,3 +128,57 @@ def test_a_step_of_group_dro_stays_on_the_device():
 def test_what_cannot_be_grouped_is_refused(data, change, message):
     with pytest.raises(Mistake, match=message):
         replace(PLAIN, **change).check(data)
+
+
+def answers(config, trial, view):
+    images = load_images([view.part], view.side, trial)
+    pixels, _ = next(images.batches(len(images)))
+    return images, network_of(config, trial)(pixels).argmax(1).numpy()
+
+
+def test_the_groups_scores_and_their_folds_are_numpys(data):
+    trial, view = Trial(data=data, start=trained(PLAIN, data).weights), View(Part(BIRDS, 90))
+    images, answered = answers(PLAIN, trial, view)
+    right, groups = answered == images.rows % 2, images.rows % 2 * 2 + (images.rows % 5 > 0)
+    rows = Part(BIRDS).draw("train", 0, data)
+    training = np.bincount(rows % 2 * 2 + (rows % 5 > 0))
+
+    def expected(kept):
+        each = np.array([right[kept & (groups == group)].mean() for group in range(4)])
+        return {"worst": each.min(), "mean": each.mean(), "weighted": each @ training / 96}
+
+    found = ByGroup(view, BY)(PLAIN, trial)
+    assert found == pytest.approx(expected(True))
+    assert len(set(found.values())) == 3
+    for fold in range(FOLDS):
+        without = {name: value.without[fold] for name, value in found.items()}
+        assert without == pytest.approx(expected(folds_of(images.rows) != fold))
+    assert WorstGroup(view, BY)(PLAIN, trial) == found["worst"]
+    table = pl.read_parquet(io.BytesIO(trial.output.attachments["groups"]))
+    assert table["group"][1] == "label=0, place=water"
+    assert table["size"].to_list() == np.bincount(groups).tolist()
+    assert table["training_size"].to_list() == training.tolist()
+
+
+def test_a_group_without_pictures_is_named_and_leaves_no_weighted_mean(data):
+    trial = Trial(data=data, start=trained(PLAIN, data).weights)
+    scores = ByGroup(View(Part(BIRDS, 9)), ("place", "site"))
+    said = scores.scored_on(data)[""].what
+    assert "none is in (place=land, site=1), (place=land, site=2), (place=land, site=3) or" in said
+    assert np.isfinite(scores(PLAIN, trial)["mean"].without).all()
+    table = pl.read_parquet(io.BytesIO(trial.output.attachments["groups"]))
+    assert table.select("group", "size", "accuracy").row(1) == ("place=land, site=1", 0, None)
+    on_water = ByGroup(View(Part(BIRDS, where={"place": "water"})), BY)
+    assert np.isnan(on_water(PLAIN, trial)["weighted"])
+
+
+def test_retraining_changes_the_last_layer_on_pictures_that_were_not_trained_on(data):
+    follow = {"worst": WorstGroup(View(Part(BIRDS), "validation"), BY)}
+    first = replace(PLAIN, model=MLP(1, 8), follow=follow)
+    second, before = retrain_last_layer(first, BY), trained(first, data).weights
+    after = trained(second, data, start=before).weights
+    old, new = (torch_state.from_bytes(kept)["state"] for kept in (before, after))
+    assert [name for name in old if not old[name].equal(new[name])] == ["4.weight", "4.bias"]
+    views = View(first.data[0], "train"), View(second.data[0], "train"), second.follow["worst"].view
+    drawn = [row for view in views for row in view.part.draw(view.side, 0, data)]
+    assert sorted(drawn) == list(range(120))

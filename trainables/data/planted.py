@@ -59,10 +59,10 @@ class Planted(Source):
         return self.source.categories
 
     def class_names(self, data: PreparedData) -> tuple[str, ...]:
-        return self.source.class_names(data[self].details if self in data else data)
+        return self.source.class_names(self._plain(data))
 
     def picture_names(self, split: str, data: PreparedData) -> list[str] | None:
-        return self.source.picture_names(split, data[self].details)
+        return self.source.picture_names(split, self._plain(data))
 
     def missing(self, root: Path) -> str | None:
         return self.source.missing(root)
@@ -77,8 +77,8 @@ class Planted(Source):
         fingerprint = f"{plain.fingerprint}-{float(self.strength)}"
         name = f"{plain.name or self.source.name} with {self.cue}"
         summary = f"the cue agrees with {100 * self.strength:g}% of the training labels"
-        prepared = Prepared(fingerprint, summary, {self.source: plain}, name)
-        for split in self.source.open(prepared.details).values():
+        prepared = Prepared(fingerprint, summary, plain, name)
+        for split in self.source.open({self.source: plain}).values():
             if CUE in split.attributes:
                 raise Mistake(f"{self.source.name} already has an attribute called {CUE!r}.")
             channels = split.images.shape[1]
@@ -88,11 +88,14 @@ class Planted(Source):
 
     def open(self, data: PreparedData) -> dict[str, Split]:
         classes, planted = len(self.class_names(data)), {}
-        for name, (images, labels, attributes) in self.source.open(data[self].details).items():
+        for name, (images, labels, attributes) in self.source.open(self._plain(data)).items():
             values = _cue_values(labels.astype(np.int64).tobytes(), name, classes, self.strength)
             drawn = PlantedImages(images, self.cue, values, classes)
             planted[name] = Split(drawn, labels, {**attributes, CUE: values})
         return planted
+
+    def _plain(self, data: PreparedData) -> PreparedData:
+        return {self.source: data[self].details} if self in data else data
 
 
 @dataclass(frozen=True)
