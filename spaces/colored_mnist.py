@@ -34,7 +34,7 @@ class Config:
 def environments(config: Config, trial: Trial) -> list[tuple[torch.Tensor, torch.Tensor]]:
     """Two to train on, and the test: the last sixth of the training digits."""
     images = load_images([config.digits], "all", trial)
-    order, trained = torch.from_numpy(images.rows.argsort()), len(images) * 5 // 6
+    order, trained = torch.tensor(images.rows).argsort(), len(images) * 5 // 6
     shuffled, made = order[torch.randperm(trained)], []
     dealt = shuffled[::2], shuffled[1::2], order[trained:]
     for places, flips in zip(dealt, COLOUR_FLIPS, strict=True):
@@ -50,7 +50,7 @@ def train(config: Config, trial: Trial) -> None:
     torch.manual_seed(trial.seed)
     *training, (test_pixels, test_labels) = environments(config, trial)
     model = MLP(2, config.width, batch_norm=False, weights="glorot")
-    network = model.build(tuple(test_pixels.shape[1:]), 1).to(trial.device)
+    network = model.build((test_pixels.shape[1], 14, 14), 1).to(trial.device)
     adam, first = torch.optim.Adam(network.parameters(), config.learning_rate), 0
     if state := trial.restore():
         first = state["step"] + 1

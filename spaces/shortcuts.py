@@ -33,7 +33,7 @@ from trainables import (
 )
 
 STRENGTHS, BY = [0.1, 0.9, 0.99, 1], ("label", "cue")
-REMEDIES = {"balanced": "balancing", "GroupDRO": "GroupDRO", "retrained": "retraining"}
+REMEDIES = ["balanced", "GroupDRO", "retrained"]
 RELIANCE = {
     "Right, cue agreeing": "cue/agreeing",
     "Right, cue conflicting": "cue/conflicting",
@@ -41,18 +41,10 @@ RELIANCE = {
     "Conflicts answered by the cue": "cue/follows_cue",
 }
 OF_GROUPS = {
-    "Worst group": "groups/worst",
-    "Mean, each group alike": "groups/mean",
-    "Weighted as in training": "groups/weighted",
+    "Worst group": "by_group/worst",
+    "Mean, each group alike": "by_group/mean",
+    "Weighted as in training": "by_group/weighted",
 }
-
-
-def on_conflicts(strength: float, remedy: str = "none", metric: str = "conflicting") -> Score:
-    return Score(f"cue/{metric}", {"strength": strength, "remedy": remedy})
-
-
-def claim(name: str, text: str, rule: list[Any], figure: str) -> Claim:
-    return Claim(name, text, rule, learnt={"val_above_chance": 0.05}, percent=True, figure=figure)
 
 
 def figure(title: str, metrics: dict[str, str], levels: dict[str, Any], **look: Any) -> Figure:
@@ -60,28 +52,29 @@ def figure(title: str, metrics: dict[str, str], levels: dict[str, Any], **look: 
     return Figure(title, scores, percent=True, axis="Test pictures", **look)
 
 
+def claim(name: str, text: str, *rule: Any, figure: str = "reliance") -> Claim:
+    return Claim(name, text, rule, learnt={"val_above_chance": 0.05}, percent=True, figure=figure)
+
+
+def on_conflicts(strength: float, remedy: str = "none", metric: str = "conflicting") -> Score:
+    return Score(f"cue/{metric}", {"strength": strength, "remedy": remedy})
+
+
+def helps(name: str, words: str, remedy: str) -> Claim:
+    text = f"At strength 0.99, {words} raises accuracy on conflicts"
+    return claim(name, text, on_conflicts(0.99, remedy) > on_conflicts(0.99), figure="remedies")
+
+
+FALLS = [on_conflicts(weaker) > on_conflicts(stronger) for weaker, stronger in pairwise(STRENGTHS)]
+BY_COLOUR = on_conflicts(1, metric="follows_cue")
 CLAIMS = [
     claim(
-        "S1",
-        "With no remedy, accuracy on conflicts falls from each strength to the next",
-        [on_conflicts(weaker) > on_conflicts(stronger) for weaker, stronger in pairwise(STRENGTHS)],
-        "reliance",
+        "S1", "With no remedy, accuracy on conflicts falls from each strength to the next", *FALLS
     ),
-    claim(
-        "S2",
-        "At strength 1, most conflicts are answered by colour",
-        [on_conflicts(1, metric="follows_cue") > 0.5],
-        "reliance",
-    ),
-    *(
-        claim(
-            f"S{number}",
-            f"At strength 0.99, {words} raises accuracy on conflicts",
-            [on_conflicts(0.99, remedy) > on_conflicts(0.99)],
-            "remedies",
-        )
-        for number, (remedy, words) in enumerate(REMEDIES.items(), 3)
-    ),
+    claim("S2", "At strength 1, most conflicts are answered by colour", BY_COLOUR > 0.5),
+    helps("S3", "balancing", "balanced"),
+    helps("S4", "GroupDRO", "GroupDRO"),
+    helps("S5", "retraining", "retrained"),
 ]
 PLAIN, STRONG = {"remedy": "none"}, {"strength": 0.99}
 FIGURES = {
@@ -110,14 +103,14 @@ def space(images: Path | None = None, side: int = 32) -> Space:
         part = tinted(levels, scale)
         return {
             "cue": CueReliance(part.whole()),
-            "groups": ByGroup(View(part.whole()), BY),
+            "by_group": ByGroup(View(part.whole()), BY),
             "val_above_chance": AboveChance(View(part, "validation")),
         }
 
     return Space(
         train,
         config,
-        grid(strength=STRENGTHS, remedy=["none"]) + grid(strength=[0.99], remedy=list(REMEDIES)),
+        grid(strength=STRENGTHS, remedy=["none"]) + grid(strength=[0.99], remedy=REMEDIES),
         DIGIT_SEEDS,
         scales=("demo", "laptop"),
         selection=DIGIT_SELECTION,

@@ -19,7 +19,7 @@ COLUMNS = {"group", "size", "accuracy", "without_each_fold"}
 
 
 def group_exhibits(results: Results) -> Iterator[Exhibit]:
-    scored = defaultdict(list)
+    scored: dict[str, list[Cell]] = defaultdict(list)
     for cell in results.manifest.cells:
         for name, record in results.records(cell, cell.first_seed).items():
             if name and (frame := results.attachment(record, "groups")) is not None:
@@ -34,12 +34,12 @@ def group_exhibits(results: Results) -> Iterator[Exhibit]:
         if len(cells) > CELLS_SHOWN:
             notes.append(f"The first {CELLS_SHOWN} of {len(cells):,} cells.")
         percent = dict.fromkeys((dot.axis for dot in dots), True)
-        yield table_of(name, f"Each group's accuracy in {metric}", dots, percent, notes)
+        yield table_of(name, f"Each group's accuracy ({metric})", dots, percent, notes)
         across = results.attached("group_samples", metric, {}, cells[0])[0]["across"]
         sheet = Pictures("", metric, attachment="group_samples", rows="row", columns="column")
-        title, labels = f"A picture of each group in {metric}", {"column": across}
+        title, labels = f"A picture of each group ({metric})", {"column": across}
         figure = Figure(
-            title, {}, pictures=sheet, labels=labels, note="At most 10 rows and columns."
+            title, {}, pictures=[sheet], labels=labels, note="At most 10 rows and columns."
         )
         yield from exhibit_of(f"{name}-samples", figure, [], results)
 

@@ -1,6 +1,7 @@
 """Means with their intervals, joined across the levels of one factor."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import altair as alt
@@ -17,6 +18,9 @@ from analysis.charts.dots import (
 )
 from analysis.charts.theme import OURS, PAPER, SEED_OPACITY, Row, drawing, line_styles
 from study.spec.errors import Mistake
+
+CROWDED = 0.02
+"""Two levels nearer than this share of the axis would hide each other."""
 
 
 def line_plot(
@@ -72,6 +76,12 @@ def _across(levels: list[Any], title: str, log: bool) -> tuple[alt.X, dict[Any, 
     numeric = all(type(level) in (int, float) for level in levels)
     if log and not (numeric and min(levels) >= 0 and max(levels) > 0):
         raise Mistake("A logarithmic axis needs levels that are numbers, 0 or more.")
+    if (
+        numeric
+        and not log
+        and any(b - a < CROWDED * (max(levels) - min(levels)) for a, b in pairwise(sorted(levels)))
+    ):
+        numeric, levels, title = False, sorted(levels), f"{title} (not to scale)"
     if not numeric:
         names = {level: str(level) for level in levels}
         scale = alt.Scale(type="point", domain=list(names.values()))

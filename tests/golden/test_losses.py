@@ -52,6 +52,7 @@ OPERATIONS = [
     *map(t.Corruption, t.CORRUPTIONS),
 ]
 AUGMENTATIONS = [t.RandomCrop(), t.Flip(), t.ColourJitter(), t.Blur(), t.Noise()]
+CUES = [t.Tint(), t.CornerPatch()]
 RECIPES = {
     "optimizer": "adamw",
     "warmup": 0.5,
@@ -71,13 +72,15 @@ CASES = {
         for operation in OPERATIONS
     },
     **{type(change).__name__: replace(PLAIN, augment=(change,)) for change in AUGMENTATIONS},
+    **{str(cue): replace(PLAIN, data=(t.Part(t.Planted(PICTURES, cue, 0.5), 20),)) for cue in CUES},
     **{f"{field}={value}": replace(PLAIN, **{field: value}) for field, value in RECIPES.items()},
 }
 
 
 def first_losses(case):
     """The means over the first two steps, and over the next two."""
-    trial = Trial(0, "cpu", {PICTURES: PICTURES.prepare(Path())})
+    source = CASES[case].data[0].source
+    trial = Trial(0, "cpu", {source: source.prepare(Path())})
     t.train(CASES[case], trial)
     return [round(metrics["loss"], 6) for metrics in trial.output.history.values()]
 
@@ -89,10 +92,10 @@ def test_the_first_losses_are_the_released_ones(case):
 
 
 def test_every_bundled_component_is_held():
-    bases = (t.Model, t.Method, t.Operation, Augmentation)
+    bases = (t.Model, t.Method, t.Operation, Augmentation, t.Cue)
     bundled = {kind for base in bases for kind in descendants(base) if not inspect.isabstract(kind)}
     held = set(
-        map(type, [*MODELS.values(), *METHODS, *STARS.values(), *OPERATIONS, *AUGMENTATIONS])
+        map(type, [*MODELS.values(), *METHODS, *STARS.values(), *OPERATIONS, *AUGMENTATIONS, *CUES])
     )
     assert bundled - held == {Given}  # That one is the user's transform.
     assert CASES.keys() == stored("losses").keys()

@@ -20,7 +20,7 @@ def attribute_names(given: str | Sequence[str], subject: str, least: int = 1) ->
     names = tuple(given) if isinstance(given, list | tuple) else (given,)
     fits = len(names) >= least and all(isinstance(name, str) for name in names)
     require(fits, subject, 'names of attributes, as in ("label", "place")', given)
-    return tuple(dict.fromkeys(names))  # type: ignore[arg-type]
+    return tuple(dict.fromkeys(names))
 
 
 def attributes_of(parts: Sequence[Part], side: Side, seed: int, data: PreparedData) -> Attributes:

@@ -11,7 +11,6 @@ import torch
 from study import Mistake, Prepared, PreparedData
 from study.spec.errors import require
 from trainables.data.cache import Decoded, Images, Split
-from trainables.data.categories import Category
 from trainables.data.source import Source
 from trainables.operations.planted_cues import Cue
 
@@ -47,16 +46,8 @@ class Planted(Source):
         return f"{self.source.name} with {self.cue} at {self.strength:g}"
 
     @property
-    def optional(self) -> bool:  # type: ignore[override]
-        return self.source.optional
-
-    @property
     def classes(self) -> int:
         return self.source.classes
-
-    @property
-    def categories(self) -> tuple[Category, ...]:
-        return self.source.categories
 
     def class_names(self, data: PreparedData) -> tuple[str, ...]:
         return self.source.class_names(self._plain(data))
