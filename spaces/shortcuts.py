@@ -85,13 +85,11 @@ FIGURES = {
 
 
 def space(images: Path | None = None, side: int = 32) -> Space:
-    def tinted(levels: Levels, scale: str) -> Part:
+    def config(levels: Levels, scale: str) -> Training:
         digits = DIGITS[scale].digits
         source = OwnImages(images, side=side) if images else digits.source
-        return Part(Planted(source, Tint(), levels["strength"]), at_most=digits.count)
-
-    def config(levels: Levels, scale: str) -> Training:
-        plain = replace(DIGITS[scale].training(tinted(levels, scale)), follow={})
+        tinted = Part(Planted(source, Tint(), levels["strength"]), at_most=digits.count)
+        plain = replace(DIGITS[scale].training(tinted), follow={})
         return {
             "none": plain,
             "balanced": replace(plain, balance=BY),
@@ -100,7 +98,7 @@ def space(images: Path | None = None, side: int = 32) -> Space:
         }[levels["remedy"]]
 
     def evaluations(levels: Levels, scale: str) -> dict[str, Any]:
-        part = tinted(levels, scale)
+        (part,) = config(levels, scale).data
         return {
             "cue": CueReliance(part.whole()),
             "by_group": ByGroup(View(part.whole()), BY),

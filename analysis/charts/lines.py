@@ -76,11 +76,8 @@ def _across(levels: list[Any], title: str, log: bool) -> tuple[alt.X, dict[Any, 
     numeric = all(type(level) in (int, float) for level in levels)
     if log and not (numeric and min(levels) >= 0 and max(levels) > 0):
         raise Mistake("A logarithmic axis needs levels that are numbers, 0 or more.")
-    if (
-        numeric
-        and not log
-        and any(b - a < CROWDED * (max(levels) - min(levels)) for a, b in pairwise(sorted(levels)))
-    ):
+    gaps = [b - a for a, b in pairwise(sorted(levels))] if numeric and not log else []
+    if gaps and min(gaps) < CROWDED * sum(gaps):
         numeric, levels, title = False, sorted(levels), f"{title} (not to scale)"
     if not numeric:
         names = {level: str(level) for level in levels}

@@ -46,6 +46,14 @@ def test_each_kind_of_figure_holds_the_stored_means(lab):
     assert not list(folder.glob("metric*"))
 
 
+def test_levels_that_would_hide_each_other_are_spaced_evenly(lab):
+    space = with_figures("{'a': Figure('T', {'Ours': Score('score')}, kind='lines', by='width')}")
+    lab.write("a.py", space.replace("[8, 16]", "[100, 10, 99]"))
+    lab.run("a.py")
+    assert '"domain":["10","99","100"]' in (json := drawn(lab)["a"].json)
+    assert "width (not to scale)" in json
+
+
 def test_no_kind_of_figure_averages_the_seeds_that_a_nan_leaves(lab):
     kinds, score = ("dots", "lines", "heat", "table"), "config.width * epoch + trial.seed"
     each = "Figure('T', {'Ours': Score('score')}, kind=kind, by='width')"

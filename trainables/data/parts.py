@@ -68,7 +68,7 @@ class Part:
 
     def whole(self) -> "Part":
         """All images of its classes, however few it takes. `View(part.whole())` is the test set."""
-        return replace(self, count=None, among=None, at_most=None, share=1.0)
+        return replace(self, count=None, among=None, at_most=None, share=1.0, held_out=False)
 
     def outputs(self, data: PreparedData) -> int:
         return self.label_offset + len(self.source.class_names(data))
