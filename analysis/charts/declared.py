@@ -132,12 +132,34 @@ def splits(
 
 def _marks(figure: figures.Figure, series: str, score: Score, home: Results) -> Iterator[Mark]:
     known = home.table["metric"].unique(maintain_order=True).to_list()
-    if home.finished and (absent := [p.metric for p in score.parts if p.metric not in known]):
+    parts = _parts(score.metric, known, figure.parts)
+    wanted = [p.metric for p in score.parts] if score.averages or not parts else []
+    if home.finished and (absent := [metric for metric in wanted if metric not in known]):
         raise unknown("metric", absent[0], known)
-    for levels in splits(home, score.levels, figure.by):
-        there = replace(score, levels={**score.levels, **levels})
-        shown = {f: level for f, level in levels.items() if level is not None}
-        yield Mark(series, shown, there, home, home.score(there), figure.percent)
+    for levels in splits(home, score.levels, [f for f in figure.by if f not in figure.parts]):
+        for metric, part in (parts if "{" in score.metric else {score.metric: {}}).items():
+            there = replace(score, metric=metric, levels={**score.levels, **levels})
+            shown = {f: level for f in figure.by if (level := (levels | part).get(f)) is not None}
+            yield Mark(series, shown, there, home, home.score(there), figure.percent)
+
+
+def _parts(template: str, known: list[str], names: list[str]) -> dict[str, dict[str, Label]]:
+    """The metrics that fit, with what stands in the braces. An interval's ends are no parts."""
+    pattern = re.escape(template)
+    for name in names:
+        pattern = pattern.replace(
+            re.escape(f"{{{name}}}"), rf"(?P<{name}>(?!(?:low|high)$)[^/]+)", 1
+        )
+    found = {metric: m.groupdict() for metric in known if (m := re.fullmatch(pattern, metric))}
+    return {
+        metric: {n: _as_level(text) for n, text in part.items()} for metric, part in found.items()
+    }
+
+
+def _as_level(text: str) -> Label:
+    if not re.fullmatch(r"-?\d*\.?\d+(e[-+]?\d+)?", text):
+        return text
+    return int(text) if text.lstrip("-").isdigit() else float(text)
 
 
 def _row(figure: figures.Figure, mark: Mark) -> str:
@@ -203,7 +225,8 @@ def _averaging(marks: list[Mark]) -> str:
 
 def _means(figure: figures.Figure, marks: list[Mark]) -> tuple[Any, str]:
     percent, unit = figure.percent, " (%)" if figure.percent else ""
-    axis = (figure.axis or ", ".join(dict.fromkeys(mark.score.metric for mark in marks))) + unit
+    named = [s for _, s in figure.series] if figure.parts else [mark.score for mark in marks]
+    axis = (figure.axis or ", ".join(dict.fromkeys(s.metric for s in named))) + unit
     dots: dict[tuple[Any, str], Dot] = {}
     for mark in marks:
         place: tuple[Any, str] = (_row(figure, mark) or "all", mark.series)

@@ -59,7 +59,7 @@ def _about(subject: str) -> Iterator[None]:
 
 def _labelled_figure(figure: Figure, layout: Layout, study: str) -> Figure:
     figure = figure.with_scores(partial(_labelled_score, layout=layout, study=study))
-    foreign = [factor for factor in figure.by if factor not in layout.factors]
+    foreign = [factor for factor in figure.by if factor not in (*layout.factors, *figure.parts)]
     if foreign and all(score.study is None for _, score in figure.series):
         raise unknown("factor", foreign[0], layout.factors)
     pictures = [replace(sheet, levels=_labels(sheet.levels, layout)) for sheet in figure.pictures]

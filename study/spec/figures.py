@@ -62,7 +62,8 @@ class Pictures:
 class Figure:
     """A figure or table for the report.
 
-    Named series of scores, each split over the levels of the factors `by`.
+    Named series of scores, each split over the levels of the factors `by`. A name in braces in a
+    metric, as in `Score("kept/{cue}")`, is a factor whose levels are the evaluation's parts.
     """
 
     title: str
@@ -105,6 +106,11 @@ class Figure:
     def series(self) -> list[tuple[str, Score]]:
         return [(name, s) for name in self.scores for s in _several(self.scores[name], Score, name)]
 
+    @property
+    def parts(self) -> list[str]:
+        """The names in `by` that stand for parts of metrics."""
+        return [f for f in self.by if any(f"{{{f}}}" in s.metric for _, s in self.series)]
+
     def with_scores(self, change: Callable[[Score], Score]) -> "Figure":
         scores: dict[str, list[Score]] = {}
         for name, score in self.series:
@@ -128,6 +134,11 @@ class Figure:
     def _check_kind(self) -> None:
         scores = [score for _, score in self.series]
         require(bool(scores or self.pictures), "scores", "at least one Score", self.scores)
+        named = [name for score in scores for name in re.findall(r"{(\w+)}", score.metric)]
+        if stray := [name for name in named if name not in self.by]:
+            raise Mistake(f"A metric has {{{stray[0]}}} in its name. Add {stray[0]!r} to `by`.")
+        if self.parts and any(s.averages or s.paper is not None for s in scores):
+            raise Mistake("A figure over an evaluation's parts takes no averages or paper.")
         if self.kind == "lines":
             require(len(self.by) == 1, "The `by` of lines", "one factor", self.by)
         if self.kind == "scatter":

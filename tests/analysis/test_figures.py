@@ -259,3 +259,28 @@ def test_a_rebuild_draws_only_what_changed(lab):
 def test_a_mistake_in_a_figure_is_refused_with_the_space(make, said):
     with pytest.raises(Mistake, match=said):
         Space(print, print, grid(), figures=make())
+
+
+PARTS = """
+def noisy(config, trial):
+    scores = {str(sigma): config.width - sigma for sigma in (0.5, 2, 10)}
+    return scores | {"low": 0, "2/low": 0}
+
+by_width = {f"Width {width}": Score("noisy/{sigma}", {"width": width}) for width in (8, 16)}
+figures = {
+    "lines": Figure("T", by_width, kind="lines", by="sigma", log=True),
+    "table": Figure("T", {"Ours": Score("noisy/{sigma}")}, kind="table", by=["width", "sigma"]),
+}
+space = replace(space, evaluations={"noisy": noisy}, figures=figures)
+"""
+
+
+def test_an_evaluations_parts_serve_as_a_factor(lab):
+    lab.write("a.py", WIDTHS + PARTS)
+    lab.run("a.py")
+    found = drawn(lab)
+    means = found["lines"].frame.drop_nulls("n").select("line", "level", "value").rows()
+    assert means == [(f"Width {w}", s, w - s) for w in (8, 16) for s in (0.5, 2, 10)]
+    assert len(found["table"].frame) == 6
+    with pytest.raises(Mistake, match="Add 'sigma' to `by`"):
+        Figure("T", {"Ours": Score("noisy/{sigma}")})
