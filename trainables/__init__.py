@@ -28,7 +28,7 @@ from trainables.models.base import Model
 from trainables.models.families import SmallAlexNet, SmallResNet, SmallVGG, SmallViT
 from trainables.models.heads import ThreeHeads
 from trainables.models.libraries import Architecture
-from trainables.models.loading import load_model
+from trainables.models.loading import export_model, load_model
 from trainables.models.plain import MLP, SVGG, Softmax
 from trainables.models.pretrained import Pretrained, short_names
 from trainables.operations.base import Negative, Operation, PerImage
@@ -149,6 +149,7 @@ __all__ = [
     "View",
     "WorstGroup",
     "class_table",
+    "export_model",
     "load_images",
     "load_model",
     "measure_shape_bias",

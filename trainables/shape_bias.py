@@ -1,4 +1,4 @@
-"""The cue-conflict test alone, at 224 px, as a trainable of its own."""
+"""The cue-conflict test alone, as a trainable. Published models take it at 224 px."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from study import Mistake, PreparedData, Scored, Trial
 from trainables.data.answers import PeoplesAnswers
 from trainables.data.stimuli import SIDE, ConflictStimuli
+from trainables.models.base import Shape
+from trainables.models.feeding import square
 from trainables.models.libraries import timm_settings
 from trainables.shapes.measures import (
     Marking,
@@ -29,13 +31,14 @@ class ShapeBiasTest(Tested):
             self._require_imagenet(timm_settings(self.model.timm_name).num_classes)
 
     def check(self, data: PreparedData) -> None:
-        self._require_imagenet(data[self.model].details.outputs)
+        if not (facts := data[self.model].details).zero_shot:
+            self._require_imagenet(facts.outputs)
 
     def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
         return {"shape_bias": ShapeBias(self.stimuli).scored_on(data)[""]}
 
-    def side(self, data: PreparedData) -> int:
-        return self.model.side or SIDE
+    def shape(self, data: PreparedData) -> Shape:
+        return super().shape(data) if data[self.model].details.sized else square(SIDE)
 
     def _require_imagenet(self, outputs: int) -> None:
         if why := not_imagenet(outputs):

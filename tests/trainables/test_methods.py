@@ -30,7 +30,7 @@ from trainables import (
 )
 from trainables.loop import learning_rate
 from trainables.methods.policies import recombined
-from trainables.models.libraries import IMAGENET_MEAN
+from trainables.models.feeding import IMAGENET_MEAN
 
 PHOTOS = torch.from_numpy(PublicPhotographs(32).decode(None).splits["test"].images) / 255
 LABELS = torch.arange(4)

@@ -13,7 +13,7 @@ TIMEOUT_SECONDS = 30
 class Download(NamedTuple):
     urls: Sequence[str]
     path: Path
-    checksum: str
+    checksum: str | None
     """As its publisher gives it, after `md5:` or `sha256:`."""
 
 

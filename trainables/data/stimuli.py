@@ -1,5 +1,6 @@
 """The stimuli of Geirhos et al. 2019 (CC BY 4.0): cue conflicts, edges and silhouettes."""
 
+import hashlib
 import re
 import tempfile
 import zipfile
@@ -13,7 +14,7 @@ from filelock import FileLock
 from study import Mistake, Prepared
 from trainables.data.downloads import Download, download_all
 from trainables.data.folders import FolderSource, Listing
-from trainables.data.pictures import pictures_in
+from trainables.data.pictures import Unreadable, pictures_in, read_picture
 
 # Each category's classes among ImageNet's 1,000.
 _CLASSES = {
@@ -46,9 +47,9 @@ CATEGORIES = tuple(IMAGENET_CLASSES)
 SIDE = 224
 STIMULUS = re.compile(r"([a-z]+)\d+(?:-([a-z]+)\d+)?")
 REPOSITORY = "https://github.com/rgeirhos/texture-vs-shape"
-# The commit that TensorFlow Datasets pins, and the checksum that it records for the archive.
+# The commit that TensorFlow Datasets pins. GitHub may pack it anew, so its content is checked.
 COMMIT = "1b69c6a445c3348927139edb30a5134521fd4b03"
-CHECKSUM = "sha256:378f255b2089c3d6f1df53a9a3b29fa74a91d58e60d983f55b91d76eadaaffe3"
+CONTENT = "f34bf9ea086afb86"
 UNPACKED = f"texture-vs-shape-{COMMIT}"
 CLONES = ("", "texture-vs-shape", "texture-vs-shape-master", UNPACKED)
 
@@ -160,8 +161,18 @@ def first_folder(root: Path, ours: str, authors: str) -> Path | None:
     return next((folder for folder in places if folder.is_dir()), None)
 
 
+def content_of(repository: Path) -> str:
+    """A hash of all stimuli's names, and of the edges' and silhouettes' pixels."""
+    digest = hashlib.sha256()
+    for experiment in EXPERIMENTS.values():
+        for path in sorted(pictures_in(repository / experiment.stimuli), key=lambda p: p.stem):
+            digest.update(f"{path.stem} ".encode())
+            digest.update(b"" if "-" in path.stem else read_picture(path, SIDE, SIDE).tobytes())
+    return digest.hexdigest()[:16]
+
+
 def _archive(root: Path) -> Download:
-    return Download((f"{REPOSITORY}/archive/{COMMIT}.zip",), root / f"{UNPACKED}.zip", CHECKSUM)
+    return Download((f"{REPOSITORY}/archive/{COMMIT}.zip",), root / f"{UNPACKED}.zip", None)
 
 
 def _unpack(archive: Path) -> None:
@@ -174,8 +185,10 @@ def _unpack(archive: Path) -> None:
         try:
             with zipfile.ZipFile(archive) as members:
                 members.extractall(partial, [n for n in members.namelist() if n.startswith(wanted)])
+            if content_of(Path(partial, UNPACKED)) != CONTENT:
+                raise FileNotFoundError
             Path(partial, UNPACKED).rename(archive.parent / UNPACKED)
-        except (zipfile.BadZipFile, zlib.error, EOFError, FileNotFoundError):
+        except (zipfile.BadZipFile, zlib.error, EOFError, FileNotFoundError, Unreadable):
             raise Mistake(
                 f"{archive} is not the authors' archive. Delete it, and a launch downloads it."
             ) from None

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from trainables.methods.base import Method
-from trainables.models.libraries import IMAGENET_MEAN
+from trainables.models.feeding import IMAGENET_MEAN
 
 
 @dataclass(frozen=True)

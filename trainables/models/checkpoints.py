@@ -1,9 +1,13 @@
 """A network's weights out of a checkpoint as people save one, without running any of it."""
 
+import argparse
 import pickle
+import pickletools
+import re
 import zipfile
 from collections import Counter, OrderedDict
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +20,7 @@ from study.spec.wording import count, some
 
 State = dict[str, Tensor]
 NAMED = 3
+PICKLES_IN_A_LEGACY_FILE = 4
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,10 @@ class Weights:
     notes: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()
     """What the outputs are called, if the weights come with names."""
+    moved: str = ""
+    """Where the classifier was found, if that is not under its own name."""
+    pooling: str = ""
+    """timm's `global_pool`, if the weights were not trained with the architecture's."""
 
 
 class _Inert(list):
@@ -44,8 +53,7 @@ class _Table:
         return OrderedDict()
 
 
-def read_tensors(path: Path) -> State:
-    """All that the file holds, with the keys of nested mappings joined by dots."""
+def read_file(path: Path) -> Any:
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
@@ -56,19 +64,44 @@ def read_tensors(path: Path) -> State:
     except (SafetensorError, RuntimeError, EOFError, LookupError, ValueError, TypeError) as error:
         cause = str(error).partition("\n")[0].partition(". ")[0] or "it ends too soon"
         raise Mistake(f"{path} cannot be read as a checkpoint ({cause}).") from None
-    if not (tensors := dict(_flattened(held))):
+    if not any(isinstance(value, Tensor) for _, value in flattened(held)):
         raise Mistake(
             f"{path} holds no weights that can be read without running its code. "
             "Save them with torch.save(model.state_dict(), FILE)."
         )
-    return tensors
+    return held
 
 
-def fitted(tensors: State, wanted: State, classifier: Collection[str], key: str = "") -> Weights:
+def flattened(held: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """All that a file holds, with the keys of nested mappings joined by dots."""
+    held = vars(held) if isinstance(held, argparse.Namespace) else held
+    for name, value in held.items() if isinstance(held, Mapping) else ():
+        yield f"{prefix}{name}", value
+        yield from flattened(value, f"{prefix}{name}.")
+
+
+def fitted(
+    held: Mapping[str, Any], wanted: State, classifier: Collection[str], key: str = ""
+) -> Weights:
     """The tensors that fill `wanted`. Those of the `classifier` may have any number of rows."""
+    tensors = {name: value for name, value in held.items() if isinstance(value, Tensor)}
     body = [name for name in wanted if name not in classifier and not _is_counter(name)]
     prefix = _prefix(tensors, body, key)
-    found = {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
+    places = {
+        _unwrapped(name.removeprefix(prefix), wanted): name
+        for name in tensors
+        if name.startswith(prefix)
+    }
+    moved, notes = "", [f"from under {prefix!r}"] if prefix else []
+    if classifier and not places.keys() & classifier:
+        taken = {places.get(name) for name in wanted}
+        spare = {name: tensor for name, tensor in tensors.items() if name not in taken}
+        moved, note = _classifier_among(spare, {name: wanted[name] for name in classifier}, prefix)
+        notes += [note] if note else []
+        for name in classifier if moved else ():
+            if (place := f"{moved}.{name.rpartition('.')[2]}") in tensors:
+                places = {n: p for n, p in places.items() if p != place} | {name: place}
+    found = {name: tensors[place] for name, place in places.items()}
     needed = [*body, *(classifier if found.keys() & classifier else ())]
     if missing := [name for name in needed if name not in found]:
         raise Mistake(f"it lacks {count(len(missing), 'tensor')}: {some(missing, NAMED)}.")
@@ -82,13 +115,32 @@ def fitted(tensors: State, wanted: State, classifier: Collection[str], key: str 
     unused = [name for name in found if name not in wanted]
     if further := [name for name in unused if name.partition(".")[0] in parts]:
         raise Mistake(f"it is of a network with further layers: {some(further, NAMED)}.")
-    notes = [f"from under {prefix!r}"] if prefix else []
     notes += [f"not used: {some(unused, NAMED)}"] if unused else []
     if absent := [name for name in classifier if name not in found]:
         notes.append(f"it lacks {some(absent, NAMED)}")
     state = {name: found.get(name, t) for name, t in wanted.items() if name not in absent}
     outputs = next((len(found[name]) for name in classifier if name in found), 0)
-    return Weights(state, outputs, tuple(notes))
+    return Weights(state, outputs, tuple(notes), moved=moved)
+
+
+def _classifier_among(spare: State, classifier: State, prefix: str) -> tuple[str, str]:
+    """Its place if it is the one layer that is left, in the network or beside it, and a note."""
+    rows = {tensor.shape[1:] for tensor in classifier.values() if tensor.ndim > 1}
+    layers = {n.removesuffix(".weight"): t for n, t in spare.items() if n.endswith(".weight")}
+    fitting = [name for name, tensor in layers.items() if tensor.shape[1:] in rows]
+    for scope in (prefix, re.sub(r"[^.]+\.$", "", prefix)):
+        near = [name for name in layers if name.startswith(scope)]
+        whole = len(near) == 1 and all(
+            f"{near[0]}.{n.rpartition('.')[2]}" in spare for n in classifier
+        )
+        if whole and near[0] in fitting and len(classifier) <= 2:
+            return near[0], f"its classifier is {near[0]}"
+    return "", f"may be a classifier, but not matched: {some(fitting, NAMED)}" if fitting else ""
+
+
+def _unwrapped(name: str, wanted: Collection[str]) -> str:
+    """DataParallel and torch.compile may have wrapped any part of the network."""
+    return name if name in wanted else re.sub(r"\.(module|_orig_mod)(?=\.)", "", name)
 
 
 def _prefix(tensors: State, body: list[str], key: str) -> str:
@@ -97,7 +149,9 @@ def _prefix(tensors: State, body: list[str], key: str) -> str:
     for name in tensors:
         if f"{name}.".startswith(f"{key}." if key else ""):
             starts = [0, *(place + 1 for place, letter in enumerate(name) if letter == ".")]
-            counts.update(name[:start] for start in starts if name[start:] in names)
+            counts.update(
+                name[:start] for start in starts if _unwrapped(name[start:], names) in names
+            )
     if not counts:
         under = f" under {key!r}" if key else ""
         raise Mistake(
@@ -114,18 +168,24 @@ def _prefix(tensors: State, body: list[str], key: str) -> str:
 
 
 def _load_inertly(path: Path) -> Any:
-    serialization = torch.serialization
-    named = serialization.get_unsafe_globals_in_checkpoint(path) if zipfile.is_zipfile(path) else []
-    stand_ins: list[Any] = [(_Table if n.lower().endswith("dict") else _Inert, n) for n in named]
-    with serialization.safe_globals(stand_ins):
+    stand_ins: list[Any] = [
+        (_Table if n.lower().endswith("dict") else _Inert, n)
+        for n in _named_in(path)
+        if n != "argparse.Namespace"
+    ]
+    with torch.serialization.safe_globals([*stand_ins, argparse.Namespace]):
         return torch.load(path, map_location="cpu", weights_only=True)
 
 
-def _flattened(held: Any, prefix: str = "") -> Iterator[tuple[str, Tensor]]:
-    for name, value in held.items() if isinstance(held, Mapping) else ():
-        if isinstance(value, Tensor):
-            yield f"{prefix}{name}", value
-        yield from _flattened(value, f"{prefix}{name}.")
+def _named_in(path: Path) -> list[str]:
+    """The classes and functions. torch lists them only for the format that it has had since 1.6."""
+    if zipfile.is_zipfile(path):
+        return torch.serialization.get_unsafe_globals_in_checkpoint(path)
+    with path.open("rb") as file, suppress(ValueError):  # torch then says what is wrong with it.
+        steps = (step for _ in range(PICKLES_IN_A_LEGACY_FILE) for step in pickletools.genops(file))
+        named = [str(name).replace(" ", ".") for code, name, _ in steps if code.name == "GLOBAL"]
+        return [name.replace("__builtin__", "builtins") for name in named]
+    return []
 
 
 def _is_counter(name: str) -> bool:

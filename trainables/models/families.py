@@ -9,7 +9,7 @@ from typing import ClassVar
 from torch import nn
 
 from trainables.models.base import Model, Shape
-from trainables.models.libraries import Normalised
+from trainables.models.feeding import Normalised
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class FileFunction:
 
 
 def called(function: Function, seed: int | None = None) -> nn.Module:
+    """On the host, wherever the function put it: it is tried there before a trial moves it."""
     try:
         with torch.random.fork_rng([], enabled=seed is not None):
             if seed is not None:
@@ -53,7 +54,7 @@ def called(function: Function, seed: int | None = None) -> nn.Module:
         raise Mistake(f"the function raised {type(error).__name__}: {error}") from None
     if not isinstance(network, nn.Module):
         raise Mistake(f"the function must return a torch.nn.Module, not {type(network).__name__}.")
-    return network
+    return network.cpu()
 
 
 def untrained(network: nn.Module) -> nn.Module:

@@ -4,44 +4,19 @@ The libraries take seconds to import, so only building and checking do that.
 """
 
 import functools
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import torch
-from torch import Tensor, nn
+from torch import nn
 
 from study import Mistake
 from study.spec.errors import unknown
-from trainables.models import functions, huggingface
+from trainables.models import functions, huggingface, processors
 from trainables.models.base import Model, Shape, try_on
+from trainables.models.feeding import IMAGENET_SIDE, Feeding, Normalised, per_channel, square
 
-IMAGENET_SIDE = 224
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_STD = (0.229, 0.224, 0.225)
 # With these heads, the network would return several sets of logits in training.
 WITHOUT_SIDE_HEADS = {"aux_logits": False, "init_weights": True}
-
-
-class Normalised(nn.Module):
-    """Normalises inside the network, so that cues, corruptions and attacks all work in [0, 1]."""
-
-    mean: Tensor
-    std: Tensor
-
-    def __init__(
-        self,
-        inner: nn.Module,
-        mean: Sequence[float] = IMAGENET_MEAN,
-        std: Sequence[float] = IMAGENET_STD,
-    ) -> None:
-        super().__init__()
-        self.inner = inner
-        for name, values in (("mean", mean), ("std", std)):
-            self.register_buffer(name, torch.tensor(values).view(-1, 1, 1), persistent=False)
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        return self.inner((pixels - self.mean) / self.std)
 
 
 @dataclass(frozen=True)
@@ -57,7 +32,7 @@ class Architecture(Model):
         if library == "timm":
             return build_timm(name, shape, outputs)
         if library == "hf":
-            return Normalised(huggingface.build(name, outputs), *huggingface.feeding(name)[1:])
+            return Normalised(huggingface.build(name, outputs), *self.feeding()[1:])
         from torchvision.models import get_model
 
         settings: dict[str, Any] = {"num_classes": outputs}
@@ -68,18 +43,18 @@ class Architecture(Model):
         return Normalised(get_model(name, **settings))
 
     def check(self, shape: Shape) -> None:
-        self.published_side()
+        self.feeding()
         try_on(self, shape)
 
-    def published_side(self) -> int:
-        """Of the pictures that its publisher feeds it. An unknown name is a `Mistake`."""
+    def feeding(self) -> Feeding:
+        """As its publisher states it. An unknown name is a `Mistake`."""
         if callable(self.name):
-            return _feeding_of(functions.called(self.name, 0))["input_size"][-1]
+            return _feeding_of(getattr(functions.called(self.name, 0), "pretrained_cfg", {}))
         library, _, name = self.name.partition("/")
         if library == "timm":
-            return timm_settings(name).input_size[-1]
+            return _feeding_of(timm_settings(name).to_dict())
         if library == "hf":
-            return huggingface.feeding(name)[0]
+            return processors.stated(huggingface.processor(name))
         if library != "torchvision":
             raise Mistake(f"{self.name!r} must start with torchvision/, timm/ or hf/.")
         from torchvision import models
@@ -87,18 +62,20 @@ class Architecture(Model):
         if name not in models.list_models(models):
             raise unknown("torchvision architecture", name, models.list_models(models))
         published = list(models.get_model_weights(name))
-        return published[0].transforms().crop_size[0] if published else IMAGENET_SIDE
+        return Feeding(
+            square(published[0].transforms().crop_size[0] if published else IMAGENET_SIDE)
+        )
 
 
 def around_function(network: nn.Module, shape: Shape, outputs: int) -> Normalised:
-    settings, fitted = _feeding_of(network), functions.with_outputs(network, shape, outputs)
-    return Normalised(fitted, settings["mean"], settings["std"])
+    fed = _feeding_of(getattr(network, "pretrained_cfg", {}))
+    return Normalised(functions.with_outputs(network, shape, outputs), fed.mean, fed.std)
 
 
-def _feeding_of(network: nn.Module) -> dict[str, Any]:
-    """ImageNet's, unless the user's function took the network from timm."""
-    usual = {"input_size": (IMAGENET_SIDE,), "mean": IMAGENET_MEAN, "std": IMAGENET_STD}
-    return usual | getattr(network, "pretrained_cfg", {})
+def _feeding_of(settings: dict[str, Any]) -> Feeding:
+    """By timm's settings. A network from elsewhere has none, and gets ImageNet's."""
+    given = {name: per_channel(settings[name]) for name in ("mean", "std") if name in settings}
+    return Feeding(square(settings.get("input_size", [IMAGENET_SIDE])[-1]), **given)  # type: ignore[arg-type]
 
 
 @functools.cache
@@ -113,13 +90,19 @@ def timm_settings(name: str) -> Any:
 
 
 def build_timm(
-    name: str, shape: Shape, outputs: int, weights: Any = None, **unlike_published: Any
+    name: str,
+    shape: Shape,
+    outputs: int,
+    weights: Any = None,
+    pooling: str = "",
+    **unlike_published: Any,
 ) -> Normalised:
     """timm itself fits `weights` to the image size and the number of outputs."""
     import timm
 
     settings = timm_settings(name)
     options: dict[str, Any] = {"img_size": shape[1:]} if settings.fixed_input_size else {}
+    options |= {"global_pool": pooling} if pooling else {}
     if weights is not None:
         overlay = {"state_dict": weights, "custom_load": False, **unlike_published}
         options |= {"pretrained": True, "pretrained_cfg_overlay": overlay}

@@ -1,4 +1,4 @@
-"""A finished trial's model, for a notebook."""
+"""A finished trial's model, for a notebook or for another program."""
 
 import dataclasses
 from pathlib import Path
@@ -9,6 +9,7 @@ from torch import nn
 from study import Mistake
 from study.spec.plannable import VALUE_BEFORE_ADDED
 from trainables.models.base import Model
+from trainables.models.feeding import Normalised, per_channel
 from trainables.models.network import network_from_kept
 
 
@@ -26,6 +27,42 @@ def load_model(
     Give `model` if the trial used a model class of your own, and `study` if several studies
     select different epochs of it.
     """
+    return _loaded(trial, results, device, model, study, scale)[0]
+
+
+def export_model(
+    trial: str,
+    results: str | Path = "results",
+    model: Model | None = None,
+    *,
+    study: str | None = None,
+    scale: str | None = None,
+) -> dict[str, Any]:
+    """The trial's network as a plain `state_dict` for its library's class, with its preprocessing.
+
+    The other keys are `input_size`, `mean`, `std`, `bgr` and `classes`.
+    """
+    network, kept = _loaded(trial, results, "cpu", model, study, scale)
+    if not isinstance(network, Normalised):
+        network = Normalised(network, [0], [1])
+    return {
+        "state_dict": {n: t.contiguous() for n, t in network.inner.state_dict().items()},
+        "input_size": tuple(kept["shape"]),
+        "mean": per_channel(network.mean),
+        "std": per_channel(network.std),
+        "bgr": network.bgr is not None,
+        "classes": list(kept.get("classes", ())),
+    }
+
+
+def _loaded(
+    trial: str,
+    results: str | Path,
+    device: str,
+    model: Model | None,
+    study: str | None,
+    scale: str | None,
+) -> tuple[nn.Module, dict[str, Any]]:
     from study.planning.versions.watched import require_unedited
     from study.store.weights import read_kept
 
@@ -37,7 +74,7 @@ def load_model(
         )
     if model is not None:
         require_unedited(results, record)
-    return network_from_kept(model or _stored_model(record.config.get("model")), kept, device)
+    return network_from_kept(model or _stored_model(record.config.get("model")), kept, device), kept
 
 
 def _stored_model(described: dict[str, Any] | None) -> Model:

@@ -1,5 +1,6 @@
 """Building a network for a device, and the form in which its weights are kept."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from trainables import generators
 from trainables.data.loading import Batches
 from trainables.data.source import Source
 from trainables.models.base import Model, Shape, last_layer_call
+from trainables.models.feeding import Feeding
 from trainables.models.heads import GatedHeads
 
 # On a CPU, small batches stay in the cache. On a GPU, large ones save kernel launches.
@@ -52,8 +54,10 @@ def freeze(network: nn.Module, shape: Shape, device: str = "cpu") -> None:
     last.layer.requires_grad_(True)
 
 
-def weights_to_keep(network: nn.Module, shape: Shape, outputs: int) -> dict[str, Any]:
-    return {"shape": shape, "outputs": outputs, "state": network.state_dict()}
+def weights_to_keep(
+    network: nn.Module, shape: Shape, outputs: int, classes: Sequence[str] = ()
+) -> dict[str, Any]:
+    return {"shape": shape, "outputs": outputs, "classes": classes, "state": network.state_dict()}
 
 
 def network_from_kept(model: Model, kept: dict[str, Any], device: str) -> nn.Module:
@@ -80,9 +84,14 @@ def kept_by(model: Model, trial: Trial) -> dict[str, Any]:
     )
     with generators.set_aside():
         blank = model.build(shape, 2).state_dict()
-    if odd := sorted(blank.keys() ^ kept.keys()):
+    differing = sorted(blank.keys() ^ kept.keys())
+    if odd := [name for name in differing if name.rpartition(".")[2] not in Feeding._fields]:
         raise Mistake(f"The reported weights are not those of {model}: they differ in {odd[0]!r}.")
-    sizes = (len(kept[name]) for name in reversed(blank) if blank[name].shape != kept[name].shape)
+    sizes = (
+        len(kept[name])
+        for name in reversed(blank)
+        if blank[name].shape != kept.get(name, blank[name]).shape
+    )
     return {"shape": shape, "outputs": next(sizes, 2), "state": kept}
 
 
@@ -116,10 +125,12 @@ def _rows(weights: Any) -> int | None:
     return len(weights) if getattr(weights, "ndim", 0) else None
 
 
-def scoring_batch(images: Batches) -> int:
+def scoring_batch(images: Batches, fed: Shape | None = None) -> int:
+    """`fed` is the shape that the network brings the images to, if it has its own."""
+    shape = max(images.shape, fed or images.shape, key=lambda shape: shape[1] * shape[2])
     if (device := images.labels.device).type != "cuda":
-        return LARGE_SCORED_ON_A_CPU if min(images.shape[1:]) > LARGE_SIDE else SCORED_ON_A_CPU
-    return scored_on_a_card(torch.cuda.get_device_properties(device).total_memory, images.shape)
+        return LARGE_SCORED_ON_A_CPU if min(shape[1:]) > LARGE_SIDE else SCORED_ON_A_CPU
+    return scored_on_a_card(torch.cuda.get_device_properties(device).total_memory, shape)
 
 
 def scored_on_a_card(memory: int, shape: Shape) -> int:
@@ -128,7 +139,7 @@ def scored_on_a_card(memory: int, shape: Shape) -> int:
 
 
 @torch.no_grad()
-def logits_on(network: nn.Module, images: Batches) -> Tensor:
+def logits_on(network: nn.Module, images: Batches, fed: Shape | None = None) -> Tensor:
     """With batch normalisation's running statistics, so that no image affects another."""
     network.eval()
-    return torch.cat([network(pixels) for pixels, _ in images.batches(scoring_batch(images))])
+    return torch.cat([network(pixels) for pixels, _ in images.batches(scoring_batch(images, fed))])

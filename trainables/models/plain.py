@@ -9,7 +9,7 @@ from torch import nn
 from study import Mistake, added
 from study.spec.errors import require
 from trainables.models.base import Model, Shape
-from trainables.models.libraries import Normalised
+from trainables.models.feeding import Normalised
 
 Weights = Literal["default", "glorot", "he"]
 

@@ -1,5 +1,6 @@
 """Trained weights, published or the user's, to test or to start from."""
 
+import hashlib
 import os
 import re
 from collections.abc import Collection
@@ -14,10 +15,13 @@ from study import Data, Mistake, Prepared, PreparedData, added
 from study.spec.errors import require
 from study.spec.paths import expanded, shortened
 from study.spec.wording import printable
+from trainables.data.stimuli import CATEGORIES
 from trainables.models.base import Model, Shape
+from trainables.models.checkpoints import Weights
+from trainables.models.feeding import Feeding, Normalised, per_channel, square
 from trainables.models.functions import FileFunction, Function
 from trainables.models.heads import Copies
-from trainables.models.libraries import Architecture, Normalised, timm_settings
+from trainables.models.libraries import Architecture
 from trainables.models.origins import Checkpoint, Origin, TimmHub, TransformersHub, UserFunction
 
 NAME = r"\w[\w.-]*"
@@ -25,11 +29,17 @@ FORMS = "timm/NAME, hf/OWNER/NAME, timm/NAME@FILE, torchvision/NAME@FILE or FILE
 
 
 class Facts(NamedTuple):
-    root: Path
-    side: int
     outputs: int
     """0 without a classifier."""
-    classes: tuple[str, ...]
+    classes: tuple[str, ...] = ()
+    zero_shot: bool = False
+    feeding: Feeding = Feeding()
+    sized: bool = False
+    """Whether the size is that of the user or of the weights, and not just the architecture's."""
+    pooling: str = ""
+    root: Path = Path()
+    files: str = ""
+    """Their fingerprint."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +55,9 @@ class Pretrained(Data):
     key: str = added("", was="")
     """Which network, if the file holds several."""
     side: int | None = added(None, was=None)
-    mean: tuple[float, float, float] | None = added(None, was=None)
-    std: tuple[float, float, float] | None = added(None, was=None)
-    """These three replace the publisher's."""
+    mean: tuple[float, ...] | None = added(None, was=None)
+    std: tuple[float, ...] | None = added(None, was=None)
+    """These three replace the file's and the publisher's."""
 
     def __post_init__(self) -> None:
         """A file's place is kept apart from the name, so that it is no part of a trial's id."""
@@ -60,7 +70,9 @@ class Pretrained(Data):
             weights = _parsed(weights, file is not None)
         require(callable(weights) or isinstance(weights, str), "A model", FORMS, weights)
         require(self.side is None or self.side >= 1, "side", "1 or more", self.side)
-        require(self.std is None or min(self.std) > 0, "std", "over 0", self.std)
+        require(self.std is None or min(self.std, default=0) > 0, "std", "over 0", self.std)
+        for name, values in (("mean", self.mean), ("std", self.std)):
+            require(values is None or len(values) in (1, 3), name, "one number or three", values)
         parsed = {"weights": weights, "file": None if file is None else _located(file), "key": key}
         for name, value in parsed.items():
             object.__setattr__(self, name, value)
@@ -86,47 +98,63 @@ class Pretrained(Data):
     def prepare(self, root: Path) -> Prepared:
         """It builds the network, so that weights that do not fit stop the launch."""
         origin = self._origin(root)
-        fingerprint = origin.fingerprint()
+        files, given = origin.fingerprint(), self._given
         with torch.random.fork_rng([]):
-            side = self.side or origin.architecture.published_side()
-            weights = origin.weights(side)
-            try:
-                network = self._fed(origin.network(weights, (3, side, side), weights.outputs))
-            except RuntimeError as error:
-                cause = " ".join(str(error).split())[:300]
-                raise Mistake(f"the weights do not fit the architecture: {cause}") from None
-        mean, std = (
-            " ".join(f"{value:.3g}" for value in buffer.flatten())
-            for buffer in network.buffers(False)
-        )
+            stated = origin.architecture.feeding()._replace(**given)
+            feeding = stated._replace(**(found := origin.feeding(given) | given))
+            if zero_shot := origin.zero_shot() is not None:
+                weights = Weights({}, len(CATEGORIES), ("zero-shot",), CATEGORIES)
+            else:
+                weights = origin.weights(feeding.shape)
+                try:
+                    origin.network(weights, feeding.shape, weights.outputs)
+                except RuntimeError as error:
+                    cause = " ".join(str(error).split())[:300]
+                    raise Mistake(f"the weights do not fit the architecture: {cause}") from None
+        # Results are stored under the files' fingerprint alone, where the architecture says it all.
+        resized = "shape" in found.keys() - given and feeding.shape != Feeding().shape
+        fingerprint, read = files, (tuple(feeding), weights.moved, weights.pooling)
+        if resized or read != (stated, "", ""):
+            fingerprint = hashlib.sha256(f"{files} {read}".encode()).hexdigest()[:16]
         outputs = f"{weights.outputs:,} outputs" if weights.outputs else "no classifier"
-        summary = "; ".join([outputs, f"{side} px, mean {mean}, deviation {std}", *weights.notes])
-        return Prepared(fingerprint, summary, Facts(root, side, weights.outputs, weights.classes))
+        pooled = [f"{weights.pooling} pooling"] if weights.pooling else []
+        classes = weights.classes if len(weights.classes) == weights.outputs else ()
+        sized, pooling = "shape" in found, weights.pooling
+        facts = Facts(weights.outputs, classes, zero_shot, feeding, sized, pooling, root, files)
+        return Prepared(
+            fingerprint, "; ".join([outputs, str(feeding), *pooled, *weights.notes]), facts
+        )
 
-    def check(self, model: Model) -> None:
-        """timm's weights for one architecture can differ in how they want pixels normalised."""
+    def check(self, model: Model, data: PreparedData) -> None:
+        """That a training of `model` can start from these weights."""
 
-        def traits(name: object) -> object:
-            if not isinstance(name, str) or not name.startswith("timm/"):
-                return name
-            settings = timm_settings(name.removeprefix("timm/"))
-            return name.partition(".")[0], settings.mean, settings.std
+        def untagged(name: object) -> object:
+            return str(name).partition(".")[0] if str(name).startswith("timm/") else name
 
-        if not isinstance(model, Architecture) or traits(model.name) != traits(self.weights):
+        if not isinstance(model, Architecture) or untagged(model.name) != untagged(self.weights):
             raise Mistake(f"{self.name} fits {self.architecture}, not {model}.")
-        if self.mean or self.std:
-            raise Mistake("A training normalises as its architecture does: give no mean or std.")
+        if pooling := data[self].details.pooling:
+            raise Mistake(
+                f"{self.name} has {pooling} pooling. To train it, name a function that builds it "
+                "with that global_pool, as FILE.py:FUNCTION@FILE."
+            )
 
     def network(self, shape: Shape, outputs: int, data: PreparedData) -> Normalised:
         """The last layer starts afresh, unless it has the weights' number of outputs."""
-        facts = data[self].details
-        origin = self._origin(facts.root)
-        if origin.fingerprint() != data[self].fingerprint:
-            raise Mistake(f"{self.name} here differs from the launch's.")
-        return self._fed(origin.network(origin.weights(facts.side), shape, outputs))
+        origin, feeding = self._unchanged(data), data[self].details.feeding
+        network = origin.network(origin.weights(feeding.shape), shape, outputs)
+        return Normalised(network.inner, *feeding[1:])
 
-    def untrained(self, shape: Shape, outputs: int, data: PreparedData) -> Normalised:
-        return self._fed(self._origin(data[self].details.root).architecture.build(shape, outputs))
+    def tested(self, shape: Shape, data: PreparedData, trained: bool = True) -> Normalised:
+        """With the outputs that the plan gave, or else the same network with random weights."""
+        facts = data[self].details
+        if trained and not facts.zero_shot:
+            return self.network(shape, facts.outputs or 1, data)
+        origin = self._unchanged(data)
+        inner = (
+            origin.zero_shot(trained) or origin.architecture.build(shape, facts.outputs or 1).inner
+        )
+        return Normalised(inner, *facts.feeding[1:])
 
     def load_into(self, network: nn.Module, shape: Shape, outputs: int, data: PreparedData) -> None:
         trunk = next(part for part in network.modules() if isinstance(part, Normalised))
@@ -137,9 +165,17 @@ class Pretrained(Data):
             for stage in part if isinstance(part, Copies) else ():
                 stage.load_state_dict(published.get_submodule(name).state_dict())
 
-    def _fed(self, network: Normalised) -> Normalised:
-        mean, std = (buffer.flatten().tolist() for buffer in (network.mean, network.std))
-        return Normalised(network.inner, self.mean or mean, self.std or std)
+    @property
+    def _given(self) -> dict[str, Any]:
+        colours = {"mean": self.mean, "std": self.std}
+        given = {name: per_channel(values) for name, values in colours.items() if values}
+        return given | ({"shape": square(self.side)} if self.side else {})
+
+    def _unchanged(self, data: PreparedData) -> Origin:
+        origin = self._origin(data[self].details.root)
+        if origin.fingerprint() != data[self].details.files:
+            raise Mistake(f"{self.name} here differs from the launch's.")
+        return origin
 
     def _origin(self, root: Path) -> Origin:
         weights = self.weights

@@ -1,5 +1,6 @@
 """All the tests, under the names that the manual gives their metrics."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from trainables.data.parts import View
@@ -13,12 +14,14 @@ from trainables.shapes.recognition import (
 from trainables.shapes.suppression import Suppression
 
 
-def shape_evaluations(labelled: View | None = None) -> dict[str, Any]:
+def shape_evaluations(
+    labelled: View | None = None, categories: Mapping[Any, str] | None = None
+) -> dict[str, Any]:
     """Every test of shape bias, by name. Suppression needs `labelled` pictures."""
     return {
-        "shape_bias": ShapeBias(),
-        "edge_accuracy": EdgeAccuracy(),
-        "silhouette_accuracy": SilhouetteAccuracy(),
+        "shape_bias": ShapeBias(categories=categories),
+        "edge_accuracy": EdgeAccuracy(categories=categories),
+        "silhouette_accuracy": SilhouetteAccuracy(categories=categories),
         "embedding_shape_bias": EmbeddingShapeBias(),
         "untrained_embedding_shape_bias": EmbeddingShapeBias(untrained=True),
         **({"kept": Suppression(labelled)} if labelled else {}),

@@ -3,29 +3,31 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from trainables.data.answers import Answers
-from trainables.data.stimuli import CATEGORIES, IMAGENET_CLASSES, cues_of
+from trainables.data.stimuli import IMAGENET_CLASSES, cues_of
 from trainables.shapes.resampling import Draws, Resamples
 
+Grouping = Mapping[str, Sequence[int]]
+"""The outputs that belong to each category."""
 
-def category_shares(logits: Tensor) -> Tensor:
+
+def category_shares(logits: Tensor, grouping: Grouping = IMAGENET_CLASSES) -> Tensor:
     """The mean probability of each category's classes, scaled to sum to 1."""
     # In logarithms, because a sure model leaves all 207 classes a probability of 0.
     means = [
-        logits[:, outputs].logsumexp(1) - math.log(len(outputs))
-        for outputs in IMAGENET_CLASSES.values()
+        logits[:, [*outputs]].logsumexp(1) - math.log(len(outputs)) for outputs in grouping.values()
     ]
     return torch.stack(means, 1).softmax(1)
 
 
-def categories_of(logits: Tensor) -> list[str]:
-    return [CATEGORIES[index] for index in category_shares(logits).argmax(1).tolist()]
+def categories_of(logits: Tensor, grouping: Grouping = IMAGENET_CLASSES) -> list[str]:
+    return [[*grouping][index] for index in category_shares(logits, grouping).argmax(1).tolist()]
 
 
 def decisions(observers: Iterable[Answers]) -> Counter[tuple[str, str]]:

@@ -1,14 +1,18 @@
-"""The tests in which a model with ImageNet's outputs names each stimulus's category."""
+"""The tests in which a model names each stimulus's category."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from study import Mistake, PreparedData, Scored, Trial
+from study import Mistake, PreparedData, Scored, Trial, added
+from study.spec.errors import require, unknown
+from study.spec.wording import some
+from study.store.text import tidy
 from trainables.data.answers import AUTHORS, Answers, PeoplesAnswers, PublishedAnswers
 from trainables.data.stimuli import (
     CATEGORIES,
     EXPERIMENTS,
+    IMAGENET_CLASSES,
     ConflictStimuli,
     EdgeStimuli,
     SilhouetteStimuli,
@@ -16,43 +20,86 @@ from trainables.data.stimuli import (
     cues_of,
 )
 from trainables.probes.predictions import attach_worst_errors
-from trainables.shapes.measures import Marking, categories_of, category_shares, decisions
+from trainables.shapes.measures import Grouping, Marking, categories_of, category_shares, decisions
 from trainables.shapes.resampling import Draws, Resamples, interval
-from trainables.shapes.subject import IMAGENET_OUTPUTS, OnStimuli, ShapeTest, Subject, in_order
+from trainables.shapes.subject import IMAGENET_OUTPUTS, OnStimuli, ShapeTest, Tested, in_order
 
 
 @dataclass(frozen=True)
 class _Naming(ShapeTest):
     stimuli: Stimuli
     people: PeoplesAnswers
+    categories: Mapping[Any, str] | None = added(None, was=None)
+    """The category of each of a model's own classes, by the class's name or its output's number."""
+
+    def __post_init__(self) -> None:
+        for category in (self.categories or {}).values():
+            if category not in CATEGORIES:
+                raise unknown("category", category, CATEGORIES)
+        several = self.categories is None or len({*self.categories.values()}) > 1
+        require(several, "categories", "a mapping to two categories or more", self.categories)
+
+    def check(self, data: PreparedData) -> None:
+        if not self._shown(data):
+            raise Mistake(f"No {self.stimuli.name} stimulus is made of the given categories alone.")
 
     def why_left_out(self, config: Any, data: PreparedData) -> str | None:
-        return super().why_left_out(config, data) or not_imagenet(self.outputs(config, data))
+        super().why_left_out(config, data)
+        classes = self.classes(config, data)
+        found = None if classes is None else self._grouping(classes, config, data)
+        return found if isinstance(found, str) else None
 
     def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
-        count = len(self.stimuli.open(data)["test"].labels)
-        return {"": Scored(f"{self.stimuli.name} stimuli", count)}
+        among = f" of {some(sorted({*self.categories.values()}), 16)}" if self.categories else ""
+        return {"": Scored(f"{self.stimuli.name} stimuli{among}", len(self._shown(data)))}
 
     def measure(self, config: Any, trial: Trial) -> tuple[dict[str, Draws], Resamples]:
-        answers = self._answers(self.subject(config, trial), trial)
+        answers = self._answers(config, trial)
         marking = Marking(answers)
         return marking.scores([answers], trial.data[self.people].details), marking.resamples
 
-    def _answers(self, subject: Subject, trial: Trial) -> Answers:
-        names = self.stimuli.stimuli(trial.data[self.stimuli])
-        images = in_order(self.stimuli.open(trial.data)["test"].images, trial)
-        logits = subject.logits(images)
-        if why := not_imagenet(logits.shape[1]):
-            raise Mistake(f"{type(self).__name__} cannot be run, because {why}.")
+    def _shown(self, data: PreparedData) -> dict[int, str]:
+        """The stimuli whose shape and texture the model could both name, by their rows."""
+        known = {*self.categories.values()} if self.categories else {*CATEGORIES}
+        names = enumerate(self.stimuli.stimuli(data[self.stimuli]))
+        return {row: name for row, name in names if known >= {*cues_of(name)}}
+
+    def _grouping(self, classes: Sequence[str], config: Any, data: PreparedData) -> Grouping | str:
+        """Or why there is none."""
+        categories = self.categories
+        if isinstance(config, Tested) and not self.network and data[config.model].details.zero_shot:
+            categories = {name: name for name in (categories.values() if categories else classes)}
+        if not (categories and classes):
+            return not_imagenet(len(classes)) or IMAGENET_CLASSES
+        grouping: dict[str, list[int]] = {}
+        for key, category in categories.items():
+            named = [n for n, name in enumerate(classes) if type(key) is str and name == tidy(key)]
+            if not (outputs := named or [n for n in range(len(classes)) if str(n) == str(key)]):
+                names = f"{some([*filter(None, classes)], 8)}, or " if any(classes) else ""
+                raise Mistake(
+                    f"The model has no class {key!r}. In categories, name its outputs as "
+                    f"{names}numbers from 0 to {len(classes) - 1}."
+                )
+            grouping.setdefault(category, []).extend(outputs)
+        return dict(sorted(grouping.items()))
+
+    def _answers(self, config: Any, trial: Trial) -> Answers:
+        shown = self._shown(trial.data)
+        names = [*shown.values()]
+        images = in_order(self.stimuli.open(trial.data)["test"].images, trial, [*shown])
+        logits = self.subject(config, trial).logits(images)
+        classes = self.classes(config, trial.data) or [""] * logits.shape[1]
+        if isinstance(grouping := self._grouping(classes, config, trial.data), str):
+            raise Mistake(f"{type(self).__name__} cannot be run, because {grouping}.")
         if logits.isnan().any():
             raise Mistake("The model's outputs are NaN, so it gives no answer.")
-        answers = categories_of(logits)
+        answers = categories_of(logits, grouping)
         trial.attach("answers", {"stimulus": names, "answer": answers})
         about = {
             "file": names,
             "label_name": [cues_of(name)[0] for name in names],
             "predicted_name": answers,
-            "confidence": category_shares(logits).amax(1).tolist(),
+            "confidence": category_shares(logits, grouping).amax(1).tolist(),
         }
         wrong = [
             answer != right for answer, right in zip(answers, about["label_name"], strict=True)
@@ -68,9 +115,12 @@ class ShapeBias(_Naming):
     stimuli: Stimuli = field(default_factory=ConflictStimuli)
     people: PeoplesAnswers = field(default_factory=PeoplesAnswers)
 
-    def _answers(self, subject: Subject, trial: Trial) -> Answers:
-        answers = super()._answers(subject, trial)
-        observers = {"model": [answers], "people": trial.data[self.people].details}
+    def _answers(self, config: Any, trial: Trial) -> Answers:
+        answers = super()._answers(config, trial)
+        people = trial.data[self.people].details
+        if self.categories:
+            people = [{name: one[name] for name in one.keys() & answers} for one in people]
+        observers = {"model": [answers], "people": people}
         decided = {by: decisions(each) for by, each in observers.items() if each}
         rows = [
             {"by": by, "category": name, **{cue: counts[name, cue] for cue in ("shape", "texture")}}
@@ -125,4 +175,5 @@ def not_imagenet(outputs: int | None) -> str | None:
     if outputs in (None, IMAGENET_OUTPUTS):
         return None
     has = f"{outputs:,} outputs" if outputs else "no classifier"
-    return f"the test needs ImageNet's 1,000 outputs, and the model has {has}"
+    advice = ", with no `categories` for them" if outputs else ""
+    return f"the test needs ImageNet's 1,000 outputs, and the model has {has}{advice}"

@@ -1,7 +1,7 @@
 """The model that takes a test, whether it is named, trained here, or trained by the user's loop."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,9 +33,9 @@ class Tested(Plannable):
     __test__ = False  # For pytest, which goes by the name.
     model: Pretrained
 
-    def side(self, data: PreparedData) -> int:
+    def shape(self, data: PreparedData) -> Shape:
         """Of the pictures that the model is fed."""
-        return data[self.model].details.side
+        return data[self.model].details.feeding.shape
 
     def cost(self, data: PreparedData) -> Cost:
         return Cost(kind=self.model.name)
@@ -67,12 +67,12 @@ class Subject(nn.Module):
         return self.network(pixels.contiguous(memory_format=self.layout))
 
     def logits(self, images: Batches) -> Tensor:
-        return logits_on(self, images).float().cpu()
+        return logits_on(self, images, self.shape).float().cpu()
 
     def features(self, images: Batches) -> Tensor:
         """What goes into the last layer that runs, averaged over any places."""
         self.eval()
-        batches = images.batches(scoring_batch(images))
+        batches = images.batches(scoring_batch(images, self.shape))
         return torch.cat([self._features_of(pixels) for pixels, _ in batches]).float().cpu()
 
     @torch.no_grad()
@@ -125,24 +125,24 @@ class ShapeTest(OnStimuli, ABC):
             )
         return None
 
-    def outputs(self, config: Any, data: PreparedData) -> int | None:
-        """None if only running the network shows them."""
+    def classes(self, config: Any, data: PreparedData) -> Sequence[str] | None:
+        """A name for each output, perhaps empty. None if only running the network shows them."""
         if self.network:
             return None
         if isinstance(config, Tested):
-            return data[config.model].details.outputs
-        return config.outputs(data)
+            facts = data[config.model].details
+            return facts.classes or [""] * facts.outputs
+        return config.classes(data)
 
 
 def _named(config: Tested, trial: Trial, trained: bool) -> Subject:
-    model, side = config.model, config.side(trial.data)
-    shape, outputs = (3, side, side), trial.data[model].details.outputs or 1
-    network = (model.network if trained else model.untrained)(shape, outputs, trial.data)
+    model, shape = config.model, config.shape(trial.data)
+    network = model.tested(shape, trial.data, trained)
     # The user's own layers may call `view`, which needs the plain layout.
     layout = torch.contiguous_format if callable(model.weights) else torch.channels_last
     return Subject(network.to(trial.device).to(memory_format=layout), shape, layout)
 
 
-def in_order(images: Images, trial: Trial) -> Batches:
-    rows = np.arange(images.shape[0])
+def in_order(images: Images, trial: Trial, only: Sequence[int] | None = None) -> Batches:
+    rows = np.arange(images.shape[0]) if only is None else np.array(only)
     return load_pieces([Piece(images, "", rows, rows, ())], trial.device)

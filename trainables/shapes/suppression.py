@@ -115,7 +115,7 @@ def outputs_for(classes: Sequence[str], model: Facts) -> np.ndarray | str:
     known = {name: output for name, output in pairs if uses[name] == 1}
     if not (strange := [name for name in classes if _plain(name) not in known]):
         return np.array([known[_plain(name)] for name in classes])
-    if len(classes) == model.outputs:
+    if len(classes) == model.outputs and not model.zero_shot:
         return np.arange(model.outputs)
     return (
         f"the model has {model.outputs:,} outputs for the pictures' {len(classes):,} classes, "

@@ -1,6 +1,4 @@
-import hashlib
 import shutil
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -59,9 +57,7 @@ def scores(lab, study, factor, level):
 
 def test_models_whose_answers_are_known_from_the_download_to_the_figures(lab, site, monkeypatch):  # noqa: F811
     lay_out(lab.folder / "made" / stimuli.UNPACKED)
-    archive = shutil.make_archive(
-        site.folder / "archive" / stimuli.COMMIT, "zip", lab.folder / "made"
-    )
+    shutil.make_archive(site.folder / "archive" / stimuli.COMMIT, "zip", lab.folder / "made")
     monkeypatch.setattr(stimuli, "REPOSITORY", site.url.rstrip("/"))
     lab.write("m.py", MODELS)
     for name, colour in {"tabby": COLOURS["cat"], "Maltese dog": COLOURS["dog"]}.items():
@@ -69,10 +65,11 @@ def test_models_whose_answers_are_known_from_the_download_to_the_figures(lab, si
             picture(lab.folder / "pets" / name / f"{number}.png", colour)
     models = [f"{lab.folder}/m.py:{name}" for name in ("by_colour", "always_cat", "features")]
     flags = {"set": {"model": ",".join(models), "images": str(lab.folder / "pets")}}
-    with pytest.raises(Mistake, match="checksum"):
+    with pytest.raises(Mistake, match="is not the authors' archive"):
         lab.run("shape_tests", **flags)
+    assert not (lab.folder / "data" / stimuli.UNPACKED).exists()
     monkeypatch.setattr(
-        stimuli, "CHECKSUM", f"sha256:{hashlib.sha256(Path(archive).read_bytes()).hexdigest()}"
+        stimuli, "CONTENT", stimuli.content_of(lab.folder / "made" / stimuli.UNPACKED)
     )
     said = " ".join(lab.run("shape_tests", **flags).split())
     assert "needs ImageNet's 1,000 outputs, and the model has no classifier" in said

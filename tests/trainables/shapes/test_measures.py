@@ -37,8 +37,8 @@ def test_intervals_cover_although_stimuli_share_their_pictures():
     assert 0.91 < np.mean(covered) < 0.995
 
 
-def test_classes_find_their_outputs_by_name_and_an_ambiguous_name_does_not(tmp_path):
-    imagenet = Facts(tmp_path, 224, 1000, ())
+def test_classes_find_their_outputs_by_name_and_an_ambiguous_name_does_not():
+    imagenet = Facts(1000, ())
     assert outputs_for(["Goldfish", "n01440764", "tabby_cat"], imagenet).tolist() == [1, 0, 281]
     assert "no one output is called maillot" in outputs_for(["goldfish", "maillot"], imagenet)
-    assert outputs_for(["a", "b"], Facts(tmp_path, 224, 2, ("b", "a"))).tolist() == [1, 0]
+    assert outputs_for(["a", "b"], Facts(2, ("b", "a"))).tolist() == [1, 0]
