@@ -8,7 +8,9 @@ from typing import Any
 import torch
 
 from study import Cost, Mistake, Overlap, Plannable, PreparedData, Rehearsal, Scored, Stage
+from study.planning.configs import values_in
 from study.spec.errors import require
+from study.store.catalog import score_names
 from trainables import generators
 from trainables.augmentations import check_augmentations
 from trainables.data.groups import attributes_of, groups_in_words, groups_of
@@ -19,6 +21,7 @@ from trainables.data.user.label_clashes import check_labels
 from trainables.methods.base import Method
 from trainables.models.heads import ThreeHeads
 from trainables.models.pretrained import Pretrained
+from trainables.probes.base import Probe
 from trainables.probes.scored import trained_in
 from trainables.recipe import Recipe
 from trainables.rehearsal import rehearse
@@ -32,7 +35,7 @@ CPUS_FOR_A_CARD = 16
 
 @dataclass(frozen=True)
 class Training(Recipe, Plannable):
-    """The config of `train`: data, model and recipe. `follow` has probes for every epoch."""
+    """The config of `train`: data, model and recipe. `follow` is measured at every epoch."""
 
     def check(self, data: PreparedData) -> None:
         floors = {
@@ -56,9 +59,12 @@ class Training(Recipe, Plannable):
             )
         if named := [*self.balance, *self.method.grouped_by]:
             groups_of(attributes_of(self.data, "train", 0, data), named)
-        for probe in self.follow.values():
-            probe.check(data)
-        self.check_scored_on([probe.view.part for probe in self.follow.values()], data)
+        for name, followed in self._plannable.items():
+            followed.check_config(self)
+            if why := followed.why_left_out(self, data):
+                raise Mistake(f"{name!r} cannot be followed, because {why}.")
+            followed.check(data)
+        self.check_scored_on(list(values_in(self.follow)), data)
         if not all(0 < share < 1 for share in self.drops):
             raise Mistake(f"drops are shares of training, between 0 and 1, not {self.drops}.")
         self.model.check(self.shape(data))
@@ -71,7 +77,7 @@ class Training(Recipe, Plannable):
                 blank = torch.zeros(2, *self.shape(data)).repeat(1, 1 + len(self.method.cues), 1, 1)
                 _, targets = self.method.augment(blank, torch.arange(2), 2)
             self.method.smoothed(targets, 2, self.label_smoothing)
-        self._check_start()
+        self._check_start(data)
 
     def check_scored_on(self, held: list[Any], data: PreparedData) -> None:
         scored = [value for value in held if isinstance(value, Part)]
@@ -82,28 +88,31 @@ class Training(Recipe, Plannable):
         check_labels(self.data, scored, data)
 
     def reads_test_data(self, metric: str) -> bool:
-        return metric in self.follow and self.follow[metric].reads_test_data(metric)
+        return any(
+            f.reads_test_data(metric) for f in self._behind(metric) if isinstance(f, Plannable)
+        )
 
     def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
-        each = {metric: probe.scored_on(data) for metric, probe in self.follow.items()}
-        return {metric: parts[""] for metric, parts in each.items() if parts}
+        each = (score_names(name, f.scored_on(data)) for name, f in self._plannable.items())
+        return {metric: scored for parts in each for metric, scored in parts.items()}
 
     def trained_on(self, data: PreparedData) -> str:
         text, by = trained_in(self.data, data), self.balance or self.method.grouped_by
         return f"{text}, {groups_in_words(self.data, 'train', by, data)}" if by else text
 
     def overlap(self, metric: str, held: list[Any], data: PreparedData) -> Overlap:
+        held = [*held, *values_in(self._behind(metric))]
         views = [value for value in held if isinstance(value, View)]
         views = views or [View(value, "train") for value in held if isinstance(value, Part)]
-        views += [probe.view for name, probe in self.follow.items() if name == metric]
         parts, start = list(self.data), self.start
         while isinstance(start, Stage) and isinstance(start.config, Training):
             parts, start = [*parts, *start.config.data], start.config.start
         return overlap(views, parts, data)
 
     def cost(self, data: PreparedData) -> Cost:
-        views = {probe.view for probe in self.follow.values()}
-        scored = self._count("validation", data)
+        views = {probe.view for probe in self.follow.values() if isinstance(probe, Probe)}
+        others = (f.scored_on(data) for f in self._plannable.values() if not isinstance(f, Probe))
+        scored = self._count("validation", data) + sum(s[""].count for s in others if "" in s)
         scored += sum(view.part.size(view.side, data) for view in views)
         trained = self._count("train", data) * self.method.passes
         kind = (self.model, self.shape(data), self.batch_size, self.precision, self.compiled)
@@ -122,10 +131,17 @@ class Training(Recipe, Plannable):
     def rehearse(self, data: PreparedData) -> Rehearsal:
         return rehearse(replace(self, compiled=False), self.shape(data), self.outputs(data))
 
-    def _check_start(self) -> None:
+    @property
+    def _plannable(self) -> dict[str, Plannable]:
+        return {name: f for name, f in self.follow.items() if isinstance(f, Plannable)}
+
+    def _behind(self, metric: str) -> list[Any]:
+        return [f for name, f in self.follow.items() if f"{metric}/".startswith(f"{name}/")]
+
+    def _check_start(self, data: PreparedData) -> None:
         if isinstance(self.start, Pretrained):
             trunk = self.model.trunk if isinstance(self.model, ThreeHeads) else self.model
-            self.start.check(trunk)
+            self.start.check(trunk, data)
         stage = self.start.config if isinstance(self.start, Stage) else None
         if isinstance(stage, Training) and type(stage.model) is not type(self.model):
             raise Mistake(f"{self.model} cannot start from a stage that trains {stage.model}.")

@@ -37,7 +37,7 @@ def train(config: Training, trial: Trial) -> None:
     shape, outputs = config.shape(trial.data), config.outputs(trial.data)
     group_count = 1 if grouped is None else grouped.max() + 1
     step = Stepper(config.network(trial), config, outputs, trial.device, group_count)
-    follower = Follower(config.follow, Scorer(step.result, trial))
+    follower = Follower(config, Scorer(step.result, trial))
 
     finished = 0
     if state := trial.restore():
@@ -50,13 +50,14 @@ def train(config: Training, trial: Trial) -> None:
             order = epoch_order(len(training), config.batch_size, trial.seed, epoch, balanced)
             train_epoch(step, training, order, config, epoch, trial.seed, grouped)
             loss, correct = step.take_sums()
+            kept = weights_to_keep(step.result, shape, outputs, config.classes(trial.data))
             metrics = {
                 "loss": loss / len(order),
                 "train_accuracy": correct / len(order),
                 "val_accuracy": accuracy(logits_on(step.result, validation), validation),
-                **follower.measure(epoch),
+                **follower.measure(epoch, kept),
             }
-            trial.report(epoch, metrics, weights=weights_to_keep(step.result, shape, outputs))
+            trial.report(epoch, metrics, weights=kept)
             if epoch < config.epochs:
                 trial.checkpoint({"epoch": epoch, "tables": follower.tables, **step.state()})
     finally:  # A trial that diverges or is stopped ends in `report`.

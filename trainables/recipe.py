@@ -1,13 +1,15 @@
 """What a training is given: its data, its model and its settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import nn
 
 from study import PreparedData, Stage, Trial, added
+from study.spec.space import Evaluations
 from trainables.augmentations import Augmentation, as_augmentations
 from trainables.data.groups import attribute_names
 from trainables.data.parts import Part
@@ -16,7 +18,6 @@ from trainables.models.base import Model, Shape
 from trainables.models.network import build_network, freeze, kept_by, start_from_kept
 from trainables.models.plain import SVGG
 from trainables.models.pretrained import Pretrained
-from trainables.probes.base import Probe
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Recipe:
     weight_decay: float = 0.002
     schedule: Literal["cosine", "constant"] = "cosine"
     start: Stage | Pretrained | None = None
-    follow: Mapping[str, Probe] = field(default_factory=dict)
+    follow: Evaluations = field(default_factory=dict)
     precision: Literal["float32", "bfloat16"] = added("float32", was="float32")
     compiled: bool = added(False, was=False)
     method: Method = added(Method(), was=Method())
@@ -74,6 +75,15 @@ class Recipe:
 
     def outputs(self, data: PreparedData) -> int:
         return max(part.outputs(data) for part in self.data)
+
+    def classes(self, data: PreparedData) -> list[str]:
+        """What each output is first trained to mean. One that is not trained has no name."""
+        names = [""] * self.outputs(data)
+        for part in reversed(self.data):
+            numbers, called = part.class_numbers(data), part.source.class_names(data)
+            for number, label in zip(numbers, part.relabel(np.array(numbers), data), strict=True):
+                names[label] = str(called[number])
+        return names
 
     def shape(self, data: PreparedData) -> Shape:
         return self.data[0].source.image_shape(data)

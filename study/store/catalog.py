@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from study.spec.selection import History, Selection
 from study.store.files import Files
@@ -26,7 +27,7 @@ from study.store.records import (
 )
 
 
-def score_names(evaluation: str, parts: Mapping[str, float]) -> dict[str, float]:
+def score_names(evaluation: str, parts: Mapping[str, Any]) -> dict[str, Any]:
     return {f"{evaluation}/{part}" if part else evaluation: parts[part] for part in parts}
 
 

@@ -1,31 +1,56 @@
-"""Probes measured at every epoch, and the tables that they attach."""
+"""Probes and evaluations measured at every epoch, and the tables that they attach."""
 
+import random
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
+import numpy as np
+import torch
+
+from study import Trial
+from study.spec import torch_state
+from study.store.catalog import score_names
 from trainables.probes.base import Probe, Scorer, measured
 
 
 class Follower:
     """An attachment replaces any of its name, so each probe's and epoch's are set aside."""
 
-    def __init__(self, probes: Mapping[str, Probe], scorer: Scorer) -> None:
-        self._probes, self._scorer = probes, scorer
+    def __init__(self, config: Any, scorer: Scorer) -> None:
+        self._config, self._scorer = config, scorer
         self.tables: list[tuple[str, str, int, bytes]] = []
         """Each with its name, metric and epoch. A checkpoint must hold them."""
 
-    def measure(self, epoch: int) -> dict[str, float]:
+    def measure(self, epoch: int, kept: dict[str, Any]) -> dict[str, float]:
         self._scorer.weights_changed()
-        values, output = {}, self._scorer.trial.output
+        values: dict[str, Any] = {}
+        output = self._scorer.trial.output
         others = output.attachments
-        for metric, probe in self._probes.items():
+        for metric, followed in self._config.follow.items():
             output.attachments = {}
-            values[metric] = measured(probe, self._scorer)
+            if isinstance(followed, Probe):
+                values[metric] = measured(followed, self._scorer)
+            # An evaluation never meets diverged weights, and may raise on them.
+            elif all(tensor.isfinite().all() for tensor in kept["state"].values()):
+                values |= score_names(metric, self._evaluated(followed, kept))
             self.tables += [
                 (name, metric, epoch, file) for name, file in output.attachments.items()
             ]
         output.attachments = others
         return values
+
+    def _evaluated(self, evaluation: Any, kept: dict[str, Any]) -> Mapping[str, float]:
+        """Just as it would be after training, on a copy of the network and with its own draws."""
+        whole, states = self._scorer.trial, torch_state.generator_states()
+        start = torch_state.to_bytes(kept)
+        trial = Trial(whole.seed, whole.device, whole.data, start=start, code=whole.code)
+        trial.output.attachments = whole.output.attachments
+        for seed_generator in (torch.manual_seed, np.random.seed, random.seed):
+            seed_generator(trial.seed)
+        scores = evaluation(self._config, trial)
+        torch_state.restore_generators(states)
+        return scores if isinstance(scores, Mapping) else {"": scores}
 
     def attach(self) -> None:
         """One table for each name, with the further columns `metric` and `epoch`."""
