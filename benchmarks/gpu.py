@@ -1,4 +1,4 @@
-"""All that a GPU has to show, in under 8 minutes: its tests, a small study, and two speeds.
+"""All that a GPU has to show, in under 8 minutes: its tests, a small study, and its speeds.
 
     python -m benchmarks.gpu
 
@@ -19,12 +19,15 @@ import torch
 
 ROOT = Path(__file__).parents[1]
 LEAST_ACCURACY = 0.8
+TESTS = " ".join(
+    f"tests/trainables/test_{name}.py" for name in ("devices", "card", "augmentations")
+)
 # By name: the most seconds that it may take, and its arguments to Python.
 PARTS = {
-    "GPU tests": (190, "-m pytest -q -rs -p no:cacheprovider tests/trainables/test_devices.py"),
-    "A small study, inline": (60, "-m benchmarks.gpu study"),
-    "Training speed": (130, "-m benchmarks.training --rounds 1"),
-    "Input speed": (90, "-m benchmarks.input --rounds 1 --brief"),
+    "GPU tests": (150, f"-m pytest -q -rs --tb=short -p no:cacheprovider -n 8 {TESTS}"),
+    "A small study, inline": (40, "-m benchmarks.gpu study"),
+    "Training speed": (100, "-m benchmarks.training --rounds 1"),
+    "Input speed": (60, "-m benchmarks.input --rounds 1 --brief"),
 }
 
 
@@ -44,7 +47,7 @@ def small_study() -> None:
         scores = [pq.read_table(path)["value"][0].as_py() for path in files]
     devices = {record["device"] for record in records}
     print(f"{len(records)} trials on {', '.join(devices)}; accuracies {scores}")
-    placed = all(own.startswith("cuda") == torch.cuda.is_available() for own in devices)
+    placed = all(name.startswith("cuda") == torch.cuda.is_available() for name in devices)
     sys.exit(0 if finished and placed and min(scores) > LEAST_ACCURACY else 1)
 
 

@@ -1,6 +1,6 @@
 """sVGG's training speed: our loop against a DataLoader loop, and each step in between.
 
-    python -m benchmarks.training [--device cuda] [--steps]
+    python -m benchmarks.training [--device cuda] [--steps] [--options]
 
 It needs torch, torchvision and NumPy alone, so it runs from a checkout on a bare GPU machine.
 """
@@ -30,7 +30,6 @@ OURS = {
     "ours": {},
     "ours, bfloat16": {"precision": "bfloat16"},
     "ours, compiled": {"compiled": True},
-    "ours, bfloat16 and compiled": {"precision": "bfloat16", "compiled": True},
 }
 
 
@@ -86,6 +85,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--images", type=int, help="in an epoch")
     parser.add_argument("--steps", action="store_true", help="also time each step of the tuning")
+    parser.add_argument("--options", action="store_true", help="also bfloat16, and compiled")
     parser.add_argument("--one", choices=[*STEPS, *OURS], help="print one variant's speed")
     given = parser.parse_args()
     count = given.images or (32_000 if given.device == "cuda" else 1280)
@@ -95,7 +95,7 @@ def main() -> None:
 
     variants = [
         *STEPS[: None if given.steps else 1],
-        *list(OURS)[: None if given.device == "cuda" else 1],
+        *list(OURS)[: None if given.options or given.device == "cuda" else 1],
     ]
     speeds: dict[str, list[float]] = {variant: [] for variant in variants}
     for _ in range(given.rounds):

@@ -1,11 +1,14 @@
-"""What `Training(augment=...)` takes: torchvision's transforms, drawn anew for each image.
+"""What `Training(augment=...)` takes: changes that are drawn anew for each image.
 
-torchvision takes seconds to import, so only building a transform does that.
+The bundled ones draw as torchvision's do, but for a whole batch and on its device.
 """
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
@@ -15,11 +18,12 @@ from torch import Tensor, nn
 from study import Mistake
 from study.spec.errors import require
 from study.spec.plannable import ONLY_A_NAME
-from trainables import generators
+from trainables import adjustments, generators
 from trainables.models.base import Shape
 
-Transform = Callable[[Tensor], Tensor]
-"""Of one uint8 image, shaped (channels, height, width)."""
+WIDEST_CROP, CROP_ATTEMPTS = 4 / 3, 10
+# So many values fit a CPU's cache as floats.
+CHANGED_AT_ONCE_ON_A_CPU = 2**18
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,21 @@ class Augmentation(ABC):
     probability: float = 1.0
 
     @abstractmethod
-    def transform(self, v2: Any, size: tuple[int, ...]) -> Transform: ...
+    def changed(self, images: Tensor) -> Tensor:
+        """Of uint8 images, shaped (count, channels, height, width)."""
+
+    def __call__(self, images: Tensor) -> Tensor:
+        if self.probability == 1:
+            return self.changed(images)
+        chosen = _uniform(images, 0, 1) < self.probability
+        if not images.is_cpu:  # Picking some out would wait for the device.
+            return torch.where(chosen[:, None, None, None], self.changed(images), images)
+        each, picked = list(images.split(1)), chosen.nonzero()[:, 0].tolist()
+        if picked:  # Indexing by a tensor would copy byte by byte.
+            changed = self.changed(torch.cat([each[place] for place in picked]))
+            for place, image in zip(picked, changed.split(1), strict=True):
+                each[place] = image
+        return torch.cat(each)
 
 
 @dataclass(frozen=True)
@@ -37,9 +55,26 @@ class RandomCrop(Augmentation):
 
     least_area: float = 0.08
 
-    def transform(self, v2: Any, size: tuple[int, ...]) -> Transform:
+    def changed(self, images: Tensor) -> Tensor:
+        return adjustments.resized_crops(images, self.boxes(images))
+
+    def boxes(self, images: Tensor) -> Tensor:
+        """The first attempt that fits, or else the largest such crop of the centre."""
         require(0 < self.least_area <= 1, "least_area", "above 0, and at most 1", self.least_area)
-        return v2.RandomResizedCrop(size, (self.least_area, 1.0))
+        (height, width), most = images.shape[2:], math.log(WIDEST_CROP)
+        areas = height * width * _uniform(images, self.least_area, 1, CROP_ATTEMPTS)
+        ratios = _uniform(images, -most, most, CROP_ATTEMPTS).exp()
+        heights, widths = (areas / ratios).sqrt().round(), (areas * ratios).sqrt().round()
+        fits = (heights.minimum(widths) > 0) & (heights <= height) & (widths <= width)
+        found, first = fits.max(1, keepdim=True)
+
+        def span(attempts: Tensor, side: int, other: int) -> tuple[Tensor, Tensor]:
+            length = attempts.gather(1, first).where(found, min(side, round(other * WIDEST_CROP)))
+            start = _uniform(images, 0, 1, 1) * (side - length + 1)
+            return start.where(found, (side - length) / 2).floor(), length
+
+        (top, tall), (left, wide) = span(heights, height, width), span(widths, width, height)
+        return torch.cat([top, left, tall, wide], dim=1)
 
 
 @dataclass(frozen=True)
@@ -48,8 +83,8 @@ class Flip(Augmentation):
 
     probability: float = 0.5
 
-    def transform(self, v2: Any, size: tuple[int, ...]) -> Transform:
-        return v2.functional.horizontal_flip
+    def changed(self, images: Tensor) -> Tensor:
+        return images.flip(3)
 
 
 @dataclass(frozen=True)
@@ -62,9 +97,19 @@ class ColourJitter(Augmentation):
     strength: float = 0.5
     grey: float = 0.2
 
-    def transform(self, v2: Any, size: tuple[int, ...]) -> Transform:
-        jitter = v2.ColorJitter(*[0.8 * self.strength] * 3, 0.2 * self.strength)
-        return v2.Compose([jitter, v2.RandomGrayscale(self.grey)])
+    def changed(self, images: Tensor) -> Tensor:
+        require(images.shape[1] in (1, 3), "For ColourJitter, channels", "1 or 3", images.shape[1])
+        images = adjustments.jittered(
+            images, self.factors(images), _uniform(images, 0, 1, 4).argsort()
+        )
+        colourless = _uniform(images, 0, 1, 1, 1, 1) < self.grey
+        return torch.where(colourless, adjustments.greyed(images).byte(), images)
+
+    def factors(self, images: Tensor) -> Tensor:
+        require(0 <= self.strength <= 2.5, "ColourJitter's strength", "0 to 2.5", self.strength)
+        most, hue = 0.8 * self.strength, 0.2 * self.strength
+        blends = _uniform(images, max(0, 1 - most), 1 + most, 3)
+        return torch.cat([blends, _uniform(images, -hue, hue, 1)], dim=1)
 
 
 @dataclass(frozen=True)
@@ -73,8 +118,10 @@ class Blur(Augmentation):
 
     most_sigma: float = 2.0
 
-    def transform(self, v2: Any, size: tuple[int, ...]) -> Transform:
-        return v2.GaussianBlur(max(3, min(size) // 10 | 1), (0.1, self.most_sigma))
+    def changed(self, images: Tensor) -> Tensor:
+        require(self.most_sigma >= 0.1, "most_sigma", "0.1 or more", self.most_sigma)
+        width = max(3, min(images.shape[2:]) // 10 | 1)
+        return adjustments.blurred(images, _uniform(images, 0.1, self.most_sigma), width)
 
 
 @dataclass(frozen=True)
@@ -83,8 +130,14 @@ class Noise(Augmentation):
 
     sigma: float = 0.1
 
-    def transform(self, v2: Any, size: tuple[int, ...]) -> Transform:
-        return v2.GaussianNoise(sigma=self.sigma)
+    def changed(self, images: Tensor) -> Tensor:
+        require(self.sigma >= 0, "Noise's sigma", "0 or more", self.sigma)
+        noise = torch.randn(images.shape, device=images.device) * (255 * self.sigma)
+        return noise.trunc_().add_(images).clamp_(0, 255).byte()
+
+
+def _uniform(images: Tensor, low: float, high: float, *shape: int) -> Tensor:
+    return torch.empty(len(images), *shape, device=images.device).uniform_(low, high)
 
 
 @dataclass(frozen=True)
@@ -94,8 +147,8 @@ class Given(Augmentation):
     given: Any = field(compare=False, metadata={ONLY_A_NAME: True})
     settings: Any = field(repr=False, default=None)
 
-    def transform(self, v2: Any, size: tuple[int, ...]) -> Transform:
-        return self.given
+    def changed(self, images: Tensor) -> Tensor:
+        return torch.stack([self.given(image) for image in images])
 
 
 def as_augmentations(given: Any) -> tuple[Any, ...]:
@@ -122,34 +175,35 @@ def _settings(value: Any) -> Any:
     return str(value) if isinstance(value, torch.dtype) else value
 
 
-class Augmenter:
-    """Puts uint8 batches, shaped (count, height, width, channels), through the augmentations."""
+def augmented(images: Tensor, augmentations: Sequence[Augmentation], channels: int) -> Tensor:
+    """Of uint8 images as they are stored, shaped (count, height, width, channels).
 
-    def __init__(self, augmentations: Sequence[Augmentation], shape: Shape) -> None:
-        from torchvision.transforms import v2
-
-        self._steps = [(step.probability, step.transform(v2, shape[1:])) for step in augmentations]
-        self._shape = shape
-
-    def __call__(self, images: Tensor) -> Tensor:
-        changed = torch.empty_like(images)
-        # A method's cues come as further channels, and each is an image of its own.
-        pairs = (batch.permute(0, 3, 1, 2).split(self._shape[0], 1) for batch in (images, changed))
-        for before, after in zip(*pairs, strict=True):
-            for image, place in zip(before, after, strict=True):
-                place.copy_(self.one(image))
-        return changed
-
-    def one(self, image: Tensor) -> Tensor:
-        for probability, transform in self._steps:
-            if probability == 1 or torch.rand(()) < probability:
-                image = transform(image)
-        if image.dtype != torch.uint8 or image.shape != self._shape:
-            raise Mistake(
-                f"augment must keep images uint8 and of the shape {self._shape}, not make them "
-                f"{image.dtype} of {tuple(image.shape)}. The loop scales and normalises them."
+    A method's cues come as further channels, and each is an image of its own.
+    """
+    changed = torch.empty_like(images)
+    size = max(1, CHANGED_AT_ONCE_ON_A_CPU // images[0].numel()) if images.is_cpu else len(images)
+    for start, cue in product(range(0, len(images), size), range(0, images.shape[3], channels)):
+        place = (slice(start, start + size), ..., slice(cue, cue + channels))
+        block = images[place].permute(0, 3, 1, 2)
+        for given, run in groupby(augmentations, lambda step: isinstance(step, Given)):
+            # The user's go image by image, since one may change the size and the next restore it.
+            block = torch.cat(
+                list(map(partial(_through, tuple(run)), block.split(1 if given else size)))
             )
-        return image
+        changed[place] = block.permute(0, 2, 3, 1)
+    return changed
+
+
+def _through(augmentations: Sequence[Augmentation], images: Tensor) -> Tensor:
+    shape = tuple(images.shape[1:])
+    for augmentation in augmentations:
+        images = augmentation(images)
+    if images.dtype != torch.uint8 or images.shape[1:] != shape:
+        raise Mistake(
+            f"augment must keep images uint8 and of the shape {shape}, not make them "
+            f"{images.dtype} of {tuple(images.shape[1:])}. The loop scales and normalises them."
+        )
+    return images
 
 
 def check_augmentations(augmentations: Sequence[Augmentation], shape: Shape) -> None:
@@ -157,9 +211,10 @@ def check_augmentations(augmentations: Sequence[Augmentation], shape: Shape) -> 
         require(0 <= step.probability <= 1, "probability", "from 0 to 1", step.probability)
     if not augmentations:
         return
+    always = [replace(step, probability=1.0) for step in augmentations]
     try:
         with generators.set_aside():
             generators.seed_from([0])
-            Augmenter(augmentations, shape)(torch.zeros(8, *shape[1:], shape[0], dtype=torch.uint8))
+            augmented(torch.zeros(8, *shape[1:], shape[0], dtype=torch.uint8), always, shape[0])
     except (RuntimeError, TypeError, ValueError) as error:
         raise Mistake(f"augment does not run on an image of the shape {shape}: {error}") from None

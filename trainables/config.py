@@ -24,13 +24,14 @@ from trainables.models.pretrained import Pretrained
 from trainables.probes.base import Probe
 from trainables.probes.scored import trained_in
 from trainables.recipe import Recipe
-from trainables.rehearsal import rehearse
+from trainables.rehearsal import has_amx, rehearse
 
 LOOP_METRICS = ("loss", "train_accuracy", "val_accuracy")
 # Scoring an image takes about this share of the time of training on it.
 SCORING_COST = 0.27
 SMALL_MODEL_GPUS = 0.25
 CPUS_FOR_A_CARD = 16
+AMX_ADVICE = "This processor has AMX: on it, --set precision=bfloat16 trains faster, as new trials."
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,7 @@ class Training(Recipe, Plannable):
             gpus=share,
             cpus=round(CPUS_FOR_A_CARD * share) if fed else 1,
             cards=1,
+            advice=AMX_ADVICE if self.precision == "float32" and has_amx() else "",
         )
 
     def rehearse(self, data: PreparedData) -> Rehearsal:

@@ -1,10 +1,13 @@
 """Batches for the steps of an epoch. Worker processes prepare those that need the CPU.
 
-Augmentations and policies are seeded batch by batch, so no number depends on the workers.
+Their work is seeded batch by batch, so no number depends on how many they are. A GPU does the
+bundled augmentations itself.
 """
 
+import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
@@ -12,10 +15,13 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from trainables import generators
-from trainables.augmentations import Augmenter
+from trainables.augmentations import augmented
 from trainables.config import Training
 from trainables.data.loading import Batches
 from trainables.data.resident import ImageSet, as_pixels
+
+# Values, in whole batches: a card would idle between the small kernels of one.
+AUGMENTED_AT_ONCE = 2**24
 
 
 class Batch(NamedTuple):
@@ -31,9 +37,7 @@ class Epoch(Dataset[Any]):
     def __init__(self, images: Batches, order: Tensor, config: Training, entropy: tuple[int, ...]):
         self._images, self._entropy, self._policy = images, entropy, config.method.ahead
         self._places = [batch.numpy() for batch in order.split(config.batch_size)]
-        self._channels = images.shape[0] // (1 + len(config.method.cues))
-        shape = (self._channels, *images.shape[1:])
-        self._augment = Augmenter(config.augment, shape) if config.augment else None
+        self._augment, self._channels = config.augment, _channels(images, config)
 
     def __len__(self) -> int:
         return len(self._places)
@@ -43,7 +47,7 @@ class Epoch(Dataset[Any]):
         with generators.set_aside():
             generators.seed_from((*self._entropy, index))
             if self._augment:
-                images = self._augment(images)
+                images = augmented(images, self._augment, self._channels)
             if self._policy:
                 return [images, labels, self._policy.versions(images[..., : self._channels])]
         return [images, labels]
@@ -52,14 +56,29 @@ class Epoch(Dataset[Any]):
 def epoch_batches(
     images: Batches, order: Tensor, config: Training, device: str, entropy: tuple[int, ...]
 ) -> Iterator[Batch]:
-    if isinstance(images, ImageSet) and not config.works_on_host:
-        yield from (Batch(*pair) for pair in images.batches(config.batch_size, order.to(device)))
-        return
+    on_device = () if device == "cpu" or config.works_on_host else config.augment
+    on_host = replace(config, augment=()) if on_device else config
+    if isinstance(images, ImageSet) and not (on_host.augment or config.works_on_host):
+        fitting = AUGMENTED_AT_ONCE // (config.batch_size * math.prod(images.shape))
+        blocks = order.to(device).split(config.batch_size * (max(1, fitting) if on_device else 1))
+        loaded: Iterable[Any] = (images.read(rows) for rows in blocks)
+    else:
+        loaded = _from_workers(Epoch(images, order, on_host, entropy), device)
+    for stored, labels, *versions in loaded:
+        if on_device:
+            stored = augmented(stored, on_device, _channels(images, config))
+        pairs = zip(
+            as_pixels(stored).split(config.batch_size), labels.split(config.batch_size), strict=True
+        )
+        yield from (Batch(*pair, *versions) for pair in pairs)
+
+
+def _from_workers(epoch: Epoch, device: str) -> Iterator[list[Tensor]]:
     # A trial has a thread for each of its CPUs. A single one gains nothing from a worker.
     cpus = torch.get_num_threads()
     workers = 0 if (cpus, device) == (1, "cpu") else cpus
     loader = DataLoader(
-        Epoch(images, order, config, entropy),
+        epoch,
         batch_size=None,
         num_workers=workers,
         pin_memory=device == "cuda",
@@ -67,6 +86,8 @@ def epoch_batches(
         multiprocessing_context="fork" if workers and sys.platform == "linux" else None,
         generator=torch.Generator(),  # It would otherwise draw from the trial's.
     )
-    for on_host in loader:
-        stored, *others = (tensor.to(device, non_blocking=True) for tensor in on_host)
-        yield Batch(as_pixels(stored), *others)
+    return ([tensor.to(device, non_blocking=True) for tensor in batch] for batch in loader)
+
+
+def _channels(images: Batches, config: Training) -> int:
+    return images.shape[0] // (1 + len(config.method.cues))

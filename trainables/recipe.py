@@ -10,7 +10,7 @@ from torch import nn
 
 from study import PreparedData, Stage, Trial, added
 from study.spec.space import Evaluations
-from trainables.augmentations import Augmentation, as_augmentations
+from trainables.augmentations import Augmentation, Given, as_augmentations
 from trainables.data.groups import attribute_names
 from trainables.data.parts import Part
 from trainables.methods.base import Method
@@ -58,7 +58,7 @@ class Recipe:
 
     @property
     def works_on_host(self) -> bool:
-        return bool(self.augment or self.method.ahead)
+        return bool(self.method.ahead) or any(isinstance(step, Given) for step in self.augment)
 
     def network(self, trial: Trial) -> nn.Module:
         """On the trial's device, with the weights of `start`, and frozen if that is asked."""

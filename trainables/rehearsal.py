@@ -2,6 +2,8 @@
 
 import statistics
 import time
+from functools import cache
+from pathlib import Path
 
 import torch
 
@@ -14,6 +16,13 @@ from trainables.step import Stepper
 
 WARM_UP_STEPS = 3
 TIMED_STEPS = 10
+
+
+@cache
+def has_amx() -> bool:
+    """Intel's matrix unit, which multiplies in bfloat16."""
+    flags = Path("/proc/cpuinfo")
+    return flags.exists() and "amx_bf16" in flags.read_text()
 
 
 def rehearse(config: Recipe, shape: Shape, outputs: int) -> Rehearsal:

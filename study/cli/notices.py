@@ -23,6 +23,8 @@ def notices(plan: Plan, jobs: list[Job]) -> Iterator[str]:
         yield f"Damaged, and to be made again: {some(paths, 3)}."
     if again := sum(job.for_weights for job in jobs):
         yield f"Training {count(again, 'finished trial')} again, for weights that are not stored."
+    trained = (job for job in jobs if job.trains and not job.training.name)  # --set skips stages.
+    yield from {plan.calls[job.trial].cost.advice for job in trained} - {""}
     live = list_live(plan.files)
     resumable = Counter(
         bool(checkpoints(saved, job.checkpoint_tags))

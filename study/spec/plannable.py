@@ -79,6 +79,8 @@ class Cost:
     """How many it takes by default beside a GPU, at most, to keep that fed."""
     cards: int | None = None
     """The most GPUs that it can use, if that is known."""
+    advice: str = ""
+    """How this machine could run it sooner. The plan prints it."""
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,8 @@ def seeded(seed: int, threads: int, settings: TorchSettings | None = None) -> It
         import torch
 
         if torch.cuda.is_initialized():
+            if "torch._dynamo" in sys.modules:
+                torch.compiler.reset()  # Its caches hold an earlier trial's CUDA graphs.
             gc.collect()
             torch.cuda.empty_cache()
         restoring.callback(torch.set_rng_state, torch.get_rng_state())
@@ -120,12 +122,13 @@ def generator_states() -> dict[str, Any]:
     }
 
 
-def restore_generators(states: dict[str, Any]) -> None:
+def restore_generators(states: dict[str, Any], device: str) -> None:
     import numpy as np
     import torch
 
     random.setstate(states["python"])
     np.random.set_state(states["numpy"])
     torch.set_rng_state(states["torch"])
-    if states["cuda"] is not None and torch.cuda.is_initialized():
+    if states["cuda"] is not None and device == "cuda":
+        torch.cuda.init()  # Its start would otherwise apply the trial's seed after this state.
         torch.cuda.set_rng_state(states["cuda"])

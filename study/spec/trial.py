@@ -115,7 +115,7 @@ class Trial:
         if (stored := self.resume()) is None:
             return None
         state, generators = torch_state.from_bytes(stored)
-        torch_state.restore_generators(generators)
+        torch_state.restore_generators(generators, self.device)
         return state
 
     def save_progress(self, state: bytes) -> None:

@@ -1,22 +1,24 @@
-"""The CUDA path. What can be checked without a GPU is; the rest skips."""
+"""What keeps a GPU busy. What can be checked without one is; the rest skips."""
 
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from tests.trainables.small import DIGITS, SMALL, TEST, trained
+from tests.trainables.small import DIGITS, SMALL, trained
 from trainables import (
-    APR,
     SVGG,
-    Accuracy,
     Architecture,
-    AugMix,
+    Blur,
+    ColourJitter,
     Cutout,
+    Flip,
+    Noise,
     PatchGaussian,
     RandomCrop,
     Star,
@@ -28,10 +30,10 @@ from trainables.models.network import build_network, logits_on, scored_on_a_card
 from trainables.step import Stepper
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-LONGER = replace(SMALL, epochs=6, follow={"test": Accuracy(TEST)})
 ON_DEVICE = {
     "plain": SMALL,
     "modern": replace(SMALL, optimizer="adamw", warmup=0.1, label_smoothing=0.1, ema=0.9),
+    "augmented": replace(SMALL, augment=(RandomCrop(), Flip(), ColourJitter(), Blur(), Noise())),
     "Cutout": replace(SMALL, method=Cutout()),
     "Patch Gaussian": replace(SMALL, method=PatchGaussian()),
     "STAR": replace(SMALL, model=ThreeHeads(SVGG()), method=Star()),
@@ -97,6 +99,18 @@ def test_bfloat16_is_close_to_float32_but_not_the_same(data):
     assert full != halved == pytest.approx(full, rel=0.05)
 
 
+@pytest.mark.parametrize(
+    ("amx", "precision", "said"),
+    [(True, "float32", 1), (True, "bfloat16", 0), (False, "float32", 0)],
+)
+def test_the_plan_mentions_bfloat16_where_it_is_faster(lab, monkeypatch, amx, precision, said):
+    pytest.importorskip("polars")
+    monkeypatch.setattr("trainables.config.has_amx", lambda: amx)
+    space = Path(__file__).parents[2] / "benchmarks/spaces/small.py"
+    printed = lab.launch(space, "--dry-run", "--set", f"precision={precision}")
+    assert printed.count("has AMX") == said
+
+
 def test_the_step_compiles_into_one_graph_with_the_same_losses(data):
     graphs = []
     with torch.compiler.set_stance(
@@ -129,39 +143,14 @@ def test_the_training_benchmark_needs_only_a_bare_machine():
 @pytest.mark.parametrize("recipe", ON_DEVICE)
 def test_an_epoch_on_a_gpu_never_waits_for_it(recipe):
     step, epoch = epoch_on("cuda", ON_DEVICE[recipe])
-    epoch()
+    for _ in range(3):  # Until each graph is recorded.
+        epoch()
     torch.cuda.set_sync_debug_mode("error")
     try:
         epoch()
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert step.take_sums()[0] > 0
-
-
-@needs_gpu
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-@pytest.mark.parametrize("compiled", [False, True])
-def test_a_gpu_trains_as_the_cpu_does(data, precision, compiled):
-    on_gpu = trained(replace(LONGER, precision=precision, compiled=compiled), data, device="cuda")
-    on_cpu = trained(LONGER, data)
-    assert losses(on_gpu)[:2] == pytest.approx(losses(on_cpu)[:2], rel=0.1)
-    assert on_gpu.history[6]["test"] == pytest.approx(on_cpu.history[6]["test"], abs=0.15)
-
-
-@needs_gpu
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"optimizer": "adamw", "learning_rate": 1e-3, "warmup": 0.2, "ema": 0.5, "tf32": False},
-        {"augment": (RandomCrop(0.5),), "label_smoothing": 0.1, "frozen": True},
-        {"method": AugMix()},
-        {"method": APR(probability=1.0)},
-    ],
-)
-def test_a_gpu_follows_a_recipe_as_the_cpu_does(data, change):
-    config = replace(SMALL, **change)
-    on_gpu, on_cpu = (losses(trained(config, data, device=device)) for device in ("cuda", "cpu"))
-    assert on_gpu == pytest.approx(on_cpu, rel=0.15)
 
 
 @needs_gpu

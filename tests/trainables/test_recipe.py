@@ -11,6 +11,7 @@ from torch import nn
 from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torchvision.transforms import v2
+from torchvision.transforms.v2.functional import resized_crop
 
 from study import Mistake, Stage, Trial
 from study.planning.identity import describe
@@ -38,7 +39,7 @@ from trainables import (
     load_images,
     train,
 )
-from trainables.augmentations import Augmenter
+from trainables.augmentations import augmented
 from trainables.data import loading
 from trainables.data.resident import ImageSet
 from trainables.feed import epoch_batches
@@ -86,16 +87,16 @@ def plain_loop(config, data):
     )
     average = AveragedModel(network, None, None, get_ema_multi_avg_fn(config.ema), True)
     average.update_parameters(network)
-    crop = v2.RandomResizedCrop(28, (0.5, 1)) if config.augment else lambda image: image
     network.train(not config.frozen)
     for epoch in range(1, config.epochs + 1):
         order = epoch_order(len(images), config.batch_size, 0, epoch)
         for index, rows in enumerate(order.split(config.batch_size)):
             generators.seed_from([0, epoch, index])
-            stored = [
-                crop(image.permute(2, 0, 1)).permute(1, 2, 0) for image in images.images[rows]
-            ]
-            logits = network((torch.stack(stored) / 255).permute(0, 3, 1, 2))
+            stored = images.images[rows].permute(0, 3, 1, 2)
+            for crop in config.augment:
+                pairs = zip(stored, crop.boxes(stored).long().tolist(), strict=True)
+                stored = torch.stack([resized_crop(image, *box, [28, 28]) for image, box in pairs])
+            logits = network(stored.contiguous(memory_format=torch.channels_last) / 255)
             optimiser.zero_grad()
             smoothing = config.label_smoothing
             functional.cross_entropy(
@@ -225,8 +226,8 @@ def test_a_policy_draws_anew_for_each_batch_epoch_and_seed():
 def test_an_augmentation_is_drawn_for_each_image(change, channels):
     torch.manual_seed(0)
     alike = torch.randint(256, (1, 16, 16, channels), dtype=torch.uint8).repeat(12, 1, 1, 1)
-    assert len(Augmenter([change], (channels, 16, 16))(alike).unique(dim=0)) > 1
-    assert Augmenter([replace(change, probability=0)], (channels, 16, 16))(alike).equal(alike)
+    assert len(augmented(alike, [change], channels).unique(dim=0)) > 1
+    assert augmented(alike, [replace(change, probability=0)], channels).equal(alike)
 
 
 def test_the_settings_of_a_torchvision_transform_enter_the_id(data):

@@ -142,7 +142,7 @@ def open_with_peak(stored: Stored, white: int) -> tuple[Image.Image, int]:
             if shown.has_transparency_data:
                 ground = Image.new("RGBA", shown.size, "white")
                 shown = Image.alpha_composite(ground, shown.convert("RGBA"))
-            return shown.convert("RGB"), peak
+            return shown if shown.mode == "RGB" else shown.convert("RGB"), peak
     except (Unreadable, MemoryError):
         raise
     except Image.DecompressionBombError:

@@ -57,8 +57,10 @@ class StreamedSet:
             self._pieces[n].read(places[owners == n] - self._starts[n], self._cues, "cpu")
             for n in np.unique(owners)
         ]
-        as_asked = np.argsort(np.argsort(owners, kind="stable"))
-        return torch.cat(by_piece)[as_asked], self._labels[places]
+        if len(by_piece) == 1:
+            return by_piece[0], self._labels[places]
+        as_asked = torch.from_numpy(np.argsort(np.argsort(owners, kind="stable")))
+        return torch.cat(by_piece).index_select(0, as_asked), self._labels[places]
 
     def _pinned(self, places: np.ndarray) -> tuple[Tensor, Tensor]:
         batch = self.read(places)

@@ -116,7 +116,7 @@ def measured(probe: Probe, scorer: Scorer) -> float:
     except Exception:  # It needs the network, or every picture. Its verdicts say "over seeds".
         return value
     finally:
-        torch_state.restore_generators(generators)
+        torch_state.restore_generators(generators, scorer.trial.device)
 
 
 @dataclass(frozen=True)
