@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from study import Claim, Figure, Paper, Score, Space, Trial, grid, picture_mean
+from study import Claim, Cost, Figure, Paper, Plannable, Score, Space, Trial, grid, picture_mean
 from trainables import MLP, MNIST, Part, load_images
 
 DIGITS = Part(MNIST())
@@ -21,7 +21,7 @@ COLOUR_FLIPS, LABEL_FLIPS, PENALTY_FROM = (0.2, 0.1, 0.9), 0.25, 190
 
 
 @dataclass(frozen=True)
-class Config:
+class Config(Plannable):
     width: int
     learning_rate: float
     l2: float
@@ -29,6 +29,9 @@ class Config:
     penalty: float = 0
     grey: bool = False
     digits: Part = DIGITS
+
+    def cost(self, data: object) -> Cost:
+        return Cost(units=self.steps * self.width * (self.width + (196 if self.grey else 392)))
 
 
 def environments(config: Config, trial: Trial) -> list[tuple[torch.Tensor, torch.Tensor]]:
@@ -42,7 +45,8 @@ def environments(config: Config, trial: Trial) -> list[tuple[torch.Tensor, torch
         labels = (digits < 5) ^ (torch.rand(len(places)) < LABEL_FLIPS).to(trial.device)
         colours = labels ^ (torch.rand(len(places)) < flips).to(trial.device)
         both = pixels[:, :, ::2, ::2] * torch.stack([~colours, colours], 1)[:, :, None, None]
-        made.append((both.sum(1, keepdim=True) if config.grey else both, labels[:, None].float()))
+        shown = both.sum(1, keepdim=True) if config.grey else both
+        made.append((shown.contiguous(), labels[:, None].float()))
     return made
 
 

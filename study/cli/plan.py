@@ -120,8 +120,11 @@ def _scored(plan: Plan) -> list[str]:
     """What each metric is really measured on, which may be less than its data set has."""
     metrics = defaultdict(list)
     for (metric, what), cells in plan.usage.scored.items():
-        counts = some([f"{n:,}" for n in sorted({n for _, n in cells})], 6, " or ")
-        metrics[_in_cells(f"{counts} {what}", [cell for cell, _ in cells], plan)].append(metric)
+        for detail in dict.fromkeys(scored.detail for _, scored in cells):
+            alike = [(cell, scored.count) for cell, scored in cells if scored.detail == detail]
+            counts = some([f"{n:,}" for n in sorted({n for _, n in alike})], 6, " or ")
+            text = _in_cells(f"{counts} {what}{detail}", [cell for cell, _ in alike], plan)
+            metrics[text].append(metric)
     return [f"{some(names, 4)}: {what}" for what, names in metrics.items()]
 
 

@@ -8,7 +8,7 @@ from study.design.levels import Labels
 from study.planning.configs import stage_of, values_in
 from study.planning.resolving import Resolved
 from study.spec.errors import Mistake
-from study.spec.plannable import Overlap, Plannable, PreparedData
+from study.spec.plannable import Overlap, Plannable, PreparedData, Scored
 from study.spec.wording import some
 
 
@@ -16,7 +16,7 @@ class Usage:
     def __init__(self) -> None:
         self.trained: dict[str, list[Labels]] = defaultdict(list)
         """The cells, by what they train on."""
-        self.scored: dict[tuple[str, str], list[tuple[Labels, int]]] = defaultdict(list)
+        self.scored: dict[tuple[str, str], list[tuple[Labels, Scored]]] = defaultdict(list)
         """The cells with their counts, by metric and by what is counted."""
         self._seen: dict[str, set[int]] = defaultdict(set)
 
@@ -43,7 +43,7 @@ class Usage:
                 maker.scored_on(data).items() if isinstance(maker, Plannable) else ()
             ):
                 metric = "/".join(filter(None, [name, part]))
-                self.scored[metric, scored.what].append((cell, scored.count))
+                self.scored[metric, scored.what].append((cell, scored))
                 held = [maker] if name else []
                 self._seen[metric].add(_overlap(config, metric, held, data).trained)
 
@@ -52,7 +52,7 @@ class Usage:
         """By metric, for every output that shows it."""
         found = defaultdict(list)
         for (metric, what), cells in self.scored.items():
-            if len(counts := {count for _, count in cells}) > 1:
+            if len(counts := {scored.count for _, scored in cells}) > 1:
                 found[metric].append(
                     f"{metric} is measured on {min(counts):,} {what} in some cells and on "
                     f"{max(counts):,} in others, so they are not compared on the same test."

@@ -97,6 +97,8 @@ class Scored:
 
     what: str
     count: int
+    detail: str = ""
+    """What the plan adds to `what`. Cells may differ in it."""
 
 
 @dataclass(frozen=True)

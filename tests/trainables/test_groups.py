@@ -163,7 +163,7 @@ def test_the_groups_scores_and_their_folds_are_numpys(data):
 def test_a_group_without_pictures_is_named_and_leaves_no_weighted_mean(data):
     trial = Trial(data=data, start=trained(PLAIN, data).weights)
     scores = ByGroup(View(Part(BIRDS, 9)), ("place", "site"))
-    said = scores.scored_on(data)[""].what
+    said = scores.scored_on(data)[""].detail
     assert "none is in (place=land, site=1), (place=land, site=2), (place=land, site=3) or" in said
     assert np.isfinite(scores(PLAIN, trial)["mean"].without).all()
     table = pl.read_parquet(io.BytesIO(trial.output.attachments["groups"]))

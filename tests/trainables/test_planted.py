@@ -181,6 +181,14 @@ def test_a_users_cue_reaches_the_report_and_an_edit_of_it_or_of_an_attribute_is_
     assert table["strength=0.5: mean"].mean() == pytest.approx(50 * sum(means[:2]))
     assert list(lab.folder.rglob("groups1-test-samples.*"))
     assert "4 done, 0 to run" in lab.launch("striped.py", "--dry-run")
+    lab.write(
+        "unlike.py", STRIPED.replace('["strength"]))', '["strength"]), share=levels["strength"])')
+    )
+    assert re.search(
+        "in 8 groups.* not compared on the same test",
+        lab.launch("unlike.py", "--dry-run"),
+        re.DOTALL,
+    )
     lab.edit("striped.py", "= 255", "= 0")
     assert "0 done" in lab.launch("striped.py", "--dry-run")
     lab.edit("striped.py", "] = 0", "] = 255")

@@ -1,6 +1,7 @@
 """Accuracy by group of pictures, and reliance on a planted cue."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -44,9 +45,8 @@ class OnGroups(OnView):
         groups_of(attributes_of([self.view.part], self.view.side, 0, data), self.by)
 
     def scored_on(self, data: PreparedData) -> Mapping[str, Scored]:
-        whole = scored_in(self.view, data)
         groups = groups_in_words([self.view.part], self.view.side, self.by, data)
-        return {"": replace(whole, what=f"{whole.what}, {groups}")}
+        return {"": replace(scored_in(self.view, data), detail=f", {groups}")}
 
     def accuracies(self, scorer: Scorer) -> dict[Group, Folded]:
         images = scorer.images(self.view)
@@ -78,11 +78,8 @@ class ByGroup(OnGroups):
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
         scorer = Scorer(network_of(config, trial), trial)
         each, images = self.accuracies(scorer), scorer.images(self.view)
-        named, sizes = (
-            GroupNames([self.view.part], self.by, trial.data),
-            self._sizes(images.attributes),
-        )
-        trained = self._training_sizes(config, trial)
+        named = GroupNames([self.view.part], self.by, trial.data)
+        sizes, trained = self._sizes(images.attributes), self._training_sizes(config, trial)
         rows = [
             {
                 "group": named(group),
@@ -101,8 +98,7 @@ class ByGroup(OnGroups):
         return {"worst": _least(each), "mean": mean(each.values()), "weighted": weighted}
 
     def _sizes(self, attributes: Mapping[str, np.ndarray]) -> dict[Group, int]:
-        groups, places = groups_of(attributes, self.by)
-        return dict(zip(groups, np.bincount(places).tolist(), strict=True))
+        return Counter(zip(*(attributes[name].tolist() for name in self.by), strict=True))
 
     def _training_sizes(self, config: Any, trial: Trial) -> dict[Group, int]:
         """Nothing if the config does not tell. A retrained layer goes by the first training."""
