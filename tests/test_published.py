@@ -1,5 +1,6 @@
 """docs/results, and what the docs say of it."""
 
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +28,13 @@ ON_PACS = {("vanilla", None), ("AugMix", None), ("STAR", "AugMix")}
 def test_it_holds_no_weights():
     files = [*RESULTS.glob("trials/**/*.*"), *RESULTS.glob("studies/**/*.*")]
     assert {path.suffix for path in files} == {".json", ".parquet"}
+
+
+def test_a_record_lists_no_attachment_that_was_left_out():
+    """A listed file that is absent would be called damaged. Weights may always be freed."""
+    for path in RESULTS.glob("trials/**/*.json"):
+        listed = {*json.loads(path.read_text())["checksums"]} - {"pt"}
+        assert all(path.with_suffix(f".{suffix}").exists() for suffix in listed), path
 
 
 @pytest.mark.parametrize("paper", PUBLISHED)
