@@ -55,7 +55,8 @@ def main(
             return
 
     from analysis.charts.effects import METHOD, effect_exhibits
-    from analysis.writing.files import report_folder, write_exhibits
+    from analysis.site.updating import report_folder
+    from analysis.writing.files import write_exhibits
     from study.cli import output
     from study.store.files import Files
 

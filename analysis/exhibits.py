@@ -56,7 +56,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     numbers: Sequence[pl.Series] = ()
     """Further columns of the CSV file, for what the frame has as text."""
-    in_percent: pl.DataFrame | None = None
+    on_page: pl.DataFrame | None = None
     """What the page shows in place of the frame."""
     means: Collection[str] = ()
     """The headings of the columns in which a mean is followed by its spread."""
@@ -65,7 +65,7 @@ class Table:
 
     @property
     def shown(self) -> "Table":
-        return self if self.in_percent is None else replace(self, frame=self.in_percent)
+        return self if self.on_page is None else replace(self, frame=self.on_page)
 
     @property
     def texts(self) -> list[list[str]]:

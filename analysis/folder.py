@@ -16,6 +16,7 @@ from study.claims.wording import notes
 from study.spec.claims import Claim
 from study.spec.figures import Paper
 from study.spec.space import SCALES
+from study.store.housekeeping import privacy
 from study.store.layout import open_results
 from study.store.listing import find_manifests, list_studies, read_manifest
 from study.store.manifest import Manifest
@@ -33,23 +34,28 @@ class ReportedVerdict(Verdict):
 
 
 class Folder:
-    def __init__(self, location: str | Path) -> None:
-        self.files, self.commands = open_results(location), Commands(str(location))
+    def __init__(self, location: str | Path, masked: bool = False) -> None:
+        """If `masked`, what it gives names no folder of this machine."""
+        self.files, self._masked = open_results(location), masked
+        self.commands = Commands(privacy.masked(str(location)) if masked else str(location))
         self._read: dict[tuple[str, str], Results] = {}
 
     def studies(self, names: list[str], scale: str | None) -> list[Results]:
-        return [self._results(manifest) for manifest in find_manifests(self.files, names, scale)]
+        return [self.read(manifest) for manifest in find_manifests(self.files, names, scale)]
 
     def find(self, study: str, scale: str) -> Results | None:
         if (study, scale) not in list_studies(self.files):
             return None
-        return self._results(read_manifest(self.files, study, scale)).confirmed
+        return self.read(read_manifest(self.files, study, scale)).confirmed
 
     def verdicts(self, names: list[str], scale: str | None) -> list[ReportedVerdict]:
-        """With no study named, a paper that has been begun also lists its claims still to run."""
-        chosen = [results.confirmed for results in self.studies(names, scale)]
+        return self.judged(self.studies(names, scale), not names)
+
+    def judged(self, studies: list[Results], whole: bool) -> list[ReportedVerdict]:
+        """In the `whole` folder, a paper that has been begun also lists its claims still to run."""
+        chosen = [results.confirmed for results in studies]
         found = [self._judged(claim, study) for study in chosen for claim in study.manifest.claims]
-        if not names:
+        if whole:
             found += self._still_to_run([results.manifest for results in chosen])
         return sorted(found, key=lambda v: (SCALES.index(v.scale), _natural(v.id), v.study))
 
@@ -80,10 +86,10 @@ class Folder:
                     verdict = ReportedVerdict(claim, text, name, scale, "not run", reasons)
                     yield replace(verdict, notes=said, paper=paper.paper)
 
-    def _results(self, manifest: Manifest) -> Results:
+    def read(self, manifest: Manifest) -> Results:
         key = manifest.study, manifest.scale
         if key not in self._read:
-            self._read[key] = read_results(self.files, manifest)
+            self._read[key] = read_results(self.files, manifest, self._masked)
         return self._read[key]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from analysis.exhibits import Table
-from analysis.results import Results
+from analysis.results import NOT_RUN, Results
 from study.spec.wording import count, duration, some
 from study.store.records import Record
 
@@ -52,5 +52,7 @@ def provenance(results: Results) -> Table:
 
 
 def standing(results: Results) -> str:
-    states = Counter(trial.name for trial in results.standings.values())
-    return ", ".join(f"{number:,} {state}" for state, number in states.most_common())
+    states = Counter(map(results.state_name, results.standings))
+    passed = f"{len(results.cells_not_run):,} of {len(results.manifest.cells):,} cells"
+    not_run = [f"{states.pop(NOT_RUN):,} {NOT_RUN} ({passed})"] if NOT_RUN in states else []
+    return ", ".join([*(f"{number:,} {state}" for state, number in states.most_common()), *not_run])

@@ -1,18 +1,17 @@
 """python -m analysis.report: what stored studies show, as an offline site and files beside it."""
 
-from itertools import groupby
+import shlex
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from study.cli.command import DEFAULT_RESULTS, Results, run_command
+from study.spec.errors import Mistake
 
-if TYPE_CHECKING:
-    from analysis.folder import ReportedVerdict
-    from analysis.sections import Section
-
-CLAIMS_SHOWN = 6
+WARNINGS = ("Unfinished", "Note", "Not drawn", "Damaged")
+OTHERS_NAMED = 3
 
 
 def main(
@@ -33,56 +32,50 @@ def main(
             metavar="N",
             min=0,
             max=65535,
-            help="With it.  [default: a free one]",
+            help="With it.  [default: the last, or a free one]",
             show_default=False,
         ),
     ] = 0,
 ) -> None:
     """Judge the claims, and draw the figures and tables of stored studies. Nothing is trained."""
-    from analysis.site.building import Site
-    from analysis.site.watching import keep_current, served, state
-    from analysis.writing.files import report_folder
+    from analysis.site.updating import Site, report_folder
+    from analysis.site.watching import keep_current, served
     from study.cli import output
     from study.store.layout import open_results
-    from study.store.listing import find_manifests
+    from study.store.listing import find_manifests, named_studies
 
     files = open_results(results)
-    find_manifests(files, studies or [], scale)  # A wrong name leaves no folder behind.
+    named_studies([], [], scale)  # It refuses a scale that no launch could bring.
+    try:
+        find_manifests(files, studies or [], scale)
+    except Mistake as mistake:
+        if not watch:
+            raise
+        output.item("Waiting", str(mistake), style="yellow")
     with report_folder(files, out) as target:
-        site, seen = Site(str(results), studies or [], scale, target, watch), watch and state(files)
-        _tell(*site.build(), target)
+        site = Site(str(results), studies or [], scale, target)
+        _tell(site.update(), str(results), target)
         if watch:
             with served(target, port) as address:
                 output.item("Watching", f"{address} (Ctrl-C ends it)")
-                keep_current(site, files, seen, output.problem)
+                keep_current(site.update, output.problem)
 
 
-def _tell(sections: "list[Section]", verdicts: "list[ReportedVerdict]", target: Path) -> None:
-    from analysis.exhibits import Plot
-    from analysis.provenance import standing
-    from analysis.scoreboard import in_words, tally
-    from analysis.site.pages import PAGE
+def _tell(said: list[list[str]], results: str, target: Path) -> None:
+    """What is `said` is kept in the report, and so names no folder of this machine."""
+    from analysis.writing.ledger import Ledger
     from study.cli import output
-    from study.spec.wording import some
+    from study.store.housekeeping.privacy import masked
 
-    for section in sections:
-        stored = section.results
-        figures = [found.name for found in section.findings if isinstance(found, Plot)]
-        undrawn = (f"{fault.name}: {fault.reason}" for fault in section.undrawn)
-        output.item("Study", stored.manifest.title)
-        output.item("Trials", standing(stored), style="" if section.complete else "yellow")
-        output.item("Note", *stored.manifest.caveats, style="yellow")
-        output.item("Not drawn", *undrawn, style="yellow")
-        if damaged := stored.catalog.damaged:
-            output.item("Damaged", some(list(damaged.values()), 3), style="yellow")
-        output.item("Figures", *(f"{target / section.folder / name}.png" for name in figures))
-    output.item("Report", str(target / PAGE))
-    for scale, group in groupby(verdicts, lambda verdict: verdict.scale):
-        judged = list(group)
-        shown = judged if len(judged) <= CLAIMS_SHOWN else []
-        lines = (line for verdict in shown for line in in_words(verdict))
-        at = "" if all(s.results.manifest.only_scale for s in sections) else f"at {scale} scale: "
-        output.item("Claims", f"{at}{tally(judged)}", *lines)
+    hidden, given = (f"--results {shlex.quote(text)}" for text in (masked(results), results))
+    if others := list(islice(Ledger(target).strangers(), OTHERS_NAMED + 1)):
+        named = ", ".join(others[:OTHERS_NAMED]) + " and more" * (len(others) > OTHERS_NAMED)
+        said = [*said, ["Note", f"The report's folder also holds other files: {named}"]]
+    for heading, *lines in said:
+        if heading in ("Figures", "Report"):
+            lines = [str(target / line) for line in lines]
+        shown = (line.replace(hidden, given) for line in lines)
+        output.item(heading, *shown, style="yellow" if heading in WARNINGS else "")
 
 
 if __name__ == "__main__":

@@ -13,12 +13,14 @@ from study.claims.reader import Levels, Reader
 from study.claims.winners import confirmed
 from study.store.catalog import Catalog
 from study.store.files import Files
-from study.store.heartbeat import read_heartbeat
-from study.store.manifest import Cell, Manifest
+from study.store.heartbeat import is_held, read_heartbeat
+from study.store.housekeeping.privacy import without_folders
+from study.store.manifest import MANIFEST_JSON, Cell, Manifest
 from study.store.records import Record, attachment_suffix
 from study.store.states import States
 from study.store.table import StudyTable
 
+NOT_RUN = "not run"
 HUGE = 1e300
 """Past it, the padding of an axis overflows."""
 
@@ -51,6 +53,24 @@ class Results(Reader):
     @property
     def finished(self) -> bool:
         return all(state.name == "done" for state in self.standings.values())
+
+    @cached_property
+    def cells_not_run(self) -> list[Cell]:
+        """Those that were never begun, as after --only, once all others have ended."""
+        waiting = {trial for trial, state in self.standings.items() if state.name == "waiting"}
+        unbegun = waiting - set(self.table["trial"].unique())
+        cells = [cell for cell in self.manifest.cells if unbegun.issuperset(cell.trials)]
+        theirs = (trial for cell in cells for part in (cell, *cell.stages) for trial in part.trials)
+        is_over = waiting <= set(theirs) and len(cells) < len(self.manifest.cells)
+        return cells if is_over and not is_held(self.catalog.files, self.manifest) else []
+
+    def state_name(self, trial: str) -> str:
+        name = self.standings[trial].name
+        return NOT_RUN if name == "waiting" and self.cells_not_run else name
+
+    @property
+    def complete(self) -> bool:
+        return set(map(self.state_name, self.standings)) <= {"done", "stopped", NOT_RUN}
 
     def lost(self, cells: Sequence[Cell], values: Container[int] = ()) -> set[int]:
         """The seeds that have no place among `values` because they diverged in one of the cells."""
@@ -120,6 +140,13 @@ class Results(Reader):
         return self.manifest.shares
 
 
-def read_results(files: Files, manifest: Manifest) -> Results:
+def read_results(files: Files, manifest: Manifest, masked: bool = False) -> Results:
+    """If `masked`, its levels and texts name no folder, as in an export."""
     stored = StudyTable(files, manifest)
-    return Results(upgraded(manifest, stored.catalog), stored.catalog, stored.load())
+    table = stored.load()
+    if masked:
+        given = MANIFEST_JSON.dump_json(manifest)
+        manifest = MANIFEST_JSON.validate_json(without_folders(given, {*table["metric"].unique()}))
+        if MANIFEST_JSON.dump_json(manifest) != given:
+            table = StudyTable(files, manifest, stored.catalog).load()
+    return Results(upgraded(manifest, stored.catalog), stored.catalog, table)

@@ -19,7 +19,9 @@ from analysis.provenance import provenance
 from analysis.results import Results
 from analysis.statistics.study_effects import study_effects
 from study.spec.figures import Drawn
+from study.spec.wording import some
 from study.stats.interval import t_interval
+from study.store.housekeeping.privacy import masked
 
 METRICS_WITH_EFFECTS = 3
 CELL_COLUMNS: dict[str, Any] = {
@@ -46,8 +48,12 @@ class Section:
         return [*self.findings, *self.curves, *self.effects, *self.details]
 
     @property
-    def complete(self) -> bool:
-        return all(trial.name in ("done", "stopped") for trial in self.results.standings.values())
+    def faults(self) -> dict[str, str]:
+        """What was not drawn, by the reason."""
+        names: dict[str, list[str]] = {}
+        for fault in self.undrawn:
+            names.setdefault(masked(fault.reason), []).append(fault.name)
+        return {reason: some(named, 3) for reason, named in names.items()}
 
     def add(self, part: list[Exhibit], name: str, make: Callable[..., Any], *given: Any) -> None:
         made = attempt(name, lambda: _listed(make(*given)))
@@ -126,4 +132,4 @@ def _cells(results: Results) -> Table:
         pl.col("estimate", "ci_low", "ci_high")
         * pl.Series([unit for _, unit in units], dtype=pl.Float64),
     )
-    return Table("cells", "Cells", frame, [results.origin, key], in_percent=shown)
+    return Table("cells", "Cells", frame, [results.origin, key], on_page=shown)

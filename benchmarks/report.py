@@ -1,4 +1,4 @@
-"""How soon the report's pages can be used, and what a rebuild draws.
+"""How long the published report takes to build and rebuild, and how soon its pages can be used.
 
     python -m benchmarks.report
 
@@ -57,21 +57,20 @@ def opening(browser: Browser, path: Path) -> None:
     print(f"{'/'.join(path.parts[-3:])}: {spread(seconds, 2)} s, {size / 1e6:.2f} MB", flush=True)
 
 
-def build(results: Path, out: Path) -> None:
+def build(name: str, results: Path, out: Path, rounds: int = 1) -> None:
     def figures() -> set[tuple[Path, int]]:
         return {(path, path.stat().st_mtime_ns) for path in out.rglob("*.svg")}
 
-    before = figures()
-    seconds = timed("-m", "analysis.report", "--results", results, "--out", out).seconds
-    print(
-        f"Built in {seconds:.0f} s, drawing {len(figures() - before)} of {len(figures())} figures"
-    )
+    before, command = figures(), ["-m", "analysis.report", "--results", results, "--out", out]
+    seconds = [timed(*command).seconds for _ in range(rounds)]
+    drawn = f"drawing {len(figures() - before)} of {len(figures())} figures"
+    print(f"{name}: {spread(seconds, 1) if rounds > 1 else f'{seconds[0]:.1f}'} s, {drawn}")
 
 
 def main(folder: Path, browser: Browser) -> None:
     results, site = Path(shutil.copytree(PUBLISHED, folder / "results")), folder / "site"
-    build(results, site)
-    build(results, site)
+    build("The first build", results, site)
+    build("With nothing changed", results, site, ROUNDS)
     for path in [site / "index.html", *sorted(site.glob("*/*/index.html"))]:
         opening(browser, path)
     whole = sum(path.stat().st_size for path in [site / "index.html", *site.glob("assets/*.svg")])
@@ -79,8 +78,8 @@ def main(folder: Path, browser: Browser) -> None:
 
     launch = ["-m", "study.launch", SPACES / "empty.py", "--inline", "--results", results]
     timed(*launch, EMPTY_TRIALS="10000")
-    print("After adding a study of 10,000 trials:")
-    build(results, site)
+    build("After adding a study of 10,000 trials", results, site)
+    build("With nothing changed", results, site, ROUNDS)
     opening(browser, large := site / "empty/demo/index.html")
     page = opened(browser, large)[0]
     for name, action in ACTIONS.items():

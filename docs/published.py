@@ -13,7 +13,7 @@ from analysis.folder import Folder, ReportedVerdict
 from analysis.papers import bundled_papers
 from analysis.scoreboard import tally
 from analysis.sections import chosen_exhibits
-from analysis.writing.files import PNG_SCALE
+from analysis.writing.engine import PNG_SCALE
 from analysis.writing.tables import as_markdown
 from study.stats.rounding import number, with_interval
 

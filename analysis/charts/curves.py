@@ -93,14 +93,16 @@ def curve_layers(
 ) -> alt.LayerChart:
     x = alt.X("epoch:Q", title="Epoch", axis=alt.Axis(tickMinStep=1, grid=False))
     shared = (x.scale(zero=False, nice=False, padding=4), y)
-    tips = ["line:N", "epoch:Q", alt.Tooltip("value:Q", title="mean", format=".4~r"), "n:Q"]
+    tips = [*map(alt.Tooltip, ("line:N", "epoch:Q", "n:Q"))]
+    tips.insert(2, alt.Tooltip("value:Q", title="mean", format=".4~r"))
+    stage, seed = alt.Tooltip("stage:N"), alt.Detail("seed:N")
     ends = means.transform_filter("datum.stage != null").transform_aggregate(
         epoch="max(epoch)", groupby=["line", "stage"]
     )
     return alt.LayerChart(
         layer=[
-            ends.mark_rule(color=FAINT_INK, strokeDash=[2, 3]).encode(shared[0], tooltip="stage:N"),
-            seeds.mark_line(opacity=0.2, strokeWidth=0.8).encode(*shared, colour, detail="seed:N"),
+            ends.mark_rule(color=FAINT_INK, strokeDash=[2, 3]).encode(shared[0], stage),
+            seeds.mark_line(opacity=0.2, strokeWidth=0.8).encode(*shared, colour, seed),
             means.mark_line(strokeWidth=1.8).encode(*shared, colour, dash),
             means.mark_circle(size=16, opacity=1).encode(*shared, colour, tooltip=tips),
         ]

@@ -7,7 +7,7 @@ from typing import Any
 
 import altair as alt
 
-from analysis.charts.theme import FAINT_INK, OURS, PAPER, SEED_OPACITY, Row, drawing
+from analysis.charts.theme import FAINT_INK, OURS, PAPER, SEED_OPACITY, Row, drawing, tooltips
 from study.spec.wording import some
 from study.stats.interval import BySeed, Interval, finite, t_interval
 from study.stats.rounding import over_what
@@ -109,10 +109,7 @@ def series_marks(chart: alt.Chart, series: list[str], *tips: str, **look: Any) -
     return chart.mark_point(filled=True, **look).encode(
         color=alt.Color("series:N", title=None).scale(domain=series, range=colours[: len(series)]),
         shape=alt.Shape("series:N", title=None).scale(domain=series, range=shapes[: len(series)]),
-        tooltip=[
-            "series:N",
-            *(alt.Tooltip(tip, format=",.4~r") if tip.endswith(":Q") else tip for tip in tips),
-        ],
+        tooltip=tooltips("series:N", *tips),
     )
 
 
@@ -178,11 +175,11 @@ def _layers(dots: list[Dot], title: str, series: list[str], percent: bool) -> li
 
     bars = drawing([mean for mean in means if "_start" in mean])
     return [
-        bars.mark_rule(color=OURS).encode(x("_start"), x2="_end:Q"),
+        bars.mark_rule(color=OURS).encode(x("_start"), alt.X2("_end:Q")),
         points(means, "value:Q", "low:Q", "high:Q", "n:Q", size=70, opacity=1),
         points(seeds, "value:Q", "seed:Q", size=30, opacity=SEED_OPACITY, yOffset=9),
         points(papers, "value:Q", size=75, opacity=1, yOffset=-9),
         drawing(daggers(means))
         .mark_text(color=PAPER, align="right", x="width", dy=-9)
-        .encode(text="_note:N"),
+        .encode(alt.Text("_note:N")),
     ]

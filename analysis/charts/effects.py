@@ -7,7 +7,7 @@ import altair as alt
 import polars as pl
 
 from analysis.charts.dots import Dot, dot_plot, dots_evidence, interval_words, mean_row
-from analysis.charts.theme import drawing, heading, line_styles, themed
+from analysis.charts.theme import drawing, heading, line_styles, themed, tooltips
 from analysis.exhibits import Exhibit, Plot, Table, file_name
 from analysis.results import Results
 from analysis.statistics.effects import RESAMPLED, Effect, Effects
@@ -38,10 +38,15 @@ def effect_exhibits(
         chart = themed(chart, f"Interactions in {metric}", origin, *notes)
         exhibits.append(Plot(file_name("interactions", place, metric), chart))
     frame, notes = effects.frame, [origin, METHOD, *effects.notes]
+    shown = replace(effects, effects=_largest(effects.effects)).frame
     points = {name: f"{name} (points)" for name in ("estimate", "low", "high")}
-    shown = frame.with_columns(pl.col(*points) * 100).rename(points) if unit == 100 else None
+    shown = shown.with_columns(pl.col(*points) * 100).rename(points) if unit == 100 else shown
     name = file_name("effects", place, metric)
-    return [*exhibits, Table(name, f"Effects on {metric}", frame, notes, in_percent=shown)]
+    return [*exhibits, Table(name, f"Effects on {metric}", frame, notes, on_page=shown)]
+
+
+def _largest(effects: list[Effect]) -> list[Effect]:
+    return sorted(effects, key=lambda effect: -abs(effect.interval.estimate))
 
 
 def _forest(effects: Effects, axis: str, unit: float) -> tuple[Any, list[str]]:
@@ -55,24 +60,25 @@ def _forest(effects: Effects, axis: str, unit: float) -> tuple[Any, list[str]]:
         resampled = replace(interval, estimate=estimate, low=low, high=high)
         return Dot(row, axis, values, resampled=resampled)
 
-    dots = list(map(dot, effects.effects[:CONTRASTS_DRAWN]))
+    drawn = _largest(effects.effects)[:CONTRASTS_DRAWN]
+    dots = list(map(dot, drawn))
     notes = [f"{dots_evidence(dots)} Contrasts are paired by seed, not adjusted."]
-    if any(effect.notes for effect in effects.effects[:CONTRASTS_DRAWN]):
+    if any(effect.notes for effect in drawn):
         notes.append("* Has a note in the table of effects, such as its aliases or its cells.")
     if len(effects.effects) > CONTRASTS_DRAWN:
-        notes.append(f"The first {CONTRASTS_DRAWN} of {len(effects.effects):,} contrasts.")
+        notes.append(f"The largest {CONTRASTS_DRAWN} of {len(effects.effects):,} contrasts.")
     return dot_plot(dots, mark_zero=True, width=400), [*notes, *effects.notes]
 
 
 def _interactions(every: list[Effect], axis: str, unit: float) -> tuple[Any, list[str]]:
-    drawn = every[:INTERACTIONS_DRAWN]
+    drawn = _largest(every)[:INTERACTIONS_DRAWN]
     evidence = interval_words([Dot("", effect.comparison.term, effect.by_seed) for effect in drawn])
     notes = [
         f"{evidence} Each panel has the cells of one contrast in the table of effects. "
         "Parallel lines mean no interaction.",
     ]
     if len(every) > len(drawn):
-        notes.append(f"The first {len(drawn)} of {len(every):,} interactions.")
+        notes.append(f"The largest {len(drawn)} of {len(every):,} interactions.")
     panels = [_interaction(effect, axis, unit) for effect in drawn]
     chart = alt.concat(*panels, columns=3, spacing=28).resolve_scale(
         y="shared", color="independent", strokeDash="independent"
@@ -97,7 +103,7 @@ def _interaction(effect: Effect, metric: str, unit: float) -> alt.LayerChart:
         alt.XOffset("line:N").scale(domain=lines, type="point", range=[-4, 4]),
         colour,
     )
-    tips = ["level:N", "line:N", "value:Q", "low:Q", "high:Q", "n:Q"]
+    tips = tooltips("level:N", "line:N", "value:Q", "low:Q", "high:Q", "n:Q")
 
     def y(field: str) -> alt.Y:
         return alt.Y(f"{field}:Q", title=metric, scale=alt.Scale(zero=False))
@@ -105,7 +111,7 @@ def _interaction(effect: Effect, metric: str, unit: float) -> alt.LayerChart:
     bars = drawing([row for row in rows if "_start" in row])
     return alt.LayerChart(
         layer=[
-            bars.mark_rule(opacity=0.6).encode(*shared, y("_start"), y2="_end:Q"),
+            bars.mark_rule(opacity=0.6).encode(*shared, y("_start"), alt.Y2("_end:Q")),
             drawing(rows).mark_line().encode(*shared, y("value"), dash),
             drawing(rows).mark_square(opacity=1, size=50).encode(*shared, y("value"), tooltip=tips),
         ],

@@ -51,9 +51,20 @@ LOOK = {
 Row = dict[str, Any]
 
 
+class _Drawing(alt.Chart):
+    def __deepcopy__(self, memo: object) -> "_Drawing":
+        """Each step of composing copies every layer, though none changes a layer's parts."""
+        return self.copy(deep=False)
+
+
 def drawing(rows: Sequence[Row]) -> alt.Chart:
     """Plain rows, because Altair refuses a frame of more than 5,000."""
-    return alt.Chart({"values": list(rows)})
+    return _Drawing({"values": list(rows)})
+
+
+def tooltips(*fields: str) -> list[alt.Tooltip]:
+    """Altair takes milliseconds to make a channel of each text."""
+    return [alt.Tooltip(f, format=",.4~r") if f.endswith(":Q") else alt.Tooltip(f) for f in fields]
 
 
 def line_styles(field: str, lines: list[str], columns: int = 1) -> tuple[alt.Color, alt.StrokeDash]:
@@ -75,8 +86,8 @@ def themed(chart: Any, title: str, *notes: str) -> Any:
         for note in notes
         for line in textwrap.wrap(note, SUBTITLE_CHARACTERS, break_on_hyphens=False)
     ]
-    # One call, because each copies the whole chart with its rows.
-    return chart.properties(title=alt.Title(title, subtitle=subtitle)).configure(**LOOK)
+    chart.title, chart.config = alt.Title(title, subtitle=subtitle), alt.Config(**LOOK)
+    return chart
 
 
 def heading(text: str) -> alt.TitleParams:

@@ -1,90 +1,104 @@
 """From a results folder to the whole site."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from pathlib import Path
+from itertools import groupby
 from typing import Any
 
-from analysis.exhibits import Undrawn, attempt
+from analysis.exhibits import Plot, Undrawn, attempt
 from analysis.folder import Folder, ReportedVerdict
 from analysis.provenance import standing
 from analysis.results import Results
+from analysis.scoreboard import in_words, tally
 from analysis.sections import Section, make_section
 from analysis.site.curves import curves_of
 from analysis.site.overview import claim_anchor, write_overview
-from analysis.site.pages import write_assets, write_page
+from analysis.site.pages import ASSETS, PAGE, write_assets, write_page
 from analysis.site.trials import trials_of
-from analysis.writing.files import size_of, write_exhibits
+from analysis.writing.files import Writer, size_of
+from analysis.writing.ledger import Ledger
+from study.spec.wording import some
+from study.store.manifest import Manifest
+
+CLAIMS_SHOWN = 6
+NO_KEY = ""
+"""For pages with a fault, which may be gone the next time."""
 
 
-@dataclass
-class Site:
-    """It keeps each study's section, so that a second build passes over those that stand still."""
-
-    results: str
-    studies: list[str]
-    scale: str | None
-    out: Path
-    live: bool = False
-    _built: dict[str, tuple[Any, Section]] = field(default_factory=dict)
-
-    def build(self) -> tuple[list[Section], list[ReportedVerdict]]:
-        folder = Folder(self.results)
-        verdicts = folder.verdicts(self.studies, self.scale)
-        every = folder.studies(self.studies, self.scale)
-        write_assets(self.out)
-        sections = [self._study(results, folder, every, verdicts) for results in every]
-        write_overview(verdicts, sections, self.out, self.live)
-        return sections, verdicts
-
-    def _study(
-        self,
-        results: Results,
-        folder: Folder,
-        every: list[Results],
-        verdicts: list[ReportedVerdict],
-    ) -> Section:
-        manifest = results.manifest
-        find = partial(folder.find, scale=manifest.scale)
-        claims = [v for v in verdicts if (v.study, v.scale) == (manifest.study, manifest.scale)]
-        others = [(other.manifest.study, other.manifest.scale) for other in every]
-        figures = manifest.declared_figures.values()
-        drawn = [
-            find(score.study) for figure in figures for _, score in figure.series if score.study
-        ]
-        basis = [
-            others,
-            [verdict.word for verdict in claims],
-            *map(_stamp, filter(None, [results, *drawn])),
-        ]
-        before, section = self._built.get(manifest.folder, (None, None))
-        if section and before == basis and "running" not in standing(results):
-            return section
-        section = make_section(results, find)
-        out = self.out / section.folder
-        section.drop(write_exhibits(section.exhibits, out))
-        curves = attempt("The curves", lambda: curves_of(results, out))
-        if isinstance(curves, Undrawn):
-            section.undrawn.append(curves)
-            curves = None
-        write_page(
-            "study.html",
-            out,
-            root="../../",
-            live=self.live,
-            section=section,
-            manifest=manifest,
-            standing=standing(results),
-            others=others,
-            claims=[(claim_anchor(verdict), verdict) for verdict in claims],
-            size_of=lambda figure: size_of(out / f"{figure.name}.svg"),
-            cells=[{f: str(level) for f, level in cell.levels.items()} for cell in manifest.cells],
-            curves=curves,
-            trials=trials_of(results, folder, out),
-        )
-        self._built[manifest.folder] = basis, section
-        return section
+def build_site(
+    location: str, manifests: list[Manifest], whole: bool, keys: Mapping[str, str], ledger: Ledger
+) -> list[list[str]]:
+    """Returns what to print, as a heading and its lines. `whole` says that no study was named."""
+    folder = Folder(location, masked=True)
+    studies = {f"{m.study}/{m.scale}/": folder.read(m) for m in manifests}
+    summaries = {part: ledger.reuse(part, keys[part]) for part in studies}
+    with Writer(ledger) as writer:
+        write_assets(ledger)
+        vega, begun = writer.draw(ledger.root / ASSETS / "vega", "", "js"), []
+        for part in (part for part in studies if summaries[part] is None):
+            results = studies[part]
+            section = make_section(results, partial(folder.find, scale=results.manifest.scale))
+            begun.append((part, section, writer.start(section.exhibits, ledger.root / part)))
+        verdicts = folder.judged(list(studies.values()), whole)
+        for part, section, drawn in begun:
+            summaries[part] = _write_study(section, drawn, folder, verdicts, ledger)
+            ledger.finish(part, NO_KEY if section.undrawn else keys[part], summaries[part])
+        figures = {part: summary["titles"] for part, summary in summaries.items()}
+        sound = write_overview(verdicts, studies, figures, writer) and not vega.result()
+    said = [item for summary in summaries.values() for item in summary["said"]]
+    said += [["Report", PAGE], *_claims(verdicts, list(studies.values()))]
+    sound = sound and not any(item[0] == "Not drawn" and item[1:] for item in said)
+    ledger.finish("", keys[""] if sound else NO_KEY, said)
+    ledger.compact()
+    return said
 
 
-def _stamp(results: Results) -> Any:
-    return results.manifest, results.standings, len(results.table)
+def _write_study(
+    section: Section,
+    drawn: Callable[[], list[Undrawn]],
+    folder: Folder,
+    verdicts: list[ReportedVerdict],
+    ledger: Ledger,
+) -> dict[str, Any]:
+    """Returns all that the overview and the terminal need of its exhibits."""
+    results, manifest, out = section.results, section.results.manifest, ledger.root / section.folder
+    curves = attempt("The curves", lambda: curves_of(results, out, ledger))
+    trials = trials_of(results, folder, out, ledger)
+    if isinstance(curves, Undrawn):
+        section.undrawn.append(curves)
+        curves = None
+    section.drop(drawn())
+    claims = [v for v in verdicts if (v.study, v.scale) == manifest.launched]
+    write_page(
+        "study.html",
+        out,
+        ledger,
+        root="../../",
+        section=section,
+        manifest=manifest,
+        standing=standing(results),
+        claims=[(claim_anchor(verdict), verdict) for verdict in claims],
+        size_of=lambda figure: size_of(out / f"{figure.name}.svg"),
+        cells=[{f: str(level) for f, level in cell.levels.items()} for cell in manifest.cells],
+        curves=curves,
+        trials=trials,
+    )
+    figures = (found.name for found in section.findings if isinstance(found, Plot))
+    said = [
+        ["Study", manifest.title],
+        ["Trials" if results.complete else "Unfinished", standing(results)],
+        ["Note", *manifest.caveats],
+        ["Not drawn", *(f"{names}: {reason}" for reason, names in section.faults.items())],
+        ["Damaged", some(list(results.catalog.damaged.values()), 3)],
+        ["Figures", *(f"{section.folder}/{name}.png" for name in figures)],
+    ]
+    return {"titles": {found.name: found.title for found in section.findings}, "said": said}
+
+
+def _claims(verdicts: list[ReportedVerdict], studies: list[Results]) -> Iterator[list[str]]:
+    for scale, group in groupby(verdicts, lambda verdict: verdict.scale):
+        judged = list(group)
+        shown = judged if len(judged) <= CLAIMS_SHOWN else []
+        lines = (line for verdict in shown for line in in_words(verdict))
+        at = "" if all(study.manifest.only_scale for study in studies) else f"at {scale} scale: "
+        yield ["Claims", f"{at}{tally(judged)}", *lines]

@@ -35,48 +35,84 @@ function startCurves() {
   if (!byId("curves-data")) return;
   const { metrics, lines, colours, dashes, spec } = dataOf("curves-data");
   const cells = dataOf("cells-data");
-  const alone = byId("curves-alone");
+  const choice = byId("curves-picked");
+  const ON_A_PAGE = new Set(colours).size;
 
-  function legendEntry({ name }, slot) {
-    const button = make("button", { id: `curves-line-${slot}`, "aria-pressed": alone.value === name }, name);
-    button.insertAdjacentHTML("afterbegin", `<svg aria-hidden="true"><path d="M0 4H28" stroke-width="3" stroke="${colours[slot]}" stroke-dasharray="${dashes[slot]}"/></svg>`);
+  // A slot is a colour with its dashes. A line has its usual one, or the first that is free.
+  function seat(slots, line, usual = line.place % ON_A_PAGE) {
+    const slot = [usual, ...colours.keys()].find((slot) => !slots[slot]);
+    if (slot !== undefined) slots[slot] = line;
+  }
+
+  // The chosen lines by slot. They are stored by name, which outlasts a change of the study.
+  function picked() {
+    try {
+      const names = JSON.parse(choice.value);
+      return colours.map((_, slot) => lines.find((line) => line.id === names[slot]));
+    } catch {
+      return [];
+    }
+  }
+
+  function choose(slots) {
+    const names = slots.flatMap((line, slot) => (line ? [[slot, line.id]] : []));
+    choice.value = names.length ? JSON.stringify(Object.fromEntries(names)) : "";
+    draw();
+  }
+
+  function legendEntry(line, slots) {
+    const [slot, chosen] = [slots.indexOf(line), picked()];
+    const button = make("button", { id: `curves-line-${line.place}`, "aria-pressed": chosen.includes(line) }, line.name);
+    const stroke = slot < 0 ? "" : `<path d="M0 4H28" stroke-width="3" stroke="${colours[slot]}" stroke-dasharray="${dashes[slot]}"/>`;
+    button.insertAdjacentHTML("afterbegin", `<svg aria-hidden="true">${stroke}</svg>`);
     button.onclick = () => {
-      alone.value = alone.value === name ? "" : name;
-      draw();
+      if (chosen.includes(line)) chosen[slot] = undefined;
+      else seat(chosen, line, slot < 0 ? undefined : slot);
+      choose(chosen);
     };
     return button;
   }
 
-  async function drawChart(shown, metric) {
-    const isolated = shown.some((line) => line.name === alone.value);
-    const slots = new Map(shown.flatMap((line, slot) => (isolated && line.name !== alone.value ? [] : [[line.place, slot]])));
-    const seeds = (await runsIn(metric.file)).filter(([place]) => slots.has(place)).flatMap(([place, seed, stage, epochs, values, lost]) =>
-      epochs.map((epoch, at) => ({ line: lines[place].name, slot: slots.get(place), seed, stage, epoch, value: values[at], whole: !lost.includes(epoch) })));
-    const target = byId("curves-chart");
+  async function drawChart(slots, metric, log) {
+    const drawnAt = new Map(slots.flatMap((line, slot) => (line ? [[line.place, slot]] : [])));
+    const points = (await runsIn(metric.file)).filter(([place]) => drawnAt.has(place)).flatMap(([place, seed, stage, epochs, values, lost]) =>
+      epochs.map((epoch, at) => ({ line: slots[drawnAt.get(place)].name, slot: drawnAt.get(place), seed, stage, epoch, value: values[at], whole: !lost.includes(epoch) })));
+    const [seeds, means] = [points, meansOf(points.filter((point) => point.whole))].map((all) => all.filter((point) => !log || point.value > 0));
+    const title = { text: metric.name, subtitle: seeds.length < points.length ? "Values of 0 or less are not drawn." : [] };
+    const chart = { ...structuredClone(spec), title, width: byId("curves-chart").clientWidth, datasets: { seeds, means } };
+    for (const { encoding } of chart.layer) if (log && encoding.y) encoding.y.scale = { type: "log" };
     const drawn = make("div", {});
-    const view = await embed(drawn, { ...spec, title: metric.name, width: target.clientWidth, datasets: { seeds, means: meansOf(seeds.filter((point) => point.whole)) } });
-    target.replaceChildren(drawn);
+    const view = await embed(drawn, chart);
+    byId("curves-chart").replaceChildren(drawn);
     curveView?.finalize();
     curveView = view;
   }
 
   function draw() {
     const hasLevels = levelFilter("curves");
-    const matching = lines.map((line, place) => ({ ...line, place })).filter((line) => line.cells.some((cell) => hasLevels(cells[cell])));
-    const shown = paged("curves", matching, colours.length, "Lines", draw);
-    const metric = metrics.find((entry) => entry.name === byId("curves-metric").value);
-    keepingFocus(() => byId("curves-legend").replaceChildren(...shown.map(legendEntry)));
+    const listed = paged("curves", lines.filter((line) => line.cells.some((cell) => hasLevels(cells[cell]))), ON_A_PAGE, "Lines", draw);
+    const slots = picked();
+    const chosen = slots.filter(Boolean);
+    if (!chosen.length) {
+      for (const line of listed) slots[line.place % ON_A_PAGE] ??= line;
+      for (const line of listed) if (!slots.includes(line)) seat(slots, line);
+    }
+    byId("curves-clear").setAttribute("aria-disabled", !chosen.length);
+    keepingFocus(() => byId("curves-legend").replaceChildren(...[...new Set([...listed, ...chosen])].map((line) => legendEntry(line, slots))));
+    const [metric, log] = [metrics.find((entry) => entry.name === byId("curves-metric").value), byId("curves-scale").value === "log"];
     // One after another, so that the last choice is the one that stays.
-    const next = () => drawChart(shown, metric);
+    const next = () => drawChart(slots, metric, log);
     return (lastDrawing = lastDrawing.then(next, next));
   }
 
+  for (const line of lines) line.id = line.name.replace(/ \(† \d+ diverged\)$/, "");
   for (const select of document.querySelectorAll("#curves .controls select")) {
     select.oninput = () => {
-      if (select.dataset.factor) byId("curves-page").value = 0;
+      if (select.dataset.factor) byId("curves-page").value = "";
       draw();
     };
   }
+  byId("curves-clear").onclick = () => choose([]);
   window.onresize = draw;
   return draw();
 }

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from analysis import scoreboard
 from analysis.charts.contrast import contrast_strip
 from analysis.exhibits import Plot, attempt
 from analysis.folder import ReportedVerdict
 from analysis.provenance import standing
-from analysis.sections import Section
+from analysis.results import Results
 from analysis.site.pages import ASSETS, write_page
 from analysis.site.sentences import ContrastText
-from analysis.writing.files import TABLE_FORMATS, digest, size_of, write_exhibits
+from analysis.writing.files import TABLE_FORMATS, Writer, size_of
+from analysis.writing.ledger import digest
 from study.claims.contrasts import WORDS
 from study.spec.figures import Paper
 
@@ -24,7 +24,7 @@ NO_PAPER = Paper("Studies")
 class Group:
     paper: Paper
     scale: str
-    sections: list[Section] = field(default_factory=list)
+    studies: list[Results] = field(default_factory=list)
     verdicts: list[ReportedVerdict] = field(default_factory=list)
 
     @property
@@ -33,37 +33,51 @@ class Group:
 
 
 def write_overview(
-    verdicts: list[ReportedVerdict], sections: list[Section], out: Path, live: bool
-) -> None:
+    verdicts: list[ReportedVerdict],
+    studies: Mapping[str, Results],
+    titles: Mapping[str, Mapping[str, str]],
+    writer: Writer,
+) -> bool:
+    """`titles` are those of each study's findings, by name. Returns whether all was drawn."""
     groups: dict[tuple[Paper, str], Group] = {}
+    out, faults = writer.ledger.root, []
 
     def group(paper: Paper | None, scale: str) -> Group:
         key = (paper or NO_PAPER, scale)
         return groups.setdefault(key, Group(*key))
 
-    for section in sections:
-        group(section.results.paper.paper, section.results.manifest.scale).sections.append(section)
+    def strip(told: ContrastText) -> tuple[str, list[int]] | None:
+        """Its file and size."""
+        name = digest(f"{claim_anchor(told.verdict)} {told.judged} {told.finding.contrast}")
+        stem = out / ASSETS / name
+        if fault := attempt(name, lambda: writer.draw(stem, _strip(told), "svg").result()):
+            faults.append(fault)
+        return None if fault else (f"{ASSETS}/{name}.svg", size_of(stem.with_suffix(".svg")))
+
+    for study in studies.values():
+        group(study.paper.paper, study.manifest.scale).studies.append(study)
     for verdict in verdicts:
         group(verdict.paper, verdict.scale).verdicts.append(verdict)
     claims = Counter(group.paper for group in groups.values() for _ in group.verdicts)
     makers = (scoreboard.claims_table, scoreboard.contrasts_table, scoreboard.seeds_table)
-    write_exhibits([make(verdicts) for make in makers], out)
+    faults += writer.start([make(verdicts) for make in makers], out)()
     write_page(
         "overview.html",
         out,
+        writer.ledger,
         root="",
-        live=live,
         groups=sorted(groups.values(), key=lambda group: (-claims[group.paper], group.paper.name)),
         verdicts=verdicts,
         words=WORDS,
-        sections={section.folder: section for section in sections},
+        titles=titles,
         told=_told,
-        strip=lambda told: _strip(told, out),
+        strip=strip,
         figure_of=_figure_of,
         scoreboard=scoreboard,
         standing=standing,
         table_formats=TABLE_FORMATS,
     )
+    return not faults
 
 
 def claim_anchor(verdict: ReportedVerdict) -> str:
@@ -79,28 +93,15 @@ def _told(verdict: ReportedVerdict) -> tuple[str, list[ContrastText], list[Contr
     return claim_anchor(verdict), [ContrastText(finding, verdict) for finding in findings], beside
 
 
-def _figure_of(verdict: ReportedVerdict, sections: Mapping[str, Section]) -> str:
+def _figure_of(verdict: ReportedVerdict, titles: Mapping[str, str]) -> str:
     """The one that the claim names, or else the first of its metric."""
-    section = sections[f"{verdict.study}/{verdict.scale}"]
-    names = {exhibit.name: exhibit for exhibit in section.findings}
     metrics = {term.score.metric for finding in verdict.findings for term in finding.contrast.terms}
-    of_metric = (
-        n for n, exhibit in names.items() if exhibit.title.rpartition(", at the")[0] in metrics
-    )
-    named = (name for name in names if verdict.figure and name.startswith(verdict.figure))
-    return (
-        f"exhibit-{name}" if (name := next(iter([*named, *of_metric, *names]), "")) else "figures"
-    )
+    of_metric = (name for name in titles if titles[name].rpartition(", at the")[0] in metrics)
+    named = (name for name in titles if verdict.figure and name.startswith(verdict.figure))
+    return next((f"exhibit-{name}" for name in [*named, *of_metric, *titles]), "figures")
 
 
-def _strip(told: ContrastText, out: Path) -> tuple[str, list[int]] | None:
-    """Its file and size."""
-    if told.finding.interval is None:
-        return None
-    name = digest(f"{claim_anchor(told.verdict)} {told.judged} {told.finding.contrast}")
+def _strip(told: ContrastText) -> str:
     unit = " (%)" if told.quantity == "Mean" else " (points)"
     title, times = (told.quantity + unit, 100) if told.in_percent else (told.quantity, 1)
-    figure = attempt(name, lambda: Plot(name, contrast_strip(told.finding, title, times)))
-    if not isinstance(figure, Plot) or write_exhibits([figure], out / ASSETS, ["svg"]):
-        return None
-    return f"{ASSETS}/{name}.svg", size_of(out / ASSETS / f"{name}.svg")
+    return Plot("", contrast_strip(told.finding, title, times)).json

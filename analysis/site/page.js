@@ -1,5 +1,6 @@
 // What every page does: it starts its parts, and under --watch replaces itself as results arrive.
-// All of a reader's choices live in form controls with ids, so that they can be carried over.
+// All of a reader's choices live in form controls with ids, so that they can be carried over,
+// and be kept in the address.
 "use strict";
 
 const POLL_MILLISECONDS = 1000;
@@ -40,7 +41,7 @@ function paged(prefix, items, size, noun, draw) {
     button.hidden = last === 0;
     button.setAttribute("aria-disabled", to < 0 || to > last);
     button.onclick = () => {
-      byId(`${prefix}-page`).value = Math.max(0, Math.min(to, last));
+      byId(`${prefix}-page`).value = Math.max(0, Math.min(to, last)) || "";
       draw();
     };
   }
@@ -86,36 +87,42 @@ function setControl(control, value) {
   if (!control.options || [...control.options].some((option) => option.value === value)) control.value = value;
 }
 
+function keepInAddress() {
+  const chosen = [...document.querySelectorAll("input[id], select[id]")].filter((control) => control.value && control.selectedIndex !== 0);
+  const address = new URL(location);
+  address.search = new URLSearchParams(chosen.map((control) => [control.id, control.value]));
+  if (address.href !== location.href) history.replaceState(null, "", address);
+}
+
+// Only the server of --watch says when a page last changed.
+const lastChange = () => fetch(location.pathname, { method: "HEAD", cache: "no-store" }).then((answer) => answer.headers.get("Watched"), () => null);
+
 async function follow(source) {
-  let seen = null;
+  if (!(await lastChange())) return;
   byId("live").hidden = false;
-  byId("live").textContent = "Live";
-  try {
-    for (;;) {
-      await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
-      const mark = (await fetch(location.pathname, { method: "HEAD", cache: "no-store" })).headers.get("ETag");
-      // Replacing the page would close an open list, or drop what the reader has selected.
-      const busy = (CSS.supports("selector(:open)") && document.querySelector("select:open")) || !getSelection().isCollapsed;
-      if (mark === seen || busy) continue;
-      const text = await (await fetch(location.pathname, { cache: "no-store" })).text();
-      const fresh = new DOMParser().parseFromString(text, "text/html").getElementById("page");
-      seen = mark;
-      if (fresh && fresh.innerHTML !== source) {
-        source = fresh.innerHTML;
-        await replacePage(document.adoptNode(fresh));
-      }
+  for (let seen; ; await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS))) {
+    const mark = await lastChange();
+    // Replacing the page would close an open list, or drop what the reader has selected.
+    const busy = getSelection().isCollapsed ? CSS.supports("selector(:open)") && document.querySelector("select:open") && "a list is open" : "text is selected";
+    const state = !mark ? "Not live: waiting for --watch" : busy ? `Paused while ${busy}` : "Live";
+    if (byId("live").textContent !== state) byId("live").textContent = state;
+    if (state !== "Live" || mark === seen) continue;
+    const text = await fetch(location.pathname, { cache: "no-store" }).then((answer) => answer.text()).catch(() => "");
+    const fresh = new DOMParser().parseFromString(text, "text/html").getElementById("page");
+    if (fresh) seen = mark;
+    if (fresh && fresh.innerHTML !== source) {
+      source = fresh.innerHTML;
+      await replacePage(document.adoptNode(fresh)).catch(reportError);
     }
-  } catch (error) {
-    byId("live").textContent = "No longer live";
-    if (!(error instanceof TypeError && /fetch|load/i.test(error.message))) throw error;
   }
 }
 
 addEventListener("DOMContentLoaded", async () => {
-  const source = "live" in document.body.dataset && location.protocol !== "file:" && byId("page").innerHTML;
+  const source = location.protocol === "http:" && byId("page").innerHTML;
   for (const [id, value] of new URLSearchParams(location.search)) {
     if (byId(id)?.matches("input, select")) setControl(byId(id), value);
   }
+  for (const kind of ["input", "click"]) addEventListener(kind, keepInAddress);
   const started = start();
   // The tables have only now taken their room.
   if (performance.getEntriesByType("navigation")[0]?.type === "navigate") byId(location.hash.slice(1))?.scrollIntoView();

@@ -48,7 +48,7 @@ function listing(prefix, columns, matching, noun) {
   }
 
   function fromTheStart() {
-    byId(`${prefix}-page`).value = 0;
+    byId(`${prefix}-page`).value = "";
     draw();
   }
 

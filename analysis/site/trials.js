@@ -1,6 +1,9 @@
 // The list of trials, and all that is known of the one that is open.
 "use strict";
 
+const ABOUT_DIR = "A report names no folders. After --data, DIR stands for your data folder. Elsewhere it stands for the folders " +
+  "that lead to a file, and two paths with the same mark after DIR- are in the same folder. Put yours in its place to run a command.";
+
 function figures(value) {
   if (typeof value !== "number") return value ?? "";
   const size = Math.abs(value);
@@ -22,6 +25,7 @@ function startTrials() {
       open.value = open.value === row.key ? "" : row.key;
       table.draw();
       drawTrial();
+      history.replaceState(null, "", open.value ? "#trial" : "#trials");
       if (open.value) byId("trial").focus();
     };
     return make("button", { id: `open-${row.key}`, "aria-expanded": open.value === row.key, "aria-controls": "trial", onclick }, row.id.slice(0, 8));
@@ -42,9 +46,11 @@ function startTrials() {
     panel.replaceChildren(
       make("h3", {}, `${row.name}: ${row.state}`),
       make("p", { class: "faint" }, `Trial ${row.id}`),
+      ...(row.diverged === null ? [] : [make("p", { class: "warning" }, `It diverged at epoch ${row.diverged}, so no epoch is selected.`)]),
       ...(row.failure ? part("Failure", text(row.failure), make("p", {}, "To try the failed trials again:"), text(retry)) : []),
       ...part("Run it again", text(replay.replace("THE_TRIAL", row.id)), make("p", { class: "faint" }, "This compares its numbers with the stored ones, and stores nothing.")),
-      ...part("Numbers at the selected epoch", numbers.length ? make("dl", { tabindex: 0 }, ...numbers) : make("p", {}, "There are none.")),
+      ...(/\bDIR\b/.test(JSON.stringify([replay, row, config])) || row.log ? [make("p", { class: "faint" }, ABOUT_DIR)] : []),
+      ...part(row.epoch === null ? "Numbers" : `Numbers at the selected epoch, ${row.epoch}`, numbers.length ? make("dl", { tabindex: 0 }, ...numbers) : make("p", {}, "There are none.")),
       ...part("Config", config === undefined ? make("p", {}, "It is stored when a trial of the cell ends.") : text(JSON.stringify(config, null, 2))),
       ...part("Log", row.log ? make("iframe", { src: row.log, title: "The trial's log" }) : make("p", {}, "It printed nothing.")),
     );
@@ -68,6 +74,8 @@ function startTrials() {
     number("seconds", (row) => row.seconds),
   ], matching, "Trials");
   for (const control of document.querySelectorAll("#trials .controls :is(input, select)")) control.oninput = table.fromTheStart;
-  byId("trial").onkeydown = (event) => event.key === "Escape" && byId(`open-${open.value}`)?.focus();
+  byId("trial").onkeydown = (event) => {
+    if (event.key === "Escape") byId(`open-${open.value}`)?.focus();
+  };
   drawTrial();
 }

@@ -8,7 +8,8 @@ from typing import Any
 
 from analysis.folder import Folder
 from analysis.results import Results
-from analysis.writing.files import digest, write_if_changed
+from analysis.writing.ledger import Ledger, digest
+from study.store.housekeeping.privacy import masked
 from study.store.keys import TaskKey
 from study.store.layout import TRIALS
 from study.store.manifest import Cell, StageTrials, has_levels
@@ -20,24 +21,22 @@ LOGS = "logs"
 BYTE_ORDER_MARK = "\ufeff"
 
 
-def trials_of(results: Results, folder: Folder, out: Path) -> dict[str, Any]:
+def trials_of(results: Results, folder: Folder, out: Path, ledger: Ledger) -> dict[str, Any]:
     manifest, logs = results.manifest, _logs_by_trial(results)
-    metrics = results.metrics
+    metrics, catalog = results.metrics, results.catalog
     main = [*dict.fromkeys([*manifest.effects, *manifest.claimed, *metrics])]
     rows: list[dict[str, Any]] = []
     configs: dict[str, Any] = {}
     for place, cell, stage, seed in _each_trial(results):
         trial = cell.trial(seed, stage)
         state = results.standings[trial]
-        record = state.record and results.catalog.result(
-            trial, stage.selection if stage else manifest.rule(cell)
-        )
+        rule = stage.selection if stage else manifest.rule(cell)
+        record = state.record and catalog.result(trial, rule)
         if record:
             configs.setdefault(cell.trial(cell.first_seed, stage), record.config)
+        diverged = catalog.history(record) if record and record.status == "diverged" else ()
         if stage:
-            numbers = (
-                results.catalog.at_selected_epoch(record, {}, stage.selection) if record else {}
-            )
+            numbers = catalog.at_selected_epoch(record, {}, rule) if record else {}
         else:
             numbers = {m: v[seed] for m, v in results.numbers(cell).items() if seed in v}
         failure = state.failure
@@ -47,20 +46,22 @@ def trials_of(results: Results, folder: Folder, out: Path) -> dict[str, Any]:
                 "cell": place,
                 "seed": seed,
                 "stage": stage and stage.name,
-                "state": state.name,
+                "state": results.state_name(trial),
+                "epoch": record and catalog.selected_epoch(record, rule),
+                "diverged": max(diverged, default=None),
                 "seconds": record and round(record.seconds, 1),
                 "config": cell.trial(cell.first_seed, stage),
                 "numbers": {
                     m: _number(results.with_unit(m)[1] * value) for m, value in numbers.items()
                 },
-                "failure": failure and f"{failure.summary}\n{failure.traceback}".strip(),
-                "log": _write_log(results, logs[trial], out / LOGS / f"{trial}.txt"),
+                "failure": failure and masked(f"{failure.summary}\n{failure.traceback}").strip(),
+                "log": _write_log(results, logs[trial], out / LOGS / f"{trial}.txt", ledger),
             }
         )
     named = {metric for row in rows for metric in row["numbers"]}
     return {
         "rows": rows,
-        "configs": configs,
+        "configs": masked(configs, metrics),
         "units": {metric: results.with_unit(metric)[0] for metric in sorted(named)},
         "columns": [metric for metric in main if metric in metrics][:METRICS_IN_COLUMNS],
         "claims": _cells_by_claim(results),
@@ -109,7 +110,7 @@ def _logs_by_trial(results: Results) -> dict[str, list[str]]:
     return found
 
 
-def _write_log(results: Results, paths: list[str], target: Path) -> str | None:
+def _write_log(results: Results, paths: list[str], target: Path, ledger: Ledger) -> str | None:
     """Those of its attempts and evaluations in one file. Returns its address from the page."""
     parts = []
     for path in paths:
@@ -118,5 +119,5 @@ def _write_log(results: Results, paths: list[str], target: Path) -> str | None:
                 parts.append(f"[{path.removeprefix(f'{TRIALS}/')}]\n{text}")
     if not parts:
         return None
-    write_if_changed(target, whole := BYTE_ORDER_MARK + "\n".join(parts))
+    ledger.write(target, whole := BYTE_ORDER_MARK + masked("\n".join(parts)))
     return f"{LOGS}/{target.name}?{digest(whole)}"

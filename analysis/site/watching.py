@@ -1,5 +1,7 @@
-"""Serving the site on loopback, and building it again whenever the results have changed."""
+"""Serving the site on loopback, behind a secret, and building it again as the results change."""
 
+import os
+import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,33 +12,42 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NoReturn
 
-from analysis.site.building import Site
+from analysis.writing.ledger import digest
 from study.spec.errors import Mistake
-from study.store.files import Files
-from study.store.heartbeat import read_heartbeat
-from study.store.layout import LIVE, TRIALS, reason
-from study.store.listing import sound_manifests
+from study.spec.paths import expanded
+from study.store.layout import reason
 
 LOOPBACK = "127.0.0.1"
 LEAST_PAUSE_SECONDS = 1
-# So that watching leaves the trials two thirds of a core at least.
+# So that watching leaves the trials two thirds of the time at least.
 PAUSE_IN_BUILDS = 2
 
 
 class _Handler(SimpleHTTPRequestHandler):
+    """The secret is the path's first part. A cookie would also go to every other local port."""
+
+    def __init__(self, *given: Any, folder: Path, secret: str) -> None:
+        self._secret, self._admitted = f"/{secret}/", False
+        super().__init__(*given, directory=str(folder))
+
     def send_head(self) -> Any:
-        # Another site's page could otherwise reach this one, by pointing its own name here.
-        if self.headers.get("Host", "").partition(":")[0] not in (LOOPBACK, "localhost"):
-            return self.send_error(HTTPStatus.FORBIDDEN)
+        given = self.path[: len(self._secret)]
+        self._admitted = secrets.compare_digest(given.encode(), self._secret.encode())
+        if not self._admitted:
+            return self.send_error(HTTPStatus.FORBIDDEN, "Use the address that --watch printed")
         del self.headers["If-Modified-Since"]  # It counts whole seconds, and would miss a change.
         return super().send_head()
 
+    def translate_path(self, path: str) -> str:
+        return super().translate_path(path[len(self._secret) - 1 :])
+
     def end_headers(self) -> None:
         self.send_header("Cache-Control", "no-cache")
-        with suppress(OSError, AttributeError, ValueError):
-            path = Path(self.translate_path(self.path))
-            changed = (path / "index.html" if path.is_dir() else path).stat().st_mtime_ns
-            self.send_header("ETag", f'"{changed}"')
+        with suppress(OSError, ValueError):
+            if self._admitted:
+                path = Path(self.translate_path(self.path))
+                changed = (path / "index.html" if path.is_dir() else path).stat().st_mtime_ns
+                self.send_header("Watched", str(changed))
         super().end_headers()
 
     def list_directory(self, path: Any) -> None:
@@ -52,40 +63,45 @@ class _Handler(SimpleHTTPRequestHandler):
 
 @contextmanager
 def served(folder: Path, port: int) -> Iterator[str]:
-    """Yields the address. Port 0 is any that is free."""
-    try:
-        server = ThreadingHTTPServer((LOOPBACK, port), partial(_Handler, directory=str(folder)))
-    except OSError as error:
-        raise Mistake(
-            f"Cannot listen on port {port}: {reason(error)}. Give another --port."
-        ) from None
+    """Yields the address. A folder keeps its last one if it can, so that open pages go on."""
+    cache = expanded(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    kept = cache / "shapestudy" / f"watch-{os.getuid()}-{digest(str(folder))}"
+    choices = [(port, secrets.token_hex(16))]
+    with suppress(OSError, ValueError):
+        last, secret = kept.read_text().split()
+        if port in (0, int(last)) and kept.stat().st_uid == os.getuid():
+            choices.insert(0, (int(last), secret))
+    for number, secret in choices:
+        try:
+            handler = partial(_Handler, folder=folder, secret=secret)
+            server = ThreadingHTTPServer((LOOPBACK, number), handler)
+            break
+        except OSError as error:
+            why = reason(error)
+    else:
+        raise Mistake(f"Cannot listen on port {port}: {why}. Give another --port.")
+    with suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.unlink(missing_ok=True)
+        kept.touch(0o600, exist_ok=False)
+        kept.write_text(f"{server.server_port} {secret}")
     with server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            yield f"http://{LOOPBACK}:{server.server_port}/"
+            yield f"http://{LOOPBACK}:{server.server_port}/{secret}/"
         finally:
             server.shutdown()
 
 
-def keep_current(site: Site, files: Files, seen: Any, warn: Callable[[str], None]) -> NoReturn:
-    """`seen` is the folder's `state` from before the last build."""
+def keep_current(update: Callable[[], object], warn: Callable[[str], None]) -> NoReturn:
     said, pause = "", 0.0
     while True:
         time.sleep(max(LEAST_PAUSE_SECONDS, pause))
         began = time.monotonic()
         try:
-            if (now := state(files)) != seen:
-                site.build()
-                seen, said = now, ""
+            update()
+            said = ""
         except (Mistake, OSError) as error:
             if str(error) != said:
                 warn(f"The pages stay as they are: {(said := str(error))}")
         pause = PAUSE_IN_BUILDS * (time.monotonic() - began)
-
-
-def state(files: Files) -> Any:
-    """It changes whenever a page may have to."""
-    manifests = sound_manifests(files)
-    running = [(beat := read_heartbeat(files, manifest)) and beat.running for manifest in manifests]
-    logs = [files.sizes(f"{TRIALS}/{trial}") for trials in running for trial in trials or ()]
-    return manifests, running, logs, {*files.paths(TRIALS), *files.paths(LIVE)}

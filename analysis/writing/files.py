@@ -1,100 +1,73 @@
-"""Each figure and table as files. What has not changed is neither drawn nor written again."""
+"""Each figure and table as files. A figure that has not changed is not drawn again."""
 
-import hashlib
-import json
+import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-import vl_convert
-
 from analysis.exhibits import Exhibit, Plot, Table, Undrawn, attempt
+from analysis.writing import engine
+from analysis.writing.ledger import Ledger, NoLedger, digest
 from analysis.writing.tables import as_csv, as_latex, as_markdown
-from study.spec.errors import Mistake
-from study.spec.paths import expanded
-from study.store.files import Files
-from study.store.layout import reason
 
-PNG_SCALE = 2
 TABLE_FORMATS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
-FIGURE_FORMATS = ("svg", "png", "pdf", "csv")
-DRAWN = ".drawn.json"
-"""A hash of each figure in a folder, as it was last drawn."""
+PICTURE_FORMATS = ("svg", "png", "pdf")
+MOST_ENGINES = 4
 
 
-@contextmanager
-def report_folder(files: Files, given: Path | None) -> Iterator[Path]:
-    out = expanded(given or (files.folder or Path()) / "report").absolute()
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        yield out
-    except OSError as error:
-        raise Mistake(f"Cannot write the report to {out}: {reason(error)}. Give --out.") from None
+class Writer:
+    """Figures are drawn in the background, while the next are built."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self._threads = ThreadPoolExecutor(min(MOST_ENGINES, os.cpu_count() or 1))
+
+    def __enter__(self) -> "Writer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._threads.shutdown(cancel_futures=True)
+
+    def start(self, exhibits: Iterable[Exhibit], folder: Path) -> Callable[[], list[Undrawn]]:
+        """Returns a call that waits for them, and gives those that could not be drawn."""
+        begun = [attempt(e.name, partial(self._start, e, folder)) for e in exhibits]
+        ends = (one.result() if isinstance(one, Future) else one for one in begun)
+        return lambda: list(filter(None, ends))
+
+    def draw(self, stem: Path, spec: str, *formats: str) -> Future[Undrawn | None]:
+        source, paths = digest(spec + engine.VERSION), [Path(f"{stem}.{f}") for f in formats]
+
+        def write() -> None:
+            if not all(self.ledger.keeps(path, source) for path in paths):
+                for path, content in zip(paths, engine.draw(spec, formats), strict=True):
+                    self.ledger.write(path, content, source)
+
+        return self._threads.submit(attempt, stem.name, write)
+
+    def _start(self, exhibit: Exhibit, folder: Path) -> Future[Undrawn | None] | None:
+        stem = folder / exhibit.name
+        if isinstance(exhibit, Plot):
+            self.ledger.write(Path(f"{stem}.csv"), as_csv(Table("", "", exhibit.frame)))
+            return self.draw(stem, exhibit.json, *PICTURE_FORMATS)
+        for suffix, write in TABLE_FORMATS.items():
+            self.ledger.write(Path(f"{stem}.{suffix}"), write(exhibit))
+        return None
 
 
-def write_exhibits(
-    exhibits: Iterable[Exhibit], folder: Path, formats: Sequence[str] = FIGURE_FORMATS
-) -> list[Undrawn]:
-    """Returns those that could not be drawn, whose older files are removed."""
-    drawn: dict[str, str] = {}
-    with suppress(OSError, ValueError, TypeError):
-        drawn |= json.loads((folder / DRAWN).read_bytes())
-    undrawn = []
-    for exhibit in exhibits:
-        if fault := attempt(exhibit.name, partial(_write, exhibit, folder, formats, drawn)):
-            undrawn.append(fault)
-            for suffix in formats_of(exhibit):
-                (folder / f"{exhibit.name}.{suffix}").unlink(missing_ok=True)
-    return undrawn
-
-
-def write_if_changed(path: Path, content: str | bytes) -> None:
-    content = content.encode() if isinstance(content, str) else content
-    with suppress(FileNotFoundError):
-        if path.read_bytes() == content:
-            return
-    Files(path.parent).write(path.name, content)
+def write_exhibits(exhibits: Iterable[Exhibit], folder: Path) -> list[Undrawn]:
+    """Outside a report, which therefore never removes them."""
+    with Writer(NoLedger(folder)) as writer:
+        return writer.start(exhibits, folder)()
 
 
 def formats_of(exhibit: Exhibit) -> Iterable[str]:
-    return FIGURE_FORMATS if isinstance(exhibit, Plot) else TABLE_FORMATS
+    return (*PICTURE_FORMATS, "csv") if isinstance(exhibit, Plot) else TABLE_FORMATS
 
 
 def size_of(svg: Path) -> list[int]:
     """Its width and height, so that a page can keep its place free."""
     with svg.open(encoding="utf-8") as file:
-        return [
-            round(float(size))
-            for size in re.findall(r' (?:width|height)="(.*?)"', file.read(400))[:2]
-        ]
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
-
-
-def _write(exhibit: Exhibit, folder: Path, formats: Sequence[str], drawn: dict[str, str]) -> None:
-    paths = {suffix: folder / f"{exhibit.name}.{suffix}" for suffix in formats_of(exhibit)}
-    if isinstance(exhibit, Table):
-        for suffix, write in TABLE_FORMATS.items():
-            write_if_changed(paths[suffix], write(exhibit))
-        return
-    now = digest(exhibit.json + vl_convert.__version__)  # type: ignore[attr-defined]
-    if drawn.get(exhibit.name) == now and all(paths[suffix].is_file() for suffix in formats):
-        return
-    # Forgotten first, so that an interruption cannot leave new files under an old hash.
-    if drawn.pop(exhibit.name, None):
-        write_if_changed(folder / DRAWN, json.dumps(drawn))
-    svg = vl_convert.vegalite_to_svg(exhibit.json)
-    makers = {
-        "svg": svg.encode,
-        "png": lambda: vl_convert.svg_to_png(svg, PNG_SCALE),
-        "pdf": lambda: vl_convert.svg_to_pdf(svg),
-        "csv": lambda: as_csv(Table("", "", exhibit.frame)).encode(),
-    }
-    for suffix in formats:
-        write_if_changed(paths[suffix], makers[suffix]())
-    drawn[exhibit.name] = now
-    write_if_changed(folder / DRAWN, json.dumps(drawn))
+        sizes = re.findall(r' (?:width|height)="(.*?)"', file.read(400))
+    return [round(float(size)) for size in sizes[:2]]

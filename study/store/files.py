@@ -91,10 +91,14 @@ class Files:
 
     def sizes(self, folder: str) -> dict[str, int]:
         """The size of every file at any depth below a folder, by path."""
+        return {path: size for path, (size, _) in self.stamps(folder).items()}
+
+    def stamps(self, folder: str) -> dict[str, tuple[int, int | None]]:
+        """With the time of its last change."""
         selector = fs.FileSelector(f"{self._root}/{folder}", allow_not_found=True, recursive=True)
         start = len(self._root) + 1
         return {
-            info.path[start:]: info.size
+            info.path[start:]: (info.size, info.mtime_ns)
             for info in self._fs.get_file_info(selector)
             if info.is_file
         }

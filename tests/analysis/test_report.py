@@ -7,7 +7,11 @@ from PIL import Image
 import analysis
 from analysis.folder import Folder
 from analysis.site.trials import trials_of
+from analysis.writing.ledger import Ledger
 from study import Mistake
+from study.store.files import Files
+from study.store.heartbeat import launching
+from study.store.layout import Launched
 from tests.analysis.test_figures import drawn
 from tests.workspace import WIDTHS
 
@@ -17,7 +21,7 @@ def test_from_the_bundled_space_to_figure_7(lab):
     printed = lab.command("analysis.report", "negatives_count")
     folder = lab.results / "report" / "negatives_count" / "demo"
     assert str(folder / "figure7.png") in printed
-    assert "6 waiting, 4 done" in printed
+    assert "4 done, 6 not run (3 of 5 cells)" in printed
     assert Image.open(folder / "figure7.png").width > 1000
     svg = (folder / "figure7.svg").read_text()
     for text in (
@@ -78,6 +82,19 @@ def test_scales_never_mix(lab):
     assert "Did you mean 'a'" in lab.command("analysis.report", "aa", status=2)
 
 
+def test_cells_are_called_not_run_only_once_nothing_is_under_way(lab):
+    def trials():
+        return analysis.tables("a", lab.results)["provenance"].filter(item="Trials")["value"][0]
+
+    lab.write("a.py", WIDTHS)
+    lab.run("a.py", most_jobs=1, only={"width": 8})
+    assert trials() == "3 waiting, 1 done"
+    lab.run("a.py", only={"width": 8})
+    assert trials() == "2 done, 2 not run (1 of 2 cells)"
+    with launching(Files(lab.results), Launched("a", "demo"), print):
+        assert trials() == "2 done, 2 waiting"
+
+
 def test_a_moved_results_folder_opens(lab):
     lab.write("a.py", WIDTHS)
     lab.run("a.py")
@@ -93,7 +110,7 @@ def test_after_an_edit_a_trials_page_has_the_log_of_the_version_that_counts(lab)
     lab.edit("a.py", "'first'", "'second'")
     lab.run("a.py")
     folder = Folder(lab.results)
-    rows = trials_of(*folder.studies(["a"], None), folder, lab.folder)["rows"]
+    rows = trials_of(*folder.studies(["a"], None), folder, lab.folder, Ledger(lab.folder))["rows"]
     logs = [(lab.folder / row["log"].partition("?")[0]).read_text() for row in rows]
     assert [("first" in log, "second" in log) for log in logs] == [(False, True)] * 4
     assert before not in analysis.tables("a", lab.results)["provenance"]["value"]

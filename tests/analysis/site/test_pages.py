@@ -1,4 +1,5 @@
 import csv
+import math
 import re
 import shlex
 from pathlib import Path
@@ -73,6 +74,9 @@ def test_the_overview_names_the_paper_and_says_what_each_claim_found(overview):
         "Seeds that agree\n3 of 3",
     ):
         assert text in wider
+    assert narrower.split("\n\n")[1] == (
+        "Of its 2 comparisons, which must all hold: 1 contradicted, 1 supported."
+    )
     # It does not ask for per cent, but W1 does, of the same metric.
     assert "needs a wider interval, of 97.5%. That one, \N{MINUS SIGN}17.3 to" in narrower
 
@@ -84,6 +88,11 @@ def test_the_paper_with_most_claims_comes_first(lab, reader):
     report.main(results=str(lab.results))
     page = reader.open(lab.results / "report/index.html")
     assert page.locator(".paper h2").all_inner_texts() == ["Baker", "Able", "Absent"]
+    page.fill("#claims-search", "baker")
+    assert page.locator(":is(.claim, .studies li):visible").count() == 2 + 1
+    page.fill("#claims-search", "absent")
+    assert page.locator(":is(.claim, .studies a):visible").all_inner_texts() == ["absent"]
+    page.fill("#claims-search", "")
     assert "Loss: 2 at size=2, against 1 at size=1." in page.locator(".claim").first.inner_text()
 
 
@@ -122,13 +131,16 @@ def test_a_mean_curve_ends_where_a_seed_diverges(lab, reader):
     expect(page.locator("#curves-chart [aria-roledescription=circle]")).to_have_count(5)
     marked = [point["Epoch"] for point in points(page) if "† 4 diverged" in point["line"]]
     assert marked == ["1"]
+    page.fill("#trials-search", "width=32 seed=0")
+    page.click("#trials-rows td button")
+    expect(page.locator("#trial")).to_contain_text("It diverged at epoch 2")
 
 
 def test_curves_are_filtered_and_isolated_and_go_on_from_their_stage(study, reader):
     reader.type("#curves select[data-factor='\"start\"']", "warm")
     expect(study.locator("#curves-legend button")).to_have_count(6)
-    reader.press("#curves-line-2", "Enter")
-    expect(study.locator("#curves-line-2")).to_be_focused()
+    reader.press("#curves-line-5", "Enter")
+    expect(study.locator("#curves-line-5")).to_be_focused()
     expect(study.locator("#curves-chart [aria-roledescription=circle]")).to_have_count(6)
     assert {point["line"] for point in points(study)} == {"width=2 depth=1 start=warm"}
     assert [(point["Epoch"], point["mean"]) for point in points(study)] == [
@@ -142,6 +154,65 @@ def test_curves_are_filtered_and_isolated_and_go_on_from_their_stage(study, read
         study.locator(part).bounding_box() for part in ("#curves-chart svg", ".legend")
     )
     assert chart["y"] + chart["height"] <= legend["y"]
+
+
+def colours(page, number):
+    """Of each line that is drawn, once there are that many."""
+    expect(page.locator("#curves-chart .mark-line path[stroke-dasharray]")).to_have_count(number)
+    circles = page.locator("#curves-chart [aria-roledescription=circle]")
+    fills = circles.evaluate_all("marks => marks.map(mark => mark.getAttribute('fill'))")
+    return {point["line"]: fill for point, fill in zip(points(page), fills, strict=True)}
+
+
+def test_any_lines_share_a_chart_and_keep_their_colours(study):
+    usual = colours(study, 8)
+    study.click("#curves-line-2")
+    ((third, colour),) = colours(study, 1).items()
+    assert colour == usual[third]
+    study.click("#curves-next")
+    study.click("#curves-line-10")
+    both = colours(study, 2)
+    assert both.pop(third) == colour and colour not in both.values()
+    study.click("#curves-line-2")
+    assert colours(study, 1) == both
+    study.click("#curves-clear")
+    assert len(colours(study, 4)) == 4
+
+
+def test_a_log_scale_spaces_ratios_evenly_and_says_what_it_leaves_out(study):
+    study.click("#curves-line-1")
+    study.select_option("#curves-scale", "log")
+    expect(study.locator("#curves-chart")).to_contain_text("Values of 0 or less are not drawn")
+    circles = study.locator("#curves-chart [aria-roledescription=circle]").all()
+    low, middle, high = (circle.bounding_box()["y"] for circle in circles)
+    a, b, c = (math.log(float(point["mean"])) for point in points(study))
+    assert (middle - low) / (high - low) == pytest.approx((b - a) / (c - a), abs=0.005)
+
+
+def test_the_address_holds_the_filters_and_the_open_trial(study, reader):
+    study.click("#curves-line-3")
+    study.select_option("#curves-metric", "loss")
+    study.select_option("#trials select[data-factor='\"width\"']", index=2)
+    study.fill("#trials-search", "seed=1")
+    study.click("#trials-by-7")
+    study.locator("#trials-rows td button").nth(1).click()
+    seen = reader.rows("trials"), study.inner_text("#trial"), colours(study, 1), points(study)
+    address = study.url
+    study.goto("about:blank")
+    reader.open(address)
+    assert (
+        reader.rows("trials"),
+        study.inner_text("#trial"),
+        colours(study, 1),
+        points(study),
+    ) == seen
+    expect(study.locator("#trial")).to_be_in_viewport()
+
+
+def test_the_largest_effects_come_first(study, reader):
+    rows = reader.rows("exhibit-effects1-accuracy-table")
+    sizes = [abs(float(row["estimate (points)"].replace("\N{MINUS SIGN}", "-"))) for row in rows]
+    assert sizes == sorted(sizes, reverse=True) and rows[0]["contrast"].startswith("4")
 
 
 def test_all_trials_are_sorted_searched_and_paged_by_keyboard(study, reader):
@@ -164,7 +235,15 @@ def test_a_trial_shows_its_numbers_its_log_and_a_command_that_works(study, reade
     expect(study.frame_locator("#trial iframe").locator("body")).to_contain_text("2 <b>é</b>")
     command, config = study.locator("#trial pre").all_inner_texts()
     assert '"width": 2' in config
+    for text in ("Numbers at the selected epoch, 3", "DIR stands for"):
+        assert text in study.inner_text("#trial")
+    command = re.sub(r"DIR-\w+", str(widths.folder), command)
     assert "value for value" in widths.command(*shlex.split(command)[2:], "--inline")
+    study.evaluate(
+        "addEventListener('keydown', (key) => (window.cancelled = key.defaultPrevented))"
+    )
+    study.keyboard.press("Control+c")
+    assert study.evaluate("cancelled") is False
     study.keyboard.press("Escape")
     expect(study.locator("#trials-rows td button")).to_be_focused()
 
@@ -194,11 +273,15 @@ def test_nothing_is_cut_off(widths, reader, width):
     assert reader.cut_off() == []
     reader.open(widths.results / "report/widths/demo/index.html").click("#trials-rows td button")
     assert reader.cut_off() == []
+    reader.page.locator(".chart").first.scroll_into_view_if_needed()
+    labels = reader.page.locator(".chart .role-axis-label text")
+    labels.first.wait_for()
+    assert labels.first.evaluate("text => text.getScreenCTM().a * 11") > 9
 
 
 def test_users_text_stays_text(lab, reader):
     lab.write("a.py", ODD)
-    lab.run("a.py", name="<em> #1")
+    lab.run("a.py", name="<em> #1, w=1")
     report.main(results=str(lab.results))
     reader.page.set_viewport_size({"width": 390, "height": 800})
     page = reader.open(lab.results / "report/index.html")
@@ -207,6 +290,8 @@ def test_users_text_stays_text(lab, reader):
         assert text in page.inner_text(".claim")
     assert (markup.count(), reader.cut_off()) == (0, [])
 
+    page.fill("#claims-search", "<em> #1, w=1")
+    expect(page.locator(".claim")).to_be_visible()
     page.get_by_role("link", name="<em> #1").click()
     reader.drawn()
     assert (markup.count(), reader.cut_off()) == (0, [])

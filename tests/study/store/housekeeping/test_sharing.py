@@ -111,10 +111,16 @@ def test_no_folder_survives_wherever_its_path_stands(folders, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["val/top/1", "hf/me/net", "https://a.org/b/c", "a / b / c", "../a/b"]
+    "text", ["val/top/1", "hf/me/net", "https://a.org/b/c", "a / b / c", "../a/b", "</b></i>"]
 )
 def test_other_slashes_stay(text):
     assert json.loads(without_folders(json.dumps(text).encode())) == text
+
+
+def test_a_home_and_a_password_are_masked_wherever_they_stand(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ada")
+    for text in ("/home/ada", "in /home/ada.", "-I/home/ada/ada/x", "s3://me:ada@bucket/results"):
+        assert b"ada" not in without_folders(json.dumps(text).encode())
 
 
 def test_a_merged_search_goes_on_from_its_points(lab, bob):
