@@ -60,6 +60,7 @@ class Acceptance:
             # The launcher may lack a file that the nodes have.
             if not digests.get(key) and digest not in (digests.get(key), CHANGED):
                 digests[key] = self.inputs.get(key, digest)
+                self._today = {asked: found for asked, found in self._today.items() if found}
         self._known.add(record.name)
         return self._project.changed(record.inputs)
 

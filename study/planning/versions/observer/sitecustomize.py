@@ -79,9 +79,7 @@ class Observer:
         self._used = tuple(f"{form(path)}/" for path in used for form in (str, os.path.realpath))
         self.owner: int | None = os.getpid()
         self._left_out, self._offset = tuple(left_out), 0
-        # Tools keep their caches and keys in the hidden part of the user's home folder.
-        system = (*SYSTEM, f"{os.environ.get('HOME')}/.")
-        self._system = tuple(start for start in system if not home.startswith(start))
+        self._system = _system_folders(home, os.environ.get("HOME"))
         self._seen: set[tuple[str, str]] = set()
         self._earlier = {thread.ident for thread in threading.enumerate()} - {threading.get_ident()}
         self._opened: set[object] = set()
@@ -199,6 +197,12 @@ class Observer:
         return None if not sites and threading.get_ident() in self._earlier else (sites, False)
 
 
+@functools.lru_cache(None)
+def _system_folders(project: str, home: str | None) -> tuple[str, ...]:
+    """Tools keep their caches and keys in the hidden part of the user's home folder."""
+    return tuple(start for start in (*SYSTEM, f"{home}/.") if not project.startswith(start))
+
+
 def stamp_of(path: str) -> list[int] | None:
     """Nobody can set the last of these back, so an equal stamp means the same content."""
     try:
@@ -219,7 +223,7 @@ def listing(pattern: str, left_out: tuple[str, ...], but: Sequence[str] = ()) ->
     depth = next((n for n, part in enumerate(pattern.split("/")) if "*" in part), -1)
     found = (path for path in matches(pattern, left_out) if Path(path).suffix not in but)
     names = sorted("/".join(path.split("/")[depth:]) for path in found)
-    return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()[:16]
+    return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()[:16] if names else ""
 
 
 def _kind_of_opening(flags: int) -> str:

@@ -3,10 +3,12 @@
 import os
 import pickle
 import shutil
+from unittest import mock
 
 import pytest
 
 from study.planning.versions import digests
+from study.running.worker import Worker
 
 SPACE = """
 import functools, glob, json, subprocess
@@ -405,3 +407,19 @@ def test_a_script_resumes_from_its_own_checkpoint_only_under_the_modules_that_ma
         assert "1 failed" in lab.run("a.py")
     lab.run("a.py", retry_failed=True)
     assert scores(lab) == [30]
+
+
+def test_a_folder_that_only_the_nodes_have_holds_no_result_back(lab):
+    write(lab, "os.path.isdir('local') + len(os.listdir('local'))")
+    run = Worker.run
+
+    def on_a_node(worker, job):
+        lab.write("local/x", "")
+        outcome = run(worker, job)
+        shutil.rmtree("local")
+        return outcome
+
+    with mock.patch.object(Worker, "run", on_a_node):
+        for _ in range(2):
+            lab.run("a.py")
+            assert scores(lab) == [2, 2]
