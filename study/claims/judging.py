@@ -52,7 +52,7 @@ def verdicts(manifest: Manifest, catalog: Catalog) -> list[Verdict]:
     @cache
     def find(name: str) -> Reader | None:
         stored = last_manifest(catalog.files, name, manifest.scale)
-        return stored and reader_of(stored, catalog)
+        return reader_of(stored, catalog) if stored else None
 
     home = reader_of(manifest, catalog)
     return [judge(claim, home, find) for claim in manifest.claims]

@@ -105,7 +105,7 @@ class SequentialDesign(Design):
         assert self._states
         catalog = self._states.catalog
         stored = last_manifest(catalog.files, study, self._head.scale)
-        return stored and reader_of(stored, catalog, self._parsed)
+        return reader_of(stored, catalog, self._parsed) if stored else None
 
     def _runs(self, cell: Cell) -> bool:
         return any(wanted.trials[0] == cell.trials[0] for wanted in self.wanted)

@@ -14,10 +14,6 @@ LOOKS = (6, 10, 16, 28, 48)
 class Quantity:
     """A number for each seed. Subtract or divide them, then compare with <, > or `within`."""
 
-    @property
-    def _combined(self) -> "Combination":
-        raise NotImplementedError
-
     def __sub__(self, other: "Quantity") -> "Combination":
         return self._less(other, ratio=False)
 
@@ -42,9 +38,9 @@ class Quantity:
         return Contrast(terms, ratio, above=centre - margin, below=centre + margin)
 
     def _against(self, other: "Quantity | float") -> tuple[tuple["Term", ...], bool, float]:
-        left = self._combined
+        left = _combined(self)
         if isinstance(other, Quantity):
-            ratio = left.ratio or other._combined.ratio
+            ratio = left.ratio or _combined(other).ratio
             return self._less(other, ratio).terms, ratio, float(ratio)
         require(_is_number(other), "What a score is compared with", "a Score or a number", other)
         require(not left.ratio or other > 0, "What a ratio is compared with", "over 0", other)
@@ -52,7 +48,7 @@ class Quantity:
 
     def _less(self, other: "Quantity", ratio: bool) -> "Combination":
         require(isinstance(other, Quantity), "Each side of - or /", "a Score", other)
-        left, right = self._combined, other._combined
+        left, right = _combined(self), _combined(other)
         if any(len(side.terms) > 1 and side.ratio != ratio for side in (left, right)):
             raise Mistake("One contrast takes differences or ratios, not both.")
         opposed = (Term(-term.sign, term.score) for term in right.terms)
@@ -105,10 +101,6 @@ class Score(Quantity):
             for levels in cells
         ]
 
-    @property
-    def _combined(self) -> "Combination":
-        return Combination((Term(1, self),), ratio=False)
-
 
 @dataclass(frozen=True)
 class Term:
@@ -120,10 +112,6 @@ class Term:
 class Combination(Quantity):
     terms: tuple[Term, ...]
     ratio: bool
-
-    @property
-    def _combined(self) -> "Combination":
-        return self
 
 
 @dataclass(frozen=True)
@@ -193,6 +181,10 @@ class Claim:
     def with_scores(self, change: Callable[[Score], Score]) -> "Claim":
         rule, beside = ([c.with_scores(change) for c in part] for part in (self.rule, self.beside))
         return replace(self, rule=rule, beside=beside)
+
+
+def _combined(quantity: Any) -> Combination:
+    return Combination((Term(1, quantity),), False) if isinstance(quantity, Score) else quantity
 
 
 def _is_number(value: object) -> bool:

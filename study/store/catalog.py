@@ -34,9 +34,7 @@ def score_names(evaluation: str, parts: Mapping[str, Any]) -> dict[str, Any]:
 class Catalog:
     """The records of every trial, or of one trial and its evaluations, of any version."""
 
-    def __init__(
-        self, files: Files, trial: str | None = None, earlier: "Catalog | None" = None
-    ) -> None:
+    def __init__(self, files: Files, trial: str | None = None) -> None:
         self.files = files
         self.paths = files.paths(f"{TRIALS}/{trial}" if trial else TRIALS)
         self.attempts: dict[TaskKey, list[str]] = {}
@@ -48,10 +46,16 @@ class Catalog:
         self._accepts: Callable[[Record], bool] = lambda record: True
         self._newest: dict[str, Record] = {}
         """The results that no further attempt had followed when they were found."""
-        if earlier:
-            # Attempts never change, so what has been read once need not be read again.
-            self._records, self._metrics = earlier._records, earlier._metrics
+        self._has_looked_again = False
         self._take_in(self.paths)
+
+    def renewed(self) -> "Catalog":
+        """Listed anew, if trials may have run. Attempts never change, so none is read again."""
+        if not self._has_looked_again:
+            return self
+        fresh = Catalog(self.files)
+        fresh._records, fresh._metrics = self._records, self._metrics
+        return fresh
 
     def of(self, manifest: Manifest) -> "Catalog":
         """The catalog as that study sees it. What has been read is shared."""
@@ -86,6 +90,7 @@ class Catalog:
 
     def look_again(self, trial: str, made: Iterable[Record] = ()) -> None:
         """List one trial anew. `made` has the failures that a full disk kept from being stored."""
+        self._has_looked_again = True
         self._take_in(self.files.paths(f"{TRIALS}/{trial}"))
         for record in made:
             self._records[record.key, record.attempt] = record
@@ -132,7 +137,7 @@ class Catalog:
         """The very attempts that a trial started from, where they are whole. The nearest first."""
         for stage in cell.stages:
             trial, start = cell.trial(seed, stage), record and record.start
-            record = self._if_whole(start and self.record(trial, start.attempt))
+            record = self._if_whole(self.record(trial, start.attempt) if start else None)
             if record := record or self.result(trial, stage.selection):
                 yield stage, record
 

@@ -42,7 +42,7 @@ class StudyTable:
         self.files, self.manifest = files, manifest
         # Listed in this order, a trial that finishes in between is still found in one of them.
         self._live: dict[str, list[LiveFile]] = list_live(files)
-        self.catalog = Catalog(files, earlier=earlier).of(manifest)
+        self.catalog = (earlier.renewed() if earlier else Catalog(files)).of(manifest)
         self.states = States(self.catalog)
 
     def load(self) -> "pl.DataFrame":
