@@ -4,8 +4,9 @@
     python -m study.launch shortcuts --set images=FOLDER
 
 sVGG trains on tinted digits, or on your pictures, by the recipe of Hosseini et al. `strength` is
-the share whose tint is their class's own, so with ten classes 0.1 tells nothing. A conflict is a
-test picture with another class's tint. GroupDRO has balanced batches, as its authors' does.
+the share whose tint is their class's own. At 1 / classes the tint tells nothing, and below that it
+rules a class out. A conflict is a test picture with another class's tint. GroupDRO has balanced
+batches, as its authors' does.
 """
 
 from dataclasses import replace

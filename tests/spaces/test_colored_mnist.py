@@ -9,6 +9,7 @@ from spaces import colored_mnist
 from spaces.colored_mnist import ROWS, environments, train
 from study import Trial
 from study.spec import torch_state
+from tests.trainables.conftest import card  # noqa: F401
 from tests.trainables.small import DIGITS
 from trainables import Part
 
@@ -29,6 +30,12 @@ def test_colour_follows_the_noisy_label_and_the_test_is_the_last_sixth(data):
     pixels, labels = made[2]
     assert pixels.sum(1).equal(torch.tensor(images[3333:, 0, ::2, ::2]) / 255)
     assert (labels[:, 0].numpy() == (digits[3333:] < 5)).mean() == pytest.approx(0.75, abs=0.05)
+
+
+def test_the_loop_runs_on_a_card(data, card):  # noqa: F811
+    train(IRM, on_card := Trial(0, card, data))
+    train(IRM, on_cpu := Trial(0, "cpu", data))
+    assert on_card.output.history[3] == pytest.approx(on_cpu.output.history[3], abs=0.01)
 
 
 def test_the_loop_descends_the_papers_loss_and_resumes(data, monkeypatch):

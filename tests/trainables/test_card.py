@@ -21,6 +21,7 @@ from trainables.data import loading, stimuli
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 ALL = t.Part(PICTURES)
+TINTED = t.Part(CASES["Tint"].data[0].source)
 VIEW, GROUPS = t.View(ALL), {"all": tuple(range(8))}
 # Six batches and a smaller one, so that graphs of both shapes are recorded and replayed.
 LONGER = replace(PLAIN, data=(ALL,), model=t.SVGG(), epochs=4, batch_size=10)
@@ -50,6 +51,8 @@ EVALUATIONS = [
     t.CorruptionError(t.Part(PICTURES, 4), t.Conditions(t.Corruptions(PICTURES), (1,))),
     t.ConflictSamples(ALL),
     t.Samples(),
+    *(probe(t.View(TINTED), ("label", "cue")) for probe in (t.WorstGroup, t.ByGroup)),
+    t.CueReliance(TINTED),
     *(t.ShapeBias(), t.EdgeAccuracy(), t.SilhouetteAccuracy(), t.Suppression(VIEW)),
     *(t.EmbeddingShapeBias(), t.EmbeddingShapeBias(untrained=True)),
 ]
@@ -57,7 +60,8 @@ EVALUATIONS = [
 
 @pytest.fixture(scope="module")
 def data():
-    return {PICTURES: PICTURES.prepare(Path())}
+    sources = {PICTURES, *(case.data[0].source for case in CASES.values())}
+    return {source: source.prepare(Path()) for source in sources}
 
 
 def losses(output):

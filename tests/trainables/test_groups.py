@@ -108,6 +108,12 @@ def test_streamed_and_resumed_trainings_give_the_same_numbers(data, monkeypatch,
     assert trained(config, data).history == whole.output.history
 
 
+def test_group_dro_compiles_to_the_same_losses(data):
+    with torch.compiler.set_stance(force_backend="aot_eager"):
+        compiled = trained(replace(ROBUST, compiled=True), data).history
+    assert compiled[3] == pytest.approx(trained(ROBUST, data).history[3], rel=1e-4)
+
+
 def test_a_step_of_group_dro_stays_on_the_device():
     step = Stepper(Softmax().build((3, 8, 8), 2).to("meta"), ROBUST, 2, "meta", 4)
     pixels, labels = torch.zeros(5, 3, 8, 8).to("meta"), torch.zeros(5).long().to("meta")
