@@ -165,7 +165,7 @@ def test_cub_joins_its_lists_by_an_id_and_asks_which_split_is_training(tmp_path,
     lay_out(tmp_path / "images", name)
     write(tmp_path, "images.txt", "", lambda n: f"{n + 1} {name(n)}")
     write(tmp_path, "image_class_labels.txt", "", lambda n: f"{24 - n} {(23 - n) // 6 + 1}")
-    write(tmp_path, "train_test_split.txt", "", lambda n: f"{n + 1} {n % 2}")
+    write(tmp_path, "train_test_split.txt", "", lambda n: f"{n + 1} {n % 2} ")
     if not tables:
         write(tmp_path, "bounding_boxes.txt", "", lambda n: f"{n + 1} 1.0 {n}.0 {n % 2}.0 9.0")
     if name is bird and not tables:
@@ -177,6 +177,34 @@ def test_cub_joins_its_lists_by_an_id_and_asks_which_split_is_training(tmp_path,
         n: (bird(n)[:8] if by_folder else str(n // 6 + 1), ("test", "train")[n % 2])
         for n in NUMBERS
     }
+
+
+def test_calling_every_split_training_reads_a_set_as_if_it_had_none(tmp_path):
+    clean = rows(lay_out(tmp_path, bird))
+    write(tmp_path, "partition.txt", "", lambda n: f"{bird(n)} {split(n)}")
+    assert rows(tmp_path) != clean == rows(tmp_path, splits=dict.fromkeys(range(3), "train"))
+
+
+def test_split_folders_are_no_classes(tmp_path):
+    lay_out(tmp_path, lambda n: f"{place(n)}/{SPLITS[split(n)]}/{y(n)}/{n}.png")
+    with pytest.raises(Mistake, match="test or train or validation: a split"):
+        rows(tmp_path, layout="{place}/{label}/*")
+
+
+def test_a_stray_cell_or_column_changes_neither_signs_nor_splits(tmp_path):
+    lay_out(tmp_path, "{}.png".format)
+    write(tmp_path, "attr.csv", "file,a,b", lambda n: f"{n}.png,{2 * y(n) - 1 if n else 'NaN'},1")
+    write(tmp_path, "partition.csv", "file,partition,note", lambda n: f"{n}.png,{split(n)},x")
+    expected = {n: (str(2 * y(n) - 1), SPLITS[split(n)]) for n in NUMBERS[1:]}
+    assert rows(tmp_path, label_column="a") == expected
+    write(
+        tmp_path,
+        "partition.csv",
+        "file,partition",
+        lambda n: f"{n}.png,{split(n) if n != 3 else '?'}",
+    )
+    with pytest.raises(Mistake, match=r"partition.csv: Unknown split '\?'"):
+        rows(tmp_path, label_column="a")
 
 
 def test_lists_that_disagree_are_named(tmp_path):

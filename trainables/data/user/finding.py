@@ -21,7 +21,7 @@ class Finder:
 
     def __init__(self, top: Path, pictures: Callable[[], Sequence[Path]], only: bool) -> None:
         """With `only`, no file but those of `pictures` is found."""
-        self.top, self._pictures = top, pictures
+        self.top, self.pictures = top, pictures
         self._allowed = set(pictures()) if only else None
 
     def knows(self, name: str, folder: Path) -> bool:
@@ -90,7 +90,7 @@ class Finder:
     @cached_property
     def _by_ending(self) -> dict[Key, list[Path]]:
         endings = defaultdict(list)
-        for path in self._pictures():
+        for path in self.pictures():
             key = _key(path.relative_to(self.top).as_posix())
             for start in range(len(key)):
                 endings[key[start:]].append(path)

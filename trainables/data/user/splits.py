@@ -23,7 +23,7 @@ def splits_meant(
 ) -> dict[str, str | None]:
     """What each value of a split column means. None leaves its pictures out."""
     values = sorted(set(values))
-    known = {**SPLITS, **(given or (NUMBERED if values == [*NUMBERED] else {}))}
+    known = {**SPLITS, **(given or (NUMBERED if {*values} >= {*NUMBERED} else {}))}
     if not (strange := [value for value in values if value.lower() not in known]):
         return {value: known[value.lower()] for value in values}
     if len(values) == 2 and not given and {*values} <= NUMBERED.keys():
@@ -88,14 +88,14 @@ def split_column(
     for place, heading in enumerate(header):
         words = {*words_of(heading)}
         likely = words == {"partition"} or (options.splits and words & {*SPLIT_WORDS})
-        if likely and heading not in options.attributes and are_splits(values(place), options):
+        if likely and heading not in options.attributes and may_be_splits(values(place), options):
             return place
     return None
 
 
-def are_splits(values: Iterable[str], options: Options) -> bool:
-    found = {plain_value(value).lower() for value in values}
-    return found <= {*SPLITS, *NUMBERED} or not found.isdisjoint(options.splits)
+def may_be_splits(values: Iterable[str], options: Options) -> bool:
+    known = {*SPLITS, *NUMBERED, *options.splits}
+    return any(plain_value(value).lower() in known for value in values)
 
 
 def left_out(names: Sequence[str]) -> list[str]:

@@ -21,7 +21,6 @@ LABEL_COLUMNS = (
 )
 NO_LABEL = ("", "-1", "NA", "N/A", "#N/A", "NaN", "nan", "NULL")
 SIGNS = ("-1", "1")
-"""In a column of these alone, as in CelebA, -1 is a class."""
 UNLABELLED = "without a label, or with NA or -1"
 
 
@@ -102,6 +101,11 @@ def declared_classes(names: Iterable[object]) -> list[str]:
 def plain_value(cell: object) -> str:
     """A table with gaps turns 1 into 1.0."""
     return "" if cell is None else re.sub(r"^(-?\d+)\.0+$", r"\1", tidy(str(cell)))
+
+
+def are_signs(labels: Iterable[object]) -> bool:
+    """Whether -1 and 1 are the only numbers, so that -1 is a class, as in CelebA."""
+    return {text for text in map(plain_value, labels) if text.lstrip("-").isdecimal()} == {*SIGNS}
 
 
 def class_named(label: object, declared: Sequence[str] = (), signed: bool = False) -> str:

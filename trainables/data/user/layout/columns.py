@@ -1,6 +1,6 @@
 """Which columns of a label file have the labels and the split."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from study.spec.wording import some
@@ -9,18 +9,11 @@ from trainables.data.user.readers.label_file import NO, YES, Sheet, folder_of, t
 from trainables.data.user.splits import (
     SPLIT_COLUMNS,
     SPLITS,
-    are_splits,
     lists_splits,
+    may_be_splits,
     split_column,
 )
-from trainables.data.user.table import (
-    LABEL_COLUMNS,
-    SIGNS,
-    NoLabels,
-    Options,
-    class_named,
-    plain_value,
-)
+from trainables.data.user.table import LABEL_COLUMNS, NoLabels, Options, are_signs, class_named
 
 LEAST_WITH_ONE_TICK = 0.8
 
@@ -36,31 +29,30 @@ def settle_columns(
             raise NoLabels(f"{sheet.path} has no column {names[0]!r}, only {header}.")
     else:
         labels = _label_columns(sheet, options, classes)
-    values = {plain_value(cell) for place in labels[:1] for cell in sheet.column(place)} - {""}
-    signed = len(labels) == 1 and {*values, *classes, *options.classes} == {*SIGNS}
-    sheet = replace(sheet, labels=labels, signed=signed)
-    return replace(sheet, split=split_place(sheet, options))
+    signed = len(labels) == 1 and are_signs({*sheet.cells(labels[0]), *classes, *options.classes})
+    return replace(sheet, labels=labels, signed=signed)
 
 
-def split_place(sheet: Sheet, options: Options) -> int | None:
+def split_place(sheet: Sheet, options: Options, has_labels: bool) -> int | None:
     """A file with the usual headings is read by its headings, and another by its values too."""
-    others = [place for place in sheet.others if place not in sheet.labels]
+    label = sheet.place_of(options.label_column) if options.label_column else None
+    others = [place for place in sheet.others if place != label]
     header = [heading if n in others else "" for n, heading in enumerate(sheet.header)]
     if (place := split_column(header, sheet.column, options)) is not None:
         return place
     usual = options.image_headings, options.label_headings
     if all(find_column(sheet.header, names) is not None for names in usual):
         return None
-    if len(sheet.others) == len(others) == 1 and lists_splits(sheet.path.name):
-        return others[0] if are_splits(sheet.column(others[0]), options) else None
+    if len(sheet.others) == len(others) == 1 and not has_labels and lists_splits(sheet.path.name):
+        return others[0] if may_be_splits(sheet.column(others[0]), options) else None
     if find_column(sheet.header, SPLIT_COLUMNS) is not None:
         return None
-    return next((place for place in others if _names_splits(sheet.column(place))), None)
+    return next((place for place in others if _names_splits(sheet.cells(place))), None)
 
 
 def possible_labels(sheet: Sheet, options: Options) -> dict[int, list[str]]:
     """The cells of each column that has no other use."""
-    used = split_place(sheet, options), *map(sheet.place_of, options.attributes)
+    used = sheet.split, *map(sheet.place_of, options.attributes)
     return {
         place: values
         for place in sheet.others
@@ -101,8 +93,8 @@ def _label_columns(sheet: Sheet, options: Options, classes: Collection[str]) -> 
     raise NoLabels(f"In {sheet.path}, {cause}. Give label_column= one of {some(choices, 12)}.")
 
 
-def _names_splits(values: Sequence[str]) -> bool:
-    return {value.lower() for value in values} <= SPLITS.keys()
+def _names_splits(values: Iterable[str]) -> bool:
+    return all(value.lower() in SPLITS for value in values)
 
 
 def _counts_rows(values: list[str]) -> bool:

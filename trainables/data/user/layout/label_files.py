@@ -8,54 +8,58 @@ from pathlib import Path
 
 from study import Mistake
 from study.spec.wording import some
+from trainables.data.user.finding import Finder
 from trainables.data.user.layout.columns import settle_columns
-from trainables.data.user.layout.joins import Sheets
+from trainables.data.user.layout.joins import Lists
 from trainables.data.user.layout.sheets import SUFFIXES
 from trainables.data.user.readers.label_file import add_once, read_label_file
 from trainables.data.user.splits import SPLITS, split_of_table
-from trainables.data.user.table import NoLabels, Picture, PictureTable, table_of_files
+from trainables.data.user.table import NoLabels, Options, Picture, PictureTable, table_of_files
 
 NO_TABLE = re.compile(r"submission|readme|licen[cs]e", re.IGNORECASE)
 MOST_TRIED = 40
 """Some formats keep a text file for each picture."""
 
 
-class LabelFiles:
-    """Each file that may have labels, by its path from the top: read, or with its fault."""
+class LabelFiles(Lists):
+    """Those of a folder's lists that may have labels: each read, or with its fault."""
 
-    def __init__(self, names: Sequence[str], sheets: Sheets, classes: Collection[str]) -> None:
-        self._top, self._options = sheets.finder.top, (options := sheets.options)
-        self.names = [name for name in names if name not in sheets.split_lists]
+    def __init__(
+        self, files: Sequence[Path], finder: Finder, options: Options, classes: Collection[str]
+    ) -> None:
+        named = tables_among(finder.top, files, options.tables)
+        super().__init__([*named, *tables_among(finder.top, files)], finder, options)
+        self.names = [name for name in named if name not in self.only_splits]
+        self.split_lists = [name for name in self.only_splits if name in named] or self.only_splits
         self.tables: dict[str, PictureTable] = {}
-        self.headings: dict[str, str | None] = {}
-        self.faults = {name: sheets.faults[name] for name in names if name in sheets.faults}
-        heading, classes, labelled = None, set(classes), set()
+        self.faults = {name: fault for name, fault in self.faults.items() if name in named}
+        heading, classes = None, set(classes)
         # Training first, which shows what a label looks like.
-        readable = (name for name in self.names if name in sheets.read)
+        readable = (name for name in self.names if name in self.sheets)
         for name in sorted(readable, key=lambda n: (is_held_out(n), not split_of_table(n))):
             told = (classes, heading) if is_held_out(name) else ((), None)
             try:
-                sheet = settle_columns(sheets.read[name], options, *told)
-                table = read_label_file(sheet, sheets.finder, options, split_of_table(name), False)
+                sheet = self.sheets[name] = settle_columns(self.sheets[name], options, *told)
+                table = read_label_file(sheet, finder, options, split_of_table(name), alone=False)
                 # A contest fills in a placeholder for the labels that it keeps secret.
                 if len(table.labels) == 1 and split_of_table(name) == "test" and not options.tables:
                     raise NoLabels(f"{name} gives every picture the label {min(table.labels)!r}.")
             except Mistake as fault:
                 self.faults[name] = fault
                 continue
-            self.tables[name], self.headings[name] = table, sheet.label_heading
-            labelled |= {name} if sheet.labels else set()
+            self.tables[name] = table
             if not is_held_out(name):
                 heading, classes = heading or sheet.label_heading, classes | table.labels
         # Of two lists that an id joins, one has the labels.
-        for name, index in sheets.index_of.items():
-            if (other := name if index in labelled else index if name in labelled else "") in names:
-                self.tables.pop(other, None)
-                self.faults.pop(other, None)
+        for name, index in self.index_of.items():
+            for first, second in (index, name), (name, index):
+                if first in self.tables and self.sheets[first].labels:
+                    self.tables.pop(second, None)
+                    self.faults.pop(second, None)
 
     def joined(self, in_folders: dict[Path, Picture]) -> PictureTable:
         """Class folders supply the splits that no file does, if the classes match."""
-        chosen = list(self.tables) if self._options.tables else self._one_a_split()
+        chosen = list(self.tables) if self.options.tables else self._one_a_split()
         # The file that came furthest has the fault to tell of.
         for name in sorted(self.faults, key=lambda name: isinstance(self.faults[name], NoLabels)):
             if not chosen or self._was_needed(name):
@@ -63,7 +67,7 @@ class LabelFiles:
         pictures: dict[Path, Picture] = {}
         for name in chosen:
             for path, picture in self.tables[name].by_file.items():
-                add_once(pictures, path, picture, str(self._top / name))
+                add_once(pictures, path, picture, str(self.top / name))
         covered = {picture.split for picture in pictures.values()}
         trained = {picture.label for picture in pictures.values() if picture.split == "train"}
         if not trained or trained & {picture.label for picture in in_folders.values()}:
@@ -84,8 +88,8 @@ class LabelFiles:
 
     def _was_needed(self, name: str) -> bool:
         """Then its fault stops the launch."""
-        split, column = split_of_table(name), self._options.label_column
-        if self._options.tables and not is_held_out(name):
+        split, column = split_of_table(name), self.options.label_column
+        if self.options.tables and not is_held_out(name):
             return True
         if isinstance(self.faults[name], NoLabels):
             return bool(column) and split == "train" and all(map(is_held_out, self.tables))
@@ -101,7 +105,7 @@ class LabelFiles:
             rivals = [name for name in rivals if Path(name).stem.lower() in SPLITS] or rivals
             if len(rivals) > 1:
                 raise Mistake(
-                    f"{self._top} has several tables of {split} pictures: {some(rivals, 6)}. "
+                    f"{self.top} has several tables of {split} pictures: {some(rivals, 6)}. "
                     f'Say which to read, as with tables="{rivals[0]}". A * takes all that fit.'
                 )
             chosen += rivals

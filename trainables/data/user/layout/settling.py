@@ -2,21 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from study import Mistake
 from study.spec.errors import unknown
 from study.spec.wording import count, some
-from study.store.text import NotText, find_column
 from trainables.data.imagenet import KAGGLE, KAGGLE_LABELS, kaggle_validation
 from trainables.data.pictures import files_in, is_picture, pictures_in
 from trainables.data.user.finding import Finder
-from trainables.data.user.layout.columns import possible_labels, settle_columns
-from trainables.data.user.layout.folders import pattern_for, settle_class_folders, wrappers
-from trainables.data.user.layout.joins import Sheets
+from trainables.data.user.layout.columns import settle_columns
+from trainables.data.user.layout.folders import settle_class_folders
+from trainables.data.user.layout.joins import Lists
 from trainables.data.user.layout.label_files import LabelFiles, is_held_out, tables_among
 from trainables.data.user.layout.masks import masks_among
+from trainables.data.user.layout.rivals import folders_suffice
 from trainables.data.user.layout.sheets import SUFFIXES
 from trainables.data.user.readers.label_file import read_label_file
 from trainables.data.user.readers.npz import npz_shards
@@ -31,11 +31,9 @@ from trainables.data.user.splits import (
     split_of_table,
     splits_meant,
 )
-from trainables.data.user.table import Options, Picture, PictureTable, plain_value
+from trainables.data.user.table import Options, PictureTable
 
-SAYS_LABELS = re.compile(r"label|class|categor|target|train| y$", re.IGNORECASE)
 SHARD = re.compile(r"([-_/](part[-_]?)?\d+(-of-\d+(-[0-9a-f]+)?)?)?\.parquet$", re.IGNORECASE)
-BESIDE_A_PICTURE = (".cls", ".label", ".json", ".txt")
 
 
 def settle(path: Path, options: Options) -> PictureTable:
@@ -94,15 +92,14 @@ def _from_files(
         raise Mistake(f"{path} has no pictures, and {others or 'no file'}. Unpack any archive.")
     pictures, notes = _examples(path, pictures, options.layout)
     finder = Finder(path, lambda: pictures, only=bool(options.layout))
-    named = tables_among(path, files, options.tables)
     if (path / KAGGLE).is_dir() and options == Options(classes=options.classes):
         table = _from_kaggle(path)
     elif by_pattern:
-        sheets = Sheets(named if options.splits or options.attributes else (), finder, options)
-        table = _completed(_from_pattern(path, pictures, options), sheets, sheets.splits)
+        needed = tables_among(path, files) if options.splits or options.attributes else []
+        lists = Lists(needed, finder, options)
+        table = lists.completed(_from_pattern(path, pictures, options), lists.with_splits)
     else:
-        sheets = Sheets([*named, *tables_among(path, files)], finder, options)
-        table = _from_folder(path, pictures, files, named, sheets)
+        table = _from_folder(files, finder, options)
     table.files = sorted({*files, *table.files})
     table.notes += notes
     if others:
@@ -120,13 +117,13 @@ def _from_file(path: Path, options: Options) -> PictureTable:
     finder = Finder(top, lambda: _examples(top, pictures_in(top), layout)[0], only=bool(layout))
     beside = tables_among(top, sorted(filter(Path.is_file, top.glob("*"))))
     joins = options.splits or options.attributes or any(map(lists_splits, beside))
-    sheets = Sheets([path.name, *(beside if joins else ())], finder, options)
-    if path.name in sheets.faults:
-        raise sheets.faults[path.name]
-    sheet = settle_columns(sheets.read[path.name], options)
+    lists = Lists([path.name, *(beside if joins else ())], finder, options, path.name)
+    if path.name in lists.faults:
+        raise lists.faults[path.name]
+    sheet = settle_columns(lists.sheets[path.name], options)
     table = read_label_file(sheet, finder, options, split_of_table(path.name), alone=True)
-    table.files += [top / name for name in sheets.names]
-    _completed(table, sheets, filter(lists_splits, sheets.split_lists))
+    table.files += [top / name for name in lists.sheets]
+    lists.completed(table, list(filter(lists_splits, lists.with_splits)))
     held_out = [other.name for other in sorted(top.glob("*")) if is_held_out(other.name)]
     if table.splits == {"train"} and held_out and path.name not in held_out:
         table.notes.append(
@@ -150,6 +147,9 @@ def _from_pattern(top: Path, pictures: list[Path], options: Options) -> PictureT
     if options.label_column:
         raise Mistake("give only one of label_column= and {label} in layout=.")
     fields = matching(top, pictures, layout := str(options.layout))
+    labels = {found["label"].lower() for found in fields.values()}
+    if len(labels) > 1 and labels <= {*SPLITS}:
+        raise Mistake(f"In layout={layout!r}, {{label}} is {' or '.join(sorted(labels))}: a split.")
     if not (names := {found["split"] for found in fields.values() if "split" in found}):
         return read_paths(top, fields, {"": "train"})
     plain = one_name_a_split((n for n in names if n.lower() not in options.splits), str(top))
@@ -160,144 +160,29 @@ def _from_pattern(top: Path, pictures: list[Path], options: Options) -> PictureT
     return table
 
 
-def _from_folder(
-    top: Path, pictures: list[Path], files: list[Path], named: list[str], sheets: Sheets
-) -> PictureTable:
+def _from_folder(files: list[Path], finder: Finder, options: Options) -> PictureTable:
     """Class folders give the labels, unless a label file is asked for or adds to them."""
-    options = sheets.options
+    top, pictures = finder.top, finder.pictures()
     try:
         folders, doubt = settle_class_folders(top, pictures, options.classes), None
     except Mistake as mistake:
         folders, doubt = PictureTable([], set()), mistake
-    placed, found = folders.by_file, LabelFiles(named, sheets, {*options.classes, *folders.labels})
-    if (column := options.label_column or options.image_column) and not named:
+    found = LabelFiles(files, finder, options, {*options.classes, *folders.labels})
+    if (column := options.label_column or options.image_column) and not found.names:
         raise Mistake(f"{top} has no table to take the column {column!r} from.")
-    lists = [name for name in sheets.split_lists if name in named] or sheets.split_lists
-    asked = (options.tables and found.names) or (column and not found.tables)
-    if not (asked or options.label_column):
-        if doubt is None:
-            _require_agreement(top, placed, found, sheets)
-            if not _adds_a_split(top, pictures, placed, found, options):
-                table = _by_folders(top, folders, files, found, options)
-                return _completed(table, sheets, lists or sheets.splits)
-        elif not any(options.classes or not is_held_out(name) for name in found.tables):
+    is_asked = (options.tables and found.names) or (column and not found.tables)
+    if not (is_asked or options.label_column):
+        if doubt is None and folders_suffice(folders.by_file, found, files):
+            if others := some(found.names, 3, " or "):
+                folders.notes += [f"Folders give the labels. If {others} has them, give tables=."]
+            return found.completed(folders, found.split_lists or found.with_splits)
+        if doubt and not any(options.classes or not is_held_out(name) for name in found.tables):
             causes = [str(fault) for fault in found.faults.values()][:1]
             raise Mistake("\nBesides, ".join([*causes, str(doubt)]))
-    table = found.joined(placed)
+    table = found.joined(folders.by_file)
     table.notes += _not_taken(top, {*pictures} - {*table.files}, "for want of labels")
-    return _completed(table, sheets, lists or (sheets.splits if options.splits else ()))
-
-
-def _completed(table: PictureTable, sheets: Sheets, split_lists: Iterable[str]) -> PictureTable:
-    """With the splits and attributes that lie elsewhere than its labels."""
-    top, layout = sheets.finder.top, sheets.options.layout or ""
-    if table.splits == {"train"} and not table.split_names:
-        sheets.add_splits(table, list(split_lists))
-    if names := [n for n in re.findall(r"\{(\w+)\}", layout) if n not in ("label", "split")]:
-        rows = table.by_file
-        table.rows = [
-            rows[path]._replace(
-                attributes={**rows[path].attributes, **{n: found[n] for n in names}}
-            )
-            for path, found in matching(top, list(rows), layout).items()
-        ]
-    for attribute in sheets.options.attributes:
-        sheets.add_attribute(table, attribute)
-    return table
-
-
-def _by_folders(
-    top: Path, folders: PictureTable, files: list[Path], found: LabelFiles, options: Options
-) -> PictureTable:
-    """Unless labels may lie where they could not be compared with the folders."""
-    placed = folders.by_file
-    beside = {f.with_suffix(""): f for f in files if f.suffix.lower() in BESIDE_A_PICTURE}
-    paired = [path for path in placed if path.with_suffix("") in beside]
-    if len(paired) > len(placed) / 2 and not folders.labels <= {*options.classes}:
-        example = beside[paired[0].with_suffix("")].relative_to(top).as_posix()
-        raise Mistake(
-            f"in {top}, the pictures have files beside them, such as {example}. If those hold the "
-            "labels, list the paths and labels in a CSV file, and give that. If the folders are "
-            f"the classes, give {pattern_for(placed[paired[0]])}."
-        )
-    for name, fault in found.faults.items():
-        if isinstance(fault, NotText) and SAYS_LABELS.search(Path(name).name):
-            raise fault
-    if found.names:
-        folders.notes.append(
-            f"Labels come from the folders. If {some(found.names, 3, ' or ')} has them, give "
-            "tables=."
-        )
-    return folders
-
-
-def _adds_a_split(
-    top: Path,
-    pictures: Sequence[Path],
-    placed: dict[Path, Picture],
-    found: LabelFiles,
-    options: Options,
-) -> bool:
-    """Class folders that lie at the top and hold every listed picture are a set by themselves."""
-    listed = {path: row for table in found.tables.values() for path, row in table.by_file.items()}
-    covered = {"train", *(picture.split for picture in placed.values())}
-    if all(picture.split in covered for picture in listed.values()):
-        return False
-    if listed.keys() - placed.keys() or wrappers([p.relative_to(top).parts for p in pictures]):
-        return True
-    numbered = any("0" in table.split_names for table in found.tables.values())
-    if covered != {"train"} or numbered or options.splits:
-        return False
-    first, *others = found.tables
-    raise Mistake(
-        f"in {top}, {some([first, *others], 3)} split the pictures, and the folders do not. Give "
-        f'tables="{f"*{Path(first).suffix}" if others else first}" for those splits, or '
-        f"{pattern_for(min(placed.values()))} to do without."
-    )
-
-
-def _require_agreement(
-    top: Path, placed: dict[Path, Picture], found: LabelFiles, sheets: Sheets
-) -> None:
-    """A file may call the classes by numbers, as long as it groups the pictures alike."""
-
-    def differs(labels: dict[Path, str]) -> bool:
-        both = labels.keys() & placed.keys()
-        pairs = {(placed[path].label, labels[path]) for path in both}
-        ours, theirs = ({pair[side] for pair in pairs} for side in (0, 1))
-        is_most = len(both) > sum(picture.split == "train" for picture in placed.values()) / 2
-        return is_most and len(theirs) > 1 and not len(pairs) == len(ours) == len(theirs)
-
-    for name in found.names:
-        if (rivals := dict(_rivals(name, found, sheets))) and all(map(differs, rivals.values())):
-            columns = " or ".join(f'label_column="{heading}"' for heading in rivals if heading)
-            option = columns if name in found.faults else f'tables="{name}"'
-            example = next(row for row in placed.values() if row.stored in rivals[min(rivals)])
-            raise Mistake(
-                f"in {top}, {name} and the folders give the pictures different classes. Give "
-                f"{option} for the table's, or {pattern_for(example)} for the folders'."
-            )
-
-
-def _rivals(name: str, found: LabelFiles, sheets: Sheets) -> Iterator[tuple[str, dict[Path, str]]]:
-    """The labels that a file may mean, by column. A table of photographers means none."""
-    if name in found.tables:
-        heading = found.headings[name]
-        if (
-            not heading
-            or name in sheets.splits
-            or SAYS_LABELS.search(f"{Path(name).name} {heading}")
-        ):
-            yield heading or "", {p: row.label for p, row in found.tables[name].by_file.items()}
-    elif name in found.faults and (sheet := sheets.read.get(name)):
-        columns = possible_labels(sheet, sheets.options)
-        places = [n for n, cells in columns.items() if 1 < len({*cells}) <= len(cells) / 2]
-        likely = [n for n in places if SAYS_LABELS.search(f" {plain_value(sheet.header[n])}")]
-        if find_column(sheet.header, ["x"]) is not None:  # Then y is a place.
-            likely = [n for n in likely if find_column([sheet.header[n]], ["y"]) is None]
-        if name in sheets.splits or SAYS_LABELS.search(Path(name).name):
-            likely = likely or places
-        yield from ((plain_value(sheet.header[n]), sheets.cells(name, n)) for n in likely)
+    others_too = [name for name in found.with_splits if options.splits or lists_splits(name)]
+    return found.completed(table, found.split_lists or others_too)
 
 
 def _examples(top: Path, pictures: list[Path], layout: str | None) -> tuple[list[Path], list[str]]:

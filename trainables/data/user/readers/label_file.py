@@ -1,6 +1,6 @@
 """A file with a row for each picture, once it is settled what its columns are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -51,9 +51,12 @@ class Sheet:
             return self.others[0]
         return find_column(self.header, [heading])
 
-    def column(self, place: int) -> list[str]:
+    def cells(self, place: int) -> Iterator[str]:
         """Without the rows that name no picture."""
-        return [cell_at(cells, place) for _, cells in self.lines if cell_at(cells, self.image)]
+        return (cell_at(cells, place) for _, cells in self.lines if cell_at(cells, self.image))
+
+    def column(self, place: int) -> list[str]:
+        return list(self.cells(place))
 
     @property
     def label_heading(self) -> str | None:

@@ -14,6 +14,7 @@ from trainables.data.user.table import (
     Options,
     Picture,
     PictureTable,
+    are_signs,
     class_named,
     plain_value,
 )
@@ -39,7 +40,7 @@ def read_shards(shards: Sequence[Shard], options: Options) -> PictureTable:
         raise Mistake("its files declare different classes. Give one set's folder.")
     if any(isinstance(label, list | dict) for each in labels for label in each):
         raise Mistake(f"{first.label!r} must hold one label for each picture.")
-    signed = not first.classes and {plain_value(x) for each in labels for x in each} == {*SIGNS}
+    signed = not first.classes and are_signs(label for each in labels for label in each)
     table = PictureTable([], set(), classes=SIGNS if signed else first.classes)
     named = [_split_values(shard, options) for shard in shards]
     table.split_names = splits_meant(
