@@ -65,7 +65,7 @@ def test_another_script_is_refused_by_the_files_name(before, word, encoding):
         ("kočka kůň řeka hřbet krčma terč vŕba stĺp ptičke věž dřevo", "cp1250"),
         ("żółw łoś koń gęś wąż ćma źrebię ręka zwierzęta słońce", "cp1250"),
         ("őz fű szőlő erdő pisică şarpe raţă mačka đak voće", "cp1250"),
-        ("kuş ağaç balık İnek", "cp1254"),
+        ("kuş ağaç bal\u0131k İnek", "cp1254"),
     ],
 )
 def test_a_word_that_would_get_wrong_accents_is_refused_by_the_files_name(words, encoding):

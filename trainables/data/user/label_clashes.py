@@ -37,4 +37,4 @@ def _meanings(part: Part, data: PreparedData) -> list[tuple[int, str]]:
 
 
 def _is_users(part: Part) -> bool:
-    return isinstance(part.source, UserSource)
+    return isinstance(getattr(part.source, "unplanted", part.source), UserSource)
