@@ -34,6 +34,7 @@ PARTS = {
 def small_study() -> None:
     from study.planning.planner import make_plans
     from study.planning.request import Request
+    from study.running.inline import Inline
     from study.running.launcher import launch
 
     # The study's table and the terminal need Polars, which is too large to take to some machines.
@@ -41,7 +42,8 @@ def small_study() -> None:
     with tempfile.TemporaryDirectory() as results, without_table:
         request = Request(results=results, inline=True)
         listener = Mock(failed=lambda task, failure: print(failure.summary, failure.traceback))
-        finished = launch(make_plans([ROOT / "benchmarks/spaces/small.py"], request), listener)
+        plans = make_plans([ROOT / "benchmarks/spaces/small.py"], request)
+        finished = launch(plans, listener, Inline())
         records = [json.loads(path.read_text()) for path in Path(results).glob("trials/*/*.json")]
         files = Path(results).glob("trials/*/*/*.parquet")
         scores = [pq.read_table(path)["value"][0].as_py() for path in files]

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -23,8 +24,11 @@ def local_cluster(**head: Any) -> Iterator[Any]:
         with mock.patch.dict(os.environ, settings):
             from ray.cluster_utils import Cluster
 
-            cluster = Cluster(initialize_head=True, head_node_args=head)
+            cluster = Cluster()
+            # Each of these is a process that takes a second to start.
+            cluster.add_node = partial(cluster.add_node, no_monitor=True, include_log_monitor=False)
             try:
+                cluster.add_node(**head)
                 yield cluster
             finally:
                 cluster.shutdown()

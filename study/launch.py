@@ -1,5 +1,6 @@
 """python -m study.launch: run the trials of a space that have no result yet."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import Field, fields
@@ -31,7 +32,10 @@ def main(
     request = Request(**given)
     # Imported here, so that --help and a wrong flag answer at once.
     from study.cli.launching import carry_out
+    from study.running.surroundings import NO_CARDS
 
+    if request.inline and request.gpus_per_trial == 0:
+        os.environ.update(NO_CARDS)  # Not in `study.run`, whose caller would lose them for good.
     raise typer.Exit(0 if carry_out(spaces, request, sys.argv[1:])[1] else 1)
 
 

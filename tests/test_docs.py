@@ -31,6 +31,8 @@ def test_a_pages_examples_run_in_order(lab, page):
     name = next(iter(re.findall(r"Save this as\s+`(\w+)\.py`", PAGES[page].read_text())), "example")
     with contextlib.chdir(lab.folder):
         for example in examples(page):
+            if example == examples("scripts.md")[0]:
+                continue  # tests/study/running/test_command.py runs it.
             if not re.search(r"^(def )?space\b", example, re.MULTILINE):
                 exec(example, {})
                 continue

@@ -1,7 +1,7 @@
 """A request, carried out and told on the terminal. The command and `study.run` both end here."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from study.claims.contrasts import Decision
 from study.cli import output
@@ -19,7 +19,7 @@ from study.planning.plan import Plan
 from study.planning.planner import make_plans
 from study.planning.request import Request
 from study.running.events import Placement
-from study.running.launcher import launch
+from study.running.launcher import executor_for, launch
 from study.running.replay import replay
 from study.running.tracker import Progress
 from study.spec.claims import Claim
@@ -33,7 +33,9 @@ def carry_out(
 ) -> tuple[list[Plan], bool]:
     """The plans, and whether all went well. `words` are the command's, if there is one."""
     output.attach()
-    try:
+    with ExitStack() as stack:
+        stack.callback(uninstall_snapshots)
+        executor = stack.enter_context(executor_for(request))
         plans = make_plans(spaces, request)
         if request.replay is not None:
             if difference := replay(plans, request.replay, output.say):
@@ -44,12 +46,10 @@ def carry_out(
             return plans, True
         try:
             with closing(Terminal(request, words)) as terminal:
-                return plans, launch(plans, terminal)
+                return plans, launch(plans, terminal, executor)
         except OSError as error:
             output.problem(f"The launch ends here: {error}. The same command resumes it.")
             return plans, False
-    finally:
-        uninstall_snapshots()
 
 
 class Terminal:

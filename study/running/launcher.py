@@ -11,6 +11,7 @@ from typing import Protocol
 
 from study.planning.forecast import forecast_from_store
 from study.planning.plan import Plan, advance_together, in_groups, read_together
+from study.planning.request import Request
 from study.running.events import Listener, Placement
 from study.running.inline import Inline
 from study.running.scheduler import Scheduler
@@ -35,13 +36,22 @@ class Executor(Protocol):
     def stop(self) -> None: ...
 
 
-def launch(plans: list[Plan], listener: Listener) -> bool:
+@contextmanager
+def executor_for(request: Request) -> Iterator[Executor]:
+    shorten_temporary_folder()
+    plans_only = request.dry_run or request.replay is not None
+    executor: Executor = Inline() if request.inline or plans_only else OnTune(request)
+    try:
+        yield executor
+    finally:
+        executor.stop()
+
+
+def launch(plans: list[Plan], listener: Listener, executor: Executor) -> bool:
     """Whether every trial has its result, but for those that --hours left no time for."""
     files, request = plans[0].files, plans[0].request
     deadline = time.time() + 3600 * (request.hours or math.inf)
-    executor: Executor = Inline() if request.inline else OnTune(request)
     make_writable(files)
-    shorten_temporary_folder()
     with ExitStack() as stack:
         for plan in plans:
             stack.enter_context(launching(files, plan.manifest.launched, listener.noted))

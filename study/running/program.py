@@ -23,6 +23,7 @@ from study.running.failures import LAST_LINES, ProgramFailed
 from study.running.guard import SIGNALLED, Guarded
 from study.running.metrics_file import FileReports
 from study.running.printed import PrintedReports
+from study.running.surroundings import NO_CARDS
 from study.running.workdir import Workdir
 from study.spec.errors import Mistake
 from study.spec.selection import History
@@ -161,7 +162,7 @@ def _environment(
     return {
         **os.environ,
         **dict.fromkeys(THREAD_SETTINGS, str(threads)),
-        **({} if trial.device == "cuda" else {"CUDA_VISIBLE_DEVICES": ""}),
+        **({} if trial.device == "cuda" else NO_CARDS),
         # The second is torchrun's default for --master-port.
         **dict.fromkeys(("MASTER_PORT", "PET_MASTER_PORT"), str(port)),
         "PATH": search_path(),

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, TextIO
 from study.running.failures import TimedOut
 from study.store.logs import Log
 
+NO_CARDS = {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": ""}
 Limit = Callable[[Log], AbstractContextManager[None]]
 """Ends the call within it, if that takes too long."""
 

@@ -17,7 +17,7 @@ from tests.workspace import WIDTHS
 
 
 def test_from_the_bundled_space_to_figure_7(lab):
-    lab.launch("negatives_count", "--set", "epochs=1", "--only", "negatives=0,100")
+    lab.launch("negatives_count", "--set", "epochs=1", "--only", "negatives=0,100", "--inline")
     printed = lab.command("analysis.report", "negatives_count")
     folder = lab.results / "report" / "negatives_count" / "demo"
     assert str(folder / "figure7.png") in printed

@@ -27,6 +27,7 @@ def train(config, trial):
 
 
 SPACE = study.Space(train, Config(), study.grid(width=[1, 2, 3]), scales=["laptop"])
+PROBE = ', evaluations={"probe": probe}'
 CELL = """
 import torch
 from dataclasses import dataclass
@@ -102,6 +103,8 @@ def test_an_inline_launch_needs_neither_ray_nor_torch(lab):
 
 def test_a_script_with_no_main_guard_runs_once_and_again_for_a_changed_global(lab):
     source = CELL.replace("100", "int(__import__('sys').argv[1])")
+    for with_torch in ("import torch", " + torch.rand(()).item()", ", weights={}", PROBE):
+        source = source.replace(with_torch, "")
     lab.write("script.py", source + "study.run(space, name='s', inline=True)", header="")
     assert "0 done, 2 to run" in lab.spawn("script", 100)
     assert "2 done, 0 to run" in lab.spawn("script", 100)

@@ -6,6 +6,7 @@ from multiprocessing.connection import Connection
 
 import ray
 from ray._private.ray_constants import DEBUG_AUTOSCALING_STATUS
+from ray.autoscaler._private.constants import AUTOSCALER_UPDATE_INTERVAL_S
 from ray.autoscaler.v2.sdk import get_cluster_status
 from ray.autoscaler.v2.utils import is_autoscaler_v2
 from ray.experimental.internal_kv import _internal_kv_get
@@ -13,8 +14,7 @@ from ray.experimental.internal_kv import _internal_kv_get
 from study.running.tune.messages import Demand, Note
 from study.running.tune.nodes import live_nodes
 
-# An autoscaler looks at the demand every 5 s.
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 4 * AUTOSCALER_UPDATE_INTERVAL_S
 
 
 def wait_for_node(demand: Demand, connection: Connection) -> None:

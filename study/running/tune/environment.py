@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import site
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,26 +16,39 @@ QUIET = {
     # The store is the only state that a launch resumes from, so Tune's snapshots are waste.
     "TUNE_GLOBAL_CHECKPOINT_S": "1e9",
 }
+PRIVATE = {
+    # Despite its name, this binds to loopback on Linux too, and skips a route look-up.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    # Ray would start a worker for each CPU, however few the trials.
+    "RAY_enable_worker_prestart": "0",
+    "RAY_prestart_worker_first_driver": "0",
+    "PL_DISABLE_FORK": "1",  # As Tune sets it for its workers.
+}
+# Ray's own limits are too short for a loaded machine.
+PATIENT = {
+    "RAY_gcs_server_port_wait_time_s": "300",
+    "RAY_agent_register_timeout_ms": "300000",
+    "RAY_worker_register_timeout_seconds": "300",
+    "RAY_DASHBOARD_STARTUP_TIMEOUT_S": "300",
+    "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT": "300",
+}
 
 
-def loopback_settings(private_home: Path) -> dict[str, str]:
-    """Variables that keep a Ray head started under them from contacting any other address.
+def private_home(folder: Path) -> dict[str, str]:
+    """A HOME under which Ray's dashboard contacts no other address.
 
-    Whatever the usage setting, a head asks cloud metadata addresses which provider it runs on,
+    Whatever the usage setting, it asks cloud metadata addresses which provider it runs on,
     unless its HOME holds a bootstrap file. The user's HOME must not get one: Tune takes it as
     a sign of an autoscaling cluster.
     """
-    private_home.mkdir(parents=True, exist_ok=True)
-    (private_home / "ray_bootstrap_config.yaml").write_text("{}\n")
-    return {
-        **QUIET,
-        "HOME": str(private_home),
-        # Every worker has a runtime environment, so those started ahead would never be used.
-        "RAY_enable_worker_prestart": "0",
-        "RAY_prestart_worker_first_driver": "0",
-        # Despite its name, this binds to loopback on Linux too, and skips a route look-up.
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    }
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
+    return {"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase()}
+
+
+def loopback_settings(home: Path) -> dict[str, str]:
+    """Variables that keep any Ray head started under them from contacting another address."""
+    return QUIET | PRIVATE | PATIENT | private_home(home)
 
 
 def token_file(fallback: Path) -> Path:

@@ -15,18 +15,20 @@ from study.running.scheduler import Scheduler
 from study.running.signals import signals_deferred
 from study.running.tune import messages
 from study.running.tune.allocation import allocate
-from study.running.tune.process import RayEnded, RayProcess
+from study.running.tune.process import RayEnded, RayProcess, RayRaised
 from study.spec.errors import Mistake
 
 RESTARTS_WITHOUT_PROGRESS = 2
+STARTS = 3
 
 
 class OnTune:
-    """It starts Ray only when a job needs it, and keeps it for the launch's later studies."""
+    """A private Ray starts at once, while the launch plans. It serves all the launch's studies."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
         self._ray: RayProcess | None = None
+        self._is_ready = False
         for logger in request.log:
             if not find_spec(LOGGERS[logger]):
                 raise Mistake(
@@ -35,17 +37,25 @@ class OnTune:
         for callback in request.callbacks:
             if isinstance(callback, type) or not hasattr(callback, "on_trial_result"):
                 raise Mistake(f"callbacks= takes instances of ray.tune.Callback, not {callback!r}.")
+        if request.cluster is None and find_spec("ray"):
+            self._ray = RayProcess(None)
 
     def place(self, plan: Plan, listener: Listener) -> Placement:
         if not find_spec("ray"):
             raise Mistake("Ray is not installed. Install it, or run the trials with --inline.")
         address = self._request.cluster
         self._pickled_callbacks()
-        try:
-            return allocate(self._start(), plan, self._setup(plan), listener.noted)
-        except RayEnded as error:
-            action = "start Ray" if address is None else f"join the Ray cluster at {address}"
-            raise Mistake(f"Could not {action}: {error}") from None
+        for left in reversed(range(STARTS)):
+            try:
+                return allocate(self._start(), plan, self._setup(plan), listener.noted)
+            except RayEnded as error:
+                self.stop()
+                cause = str(error).rstrip(".")
+                if address and isinstance(error, RayRaised):
+                    raise Mistake(f"Could not join the Ray cluster at {address}: {error}") from None
+            if left:
+                listener.noted(f"Ray did not start ({cause}). Trying again.")
+        raise RayEnded(f"Ray did not start in {STARTS} tries ({cause}). --inline runs without it")
 
     def run(self, scheduler: Scheduler, placement: Placement) -> None:
         restarts, ended_before, noted = 0, 0, scheduler.listener.noted
@@ -65,12 +75,15 @@ class OnTune:
         with signals_deferred():
             if self._ray:
                 self._ray.stop()
-            self._ray = None
+            self._ray, self._is_ready = None, False
 
     def _start(self) -> RayProcess:
-        if self._ray is None:
-            self._ray = RayProcess(self._request.cluster)
+        if self._ray and not self._is_ready and self._ray.is_outdated:
+            self.stop()
+        self._ray = self._ray or RayProcess(self._request.cluster)
+        if not self._is_ready:
             self._ray.wait_until_ready()
+            self._is_ready = True
         return self._ray
 
     def _feed(self, scheduler: Scheduler, placement: Placement) -> None:

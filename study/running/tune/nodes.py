@@ -30,7 +30,9 @@ def survey_nodes(survey: Survey) -> list[NodeReport]:
     task = ray.remote(num_cpus=0, max_calls=1)(_inspect)
     pending = {
         node: task.options(
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node.id, soft=False)
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node.id, soft=False),
+            # Decoding uses torch's threads, of which Ray would leave a task with no CPU just one.
+            runtime_env={"env_vars": {"OMP_NUM_THREADS": str(max(1, int(node.cpus)))}},
         ).remote(node, survey)
         for node in survey.nodes
     }

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import site
 import socket
 import sys
 import tempfile
@@ -13,25 +12,29 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from study.running.guard import Guarded
-from study.running.tune.environment import QUIET, loopback_settings, token_file
+from study.running.tune.environment import PATIENT, PRIVATE, QUIET, token_file
 from study.running.tune.messages import Broken
 from study.spec.errors import Mistake
 from study.store.layout import reason
 
 # Ray puts sockets about 65 characters below this, and their paths may have 103.
 LONGEST_TEMPORARY_ROOT = 16
-START_SECONDS = 120
+START_SECONDS = 300
 
 
-class RayEnded(Exception):
-    """Ray crashed, or its cluster went away."""
+class RayEnded(ConnectionError):
+    """Ray crashed or did not start, or its cluster went away."""
+
+
+class RayRaised(RayEnded):
+    """Ray itself said what is wrong."""
 
 
 class RayProcess:
     """Starts a private Ray on this machine, or with an address attaches to a running one."""
 
     def __init__(self, address: str | None) -> None:
-        self.address, self.dashboard = address, ""
+        self.address, self.dashboard, self._surroundings = address, "", _surroundings()
         if address not in (None, "auto"):
             _require_listening(str(address))
         root = tempfile.gettempdir()
@@ -41,15 +44,14 @@ class RayProcess:
             )
         )
         self.token_file: Path | None = None
-        environment = {**os.environ, **QUIET}
+        environment = {**PATIENT, **os.environ, **QUIET}
         if address is None:
-            environment |= loopback_settings(self._folder / "home")
-            environment["PYTHONUSERBASE"] = site.getuserbase()
+            environment |= PRIVATE
             if os.environ.get("RAY_AUTH_MODE") != "disabled" and "RAY_AUTH_TOKEN" not in os.environ:
                 self.token_file = token_file(self._folder / "auth_token")
                 environment["RAY_AUTH_TOKEN_PATH"] = str(self.token_file)
         self._connection, theirs = Pipe()
-        arguments = [str(theirs.fileno()), str(self._folder), address or "local", str(Path.home())]
+        arguments = [str(theirs.fileno()), str(self._folder), address or ""]
         with (self._folder / "driver.log").open("wb") as log:
             self._process = Guarded(
                 [sys.executable, "-m", "study.running.tune.driver", *arguments],
@@ -60,6 +62,11 @@ class RayProcess:
                 pass_fds=[theirs.fileno()],
             )
         theirs.close()
+
+    @property
+    def is_outdated(self) -> bool:
+        """A space has changed what workers inherit since, as by choosing CUDA_VISIBLE_DEVICES."""
+        return self._surroundings != _surroundings()
 
     def wait_until_ready(self) -> None:
         if (dashboard := self.receive(START_SECONDS)) is None:
@@ -79,7 +86,7 @@ class RayProcess:
         except (EOFError, OSError):
             raise RayEnded(self._last_words()) from None
         if isinstance(message, Broken):
-            raise RayEnded(message.cause)
+            raise RayRaised(message.cause)
         return message
 
     def stop(self) -> None:
@@ -93,6 +100,11 @@ class RayProcess:
         # The first sentence, without the time and source line that Ray puts before it.
         last = re.sub(r"^\[.*?\] \S+: ", "", lines[-1]) if lines else "its process ended"
         return last.partition(". ")[0]
+
+
+def _surroundings() -> tuple[dict[str, str], Path]:
+    # Importing torchvision sets this one, as it will in a worker.
+    return {**os.environ, "TORCHINDUCTOR_CACHE_DIR": ""}, Path.cwd()
 
 
 def _require_listening(address: str) -> None:

@@ -1,6 +1,7 @@
 """What runs in Ray's workers."""
 
 import functools
+import os
 import pickle
 import signal
 import time
@@ -12,7 +13,7 @@ from ray import tune
 from ray.tune.result import AUTO_RESULT_KEYS
 
 from study.running.gpus import cuda_in_use
-from study.running.surroundings import ending_the_process
+from study.running.surroundings import NO_CARDS, ending_the_process
 from study.running.tune.messages import News, Run
 from study.running.worker import Outcome, Worker
 from study.spec.selection import History, add_to
@@ -36,6 +37,8 @@ class StudyTrial(tune.Trainable):
     def setup(self, config: dict[str, Any], run: Run | None = None) -> None:
         assert run is not None
         self._orders, self._failure = run, ""
+        if not run.placement.gpus:
+            os.environ.update(NO_CARDS)  # Ray hides them only from a worker that has others.
 
     def take(self, job: bytes, judged: bool) -> None:
         self._job, self._judged, self._goes_on = job, judged, True

@@ -239,13 +239,18 @@ def test_what_cannot_be_decided_is_refused(lab, rules, options, flags, message):
     assert not lab.results.exists()
 
 
-def test_on_tune_a_claim_that_waits_holds_up_no_other_and_a_kill_changes_nothing(lab):
+def test_on_tune_a_claim_that_waits_holds_up_no_other_and_a_kill_leaves_no_process(lab):
     lab.environment["SLURM_CPUS_PER_TASK"] = "2"
-    write(lab, [9], "x(9) > 0", name="slow.py", extra="trial.seed == 0 and wait_for('gate')")
+    orphan = "(HERE / 'gate').exists() or os.system('setsid sleep 300 &')"
+    held = f"trial.seed == 0 and [{orphan}, wait_for('gate')]"
+    write(lab, [9], "x(9) > 0", name="slow.py", extra=held)
     write(lab, [0.8], "x(0.8) > 0")
-    flags = ["slow.py", "s.py", "--until-decided", "--cpus-per-trial", 0.5]
+    for name in ("slow.py", "s.py"):
+        lab.edit(name, ", weights=1", "")  # So that no process imports torch.
+    flags = ["slow.py", "s.py", "--until-decided"]
     launch = lab.start("study.launch", *flags)
     wait_until(lambda: len(list(lab.results.glob("trials/*/*.json"))) == 5 + 16, launch)
+    assert {"raylet", "sleep"} <= {process.name() for process in lab.processes()}
     launch.send_signal(signal.SIGKILL)
     finish(launch, -signal.SIGKILL)
     wait_until(lambda: not lab.processes())

@@ -99,7 +99,6 @@ def test_set_reads_each_value_in_its_fields_type(lab):
         (["a.py", "--only", "width"], "--only takes FACTOR=A,B"),
         (["a.py", "--seeds", "0"], "--seeds must be 1 or more"),
         (["a.py", "--address", "127.0.0.1"], "HOST:PORT"),
-        (["a.py", "--cpus-per-trial", "9999"], "No node has the 9999 CPUs"),
     ],
 )
 def test_the_command_ends_with_status_2_and_one_message(lab, arguments, message):

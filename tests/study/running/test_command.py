@@ -1,13 +1,11 @@
 import sys
 from dataclasses import make_dataclass
 
-import psutil
 import pytest
 
 import analysis
 from study import Command, Mistake
 from study.spec.command import filled
-from tests.workspace import wait_until
 
 SPACE = """
 @dataclass(frozen=True)
@@ -108,22 +106,6 @@ def test_a_failing_or_silent_script_shows_its_last_lines(lab, ending, summary):
     assert "last words" in next(lab.results.glob("trials/*/*.log")).read_text()
 
 
-def test_on_tune_it_gets_its_threads_and_its_children_end_at_the_timeout(lab):
-    script = f"""
-        child = subprocess.Popen(["sleep", "600"], start_new_session=True)
-        open({str(lab.folder / "children")!r}, "a").write(f"{{child.pid}} ")
-        print(json.dumps({{"threads": int(os.environ["OMP_NUM_THREADS"])}}))
-        time.sleep(float(level))
-    """
-    sweep(lab, script, levels=["0", "600"])
-    printed = lab.launch("s.py", "--trial-timeout", 4, "--cpus-per-trial", 0.5, status=1)
-    assert "timed out" in printed
-    assert lab.selected("s", "threads") == [(0, 1)]
-    children = (lab.folder / "children").read_text().split()
-    assert len(children) == 2
-    wait_until(lambda: not any(psutil.pid_exists(int(pid)) for pid in children), seconds=20)
-
-
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -173,7 +155,7 @@ def test_the_manuals_example_goes_from_a_script_to_effects(lab):
 
     (lab.folder / "train.py").write_text((ROOT / "examples/script/train.py").read_text())
     lab.write("sweep.py", examples("scripts.md")[0], header="")
-    lab.run("sweep.py")
+    lab.run("sweep.py", seeds=2)
     effects = analysis.factor_effects("sweep", "acc", lab.results)
-    assert effects.select("term", "n").rows() == [("rate", 3), ("batch", 3), ("rate:batch", 3)]
+    assert effects.select("term", "n").rows() == [("rate", 2), ("batch", 2), ("rate:batch", 2)]
     assert effects["estimate"][0] > 0

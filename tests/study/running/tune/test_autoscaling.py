@@ -8,6 +8,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import DEVNULL
+from unittest import mock
 
 import pytest
 
@@ -65,7 +66,7 @@ def autoscaling(lab, version):
             fake["RAY_CLOUD_INSTANCE_ID"] = fake["RAY_OVERRIDE_NODE_ID_FOR_TESTING"] = HEAD
         flags = f"""start --head --block --port {port} --num-cpus 0 --include-dashboard false
             --autoscaling-config {file} --object-store-memory {10**8}
-            --ray-client-server-port {spare}
+            --ray-client-server-port {spare} --include-log-monitor false
             --dashboard-agent-listen-port 0 --min-worker-port 0 --max-worker-port 0"""
         words = [str(Path(sys.executable).parent / "ray"), *flags.split()]
         head = Guarded(words, Path(folder), env=os.environ | lab.environment | fake, stdout=DEVNULL)
@@ -82,7 +83,8 @@ def test_a_launch_waits_for_a_node_that_can_come_and_not_for_one_that_cannot(lab
     lab.write("a.py", ON_DEVICE)
     with autoscaling(lab, version) as address:
         launch = ("a.py", "--address", address, "--gpus-per-trial")
-        hopeless = lab.start("study.launch", *launch, 8, "--name", "hopeless")
+        with mock.patch.dict(lab.environment, AUTOSCALER_UPDATE_INTERVAL_S="1"):
+            hopeless = lab.start("study.launch", *launch, 8, "--name", "hopeless")
         printed = lab.launch(*launch, 0.5)
         assert "No node has 1 CPUs and 0.5 GPUs yet. Waiting" in printed
         assert lab.calls() == ["cuda"] * 4

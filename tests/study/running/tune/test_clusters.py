@@ -22,6 +22,7 @@ from benchmarks.local_cluster import local_cluster
 from study.running.gpus import has_nvidia_driver
 from tests.study.design.test_search import BOWL
 from tests.study.planning.test_identity import OWN_DATA
+from tests.study.running.test_command import sweep
 from tests.study.running.test_stages import STAGED
 from tests.study.running.test_surroundings import check_edits_are_seen
 from tests.study.spec.test_torch_settings import check_spaces, write_spaces
@@ -64,25 +65,38 @@ def train(config, trial):
 
 space = Space(train, Config(), grid(kind=list(KINDS)), seeds=1)
 """
+WITH_A_CHILD = """
+child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+open("FOLDER/children", "a").write(f"{child.pid} ")
+print(json.dumps({"threads": int(os.environ["OMP_NUM_THREADS"])}))
+time.sleep(float(level))
+"""
+# As --until-decided does, so that the studies share their workers.
+in_one_tuner = mock.patch("study.running.launcher.in_groups", lambda plans: [plans])
 
 
 @pytest.fixture(scope="module")
 def endings(tmp_path_factory, cluster):
     with Workspace(tmp_path_factory.mktemp("endings")) as lab:
         lab.write("a.py", ENDINGS)
+        sweep(lab, WITH_A_CHILD.replace("FOLDER", str(lab.folder)), levels=["0", "600"])
         flags = ["--address", cluster.address, "--trial-timeout", 2]
-        yield SimpleNamespace(lab=lab, printed=lab.launch("a.py", *flags, status=1))
+        # Four workers in a row would each take seconds to start.
+        with in_one_tuner, mock.patch("study.running.scheduler.LOSSES_WITHOUT_PROGRESS", 2):
+            printed = lab.launch("a.py", "s.py", *flags, status=1)
+        yield SimpleNamespace(lab=lab, printed=printed)
 
 
 def test_each_bad_ending_has_its_name_and_its_log(endings):
     printed = endings.printed
     assert "1 failed: KeyError: 'absent'" in printed
     assert "1 failed: end of input" in printed
-    assert "1 failed: timed out: it ran for over --trial-timeout 2" in printed
-    assert "1 failed: its worker died 4 times with no progress, of SIGSEGV" in printed
+    assert printed.count("1 failed: timed out: it ran for over --trial-timeout 2") == 2
+    assert "1 failed: its worker died 2 times with no progress, of SIGSEGV" in printed
     assert "in string_at" in printed
     assert "None" not in printed and " 0 s left" not in printed
-    records = endings.lab.results.glob("trials/*/*.json")
+    trials = endings.lab.plan("a.py").graph
+    records = [path for trial in trials for path in endings.lab.results.glob(f"*/{trial}/*.json")]
     failed = [path for path in records if '"failed"' in path.read_text()]
     assert len(failed) == 4
     for record in failed:
@@ -94,6 +108,13 @@ def test_a_lost_worker_is_retried_at_once_and_only_the_crash_by_the_next_launch(
     assert endings.lab.selected("a", "score", "kind") == [("preempted", 0, 1)]
     jobs = endings.lab.plan("a.py").jobs()
     assert [job.training.levels for job in jobs] == [{"kind": "crashes"}]
+
+
+def test_a_command_gets_its_threads_and_its_children_end_at_the_timeout(endings):
+    assert endings.lab.selected("s", "threads") == [(0, 1)]
+    children = (endings.lab.folder / "children").read_text().split()
+    assert len(children) == 2
+    wait_until(lambda: not any(psutil.pid_exists(int(pid)) for pid in children), seconds=20)
 
 
 def test_a_launch_stops_early_but_for_the_trials_that_tune_had_asked_for(lab, cluster):
@@ -112,8 +133,7 @@ def test_one_worker_gives_each_space_the_modules_beside_it_and_its_torch_setting
         names.append(f"in_{value}/is_{value}.py")
         lab.write(names[-1], source)
         lab.write(f"in_{value}/beside.py", f"VALUE = {value}", header="")
-    # As --until-decided does, so that the studies share one Tuner and its workers.
-    with mock.patch("study.running.launcher.in_groups", lambda plans: [plans]):
+    with in_one_tuner:
         lab.launch(*names, "--address", cluster.address, "--seeds", 1)
     check_spaces(lab)
     for value in (1, 2):
@@ -208,8 +228,17 @@ def test_a_gpu_is_shared_or_named_as_broken_and_code_reaches_nodes_without_its_f
             trial.report(1, {{"score": FACTOR * int((HERE.parent / "labels.txt").read_text())}})
 
         @dataclass(frozen=True)
+        class Counted(Data):
+            name = "counted"
+
+            def prepare(self, root):
+                (HERE / f"on {{os.environ['OMP_NUM_THREADS']}} threads").touch()
+                return Prepared("same")
+
+        @dataclass(frozen=True)
         class Config(Plannable):
             width: int = 0
+            counted: Counted = Counted()
 
             def cost(self, data):
                 return Cost(cpus=16)
@@ -228,6 +257,7 @@ def test_a_gpu_is_shared_or_named_as_broken_and_code_reaches_nodes_without_its_f
     (lab.folder / "gate").touch()
     assert "2 trials at a time, each with 3 CPU and 0.5 GPU" in finish(launch)
     assert lab.calls() == ["cuda shipped"] * 3
+    assert (lab.folder / "code/on 6 threads").exists()
     words.write_text("WORD = 'shipped'")
     check_edits_are_seen(
         lab, "code/a.py", lambda: [score for _, score in lab.selected("a", "score")]

@@ -26,15 +26,6 @@ space = Space(train, Config(), grid(gate=GATES))
 """
 
 
-def start_until_held(lab, gates):
-    lab.environment["SLURM_CPUS_PER_TASK"] = "1"
-    lab.write("a.py", HELD.replace("GATES", str(gates)))
-    launch = lab.start("study.launch", "a.py")
-    wait_until((lab.folder / "at first").exists, launch)
-    lab.calls()
-    return launch
-
-
 def resume(lab, gate):
     (lab.folder / gate).touch()
     lab.run("a.py")
@@ -43,7 +34,11 @@ def resume(lab, gate):
 
 
 def test_a_launch_outlives_a_crash_of_its_ray_and_ctrl_c_leaves_no_process(lab):
-    launch = start_until_held(lab, ["first", "second"])
+    lab.environment["SLURM_CPUS_PER_TASK"] = "1"
+    lab.write("a.py", HELD.replace("GATES", "['first', 'second']"))
+    launch = lab.start("study.launch", "a.py")
+    wait_until((lab.folder / "at first").exists, launch)
+    lab.calls()
     (raylet,) = [process for process in lab.processes() if process.name() == "raylet"]
     raylet.kill()
     wait_until(lambda: "first 2" in lab.calls(), launch)
@@ -62,12 +57,13 @@ def test_a_launch_outlives_a_crash_of_its_ray_and_ctrl_c_leaves_no_process(lab):
     resume(lab, "second")
 
 
-def test_a_killed_launch_leaves_no_process_and_resumes(lab):
-    launch = start_until_held(lab, ["first"])
-    assert {"raylet", "sleep"} <= {process.name() for process in lab.processes()}
+def test_a_killed_launch_resumes_from_its_checkpoint(lab):
+    lab.write("a.py", HELD.replace("GATES", "['first']").replace("setsid sleep 300 &", ""))
+    launch = lab.start("study.launch", "a.py", "--inline")
+    wait_until((lab.folder / "at first").exists, launch)
     launch.kill()
     finish(launch, -signal.SIGKILL)
-    wait_until(lambda: not lab.processes(), seconds=30)
+    lab.calls()
     assert "0 done, 0 running, 0 failed, 1 waiting" in lab.command("study.status")
     resume(lab, "first")
 

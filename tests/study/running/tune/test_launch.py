@@ -6,6 +6,8 @@ import json
 import os
 import threading
 import urllib.request
+from contextlib import suppress
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
@@ -25,7 +27,7 @@ class Config:
     rate: float = 0.1
 
 def train(config: Config, trial: Trial) -> None:
-    called(os.getpid(), os.environ["HOME"], trial.device)
+    called(os.getpid(), os.environ["HOME"], repr(os.environ["CUDA_VISIBLE_DEVICES"]))
     for epoch in range(1, 4):
         trial.report(epoch, {"accuracy": epoch * config.width + trial.seed})
         wait_for("gate")
@@ -35,6 +37,7 @@ def train(config: Config, trial: Trial) -> None:
 space = Space(train, Config(), grid(width=[8, 16], batch_norm=[True, False]), seeds=3)
 """
 RATE = ("--set", "rate=0.5")
+NO_GPU = ("--gpus-per-trial", 0)
 
 
 class Trap(http.server.BaseHTTPRequestHandler):
@@ -48,6 +51,15 @@ class Trap(http.server.BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def dashboards(launch):
+    found = []
+    for process in psutil.Process(launch.pid).children(recursive=True):
+        with suppress(psutil.Error):
+            if any(word.endswith("/dashboard.py") for word in process.cmdline()):
+                found.append(process)
+    return found
 
 
 def running_tasks(lab):
@@ -74,6 +86,7 @@ def seen(tmp_path_factory):
         # As a user has it: none of the settings that keep the tests' own Ray on loopback.
         lab.environment = {name: None for name in os.environ if name.startswith(("RAY_", "TUNE_"))}
         lab.environment |= {"HOME": str(lab.folder / "home")} | proxied(proxy)
+        lab.environment |= {"CUDA_VISIBLE_DEVICES": "0", "RAY_worker_niceness": "0"}
         # Two workers at a time on any machine, so that twelve trials must reuse them.
         lab.environment["SLURM_CPUS_PER_TASK"] = "2"
         # As long as a scheduler may make it, which is too long for the path of a socket.
@@ -83,9 +96,12 @@ def seen(tmp_path_factory):
         seen.wrote_in_dry_run = lab.results.exists()
 
         with mock.patch.dict(lab.environment, long_folder):
-            launch = lab.start("study.launch", "a.py", "scripts.py", *RATE)
+            launch = lab.start("study.launch", "a.py", "scripts.py", *RATE, *NO_GPU)
         wait_until(lambda: list(lab.results.glob("live/*/*.parquet")), launch)
+        seen.unvisited = dashboards(launch)
         seen.tasks = wait_until(lambda: running_tasks(lab), launch)
+        homes = [Path(process.environ()["HOME"]) for process in dashboards(launch)]
+        seen.bootstrapped = [(home / "ray_bootstrap_config.yaml").exists() for home in homes]
         seen.live = analysis.load("a", lab.results)
         seen.status = lab.command("study.status")
         seen.second = lab.launch("a.py", status=2)
@@ -152,6 +168,14 @@ def test_ray_stays_on_loopback_and_asks_no_metadata_service(seen):
     assert not (seen.lab.folder / "home" / "ray_bootstrap_config.yaml").exists()
 
 
+def test_the_dashboard_starts_at_the_first_visit_under_a_home_that_keeps_it_on_loopback(seen):
+    assert (seen.unvisited, seen.bootstrapped) == ([], [True])
+
+
+def test_a_trial_with_no_gpu_sees_no_card(seen):
+    assert {call.split()[2] for call in seen.calls} == {"''"}
+
+
 def test_workers_are_reused_have_the_users_home_and_are_gone_after(seen):
     assert len(seen.calls) == 12
     assert {call.split()[1] for call in seen.calls} == {str(seen.lab.folder / "home")}
@@ -182,9 +206,10 @@ def test_a_second_launcher_of_the_study_is_refused(seen):
     assert "Another launch of 'a'" in seen.second
 
 
-def test_a_relaunch_starts_no_ray(seen):
+def test_a_relaunch_waits_for_no_ray_and_leaves_none(seen):
     printed = seen.lab.launch("a.py", *RATE, "--cpus-per-trial", 9999)
     assert "12 done, 0 to run" in printed
     assert "Ray" not in printed and "Note" not in printed
     assert seen.lab.calls() == []
+    assert seen.lab.processes() == []
     assert "12 done, 0 running, 0 failed, 0 waiting" in seen.lab.command("study.status", "a")
