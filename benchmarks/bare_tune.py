@@ -1,12 +1,16 @@
-"""Empty trials on Tune alone, with reused workers. benchmarks.scaling runs it, on loopback."""
+"""Empty trials on Tune alone, with reused workers. benchmarks.waiting runs it, on loopback."""
 
+import os
 import sys
+from pathlib import Path
 
 import ray
 from ray import tune
 
 
 def trainable(config: dict) -> None:
+    if marker := os.environ.get("FIRST_STEP"):
+        Path(marker).touch()
     tune.report({"score": config["index"]})
 
 

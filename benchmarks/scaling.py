@@ -1,6 +1,6 @@
 """What many trials cost: scheduling, memory, relaunching and loading.
 
-python -m benchmarks.scaling [overhead] [growth] [help] [inline] [reports]
+python -m benchmarks.scaling [growth] [help] [inline] [reports]
 """
 
 import subprocess
@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.spread import ratios, spread
-from benchmarks.timing import SPACES, Timed, timed, timed_on_loopback, with_driver
+from benchmarks.spread import spread
+from benchmarks.timing import SPACES, Timed, timed, with_driver
 from study.spec.trial import Output
 from study.store.catalog import Catalog
 from study.store.layout import open_results
@@ -33,19 +33,6 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3)
 def launch(trials: int, results: Path) -> Timed:
     command = ["-m", "study.launch", SPACES / "empty.py", "--results", results]
     return timed(*command, EMPTY_TRIALS=str(trials))
-
-
-def overhead(folder: Path) -> None:
-    ours, bare = [], []
-    for round_ in range(ROUNDS):
-        few, many = (launch(n, folder / f"{round_}-{n}").seconds for n in (200, 2000))
-        ours.append((many - few) / 1.8)
-        few, many = (
-            timed_on_loopback("-m", "benchmarks.bare_tune", folder, n).seconds for n in (200, 2000)
-        )
-        bare.append((many - few) / 1.8)
-    print(f"Each further empty trial: ours {spread(ours)} ms, bare Tune {spread(bare)} ms")
-    print(f"  ours / bare: {ratios(ours, bare)}")
 
 
 def growth(folder: Path) -> None:
@@ -108,7 +95,6 @@ def help_times(folder: Path) -> None:
 
 if __name__ == "__main__":
     parts = {
-        "overhead": overhead,
         "growth": growth,
         "help": help_times,
         "inline": inline,

@@ -1,6 +1,6 @@
 """A staged study of 24 short trials from start to finish, against a plain Ray Tune script.
 
-python -m benchmarks.study
+python -m benchmarks.study [--rounds N] [--defaults]
 """
 
 import tempfile
@@ -25,7 +25,9 @@ def write_baseline_data(folder: Path) -> None:
     torch.save(tensors, folder / "data.pt")
 
 
-def main(rounds: int = 3) -> None:
+def main(rounds: int = 2, defaults: bool = False) -> None:
+    """`defaults` adds Tune with a new worker for each trial, which doubles the time."""
+    baselines = {"baseline, reuse_actors": ["--reuse"]} | ({"baseline": []} if defaults else {})
     seconds, accuracies = defaultdict(list), {}
     for _ in range(rounds):
         with tempfile.TemporaryDirectory() as scratch:
@@ -35,7 +37,7 @@ def main(rounds: int = 3) -> None:
             seconds["ours"].append(ours.seconds)
             scores = analysis.load("short", folder / "results").filter(metric="regular")
             accuracies["ours"] = scores["value"].mean()
-            for name, flags in {"baseline": [], "baseline, reuse_actors": ["--reuse"]}.items():
+            for name, flags in baselines.items():
                 run = timed_on_loopback("-m", "benchmarks.baseline", folder, *flags)
                 seconds[name].append(run.seconds)
                 accuracies[name] = float(run.printed.split()[-1])

@@ -1,11 +1,13 @@
 """Timing whole commands, from the shell's point of view."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,13 +52,14 @@ def timed(*arguments: object, **variables: str) -> Timed:
         return Timed(seconds, log.read(), peak / 1e6)
 
 
-def timed_on_loopback(*arguments: object) -> Timed:
-    """A plain Ray script: Tune's defaults, but contacting no other address."""
+@contextmanager
+def plain_ray() -> Iterator[dict[str, str]]:
+    """Variables for a plain Ray script: Tune's defaults, but contacting no other address."""
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
-        settings = loopback_settings(Path(folder) / "home")
-        untuned = {
-            name: value
-            for name, value in settings.items()
-            if "TUNE" not in name and "CHDIR" not in name
-        }
-        return timed(*arguments, **untuned, RAY_TMPDIR=folder)
+        settings = loopback_settings(Path(folder) / "home") | {"RAY_TMPDIR": folder}
+        yield {name: to for name, to in settings.items() if not re.search("TUNE|CHDIR", name)}
+
+
+def timed_on_loopback(*arguments: object) -> Timed:
+    with plain_ray() as settings:
+        return timed(*arguments, **settings)

@@ -10,7 +10,7 @@ from study.cli.command import command_line
 from study.cli.edits import Repeats, confirm_redoing, keeps_old_results
 from study.cli.failures import FailureLog, again
 from study.cli.plan import show_dry_run, show_placement, show_plan
-from study.cli.progress import Display
+from study.cli.progress import Display, PlanningLines
 from study.cli.summary import show_summary
 from study.planning.code.snapshot import uninstall_snapshots
 from study.planning.jobs import Job
@@ -36,7 +36,7 @@ def carry_out(
     with ExitStack() as stack:
         stack.callback(uninstall_snapshots)
         executor = stack.enter_context(executor_for(request))
-        plans = make_plans(spaces, request)
+        plans = make_plans(spaces, request, PlanningLines())
         if request.replay is not None:
             if difference := replay(plans, request.replay, output.say):
                 output.problem(difference)

@@ -1,5 +1,7 @@
 """The live display on a terminal, and plain lines anywhere else."""
 
+import time
+
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -13,6 +15,19 @@ RUNNING_SHOWN = 8
 BAR_WIDTH = 24
 SECONDS_BETWEEN_LINES = 2
 SECONDS_BETWEEN_IDLE_LINES = 30
+
+
+class PlanningLines:
+    """Says nothing of a plan that is made in a moment."""
+
+    def __init__(self) -> None:
+        self._due = 0.0
+
+    def __call__(self, done: str, cells: int, total: int) -> None:
+        self._due = self._due or time.monotonic() + SECONDS_BETWEEN_LINES
+        if time.monotonic() >= self._due:
+            output.item("Planning", f"{cells:,}/{total:,} cells {done}")
+            self._due = 0.0
 
 
 class Display:

@@ -41,6 +41,8 @@ class Builder(Protocol):
 
 
 class Design:
+    """By itself, a fixed set of cells."""
+
     cells: list[Cell]
     """All the cells that the study's table has."""
     wanted: list[Cell]
@@ -52,6 +54,9 @@ class Design:
     notice: str = ""
     decisions: Mapping[str, Decision] = MappingProxyType({})
     """Where each claim that it pursues stands, by id."""
+
+    def __init__(self, cells: list[Cell], wanted: list[Cell]) -> None:
+        self.cells, self.wanted = cells, wanted
 
     def advance(self, states: States) -> bool:
         """Take in the results so far. True if the cells are not the same as before."""

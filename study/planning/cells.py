@@ -9,7 +9,7 @@ from typing import Any
 from study.design.base import Row
 from study.design.levels import Labels
 from study.planning.code.statements import short_hash
-from study.planning.configs import stage_of, values_in
+from study.planning.configs import instances_in, stage_of, values_in
 from study.planning.data import fingerprints
 from study.planning.identity import (
     content_hash,
@@ -50,13 +50,13 @@ class CellBuilder:
             Codes(self._loaded.snapshot, project, self._loaded.set_by_space),
         )
         self._programs = Programs(self._loaded.path)
-        self._levels: dict[str, Levels] = {}
-        self._rules: dict[str, tuple[Selection, str]] = {}
+        self._levels: dict[frozenset[Any], Levels] = {}
+        self._rules: dict[str, tuple[Selection, Labels | str]] = {}
 
     def cell(
         self, levels: Levels, labels: Labels, seeds: range, scored_on: Collection[str] | None = None
     ) -> Cell:
-        point, self._levels[cell_name(labels)] = self._resolver.point(levels), levels
+        point, self._levels[frozenset(labels.items())] = self._resolver.point(levels), levels
         # A level between a range's ends may name data that no corner does.
         self._resolver.prepare(point.data, point.data)
         names = list(point.evaluations)
@@ -89,7 +89,7 @@ class CellBuilder:
 
     def longer(self, cell: Cell, seeds: int) -> Cell:
         more = range(cell.first_seed, cell.first_seed + seeds)
-        return self.cell(self._levels[cell_name(cell.levels)], cell.levels, more)
+        return self.cell(self._levels[frozenset(cell.levels.items())], cell.levels, more)
 
     def search_id(self, search: Search, seeds: int, row: Row, corners: list[dict[str, Any]]) -> str:
         cells = [
@@ -119,12 +119,12 @@ class CellBuilder:
         question = content_hash([call.function, call.config, before, starts[0] and starts[0][1]])
         extension = self._ownership.extension(question, [train, config], call.code, plain)
         trials = [self._extended(trial, extension, call) for trial in plain]
-        label = name if isinstance(name, str) else cell_name(name)
         for trial in trials:
             self.calls.setdefault(trial, call)
-            if (first := self._rules.setdefault(trial, (rule, label)))[0] != rule:
+            if (first := self._rules.setdefault(trial, (rule, name)))[0] != rule:
+                label, other = (n if isinstance(n, str) else cell_name(n) for n in (name, first[1]))
                 raise Mistake(
-                    f"{label} is the same trial as {first[1]}, but their selection rules differ. "
+                    f"{label} is the same trial as {other}, but their selection rules differ. "
                     "Give both the same rule."
                 )
         return self._extended(question, extension, call), trials, stages
@@ -142,12 +142,13 @@ class CellBuilder:
             self.files["Writes"].update(program.command.writes)
         function = program.name if program else qualified_name(train)
         data, complete = self._data_of(config)
-        epochs = getattr(config, "epochs", None)
-        cost = Cost(units=epochs, epochs=epochs) if type(epochs) is int and epochs > 0 else Cost()
+        epochs: Any = getattr(config, "epochs", None)
+        counted = type(epochs) is int and epochs > 0
+        cost = Cost(function, units=epochs, epochs=epochs) if counted else Cost(function)
         if isinstance(config, Plannable) and complete:
             config.check(data)
             cost = config.cost(data)
-        cost = replace(cost, kind=f"{function} {cost.kind}".strip())
+            cost = replace(cost, kind=f"{function} {cost.kind}".strip())
         described = describe_fields(config, data)
         if program:
             code = self.codes.of_program(program, config)
@@ -202,6 +203,6 @@ class CellBuilder:
 
     def _data_of(self, value: Any) -> tuple[PreparedData, bool]:
         """The prepared data that the value names, and whether that is all of it."""
-        sets = [held for held in values_in(value) if isinstance(held, Data)]
+        sets = instances_in(value, Data)
         ready = {data: self._resolver.data[data] for data in sets if data in self._resolver.data}
         return ready, all(data in ready for data in sets)

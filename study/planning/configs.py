@@ -2,31 +2,38 @@
 
 import dataclasses
 import functools
-import inspect
 import typing
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
+from types import FunctionType
 from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from study.spec.errors import Mistake, unknown
-from study.spec.space import Stage, is_config
+from study.spec.space import Stage
+
+# Told by their exact type, which is many times quicker, and they are most of what a config holds.
+PLAIN = {str, int, float, bool, type(None)}
 
 
-def values_in(value: Any, closed: tuple[type, ...] = (Stage,)) -> Iterator[Any]:
+def values_in(value: Any, closed: tuple[type, ...] = (Stage,)) -> list[Any]:
     """The value and all that it holds. A stage's config belongs to the stage's own trial."""
-    yield value
-    if not isinstance(value, closed):
-        for _, child in _children(value):
-            yield from values_in(child, closed)
+    found = [value]
+    for _, child in () if isinstance(value, closed) else _children(value):
+        found += (child,) if type(child) in PLAIN else values_in(child, closed)
+    return found
+
+
+def instances_in(value: Any, kind: Any) -> list[Any]:
+    return [held for held in values_in(value) if type(held) not in PLAIN and isinstance(held, kind)]
 
 
 def definitions_in(value: Any) -> list[Any]:
     """The functions and classes that it holds, and the classes of the objects."""
-    held = (part for part in values_in(value) if not isinstance(part, Stage))
-    found = (type(part) if is_config(part) or _is_record(part) else part for part in held)
-    return [part for part in found if inspect.isfunction(part) or isinstance(part, type)]
+    held = [p for p in values_in(value) if type(p) not in PLAIN and not isinstance(p, Stage)]
+    found = [type(p) if fields_of(type(p)) is not None or _is_record(p) else p for p in held]
+    return [part for part in found if isinstance(part, (FunctionType, type))]
 
 
 def _is_record(value: Any) -> bool:
@@ -34,7 +41,7 @@ def _is_record(value: Any) -> bool:
 
 
 def stage_of(config: Any) -> Stage | None:
-    stages = [value for value in values_in(config) if isinstance(value, Stage)]
+    stages = instances_in(config, Stage)
     if len(stages) > 1:
         names = " and ".join(repr(stage.name) for stage in stages)
         raise Mistake(f"A config can start from one stage, and this one names {names}.")
@@ -42,26 +49,29 @@ def stage_of(config: Any) -> Stage | None:
 
 
 def check_types(value: Any, path: str = "") -> None:
-    config = is_config(value)
+    hints = {} if fields_of(kind := type(value)) is None else hints_of(kind)
     for name, child in _children(value):
-        where = f"{path}{name}"
-        if config and name in (hints := hints_of(value.__class__)):
+        if name in hints and type(child) is not hints[name]:
             try:
-                adapter_of(value.__class__, name).validate_python([child], strict=True)
+                adapter_of(kind, name).validate_python([child], strict=True)
             except ValidationError:
-                raise wrong_value(where, hints[name], child) from None
-        if not isinstance(child, Stage):
-            check_types(child, f"{where}.")
+                raise wrong_value(f"{path}{name}", hints[name], child) from None
+        if type(child) not in PLAIN and not isinstance(child, Stage):
+            check_types(child, f"{path}{name}.")
 
 
-def _children(value: Any) -> list[tuple[Any, Any]]:
-    if isinstance(value, str | int | float | None):
-        return []
-    if is_config(value):
-        return [(field.name, getattr(value, field.name)) for field in dataclasses.fields(value)]
-    if isinstance(value, Mapping):
-        return list(value.items())
-    return list(enumerate(value)) if isinstance(value, tuple | list | set | frozenset) else []
+def _children(value: Any) -> Iterable[tuple[Any, Any]]:
+    if (fields := fields_of(type(value))) is not None:
+        return [(field.name, getattr(value, field.name)) for field in fields]
+    if isinstance(value, (tuple, list, set, frozenset)):
+        return enumerate(value)
+    return value.items() if isinstance(value, Mapping) else ()
+
+
+@functools.lru_cache(maxsize=4096)
+def fields_of(kind: Any) -> tuple[dataclasses.Field[Any], ...] | None:
+    """None if its instances are no configs."""
+    return dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else None
 
 
 @functools.cache

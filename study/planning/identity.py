@@ -3,7 +3,6 @@
 Stored results are found by these ids, so what goes into them must never change.
 """
 
-import dataclasses
 import inspect
 import json
 import math
@@ -14,11 +13,13 @@ from typing import Any
 
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
 from study.planning.code.statements import short_hash
-from study.planning.configs import takes_floats
+from study.planning.configs import PLAIN, fields_of, takes_floats
 from study.spec.errors import Mistake
 from study.spec.plannable import ONLY_A_NAME, VALUE_BEFORE_ADDED, Data, PreparedData
 from study.spec.selection import Selection
 from study.spec.space import Stage, is_config
+
+AS_JSON = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 def trial_id(function: str, config: Any, seed: int, start: list[Any] | None) -> str:
@@ -55,11 +56,11 @@ def describe_fields(config: Any, data: PreparedData) -> dict[str, Any]:
             f"Put @dataclass(frozen=True) on {kind.__name__}, and declare its settings as fields "
             "in place of __init__."
         )
-    for field in dataclasses.fields(config):
+    for field in fields_of(kind) or ():
         value = getattr(config, field.name)
         if VALUE_BEFORE_ADDED in field.metadata and value == field.metadata[VALUE_BEFORE_ADDED]:
             continue
-        is_location = isinstance(config, Data) and isinstance(value, PurePath)
+        is_location = isinstance(value, PurePath) and isinstance(config, Data)
         if not is_location and ONLY_A_NAME not in field.metadata:
             described[field.name] = describe(value, data)
     return described
@@ -73,7 +74,7 @@ def describe(value: Any, data: PreparedData) -> Any:
         if not math.isfinite(value):
             return {"$float": str(value)}
         return int(value) if value.is_integer() else float(value)
-    if isinstance(value, str | int | None):
+    if value is None or isinstance(value, (str, int)):
         return value
     if isinstance(value, Stage):
         return {"$type": "study.Stage"}
@@ -110,11 +111,13 @@ def _unusual(value: Any, path: str, all_floats: bool) -> Iterator[str]:
         if value.is_integer() and not all_floats:
             yield f"{path} {float(value)!r}"
     elif is_config(value) and not isinstance(value, Stage):
-        for field in dataclasses.fields(value):
-            held, floats = getattr(value, field.name), takes_floats(value.__class__, field.name)
+        for field in fields_of(type(value)) or ():
+            if type(held := getattr(value, field.name)) in PLAIN and type(held) is not float:
+                continue
+            floats = takes_floats(value.__class__, field.name)
             was = field.metadata.get(VALUE_BEFORE_ADDED)
             as_before = VALUE_BEFORE_ADDED in field.metadata and repr(held) == repr(was)
-            is_location = isinstance(value, Data) and isinstance(held, PurePath)
+            is_location = isinstance(held, PurePath) and isinstance(value, Data)
             if not (as_before or is_location or ONLY_A_NAME in field.metadata):
                 yield from _unusual(held, f"{path}.{field.name}", floats)
     elif inspect.ismethod(value):
@@ -133,8 +136,8 @@ def _unusual(value: Any, path: str, all_floats: bool) -> Iterator[str]:
 
 
 def _key(key: Any, data: PreparedData) -> str:
-    return key if isinstance(key, str) else f"${json.dumps(describe(key, data), sort_keys=True)}"
+    return key if isinstance(key, str) else f"${AS_JSON(describe(key, data))}"
 
 
 def content_hash(content: Any) -> str:
-    return short_hash(json.dumps(content, sort_keys=True))
+    return short_hash(AS_JSON(content))

@@ -9,8 +9,8 @@ import pickle
 import re
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,10 +23,17 @@ from study.spec import torch_settings
 from study.spec.errors import Mistake, require, unknown
 from study.spec.paths import expanded
 from study.spec.space import Space
+from study.store.files import Item, Result
 
 BUNDLED_SPACES = INSTALLED_AT / "spaces"
 
 Given = str | Path | Space
+Tell = Callable[[str, int, int], None]
+"""Hears what has been done to how many cells, of how many."""
+
+
+def silent(done: str, cells: int, total: int) -> None:
+    pass
 
 
 def find_space(given: str) -> Path:
@@ -52,22 +59,39 @@ class Loaded:
     set_by_space: dict[str, str] = field(default_factory=dict)
     """The variables that calling it changed, with their values as text."""
     set_by_config: set[str] = field(default_factory=set)
+    tell: Tell = silent
+    _is_running: bool = False
 
     def activate(self) -> None:
         """Planning and running go on after another space of the launch has been loaded."""
         if self.path:
             self.snapshot.install()
 
+    def running(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._is_running else self._running()
+
+    def map(self, function: Callable[[Item], Result], items: list[Item], done: str) -> list[Result]:
+        """For each cell, in one `running`, which takes as long to enter as a cell does to plan."""
+        results = []
+        with self.running():
+            for item in items:
+                results.append(function(item))
+                self.tell(done, len(results), len(items))
+        return results
+
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def _running(self) -> Iterator[None]:
         self.activate()
-        settings = self.snapshot.settings
-        with (
-            blamed_on(self.snapshot),
-            noting_reads(self.snapshot),
-            torch_settings.applied(settings) if settings else nullcontext(),
-        ):
-            yield
+        settings, self._is_running = self.snapshot.settings, True
+        try:
+            with (
+                blamed_on(self.snapshot),
+                noting_reads(self.snapshot),
+                torch_settings.applied(settings) if settings else nullcontext(),
+            ):
+                yield
+        finally:
+            self._is_running = False
 
     @contextmanager
     def watching_settings(self) -> Iterator[None]:

@@ -75,7 +75,7 @@ def _readings(text: str) -> list[tuple[Any, bool]]:
     readings: list[tuple[Any, bool]] = [(text, False), ([*map(str.strip, text.split(","))], False)]
     if text.lower() in WORDS:
         readings.insert(0, (WORDS[text.lower()], True))
-    with suppress(ValueError, SyntaxError, TypeError):
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return [*_as_literal(ast.literal_eval(text)), *readings]
     return readings
 

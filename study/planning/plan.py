@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable
 from dataclasses import replace
+from typing import Any
 
 from study.design.base import Design
 from study.planning.acceptance import Acceptance
@@ -9,7 +10,7 @@ from study.planning.cells import CellBuilder
 from study.planning.data import fingerprints
 from study.planning.jobs import Job
 from study.planning.outdated import Outdated, find_outdated
-from study.planning.post_hoc import with_history
+from study.planning.post_hoc import history
 from study.planning.request import Request
 from study.planning.resolving import Resolver
 from study.planning.versions.watched import write_watched
@@ -63,9 +64,7 @@ class Plan:
         elif self.request.rerun and not self._is_rerunning:
             self._set_all_aside()
         missing = {} if self.request.dry_run else self.missing
-        self.manifest = with_history(self.manifest, self.last, self.states.catalog, missing)
-        kept = ("first_seeds", "search_changed", "late_claims")
-        self._head = replace(self._head, **{name: getattr(self.manifest, name) for name in kept})
+        self._revise(**history(self.manifest, self.last, self.states.catalog, missing))
         if self.request.dry_run or self.request.replay:  # A launch does so as it stores the plan.
             self._list_versions()
 
@@ -127,10 +126,7 @@ class Plan:
     def note_out_of_time(self) -> None:
         assert self._head.sequential
         self.out_of_time = True
-        self._head = replace(
-            self._head, sequential=replace(self._head.sequential, out_of_time=True)
-        )
-        self._describe()
+        self._revise(sequential=replace(self._head.sequential, out_of_time=True))
 
     def store(self) -> None:
         self.owners.store()
@@ -170,17 +166,19 @@ class Plan:
             self.outdated = replace(self.outdated, before=replace(before, ended_by_rerun=True))
 
     def _list_versions(self) -> None:
-        manifest = replace(self.manifest, before=self.outdated.before)
-        self.manifest = self.acceptance.described(manifest, (task.key for task in self._tasks))
-        lists = ("versions", "replaced", "equal", "kept", "before")
-        self._head = replace(self._head, **{name: getattr(self.manifest, name) for name in lists})
+        self._head = self.acceptance.described(self._head, (task.key for task in self._tasks))
+        self._revise(before=self.outdated.before)
+
+    def _revise(self, **changes: Any) -> None:
+        """The head holds all that the design does not add, and the manifest follows from it."""
+        self._head = replace(self._head, **changes)
+        self.manifest = self.design.described(self._head)
 
     def _describe(self) -> None:
-        head = replace(self._head, data=fingerprints(self.data), unlike=self.usage.warnings)
-        self.manifest = self.design.described(head)
-        self.graph = every = graph_of(self.design.wanted, head.selection)
+        self._revise(data=fingerprints(self.data), unlike=self.usage.warnings)
+        self.graph = every = graph_of(self.design.wanted, self._head.selection)
         if len(self.design.wanted) < len(self.manifest.cells):
-            every = graph_of(self.manifest.cells, head.selection)
+            every = graph_of(self.manifest.cells, self._head.selection)
         self._tasks = [task for tasks in every.values() for task in tasks]
 
 

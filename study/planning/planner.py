@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from study.claims.winners import winners
 from study.design.base import Design
-from study.design.grid import GridDesign
 from study.design.levels import Layout, lay_out, look_alike
 from study.design.ranges import Ranges
 from study.design.sequential import SequentialDesign
@@ -15,7 +15,7 @@ from study.planning.cells import CellBuilder
 from study.planning.claims import labelled_claims, labelled_figures
 from study.planning.data import offered_stand_ins, with_stand_ins
 from study.planning.identity import describe, unseen_types
-from study.planning.loading import Given, Loaded, load_space
+from study.planning.loading import Given, Loaded, Tell, load_space, silent
 from study.planning.ownership import Ownership
 from study.planning.plan import Plan
 from study.planning.request import Request
@@ -34,11 +34,11 @@ from study.store.manifest import IN_MEMORY, Manifest, Sequential
 from study.store.owners import Owners
 
 
-def make_plans(spaces: Sequence[Given], request: Request) -> list[Plan]:
+def make_plans(spaces: Sequence[Given], request: Request, tell: Tell = silent) -> list[Plan]:
     if request.name is not None and len(spaces) > 1:
         raise Mistake("--name names one study, so it takes one space.")
     owners = Owners(open_results(request.results))
-    plans = [_plan(given, request, owners) for given in spaces]
+    plans = [_plan(given, request, owners, tell) for given in spaces]
     names = [plan.manifest.study for plan in plans]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise Mistake(f"Two spaces are called {repeated[0]!r}. Launch one apart, with --name.")
@@ -53,8 +53,8 @@ def make_plans(spaces: Sequence[Given], request: Request) -> list[Plan]:
     return plans
 
 
-def _plan(given: Given, request: Request, owners: Owners) -> Plan:
-    loaded = load_space(given, request.set)
+def _plan(given: Given, request: Request, owners: Owners, tell: Tell) -> Plan:
+    loaded = replace(load_space(given, request.set), tell=tell)
     space, path = loaded.space, loaded.path
     study = _checked_name(path.stem if path and request.name is None else request.name)
     scale = _checked_scale(request.scale or space.usual_scale, space.scales, study)
@@ -114,7 +114,9 @@ def _plan(given: Given, request: Request, owners: Owners) -> Plan:
 
         design = SearchDesign(builder, rows, ranges, head, owners.files)
     else:
-        design = GridDesign(builder, rows, seeds)
+        each = range(seeds)
+        cells = loaded.map(lambda r: builder.cell(r.levels, r.labels, each), rows, "identified")
+        design = Design(cells, [cell for cell, row in zip(cells, rows, strict=True) if row.picked])
     if head.sequential:
         grown = winners(last).cells if last and last.sequential else []
         design = SequentialDesign(design, builder, head, grown)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from study.planning.data import by_reason
 from study.spec.claims import Claim
@@ -11,22 +12,21 @@ from study.store.catalog import Catalog
 from study.store.manifest import Manifest
 
 
-def with_history(
+def history(
     now: Manifest, last: Manifest | None, catalog: Catalog, missing: Mapping[Data, str]
-) -> Manifest:
+) -> dict[str, Any]:
     """Seeds and rules that come after there were results to look at are marked as such."""
     if last is None or not any(map(catalog.attempts_at, last.trials)):
-        return now
+        return {}
     # --only needs no data for the other cells, unless their results would leave the table.
     if lost := by_reason({data: why for data, why in missing.items() if data.name in last.data}):
         raise Mistake("\n".join(["The study's table has cells on data that is missing.", *lost]))
     known = {claim.id: _rule(claim) for claim in last.claims if claim.id not in last.late_claims}
-    return replace(
-        now,
-        first_seeds=last.first_seeds or last.seeds,
-        search_changed=last.search_changed or _search_changed(last, now, catalog),
-        late_claims=[claim.id for claim in now.claims if known.get(claim.id) != _rule(claim)],
-    )
+    return {
+        "first_seeds": last.first_seeds or last.seeds,
+        "search_changed": last.search_changed or _search_changed(last, now, catalog),
+        "late_claims": [claim.id for claim in now.claims if known.get(claim.id) != _rule(claim)],
+    }
 
 
 def _search_changed(last: Manifest, now: Manifest, catalog: Catalog) -> bool:

@@ -77,9 +77,12 @@ class Resolver:
         """
         request, found, left_out = self._request, [], []
         picks = pick_rows(layout, request.only)
-        for (levels, labels), picked in zip(layout.rows, picks, strict=True):
-            first, *others = (Levels(levels | corner) if corner else levels for corner in corners)
-            if isinstance(resolved := self.resolve(first), LeftOut):
+        firsts = [Levels(row | corners[0]) if corners[0] else row for row, _ in layout.rows]
+        points = self.loaded.map(self.resolve, firsts, "checked")
+        rows_tried = zip(layout.rows, picks, firsts, points, strict=True)
+        for (levels, labels), picked, first, resolved in rows_tried:
+            others = (Levels(levels | corner) for corner in corners[1:])
+            if isinstance(resolved, LeftOut):
                 left_out.append(LeftOutCell(labels, str(resolved.reason)))
                 continue
             self._rows[id(first)] = first, resolved

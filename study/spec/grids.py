@@ -2,13 +2,16 @@
 
 import itertools
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 from study.spec.errors import Mistake, require, require_count, unknown
 
 MAX_TRIALS = 1_000_000
+MAX_LEVEL_BYTES = 1_000_000
+MAX_LEVEL_DEPTH = 50
 TABLE_COLUMNS = ("trial", "seed", "epoch", "stage", "metric", "value", "selected")
 """A study's table has these beside its factors."""
 
@@ -143,9 +146,30 @@ def _as_levels(factor: str, given: Iterable[Any]) -> Sequence[Any]:
         raise Mistake(f"The levels of {factor!r} must be a list, not {given!r}.")
     # NumPy's scalars become Python's, so np.logspace gives the same trials as a written list.
     return [
-        level.item() if getattr(level, "ndim", None) == 0 else level
+        level.item() if getattr(level, "ndim", None) == 0 else _if_small(factor, level)
         for level in itertools.islice(given, MAX_TRIALS + 1)
     ]
+
+
+def _if_small(factor: str, level: Any) -> Any:
+    """A level with no `name` is spelled out in the table, and in every message about its cells."""
+    layer, size = [] if hasattr(level, "name") else [level], 0
+    for _ in range(MAX_LEVEL_DEPTH):
+        if (size := size + sum(map(sys.getsizeof, layer))) > MAX_LEVEL_BYTES:
+            raise Mistake(
+                f"A level of {factor!r} is over 1 MB. Keep it in a file, and give the path."
+            )
+        if not (layer := [part for value in layer for part in _parts(value)]):
+            return level
+    raise Mistake(f"A level of {factor!r} is nested more than {MAX_LEVEL_DEPTH} deep.")
+
+
+def _parts(value: Any) -> Iterable[Any]:
+    if is_dataclass(value) and not isinstance(value, type):
+        return [getattr(value, field.name, None) for field in fields(value)]
+    if isinstance(value, dict):
+        return [*value, *value.values()]
+    return value if isinstance(value, tuple | list | set | frozenset) else ()
 
 
 def _require_grid(other: object, verb: str) -> None:

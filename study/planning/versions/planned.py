@@ -19,7 +19,7 @@ from study.planning.code.objects import MAIN, module_of, reached_from, text_of
 from study.planning.code.reach import Reach
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, Snapshot, is_local
 from study.planning.code.syntax import AS_A_TYPE
-from study.planning.configs import definitions_in, values_in
+from study.planning.configs import definitions_in, instances_in, values_in
 from study.planning.programs import Program
 from study.planning.versions.digests import files_in
 from study.planning.versions.observer.sitecustomize import Read
@@ -98,15 +98,15 @@ class Codes:
 
     def of(self, called: Any, named: Iterable[str] = ()) -> Code:
         """Imports are followed within the snapshot. Libraries are recorded by version instead."""
-        classes = frozenset(value for value in values_in(called) if isinstance(value, type))
+        classes = frozenset(instances_in(called, type))
         if (roots := (frozenset(definitions_in(called)), classes)) not in self._found:
             code = self._code(*roots)
             keys = (self._project.key_of(r) for r in code.kept_reads(self._snapshot) if r.on_import)
             self._found[roots] = replace(code, on_import=tuple(map(self._project.digest, keys)))
         code = self._found[roots]
         # The project's own folder changes with every note. What a trial reads there is observed.
-        home = Path(self._project.home)
-        paths = [path for path in named if not home.is_relative_to(self._project.absolute(path))]
+        home, absolute = self._project.home, self._project.absolute
+        paths = [path for path in named if not Path(home).is_relative_to(absolute(path))]
         return replace(code, named=(*code.named, *paths)) if paths else code
 
     def of_program(self, program: Program, config: Any) -> Code:

@@ -18,6 +18,9 @@ from study.store.records import RECORD, WEIGHTS, checksum
 from study.store.searches import SEARCHES
 
 CHECKSUMS = "checksums.json"
+# An export unpacks to some ten times its size. A zip file can be made to give a thousand.
+MOST_EXPANSION = 100
+SPARE_BYTES = 32 * 2**20
 MEMBER = re.compile(
     rf"{re.escape(FORMAT_FILE)}|{OWNERS}/\w+\.json"
     rf"|{STUDIES}/[^./\\][^/\\]*/(?:{'|'.join(SCALES)})/(?:{MANIFEST}|{SEARCHES})"
@@ -64,7 +67,8 @@ class Archive(Files):
                     f"{path} was not made by study.export. If it holds a results folder, "
                     "unpack it and merge that."
                 )
-            self._check(names, json.loads(self._zip.read(CHECKSUMS)))
+            self._require_usual_size(path.stat().st_size)
+            self._check(names, json.loads(self._unpacked(CHECKSUMS)))
         except Mistake:
             raise
         except Exception as error:  # Damaged headers raise errors of many types.
@@ -77,7 +81,7 @@ class Archive(Files):
     def read(self, path: str) -> bytes:
         if path not in self._sizes:
             raise FileNotFoundError(path)
-        return self._zip.read(path)
+        return self._unpacked(path)
 
     def sizes(self, folder: str) -> dict[str, int]:
         return {path: size for path, size in self._sizes.items() if path.startswith(f"{folder}/")}
@@ -85,9 +89,25 @@ class Archive(Files):
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         return list(map(function, items))
 
+    def _require_usual_size(self, packed: int) -> None:
+        declared = sum(info.file_size for info in self._zip.infolist())
+        if declared > MOST_EXPANSION * packed + SPARE_BYTES:
+            raise Mistake(
+                f"{self.location} has {packed:,} bytes, and would unpack to {declared:,}, far more "
+                "than an export does. If you trust it, unpack it and merge that folder."
+            )
+
+    def _unpacked(self, name: str) -> bytes:
+        """No further than its declared size. Only for an export's methods can Python stop there."""
+        info = self._zip.getinfo(name)
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise Mistake(f"{self.location} was packed anew. Unpack it and merge that folder.")
+        with self._zip.open(info) as member:
+            return member.read(info.file_size)
+
     def _check(self, names: Counter[str], checksums: dict[str, str]) -> None:
         for name in {**checksums, **names}:
             if name not in checksums or names[name] > 1:
                 raise Mistake(f"{self.location} holds {name!r}, which is no part of the export.")
-            if not names[name] or checksum(self._zip.read(name)) != checksums[name]:
+            if not names[name] or checksum(self._unpacked(name)) != checksums[name]:
                 raise Mistake(f"{name!r} in {self.location} is damaged or missing.")

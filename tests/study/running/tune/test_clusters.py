@@ -73,6 +73,8 @@ time.sleep(float(level))
 """
 # As --until-decided does, so that the studies share their workers.
 in_one_tuner = mock.patch("study.running.launcher.in_groups", lambda plans: [plans])
+# The check of the nodes starts a worker for each study, and has tests of its own.
+unchecked = mock.patch("study.running.tune.allocation._survey", lambda *_: [])
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +84,8 @@ def endings(tmp_path_factory, cluster):
         sweep(lab, WITH_A_CHILD.replace("FOLDER", str(lab.folder)), levels=["0", "600"])
         flags = ["--address", cluster.address, "--trial-timeout", 2]
         # Four workers in a row would each take seconds to start.
-        with in_one_tuner, mock.patch("study.running.scheduler.LOSSES_WITHOUT_PROGRESS", 2):
+        fewer_retries = mock.patch("study.running.scheduler.LOSSES_WITHOUT_PROGRESS", 2)
+        with in_one_tuner, unchecked, fewer_retries:
             printed = lab.launch("a.py", "s.py", *flags, status=1)
         yield SimpleNamespace(lab=lab, printed=printed)
 
@@ -91,7 +94,7 @@ def test_each_bad_ending_has_its_name_and_its_log(endings):
     printed = endings.printed
     assert "1 failed: KeyError: 'absent'" in printed
     assert "1 failed: end of input" in printed
-    assert printed.count("1 failed: timed out: it ran for over --trial-timeout 2") == 2
+    assert "failed: timed out: it ran for over --trial-timeout 2" in printed
     assert "1 failed: its worker died 2 times with no progress, of SIGSEGV" in printed
     assert "in string_at" in printed
     assert "None" not in printed and " 0 s left" not in printed
@@ -112,11 +115,13 @@ def test_a_lost_worker_is_retried_at_once_and_only_the_crash_by_the_next_launch(
 
 def test_a_command_gets_its_threads_and_its_children_end_at_the_timeout(endings):
     assert endings.lab.selected("s", "threads") == [(0, 1)]
+    assert sum("timed out" in failure.summary for failure in endings.lab.failures) == 2
     children = (endings.lab.folder / "children").read_text().split()
     assert len(children) == 2
     wait_until(lambda: not any(psutil.pid_exists(int(pid)) for pid in children), seconds=20)
 
 
+@unchecked
 def test_a_launch_stops_early_but_for_the_trials_that_tune_had_asked_for(lab, cluster):
     lab.write("a.py", BARE_WIDTHS.replace("    for epoch", "    1 / 0\n    for epoch"))
     printed = lab.launch("a.py", "--address", cluster.address, "--seeds", 100, status=1)
@@ -133,7 +138,7 @@ def test_one_worker_gives_each_space_the_modules_beside_it_and_its_torch_setting
         names.append(f"in_{value}/is_{value}.py")
         lab.write(names[-1], source)
         lab.write(f"in_{value}/beside.py", f"VALUE = {value}", header="")
-    with in_one_tuner:
+    with in_one_tuner, unchecked:
         lab.launch(*names, "--address", cluster.address, "--seeds", 1)
     check_spaces(lab)
     for value in (1, 2):
