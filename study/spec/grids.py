@@ -153,7 +153,9 @@ def _as_levels(factor: str, given: Iterable[Any]) -> Sequence[Any]:
 
 def _if_small(factor: str, level: Any) -> Any:
     """A level with no `name` is spelled out in the table, and in every message about its cells."""
-    layer, size = [] if hasattr(level, "name") else [level], 0
+    if type(level) in (int, float) or hasattr(level, "name"):
+        return level
+    layer, size = [level], 0
     for _ in range(MAX_LEVEL_DEPTH):
         if (size := size + sum(map(sys.getsizeof, layer))) > MAX_LEVEL_BYTES:
             raise Mistake(
