@@ -1,23 +1,23 @@
 """What only the running program shows: registries, a notebook's cells, and variables' values."""
 
 import dis
-import functools
 import gc
 import hashlib
-import inspect
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
+from functools import cached_property, partial
 from logging import Logger
 from pathlib import PurePath
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 MAIN = "__main__"
 PLAIN = (bool, int, float, str, PurePath, Enum, type(None))
 CONTAINERS = (list, tuple, set, frozenset)
+WRAPPERS = (partial, property, cached_property, staticmethod, classmethod, MethodType)
 SETTINGS_DEPTH, SETTINGS_WIDTH = 2, 100
 MOST_HELD, DEEPEST = 100_000, 60
 
@@ -56,16 +56,8 @@ def _referents(value: Any, is_users: Callable[[str], bool]) -> Iterator[Any]:
         yield from (*_bound_values(value), vars(value))
     elif isinstance(value, type):
         yield from (*vars(value).values(), *value.__bases__)
-    elif isinstance(value, dict):
-        yield from (*value, *value.values())
-    elif isinstance(value, CONTAINERS):
-        yield from value
-    elif isinstance(value, functools.partial):
-        yield from (value.func, value.args, value.keywords)
-    elif isinstance(value, property | functools.cached_property):
-        yield value.fget if isinstance(value, property) else value.func
-    elif isinstance(value, staticmethod | classmethod) or inspect.ismethod(value):
-        yield from (value.__func__, getattr(value, "__self__", None))
+    elif isinstance(value, (dict, *CONTAINERS, *WRAPPERS)):
+        yield from gc.get_referents(value)
     elif not isinstance(value, ModuleType):
         kind, attributes = type(value), getattr(value, "__dict__", {})
         # A library's objects lead everywhere, as a logger does. Its registries are worth a look.
@@ -170,8 +162,9 @@ def as_text(value: Any, within: tuple[int, ...] = ()) -> str:
     # An object's `repr` seldom shows all that it holds. What it would be pickled as does.
     with suppress(Exception):
         if not isinstance(value, (*PLAIN, bytes, Logger)) and len(within) < DEEPEST:
-            _, *parts = value.__reduce_ex__(4)
-            held = [list(part) if isinstance(part, Iterator) else part for part in parts]
+            if isinstance(reduced := value.__reduce_ex__(4), str):
+                return reduced  # Its name, as for a function.
+            held = [list(part) if isinstance(part, Iterator) else part for part in reduced[1:]]
             return f"{type(value).__qualname__} {as_text(held, inner)}"
     return re.sub(r" at 0x\w+", "", repr(value))
 

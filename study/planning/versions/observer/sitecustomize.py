@@ -96,7 +96,7 @@ class Observer:
         self._busy.now, refused = True, None
         try:
             with suppress(OSError, TypeError, ValueError):  # As for a descriptor, which is no path.
-                if heard := EVENTS[event](*arguments):
+                if heard := EVENTS.get(event, self._asked)(*arguments):
                     kind, path = heard[0], os.fsdecode(heard[1])
                     if kind in (WRITTEN, WRITABLE, REMOVED) and self._leads_to_what_is_used(
                         path, event
@@ -114,6 +114,17 @@ class Observer:
                 f"{refused} is your own, linked through uses=. Open it only to read, or list it "
                 "in the Command's writes= too"
             )
+
+    def _asked(self, function: str, path: Any) -> tuple[str, Any] | None:
+        """Libraries look into many places that change no number, so the user's line must ask."""
+        frame: Any = sys._getframe(3).f_back
+        while frame and PATH_MODULES.search(frame.f_code.co_filename):
+            function, frame = frame.f_code.co_name, frame.f_back
+        asker = frame.f_code.co_filename if frame else "<frozen>"
+        if function == "expanduser" and EXPANDING.search(asker) and "://" not in str(path):
+            return HANDED_ON, os.path.expanduser(path)  # noqa: PTH111
+        is_users = function in ASKING and not self.is_library(asker)
+        return (ASKING[function], path) if is_users else None
 
     def _leads_to_what_is_used(self, given: str, event: str) -> bool:
         if not self._used or f"{(path := Path(given).absolute())}/".startswith(self._used):
@@ -237,20 +248,7 @@ def _within(folder: Any, pattern: Any) -> tuple[str, str]:
     return LISTING, str(Path(os.fsdecode(folder or ""), re.sub(r"\[.+?\]", "?", str(pattern))))
 
 
-def _asked(function: str, path: Any) -> tuple[str, Any] | None:
-    """Libraries look into many places that change no number, so the user's own line must ask."""
-    frame: Any = sys._getframe(3).f_back
-    while frame and PATH_MODULES.search(frame.f_code.co_filename):
-        function, frame = frame.f_code.co_name, frame.f_back
-    asker = frame.f_code.co_filename if frame else "<frozen>"
-    if function == "expanduser" and EXPANDING.search(asker) and "://" not in str(path):
-        return HANDED_ON, os.path.expanduser(path)  # noqa: PTH111
-    is_users = function in ASKING and not active[-1].is_library(asker)
-    return (ASKING[function], path) if is_users else None
-
-
 EVENTS: dict[str, Any] = {
-    STAT: _asked,
     "open": lambda path, _, flags: (_kind_of_opening(flags), path),
     "exec": lambda code: getattr(code, "co_filename", "<")[:1] != "<" and (CODE, code.co_filename),
     FROZEN: lambda path: (CODE, path),
@@ -269,8 +267,9 @@ active: list[Observer] = []
 
 
 def _hook(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in EVENTS and active:
-        active[-1].hear(event, arguments)
+    # A slice, since another thread may end the observation at any moment.
+    if (event in EVENTS or event == STAT) and (newest := active[-1:]):
+        newest[0].hear(event, arguments)
         hear_torch_save()
 
 

@@ -340,6 +340,31 @@ def train(config, trial):
     assert lab.selected("n", "score") == [(0, 22)]
 
 
+@pytest.mark.parametrize(
+    ("holder", "call"),
+    [
+        ("held = functools.partial(max, 0, key=None), {bonus: 0}", "next(iter(held[1]))()"),
+        ("held = functools.partial(bonus)", "held()"),
+        ("class Net:\n    x = property(lambda self: bonus())", "Net().x"),
+        ("class Net:\n    @classmethod\n    def x(cls): return bonus()\nheld = Net.x", "held()"),
+    ],
+)
+def test_a_notebooks_function_counts_however_it_is_held(lab, monkeypatch, holder, call):
+    monkeypatch.setitem(sys.modules, "__main__", main := type(sys)("__main__"))
+    for value in (1, 2):
+        cell = f"""
+import dataclasses, functools
+@dataclasses.dataclass(frozen=True)
+class Config: ...
+def bonus(): return {value}
+{holder}
+def train(config, trial): trial.report(1, {{"score": {call}}})
+"""
+        exec(cell, vars(main))
+        lab.run(study.Space(main.train, main.Config(), study.grid()), name="n")
+        assert lab.selected("n", "score") == [(0, value)]
+
+
 def test_the_list_of_what_is_shipped_is_current():
     advice = "Run python -m study.planning.code.bundled. If results change, raise its REVISION."
     assert bundled.SHIPPED.read_text() == bundled.listing(), advice

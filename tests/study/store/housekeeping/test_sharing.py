@@ -77,7 +77,7 @@ def test_an_export_names_none_of_the_owners_folders_and_keeps_its_cells_apart(la
                 open(config.model.partition("@")[2])
             trial.report(1, {"/val/length": len(config.model) + trial.seed})
 
-        models = [f"net@{HERE}/{own}/w.pt" for own in ("one", "my others", "absent")]
+        models = [f"net@{HERE}/{folder}/w.pt" for folder in ("one", "my others", "absent")]
         rule = Selection(maximize="/val/length")
         claim = Claim("C", "More", [Score("/val/length", {"model": models[1]}) > 0])
         space = Space(train, Config(), grid(model=models), selection=rule, claims=[claim], seeds=2)
@@ -102,11 +102,11 @@ def test_an_export_names_none_of_the_owners_folders_and_keeps_its_cells_apart(la
     st.sampled_from(["{}", "net@{}", "python a.py --data {} --fast", "--data={}", "no '{}' here"]),
 )
 def test_no_folder_survives_wherever_its_path_stands(folders, text):
-    stored = json.dumps({"own": [text.format(f"/{'/'.join(folders)}/w.pt")]}).encode()
+    stored = json.dumps({"path": [text.format(f"/{'/'.join(folders)}/w.pt")]}).encode()
     cleared = without_folders(stored)
-    (own,) = json.loads(cleared)["own"]
+    (path,) = json.loads(cleared)["path"]
     before, _, after = text.partition("{}")
-    assert "secret" not in own and own.startswith(before) and own.endswith(f"/w.pt{after}")
+    assert "secret" not in path and path.startswith(before) and path.endswith(f"/w.pt{after}")
     assert without_folders(cleared) == cleared
 
 
@@ -223,20 +223,20 @@ def _changed(files, ending, change):
 
 
 def _listed(files):
-    sums = {name: checksum(own) for name, own in files.items() if name != "checksums.json"}
+    sums = {name: checksum(content) for name, content in files.items() if name != "checksums.json"}
     return {**files, "checksums.json": json.dumps(sums)}
 
 
 def _suffix_that_climbs(record):
     return json.dumps(
-        {**(own := json.loads(record)), "checksums": own["checksums"] | {"x/../../y": ""}}
+        {**(parsed := json.loads(record)), "checksums": parsed["checksums"] | {"x/../../y": ""}}
     ).encode()
 
 
 MANIFEST = "studies/base/demo/manifest.json"
 BAD_EXPORTS = {
     "manifest.json' in .* is damaged": lambda f: _changed(f, "manifest.json", lambda b: b + b" "),
-    "damaged or missing": lambda f: {n: own for n, own in f.items() if "seen" not in n},
+    "damaged or missing": lambda f: {n: data for n, data in f.items() if "seen" not in n},
     "seen.parquet in .* is damaged": lambda f: _listed(_changed(f, "seen.parquet", bytes.upper)),
     "'extra.txt', which is no part": lambda f: {**f, "extra.txt": b""},
     "'../out.json', which is no part": lambda f: _listed({**f, "../out.json": b""}),
@@ -247,7 +247,7 @@ BAD_EXPORTS = {
         _changed(f, next(n for n in f if n.startswith("trials")), _suffix_that_climbs)
     ),
     "manifest.json in .* is damaged": lambda f: _listed(
-        _changed(f, MANIFEST, lambda own: own.replace(b'"trials": ["', b'"trials": ["../'))
+        _changed(f, MANIFEST, lambda text: text.replace(b'"trials": ["', b'"trials": ["../'))
     ),
     "have format 3": lambda f: _listed({**f, "format.json": b'{"format": 3}'}),
     "not made by study.export": lambda f: {MANIFEST: f[MANIFEST]},
