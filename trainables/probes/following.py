@@ -49,7 +49,7 @@ class Follower:
         for seed_generator in (torch.manual_seed, np.random.seed, random.seed):
             seed_generator(trial.seed)
         scores = evaluation(self._config, trial)
-        torch_state.restore_generators(states)
+        torch_state.restore_generators(states, trial.device)
         return scores if isinstance(scores, Mapping) else {"": scores}
 
     def attach(self) -> None:
