@@ -15,6 +15,7 @@ from study.spec import torch_state
 from tests.golden.test_losses import CASES, PICTURES, PLAIN
 from tests.golden.values import stored
 from tests.trainables.data.test_folders import picture
+from tests.trainables.models.dual import save_dual
 from tests.trainables.small import trained
 from tests.trainables.test_recipe import Memory
 from trainables.data import loading, stimuli
@@ -54,6 +55,7 @@ EVALUATIONS = [
     *(probe(t.View(TINTED), ("label", "cue")) for probe in (t.WorstGroup, t.ByGroup)),
     t.CueReliance(TINTED),
     *(t.ShapeBias(), t.EdgeAccuracy(), t.SilhouetteAccuracy(), t.Suppression(VIEW)),
+    t.ShapeBias(categories={0: "cat", 1: "dog", 2: "dog"}),
     *(t.EmbeddingShapeBias(), t.EmbeddingShapeBias(untrained=True)),
 ]
 
@@ -119,6 +121,37 @@ def test_an_evaluation_gives_the_numbers_of_a_cpu(evaluation, scored, card):
     (on_card, attached), (on_cpu, expected) = result(card), result("cpu")
     assert on_cpu is not None or attached
     assert (on_card, attached) == (pytest.approx(on_cpu, abs=0.02, nan_ok=True), expected)
+
+
+def test_a_followed_evaluation_leaves_the_cards_draws_as_they_were(scored, card):
+    config, data = replace(scored[0], model=t.SVGG(dropout=0.3)), scored[2]
+    followed = trained(replace(config, follow={"near": t.EmbeddingShapeBias()}), data, device=card)
+    assert 0 <= followed.history[1]["near"] <= 1
+    assert losses(followed) == pytest.approx(losses(trained(config, data, device=card)), rel=0.02)
+
+
+@pytest.mark.parametrize("kind", ["Siglip2", "blue first", "a function that moves it"])
+def test_a_named_model_gives_the_numbers_of_a_cpu(kind, scored, card, tmp_path):
+    def small():
+        network = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 8, 8), torch.nn.Flatten())
+        return network.append(torch.nn.Linear(64, 5)).to(card if "moves" in kind else "cpu")
+
+    if kind == "Siglip2":
+        save_dual(tmp_path / "dual", kind)
+        model = t.Pretrained(f"hf/{tmp_path}/dual")
+    else:
+        torch.save({"net": small().state_dict(), "bgr": kind == "blue first"}, tmp_path / "a.pt")
+        model = t.Pretrained(small, tmp_path / "a.pt", side=32)
+    data = scored[2] | {model: model.prepare(tmp_path)}
+    for trains in (True, False):
+
+        def features(device, trains=trains):
+            torch.manual_seed(0)
+            trial, test = Trial(0, device, data), t.EmbeddingShapeBias()
+            images = t.load_images([t.Part(PICTURES, 4)], "test", trial)
+            return test.subject(t.Tested(model), trial, trains).features(images)
+
+        torch.testing.assert_close(features(card), features("cpu"), atol=0.02, rtol=0.02)
 
 
 @dataclass(frozen=True)

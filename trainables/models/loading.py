@@ -51,7 +51,7 @@ def export_model(
         "mean": per_channel(network.mean),
         "std": per_channel(network.std),
         "bgr": network.bgr is not None,
-        "classes": list(kept.get("classes", ())),
+        "classes": list(kept.get("classes") or [""] * kept["outputs"]),
     }
 
 

@@ -143,12 +143,7 @@ class TransformersHub(Origin):
     def files(self) -> list[Path]:
         folder = self._folder
         if absent := huggingface.lacking(folder):
-            advice = (
-                "Name other weights as hf/OWNER/NAME@FILE"
-                if absent[0] == FILE
-                else "Save it there too"
-            )
-            raise Mistake(f"{folder} has no {absent[0]}. {advice}.")
+            raise Mistake(f"{folder} has no {absent[0]}. Add it, or name weights as hf/...@FILE.")
         words = huggingface.TOKENIZER if huggingface.is_zero_shot(folder) else ()
         patterns = (*huggingface.SETTINGS, huggingface.WEIGHTS, *words)
         return [file for pattern in patterns for file in sorted(folder.glob(pattern))]
@@ -188,14 +183,12 @@ class Checkpoint(Origin):
         wanted, pooling = self.architecture.build(shape, ODD_OUTPUTS).inner.state_dict(), ""
         if self._timm_name:
             # A transformer that pools its patches has its last normalisation after the pooling.
-            pools = [
-                any(f".{n}".endswith(".fc_norm.weight") for n in s) for s in (self.held, wanted)
-            ]
-            pooling = self.held.get("args.gp") or ("avg" if pools == [True, False] else "")
+            pools = [any("fc_norm.weight" in name for name in s) for s in (self.held, wanted)]
+            pooling = "avg" if pools == [True, False] else ""
+            pooling = self.held["args.gp"] if "max" in str(self.held.get("args.gp")) else pooling
         if pooling:
-            wanted = build_timm(
-                self._timm_name, shape, ODD_OUTPUTS, pooling=pooling
-            ).inner.state_dict()
+            pooled = build_timm(self._timm_name, shape, ODD_OUTPUTS, pooling=pooling)
+            wanted = pooled.inner.state_dict()
         classifier = [name for name, tensor in wanted.items() if tensor.shape[:1] == (ODD_OUTPUTS,)]
         return replace(self.fitted(wanted, classifier), pooling=pooling)
 

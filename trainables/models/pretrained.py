@@ -21,7 +21,7 @@ from trainables.models.checkpoints import Weights
 from trainables.models.feeding import Feeding, Normalised, per_channel, square
 from trainables.models.functions import FileFunction, Function
 from trainables.models.heads import Copies
-from trainables.models.libraries import Architecture
+from trainables.models.libraries import Architecture, build_timm
 from trainables.models.origins import Checkpoint, Origin, TimmHub, TransformersHub, UserFunction
 
 NAME = r"\w[\w.-]*"
@@ -117,13 +117,11 @@ class Pretrained(Data):
         if resized or read != (stated, "", ""):
             fingerprint = hashlib.sha256(f"{files} {read}".encode()).hexdigest()[:16]
         outputs = f"{weights.outputs:,} outputs" if weights.outputs else "no classifier"
-        pooled = [f"{weights.pooling} pooling"] if weights.pooling else []
+        notes = [outputs, str(feeding), weights.pooling and f"{weights.pooling} pooling"]
         classes = weights.classes if len(weights.classes) == weights.outputs else ()
         sized, pooling = "shape" in found, weights.pooling
         facts = Facts(weights.outputs, classes, zero_shot, feeding, sized, pooling, root, files)
-        return Prepared(
-            fingerprint, "; ".join([outputs, str(feeding), *pooled, *weights.notes]), facts
-        )
+        return Prepared(fingerprint, "; ".join(filter(None, [*notes, *weights.notes])), facts)
 
     def check(self, model: Model, data: PreparedData) -> None:
         """That a training of `model` can start from these weights."""
@@ -150,10 +148,11 @@ class Pretrained(Data):
         facts = data[self].details
         if trained and not facts.zero_shot:
             return self.network(shape, facts.outputs or 1, data)
-        origin = self._unchanged(data)
-        inner = (
-            origin.zero_shot(trained) or origin.architecture.build(shape, facts.outputs or 1).inner
-        )
+        origin, outputs = self._unchanged(data), facts.outputs or 1
+        if facts.pooling:
+            inner = build_timm(self.timm_name, shape, outputs, pooling=facts.pooling).inner
+        else:
+            inner = origin.zero_shot(trained) or origin.architecture.build(shape, outputs).inner
         return Normalised(inner, *facts.feeding[1:])
 
     def load_into(self, network: nn.Module, shape: Shape, outputs: int, data: PreparedData) -> None:

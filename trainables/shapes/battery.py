@@ -25,5 +25,6 @@ def shape_evaluations(
         "embedding_shape_bias": EmbeddingShapeBias(),
         "untrained_embedding_shape_bias": EmbeddingShapeBias(untrained=True),
         **({"kept": Suppression(labelled)} if labelled else {}),
-        "observers": KnownObservers(),
+        # They chose among all 16 categories, and so cannot stand beside a model that has fewer.
+        **({} if categories else {"observers": KnownObservers()}),
     }

@@ -136,7 +136,7 @@ COLOURS = "mean 0.1 0.2 0.3, deviation 0.25 0.25 0.25"
         ({"hyper_parameters": {"input_size": [3, 40, 48], **OTHER}}, {}, f"48 × 40 px, {COLOURS}"),
         ({"normalize.mean": HALF / 5, "normalize.std": HALF}, {}, "160 px, mean 0.1 0.1 0.1"),
         ({"args": {"img_size": 48, **OTHER}}, {"side": 64}, f"64 px, {COLOURS}"),
-        ({"args": argparse.Namespace(mean=None, std=None, img_size=None)}, {}, PUBLISHED),
+        ({"args": argparse.Namespace(mean=None, img_size=None, gp="avg")}, {}, PUBLISHED),
         ({"accuracy": {"mean": 0.7, "std": 0.1}, "loss.sigma": torch.ones(1)}, {}, PUBLISHED),
     ],
 )
@@ -186,11 +186,19 @@ def test_a_head_of_several_layers_is_named_and_not_taken(original, tmp_path, fir
     assert "may be a classifier, but not matched: head.1" in ready.summary
 
 
+def test_a_run_that_pooled_by_the_maximum(original, tmp_path):
+    torch.save({"net": original.state_dict(), "args": {"gp": "max"}}, tmp_path / "a.pt")
+    features = original.forward_features(PIXELS).amax((2, 3))
+    network, _ = loaded(Pretrained(f"{NAME}@a.pt"), tmp_path)
+    assert torch.equal(network.inner(PIXELS), original.fc(features))
+
+
 def test_a_transformer_that_pools_its_patches(tmp_path):
     original = timm.create_model("test_vit", global_pool="avg", img_size=32).eval()
     torch.save({"model": original.state_dict(), "args": {"input_size": 32}}, tmp_path / "a.pt")
     network, ready = loaded(model := Pretrained("test_vit@a.pt"), tmp_path)
     assert torch.equal(network.inner(PIXELS), original(PIXELS))
+    assert model.tested((3, 32, 32), {model: ready}, trained=False).inner.global_pool == "avg"
     with pytest.raises(Mistake, match="has avg pooling"):
         model.check(Architecture("timm/test_vit"), {model: ready})
 

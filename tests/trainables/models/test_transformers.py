@@ -9,6 +9,7 @@ from PIL import Image
 from torch import nn
 
 from study import Mistake
+from tests.trainables.models.dual import LAYERS, save_dual
 from tests.trainables.models.test_pretrained import PIXELS, loaded
 from trainables import Pretrained
 from trainables.data.stimuli import CATEGORIES
@@ -23,12 +24,6 @@ REFUSED = {"imagegpt": {"clusters": [[0, 0, 0], [1, 1, 1]]}, "donut-swin": {"siz
 # These have no processor of their own, and are published with another's.
 BORROWED = {"dinov2_with_registers": "bit", "hgnet_v2": "rt_detr"}
 BLUE_FIRST = {"mobilevit", "mobilevitv2", "pp_lcnet"}
-LAYERS = {
-    "hidden_size": 8,
-    "intermediate_size": 8,
-    "num_hidden_layers": 1,
-    "num_attention_heads": 2,
-}
 
 
 def default_processor(family):
@@ -97,34 +92,6 @@ def test_mobilevit_gets_blue_first_and_keeps_it_when_tuned(tmp_path):
     model.load_into(started, (3, 32, 32), 2, {model: ready})
     rebuilt.load_state_dict(started.state_dict())
     assert torch.equal(rebuilt(ROUNDED), network(ROUNDED))
-
-
-def save_dual(folder, family):
-    """A network that embeds pictures and texts, with its processor and a tokenizer of words."""
-    from tokenizers import Tokenizer, models, pre_tokenizers
-
-    words = {word: n for n, word in enumerate(["-", "<unk>", "a", ".", "photo", "of", *CATEGORIES])}
-    reader = Tokenizer(models.WordLevel(words, "-"))
-    reader.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer = library.PreTrainedTokenizerFast(tokenizer_object=reader, pad_token="-")
-    ids = {"bos_token_id": 1, "eos_token_id": 3, "pad_token_id": 0}
-    text = {**LAYERS, **ids, "vocab_size": 2 * len(words), "max_position_embeddings": 12}
-    if family == "Siglip2":
-        vision, fed = {"num_patches": 4}, {"max_num_patches": 4}
-    else:
-        vision, fed = {"image_size": 32}, {"size": {"height": 32, "width": 32}, "crop_size": 32}
-    config = getattr(library, f"{family}Config")(
-        text_config=text, vision_config={**LAYERS, **vision, "patch_size": 16}
-    )
-    torch.manual_seed(0)
-    parts = (
-        getattr(library, f"{family}Model")(config).eval(),
-        getattr(library, f"{family}ImageProcessor")(**fed),
-        tokenizer,
-    )
-    for part in parts:
-        part.save_pretrained(folder)
-    return *parts[:2], library.AutoTokenizer.from_pretrained(folder)
 
 
 @pytest.mark.parametrize("family", ["CLIP", "Siglip", "Siglip2"])

@@ -12,7 +12,7 @@ from PIL import Image
 import analysis
 from study import Mistake, Trial, load_weights
 from tests.trainables.data.test_folders import picture
-from tests.trainables.models.test_transformers import save_dual
+from tests.trainables.models.dual import save_dual
 from tests.trainables.shapes.test_battery import COLOURS, lay_out, scores
 from tests.trainables.small import DIGITS, SMALL, TEST, trained
 from tests.workspace import Workspace
