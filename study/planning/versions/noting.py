@@ -19,7 +19,7 @@ class KeepingObserver(hook.Observer):
         self, snapshot: Snapshot, log: str = os.devnull, left_out: Paths = (), used: Paths = ()
     ) -> None:
         super().__init__(log, list(left_out), snapshot.home, list(used))
-        hook.hear_torch_save()
+        hook.hear_compiled_code()
         self._snapshot = snapshot
         self._held: list[list[object] | None] = []
 

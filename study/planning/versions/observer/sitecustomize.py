@@ -24,7 +24,7 @@ from typing import Any, NamedTuple, cast
 VARIABLE = "STUDY_READS"
 FROZEN = "study.snapshot.import"
 """The event of a module that is imported from the launch's copy, and not from its file."""
-STAT = "study.stat"
+ASKED = "study.asked"
 """The event that `Telling` adds."""
 HERE = Path(__file__).parent
 FRAMEWORK = (f"{HERE.parents[2]}/", f"{HERE.parents[3]}/analysis/")
@@ -43,6 +43,12 @@ QUOTING = ("/linecache.py", "/tokenize.py")
 PATH_MODULES = re.compile(r"[ /](genericpath|posixpath|pathlib)[>./]")
 # They open files in compiled code, to read or to write, but first look for a `~` in Python.
 EXPANDING = re.compile(r"-packages/(polars|pyarrow)/")
+COMPILED_READERS = {
+    "cv2": "imread",
+    "h5py._hl.files": "make_fid",
+    "safetensors.torch": "safe_open",
+    "safetensors.numpy": "safe_open",
+}
 WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 SMALL_BYTES, READ_AT_ONCE = 2**20, 200
 
@@ -121,7 +127,8 @@ class Observer:
         while frame and PATH_MODULES.search(frame.f_code.co_filename):
             function, frame = frame.f_code.co_name, frame.f_back
         asker = frame.f_code.co_filename if frame else "<frozen>"
-        if function == "expanduser" and EXPANDING.search(asker) and "://" not in str(path):
+        expands = function == "expanduser" and EXPANDING.search(asker) and "://" not in str(path)
+        if expands or function in COMPILED_READERS.values():
             return HANDED_ON, os.path.expanduser(path)  # noqa: PTH111
         is_users = function in ASKING and not self.is_library(asker)
         return (ASKING[function], path) if is_users else None
@@ -268,13 +275,13 @@ active: list[Observer] = []
 
 def _hook(event: str, arguments: tuple[Any, ...]) -> None:
     # A slice, since another thread may end the observation at any moment.
-    if (event in EVENTS or event == STAT) and (newest := active[-1:]):
+    if (event in EVENTS or event == ASKED) and (newest := active[-1:]):
         newest[0].hear(event, arguments)
-        hear_torch_save()
+        hear_compiled_code()
 
 
 class Telling:
-    """A function of `os` with the event that it lacks. Like that, it never becomes a method."""
+    """A function of a path, with the event that it lacks. Like a builtin, it binds to nothing."""
 
     def __init__(self, function: Any, module: str = "os") -> None:
         functools.update_wrapper(self, function, ("__name__", "__doc__"), ())
@@ -282,16 +289,21 @@ class Telling:
         for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
             able.update([self] if function in able else [])
 
-    def __call__(self, path: Any, *arguments: Any, **options: Any) -> Any:
-        sys.audit(STAT, self._function.__name__, path)
-        return self._function(path, *arguments, **options)
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        sys.audit(ASKED, self._function.__name__, next(iter(arguments or options.values()), None))
+        return self._function(*arguments, **options)
 
     def __reduce__(self) -> str:
         return str(self._function.__name__)
 
 
-def hear_torch_save() -> None:
-    """It opens its file in compiled code, so the check that it makes first is given an event."""
+def hear_compiled_code() -> None:
+    """Gives it events, in the libraries that have been imported so far."""
+    for module, name in COMPILED_READERS.items():
+        function = getattr(sys.modules.get(module), "__dict__", {}).get(name)
+        if function and not hasattr(function, "__wrapped__"):
+            setattr(sys.modules[module], name, Telling(function, module))
+    # torch.save makes this check before it opens its file.
     saving: Any = sys.modules.get("torch.serialization")
     check: Any = getattr(saving, "_check_save_filelike", None)
     if check and check.__module__ == saving.__name__:

@@ -5,6 +5,7 @@ import pickle
 import shutil
 from unittest import mock
 
+import numpy
 import pytest
 
 from study.planning.versions import digests
@@ -202,6 +203,26 @@ def round_trip(config):
     write(lab, "round_trip(config)", head, "out: Path = Path('runs')")
     lab.run("a.py")
     assert scores(lab) == [1, 1]
+    assert "0 to run" in lab.run("a.py")
+
+
+@pytest.mark.parametrize(
+    ("library", "saving", "reading"),
+    [
+        ("safetensors.numpy", "save_file({'x': pixels}, path)", "load_file(path)['x']"),
+        ("cv2", "imwrite(path, pixels)", "imread(filename=path, flags=0)"),
+        ("h5py", "File(path, 'w').create_dataset('x', data=pixels)", "File(path)['x'][:]"),
+    ],
+)
+def test_a_compiled_reader_is_seen_though_its_path_is_computed(lab, library, saving, reading):
+    module = pytest.importorskip(library)
+    computed = reading.replace("path", "'in/%s.png' % 'x'")
+    write(lab, f"{library}.{computed}.sum()", f"import {library}")
+    for value in (1, 2):
+        pixels = numpy.full((1, 1), value, "uint8")
+        eval(saving, {**vars(module), "path": "in/x.png", "pixels": pixels})
+        lab.run("a.py")
+        assert scores(lab) == [value] * 2
     assert "0 to run" in lab.run("a.py")
 
 
