@@ -48,6 +48,11 @@ def selecting(way, trained, view):
         ('of("a"), of("c", share=0)', 'View(of("c"), "train")', "domains where domain is c"),
         ('of("a")', 'View(Part(OwnImages("domains/c", side=4)), "all")', "c"),
         (
+            "Part(Planted(every, Tint(), 1))",
+            'View(Part(Planted(every, Tint(), 0.5)), "validation")',
+            r"domains with Tint.* at 0\.5",
+        ),
+        (
             'of("a"), of("b", classes=["0"])',
             'View(of("b"), "all")',
             "domains where label is 1 and domain is b",
@@ -64,6 +69,7 @@ def test_what_a_cell_does_not_train_on_cannot_select(lab, write, way, trained, v
     ("trained", "view"),
     [
         ('of("a"), of("b")', 'View(of("a", "b"), "validation").negated()'),
+        ("Part(Planted(every, Tint(), 1))", 'View(Part(Planted(every, Tint(), 1)), "validation")'),
         ("Part(every, 20)", 'View(of("b", classes=["1"]), "train")'),
         ("Part(every)", 'View(Part(replace(every, layout="*/{label}/*")), "validation")'),
         ('of("a"), start=Stage("s", train, training(of("c")))', 'View(of("c"), "validation")'),
@@ -76,7 +82,11 @@ def test_other_pictures_of_what_it_trains_on_can(lab, write, trained, view):
 
 @pytest.mark.parametrize(
     "view",
-    ['View(of("c"), "all")', 'View(Part(OwnImages("domains/c", side=4, test_set_for=every)))'],
+    [
+        'View(of("c"), "all")',
+        'View(Part(Planted(every, Tint(), 0.5), where={"domain": "c"}), "all")',
+        'View(Part(OwnImages("domains/c", side=4, test_set_for=every)))',
+    ],
 )
 def test_scored_pictures_that_were_trained_on_are_counted_everywhere(lab, write, view):
     write(f"""
