@@ -10,7 +10,6 @@ import typer
 from study.cli.command import DEFAULT_RESULTS, Results, run_command
 from study.spec.errors import Mistake
 
-WARNINGS = ("Unfinished", "Note", "Not drawn", "Damaged")
 OTHERS_NAMED = 3
 
 
@@ -70,12 +69,11 @@ def _tell(said: list[list[str]], results: str, target: Path) -> None:
     hidden, given = (f"--results {shlex.quote(text)}" for text in (masked(results), results))
     if others := list(islice(Ledger(target).strangers(), OTHERS_NAMED + 1)):
         named = ", ".join(others[:OTHERS_NAMED]) + " and more" * (len(others) > OTHERS_NAMED)
-        said = [*said, ["Note", f"The report's folder also holds other files: {named}"]]
-    for heading, *lines in said:
+        said = [*said, ["Note", "yellow", f"The report's folder also holds other files: {named}"]]
+    for heading, style, *lines in said:
         if heading in ("Figures", "Report"):
             lines = [str(target / line) for line in lines]
-        shown = (line.replace(hidden, given) for line in lines)
-        output.item(heading, *shown, style="yellow" if heading in WARNINGS else "")
+        output.item(heading, *(line.replace(hidden, given) for line in lines), style=style)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -60,8 +61,8 @@ class Results(Reader):
         waiting = {trial for trial, state in self.standings.items() if state.name == "waiting"}
         unbegun = waiting - set(self.table["trial"].unique())
         cells = [cell for cell in self.manifest.cells if unbegun.issuperset(cell.trials)]
-        theirs = (trial for cell in cells for part in (cell, *cell.stages) for trial in part.trials)
-        is_over = waiting <= set(theirs) and len(cells) < len(self.manifest.cells)
+        theirs = replace(self.manifest, cells=cells).trials
+        is_over = waiting <= theirs.keys() and len(cells) < len(self.manifest.cells)
         return cells if is_over and not is_held(self.catalog.files, self.manifest) else []
 
     def state_name(self, trial: str) -> str:

@@ -10,6 +10,7 @@ import polars as pl
 from analysis.charts.theme import drawing, heading, themed
 from analysis.exhibits import Plot, file_name
 from analysis.results import Results
+from study.store.housekeeping.privacy import masked
 from study.store.manifest import cell_name
 
 METRICS_DRAWN, MATRICES_DRAWN, SHEET_ROWS, CLASSES_DRAWN = 4, 6, 12, 30
@@ -109,7 +110,8 @@ def _sheet(frames: dict[str, pl.DataFrame]) -> tuple[alt.VConcatChart, str]:
             {
                 "cell": cell,
                 "rank": rank,
-                **{name: error.get(name) for name in ("file", "confidence")},
+                "file": masked(error.get("file")),
+                "confidence": error["confidence"],
                 "label": error["label_name"],
                 "predicted": error["predicted_name"],
                 "_url": _address(error["picture"]),

@@ -17,7 +17,7 @@ INK = "#222222"
 FAINT_INK = "#555555"
 SEED_OPACITY = 0.4
 SUBTITLE_CHARACTERS = 120
-LOOK = {
+LOOK: dict[str, Any] = {
     "font": "Helvetica, Arial, sans-serif",
     "background": "white",
     "padding": 14,

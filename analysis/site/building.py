@@ -28,7 +28,7 @@ NO_KEY = ""
 def build_site(
     location: str, manifests: list[Manifest], whole: bool, keys: Mapping[str, str], ledger: Ledger
 ) -> list[list[str]]:
-    """Returns what to print, as a heading and its lines. `whole` says that no study was named."""
+    """Returns what to print: a heading, a style and lines. If `whole`, no study was named."""
     folder = Folder(location, masked=True)
     studies = {f"{m.study}/{m.scale}/": folder.read(m) for m in manifests}
     summaries = {part: ledger.reuse(part, keys[part]) for part in studies}
@@ -46,8 +46,8 @@ def build_site(
         figures = {part: summary["titles"] for part, summary in summaries.items()}
         sound = write_overview(verdicts, studies, figures, writer) and not vega.result()
     said = [item for summary in summaries.values() for item in summary["said"]]
-    said += [["Report", PAGE], *_claims(verdicts, list(studies.values()))]
-    sound = sound and not any(item[0] == "Not drawn" and item[1:] for item in said)
+    said += [["Report", "", PAGE], *_claims(verdicts, list(studies.values()))]
+    sound = sound and not any(item[0] == "Not drawn" and item[2:] for item in said)
     ledger.finish("", keys[""] if sound else NO_KEY, said)
     ledger.compact()
     return said
@@ -85,12 +85,16 @@ def _write_study(
     )
     figures = (found.name for found in section.findings if isinstance(found, Plot))
     said = [
-        ["Study", manifest.title],
-        ["Trials" if results.complete else "Unfinished", standing(results)],
-        ["Note", *manifest.caveats],
-        ["Not drawn", *(f"{names}: {reason}" for reason, names in section.faults.items())],
-        ["Damaged", some(list(results.catalog.damaged.values()), 3)],
-        ["Figures", *(f"{section.folder}/{name}.png" for name in figures)],
+        ["Study", "", manifest.title],
+        ["Trials", "" if results.complete else "yellow", standing(results)],
+        ["Note", "yellow", *manifest.caveats],
+        [
+            "Not drawn",
+            "yellow",
+            *(f"{names}: {reason}" for reason, names in section.faults.items()),
+        ],
+        ["Damaged", "yellow", some(list(results.catalog.damaged.values()), 3)],
+        ["Figures", "", *(f"{section.folder}/{name}.png" for name in figures)],
     ]
     return {"titles": {found.name: found.title for found in section.findings}, "said": said}
 
@@ -101,4 +105,4 @@ def _claims(verdicts: list[ReportedVerdict], studies: list[Results]) -> Iterator
         shown = judged if len(judged) <= CLAIMS_SHOWN else []
         lines = (line for verdict in shown for line in in_words(verdict))
         at = "" if all(study.manifest.only_scale for study in studies) else f"at {scale} scale: "
-        yield ["Claims", f"{at}{tally(judged)}", *lines]
+        yield ["Claims", "", f"{at}{tally(judged)}", *lines]

@@ -80,7 +80,7 @@ function startCurves() {
     const [seeds, means] = [points, meansOf(points.filter((point) => point.whole))].map((all) => all.filter((point) => !log || point.value > 0));
     const title = { text: metric.name, subtitle: seeds.length < points.length ? "Values of 0 or less are not drawn." : [] };
     const chart = { ...structuredClone(spec), title, width: byId("curves-chart").clientWidth, datasets: { seeds, means } };
-    for (const { encoding } of chart.layer) if (log && encoding.y) encoding.y.scale = { type: "log" };
+    for (const { encoding } of chart.layer) if (log && encoding.y) encoding.y.scale = { type: "log", nice: false, padding: 8 };
     const drawn = make("div", {});
     const view = await embed(drawn, chart);
     byId("curves-chart").replaceChildren(drawn);

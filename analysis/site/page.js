@@ -52,7 +52,9 @@ function paged(prefix, items, size, noun, draw) {
 }
 
 async function start() {
-  const parts = [window.startClaims, window.startTables, window.startTrials, window.startCharts, window.startCurves];
+  const parts = [window.startClaims, window.startTables, window.startTrials];
+  // Vega is missing where the figure engine could not start.
+  if (window.vegaEmbed) parts.push(window.startCharts, window.startCurves);
   await Promise.all(parts.map((part) => part?.()));
   document.body.classList.add("drawn");
 }

@@ -42,7 +42,7 @@ function startTrials() {
     if (!row) return panel.replaceChildren();
     const part = (name, ...content) => [make("h4", {}, name), ...content];
     const text = (content) => make("pre", { tabindex: 0 }, content);
-    const numbers = Object.entries(row.numbers).flatMap(([name, value]) => [make("dt", {}, units[name]), make("dd", {}, String(value))]);
+    const numbers = Object.entries(row.numbers).flatMap(([name, value]) => [make("dt", {}, units[name]), make("dd", {}, String(Number.isFinite(value) ? Number(value.toPrecision(14)) : value))]);
     panel.replaceChildren(
       make("h3", {}, `${row.name}: ${row.state}`),
       make("p", { class: "faint" }, `Trial ${row.id}`),

@@ -198,15 +198,17 @@ def test_no_file_of_a_report_names_a_folder_of_its_owner(lab):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
-def test_where_the_figure_engine_aborts_all_else_is_written_and_the_next_report_draws(lab):
+def test_if_the_figure_engine_aborts_the_rest_is_written_and_the_next_report_draws(lab, reader):
     lab.write("a.py", BARE_WIDTHS)
     lab.run("a.py")
     limited = f"ulimit -v {8 * 2**20}; exec {sys.executable} -m analysis.report"
     printed = subprocess.check_output(["bash", "-c", limited], cwd=lab.folder, text=True)
     assert printed.count("ulimit -v allows 8 GB") == 1
     folder = lab.results / "report/a/demo"
-    assert (folder / "index.html").read_text().count("could not be drawn") == 1
     assert "48.5" in (folder / "metric1-score.csv").read_text()
+    assert "could not be drawn" in (page := reader.open(folder / "index.html")).inner_text("main")
+    assert len(reader.rows("trials")) == 4 and page.locator(".undrawn").count() == 1
+    reader.problems[:] = [said for said in reader.problems if "FILE_NOT_FOUND" not in str(said)]
     assert (folder / "cells.tex").exists() and not list(folder.glob("*.svg"))
     assert "Not drawn" not in lab.command("analysis.report")
     assert (folder / "metric1-score.svg").exists()
