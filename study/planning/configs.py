@@ -32,7 +32,7 @@ def instances_in(value: Any, kind: Any) -> list[Any]:
 def definitions_in(value: Any) -> list[Any]:
     """The functions and classes that it holds, and the classes of the objects."""
     held = [p for p in values_in(value) if type(p) not in PLAIN and not isinstance(p, Stage)]
-    found = [type(p) if fields_of(type(p)) is not None or _is_record(p) else p for p in held]
+    found = [type(p) if fields_of(p.__class__) is not None or _is_record(p) else p for p in held]
     return [part for part in found if isinstance(part, (FunctionType, type))]
 
 
@@ -49,7 +49,7 @@ def stage_of(config: Any) -> Stage | None:
 
 
 def check_types(value: Any, path: str = "") -> None:
-    hints = {} if fields_of(kind := type(value)) is None else hints_of(kind)
+    hints = {} if fields_of(kind := value.__class__) is None else hints_of(kind)
     for name, child in _children(value):
         if name in hints and type(child) is not hints[name]:
             try:
@@ -61,7 +61,7 @@ def check_types(value: Any, path: str = "") -> None:
 
 
 def _children(value: Any) -> Iterable[tuple[Any, Any]]:
-    if (fields := fields_of(type(value))) is not None:
+    if (fields := fields_of(value.__class__)) is not None:
         return [(field.name, getattr(value, field.name)) for field in fields]
     if isinstance(value, (tuple, list, set, frozenset)):
         return enumerate(value)

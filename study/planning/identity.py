@@ -49,7 +49,7 @@ def qualified_name(definition: Any) -> str:
 
 
 def describe_fields(config: Any, data: PreparedData) -> dict[str, Any]:
-    described, kind = {}, type(config)
+    described, kind = {}, config.__class__
     # Such a class inherits its parent's fields alone, and all its instances would be one trial.
     if "__dataclass_fields__" not in vars(kind) and "__init__" in vars(kind):
         raise Mistake(
@@ -111,7 +111,7 @@ def _unusual(value: Any, path: str, all_floats: bool) -> Iterator[str]:
         if value.is_integer() and not all_floats:
             yield f"{path} {float(value)!r}"
     elif is_config(value) and not isinstance(value, Stage):
-        for field in fields_of(type(value)) or ():
+        for field in fields_of(value.__class__) or ():
             if type(held := getattr(value, field.name)) in PLAIN and type(held) is not float:
                 continue
             floats = takes_floats(value.__class__, field.name)
