@@ -57,7 +57,8 @@ def plain_ray() -> Iterator[dict[str, str]]:
     """Variables for a plain Ray script: Tune's defaults, but contacting no other address."""
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
         settings = loopback_settings(Path(folder) / "home") | {"RAY_TMPDIR": folder}
-        yield {name: to for name, to in settings.items() if not re.search("TUNE|CHDIR", name)}
+        tuned = re.compile("TUNE|CHDIR|metrics")
+        yield {name: value for name, value in settings.items() if not tuned.search(name)}
 
 
 def timed_on_loopback(*arguments: object) -> Timed:

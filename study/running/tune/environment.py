@@ -22,6 +22,7 @@ PRIVATE = {
     # Ray would start a worker for each CPU, however few the trials.
     "RAY_enable_worker_prestart": "0",
     "RAY_prestart_worker_first_driver": "0",
+    "RAY_enable_metrics_collection": "0",  # For a Prometheus server, of which there is none.
     "PL_DISABLE_FORK": "1",  # As Tune sets it for its workers.
 }
 # Ray's own limits are too short for a loaded machine.

@@ -1,13 +1,15 @@
 """One Tuner over the jobs that the launcher hands out."""
 
 import os
-from collections import deque
+from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from ray import tune
 from ray.tune.experiment import Trial
+from ray.tune.registry import get_trainable_cls, validate_trainable
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
@@ -52,15 +54,17 @@ class OldestFirst(FIFOScheduler):
 
     def __init__(self) -> None:
         super().__init__()
-        self._added: deque[Trial] = deque()
+        self._pending: list[Trial] = []
 
     def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
-        self._added.append(trial)
+        self._pending.append(trial)
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
-        while self._added and self._added[0].status != Trial.PENDING:
-            self._added.popleft()
-        return self._added[0] if self._added else None
+        """Not one whose worker is starting. Tune would kill that, to give the trial a free one."""
+        self._pending = [trial for trial in self._pending if trial.status == Trial.PENDING]
+        workers, manager = tune_controller._trial_to_actor, tune_controller._actor_manager
+        lacking = (t for t in self._pending if not manager.is_actor_started(workers.get(t)))
+        return next(lacking, None)
 
 
 class Relay(tune.Callback):
@@ -121,7 +125,7 @@ def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
     watchers = Watchers(run, connection)
     relay = Relay(connection, run, watchers)
     trainable = tune.with_parameters(StudyTrial, run=run)
-    tune.Tuner(
+    tuner = tune.Tuner(
         tune.with_resources(trainable, {"cpu": run.placement.cpus, "gpu": run.placement.gpus}),
         tune_config=tune.TuneConfig(
             search_alg=LauncherSearcher(connection, relay.open),
@@ -137,6 +141,10 @@ def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
             callbacks=[relay, watchers] if run.watched else [relay],
             verbose=0,
         ),
-    ).fit()
+    )
+    # Tune would fetch the same class from Ray's head several times for each trial.
+    lookups: Any = {f.__name__: cache(f) for f in (get_trainable_cls, validate_trainable)}
+    with mock.patch.multiple("ray.tune.experiment.trial", **lookups):
+        tuner.fit()
     if run.watched:
         connection.send(Finished(watchers.finish()))

@@ -179,7 +179,7 @@ def test_a_trial_with_no_gpu_sees_no_card(seen):
 def test_workers_are_reused_have_the_users_home_and_are_gone_after(seen):
     assert len(seen.calls) == 12
     assert {call.split()[1] for call in seen.calls} == {str(seen.lab.folder / "home")}
-    assert len(set(seen.calls)) <= 4
+    assert len(set(seen.calls)) <= 2
     assert seen.left == []
 
 

@@ -80,6 +80,17 @@ def test_a_launch_that_needs_no_ray_starts_none(lab, starts, flag):
     starts.assert_not_called()
 
 
+def test_a_free_worker_goes_to_the_oldest_trial_that_has_none_starting():
+    from study.running.tune.tuner import OldestFirst
+
+    trials = [mock.Mock(status=status) for status in ("RUNNING", *["PENDING"] * 3)]
+    tune, queue = mock.Mock(_trial_to_actor={trials[1]: "starting"}), OldestFirst()
+    tune._actor_manager.is_actor_started = lambda worker: worker == "starting"
+    for trial in trials:
+        queue.on_trial_add(tune, trial)
+    assert queue.choose_trial_to_run(tune) is trials[2]
+
+
 def test_an_inline_command_with_no_gpu_sees_no_card(lab):
     lab.environment["CUDA_VISIBLE_DEVICES"] = "0"
     seen = 'repr(os.environ["CUDA_VISIBLE_DEVICES"])'
