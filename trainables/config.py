@@ -135,7 +135,8 @@ class Training(Recipe, Plannable):
 
     @property
     def _plannable(self) -> dict[str, Plannable]:
-        return {name: f for name, f in self.follow.items() if isinstance(f, Plannable)}
+        followed: Mapping[str, Any] = self.follow
+        return {name: f for name, f in followed.items() if isinstance(f, Plannable)}
 
     def _behind(self, metric: str) -> list[Any]:
         return [f for name, f in self.follow.items() if f"{metric}/".startswith(f"{name}/")]

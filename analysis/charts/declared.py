@@ -147,13 +147,10 @@ def _parts(template: str, known: list[str], names: list[str]) -> dict[str, dict[
     """The metrics that fit, with what stands in the braces. An interval's ends are no parts."""
     pattern = re.escape(template)
     for name in names:
-        pattern = pattern.replace(
-            re.escape(f"{{{name}}}"), rf"(?P<{name}>(?!(?:low|high)$)[^/]+)", 1
-        )
-    found = {metric: m.groupdict() for metric in known if (m := re.fullmatch(pattern, metric))}
-    return {
-        metric: {n: _as_level(text) for n, text in part.items()} for metric, part in found.items()
-    }
+        pattern = pattern.replace(re.escape(f"{{{name}}}"), f"(?P<{name}>[^/]+)", 1)
+    ends = {f"{metric}/{end}" for metric in known for end in ("low", "high")} - {template}
+    matches = (re.fullmatch(pattern, metric) for metric in known if metric not in ends)
+    return {m[0]: {n: _as_level(text) for n, text in m.groupdict().items()} for m in matches if m}
 
 
 def _as_level(text: str) -> Label:

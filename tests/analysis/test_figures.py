@@ -264,7 +264,7 @@ def test_a_mistake_in_a_figure_is_refused_with_the_space(make, said):
 PARTS = """
 def noisy(config, trial):
     scores = {str(sigma): config.width - sigma for sigma in (0.5, 2, 10)}
-    return scores | {"low": 0, "2/low": 0}
+    return scores | {"": 0, "low": 0, "2/low": 0}
 
 by_width = {f"Width {width}": Score("noisy/{sigma}", {"width": width}) for width in (8, 16)}
 figures = {

@@ -66,7 +66,7 @@ class Normalised(nn.Module):
         pixels = (pixels - self.mean) / self.std
         return self.inner(pixels if self.bgr is None else pixels.flip(1))
 
-    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *rest: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *rest: Any) -> None:
         """Weights that were stored without the values were trained with the architecture's."""
         self.bgr = self.mean.new_ones(()) if f"{prefix}bgr" in state else None
         super()._load_from_state_dict(

@@ -23,7 +23,7 @@ NAMES = {
 def feeding_in(held: Mapping[str, Any], given: Collection[str]) -> dict[str, Any]:
     """The fields of a `Feeding` that it settles, among those that the user has not `given`."""
     readers: dict[str, Callable[[str, Any], Any]] = {"shape": _shape, "bgr": lambda _, v: bool(v)}
-    found = {}
+    found: dict[str, Any] = {}
     for field in sorted(NAMES.keys() - given):
         read = readers.get(field, _channels)
         said = {name: read(name, held[name]) for name in held if re.fullmatch(NAMES[field], name)}
