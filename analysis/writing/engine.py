@@ -3,6 +3,7 @@
 This file is also their program. Each ends with its pipe, and so with its parent.
 """
 
+import atexit
 import os
 import pickle
 import resource
@@ -41,6 +42,13 @@ def draw(spec: str, formats: tuple[str, ...]) -> list[bytes]:
     if isinstance(answer, str):
         raise Mistake(answer)
     return answer
+
+
+@atexit.register
+def _end() -> None:
+    for engine in _idle:
+        engine.kill()
+        engine.communicate()
 
 
 def _why(status: int) -> str:
