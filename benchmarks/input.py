@@ -66,14 +66,14 @@ class Plain(Dataset[Any]):
 
     def __getitem__(self, place: int) -> Any:
         picture = self._fit(Image.open(self._paths[place]).convert("RGB"))
-        return [v2.functional.pil_to_tensor(own) for own in self._views(picture)], 0
+        return [v2.functional.pil_to_tensor(view) for view in self._views(picture)], 0
 
 
 def theirs(case: str, paths: list[Path], cores: int) -> Iterable[Any]:
     loader = DataLoader(
         Plain(paths, CASES[case][2]), BATCH, num_workers=cores, pin_memory=DEVICE == "cuda"
     )
-    return ([own.to(DEVICE, non_blocking=True) for own in views] for views, _ in loader)
+    return ([view.to(DEVICE, non_blocking=True) for view in views] for views, _ in loader)
 
 
 def ours(case: str, paths: list[Path], cores: int) -> Iterable[Any]:
@@ -117,9 +117,11 @@ def main() -> None:
         for case in CASES:
             list(ours(case, files[:2], 1))  # Imports.
             timed = partial(speed, case=case, files=files, share=0.25 if given.brief else 1)
-            rounds = [[timed(side, cores=own) for side, own in sides] for _ in range(given.rounds)]
+            rounds = [
+                [timed(side, cores=cores) for side, cores in sides] for _ in range(given.rounds)
+            ]
             one, all_cores, loader = map(list, zip(*rounds, strict=True))
-            speeds = (spread(own, 0) for own in (one, all_cores, loader))
+            speeds = (spread(each, 0) for each in (one, all_cores, loader))
             print(case, *speeds, ratios(all_cores, one), ratios(all_cores, loader), sep=" | ")
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import torch
 
 from study import Cost, Mistake, Overlap, Plannable, PreparedData, Rehearsal, Scored, Stage
-from study.planning.configs import values_in
+from study.spec.contents import values_in
 from study.spec.errors import require
-from study.store.catalog import score_names
+from study.spec.space import score_names
 from trainables import generators
 from trainables.augmentations import check_augmentations
 from trainables.data.groups import attributes_of, groups_in_words, groups_of

@@ -9,7 +9,6 @@ from typing import Any
 from study.design.base import Row
 from study.design.levels import Labels
 from study.planning.code.statements import short_hash
-from study.planning.configs import instances_in, stage_of, values_in
 from study.planning.data import fingerprints
 from study.planning.identity import (
     content_hash,
@@ -27,6 +26,7 @@ from study.planning.usage import Usage
 from study.planning.versions.planned import Code, Codes, paths_in
 from study.planning.versions.project import Project
 from study.spec.command import Command
+from study.spec.contents import instances_in, stage_of, values_in
 from study.spec.errors import Mistake
 from study.spec.grids import Levels
 from study.spec.plannable import Cost, Data, Plannable, PreparedData

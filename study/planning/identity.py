@@ -13,7 +13,8 @@ from typing import Any
 
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
 from study.planning.code.statements import short_hash
-from study.planning.configs import PLAIN, fields_of, takes_floats
+from study.planning.configs import takes_floats
+from study.spec.contents import PLAIN, fields_of
 from study.spec.errors import Mistake
 from study.spec.plannable import ONLY_A_NAME, VALUE_BEFORE_ADDED, Data, PreparedData
 from study.spec.selection import Selection

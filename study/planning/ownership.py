@@ -8,8 +8,8 @@ from typing import Any
 
 from study.planning.code.objects import MAIN
 from study.planning.code.snapshot import Snapshot
-from study.planning.configs import definitions_in
 from study.planning.identity import content_hash, unseen_types
+from study.spec.contents import definitions_in
 from study.store.catalog import Catalog
 from study.store.manifest import Manifest
 from study.store.owners import Owner, Owners

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from study.design.base import Row
 from study.design.levels import Layout, pick_rows
-from study.planning.configs import check_types, stage_of, values_in
+from study.planning.configs import check_types
 from study.planning.data import by_reason, prepare_data
 from study.planning.loading import Loaded
 from study.planning.overrides import parse_setting, with_values
 from study.planning.request import Request
+from study.spec.contents import stage_of, values_in
 from study.spec.errors import Mistake, require_hashable
 from study.spec.grids import Levels
 from study.spec.plannable import Data, Plannable, Prepared

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from typing import Any
 
 from study.design.levels import Labels
-from study.planning.configs import stage_of, values_in
 from study.planning.resolving import Resolved
+from study.spec.contents import stage_of, values_in
 from study.spec.errors import Mistake
 from study.spec.plannable import Overlap, Plannable, PreparedData, Scored
 from study.spec.wording import some

@@ -16,8 +16,9 @@ from study.running.gpus import device_name
 from study.running.provenance import library_versions
 from study.running.surroundings import Limit, as_a_script_of_its_own
 from study.spec.selection import History
+from study.spec.space import score_names
 from study.spec.trial import CutShort, Output
-from study.store.catalog import Catalog, score_names
+from study.store.catalog import Catalog
 from study.store.cleanup import clear_after_commit, clear_after_failure, set_folder_aside
 from study.store.files import Files
 from study.store.layout import FORMAT_FILE

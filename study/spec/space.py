@@ -142,3 +142,7 @@ def _for_cell(value: Any, levels: Levels, scale: str) -> Any:
 
 def at_scale(value: Any, scale: str) -> Any:
     return value.get(scale) if isinstance(value, Mapping) else value
+
+
+def score_names(evaluation: str, parts: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"{evaluation}/{part}" if part else evaluation: parts[part] for part in parts}

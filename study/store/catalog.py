@@ -3,9 +3,9 @@
 import copy
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 from study.spec.selection import History, Selection
+from study.spec.space import score_names
 from study.store.files import Files
 from study.store.keys import TaskKey
 from study.store.layout import TRIALS
@@ -25,10 +25,6 @@ from study.store.records import (
     checksum,
     with_version,
 )
-
-
-def score_names(evaluation: str, parts: Mapping[str, Any]) -> dict[str, Any]:
-    return {f"{evaluation}/{part}" if part else evaluation: parts[part] for part in parts}
 
 
 class Catalog:

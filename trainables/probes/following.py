@@ -10,7 +10,7 @@ import torch
 
 from study import Trial
 from study.spec import torch_state
-from study.store.catalog import score_names
+from study.spec.space import score_names
 from trainables.probes.base import Probe, Scorer, measured
 
 

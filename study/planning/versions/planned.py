@@ -19,12 +19,12 @@ from study.planning.code.objects import MAIN, module_of, reached_from, text_of
 from study.planning.code.reach import Reach
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, Snapshot, is_local
 from study.planning.code.syntax import AS_A_TYPE
-from study.planning.configs import definitions_in, instances_in, values_in
 from study.planning.programs import Program
 from study.planning.versions.digests import files_in
 from study.planning.versions.observer.sitecustomize import Read
 from study.planning.versions.project import Project, memory_key, top_name
 from study.planning.versions.scripts import with_what_they_call
+from study.spec.contents import definitions_in, instances_in, values_in
 from study.spec.errors import Mistake
 from study.spec.plannable import Data
 from study.spec.space import Stage
