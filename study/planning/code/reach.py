@@ -5,6 +5,7 @@ Where code looks names up as it runs, all that it could find counts.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from study.planning.code.bundled import is_bundled
@@ -14,7 +15,6 @@ from study.planning.code.statements import (
     AS_SCRIPT,
     BUT_FIELDS,
     EVERY_ENTRY,
-    Module,
     Statement,
     parsed,
 )
@@ -37,16 +37,13 @@ class Reach:
         """Classes whose instances the trial is given, so that their defaults have no bearing."""
         self.loaded: set[str] = set()
         self.libraries: set[str] = set()
-        self._paths, self._read = paths, read
+        self._paths, self.module = paths, cache(lambda path: parsed(read(path)))
         self._known = {path for found in paths.values() for path in found}
         self._pending: list[tuple[str, Statement]] = []
         self._looked_up: set[str] = set()
         self._indexed: set[Name] = set()
         self._followed: set[tuple[str, Chain]] = set()
         self._looks_anywhere = self._lists_classes = False
-
-    def module(self, path: str) -> Module:
-        return parsed(self._read(path))
 
     def load(self, path: str) -> None:
         """As importing it does."""
@@ -68,9 +65,9 @@ class Reach:
         self._followed.add((path, chain))
         self.load(path)
         module, name = self.module(path), chain[0]
-        if module.named(name) or name in (ON_IMPORT, AS_MODULE, AS_SCRIPT):
+        if (named := module.named(name)) or name in (ON_IMPORT, AS_MODULE, AS_SCRIPT):
             self.names.add((path, name))
-        for statement in module.named(name):
+        for statement in named:
             if statement not in self.statements[path]:
                 self.statements[path].add(statement)
                 self._pending.append((path, statement))
@@ -78,7 +75,8 @@ class Reach:
             self._indexed.update((path, entry) for entry in module.entries.get(name, ()))
         elif name in module.entries:
             self.want(path, (name + EVERY_ENTRY,))
-        self._follow_imports(path, module.imports, chain)
+        if name in module.import_names or "*" in module.import_names:
+            self._follow_imports(path, module.imports, chain)
 
     def want_line(self, path: str, line: int) -> None:
         for name, statements in self.module(path).by_name.items():

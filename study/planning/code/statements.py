@@ -77,7 +77,7 @@ class Statement:
         ]
         return Statement(node)
 
-    @property
+    @cached_property
     def lines(self) -> range:
         first = min(node.lineno for node in [self.node, *getattr(self.node, "decorator_list", ())])
         return range(first, (self.node.end_lineno or first) + 1)
@@ -90,6 +90,7 @@ class Module:
         self.imports = [
             i for s in self.imported for n in run_at_once(s.node) for i in imports_in(n)
         ]
+        self.import_names = {found.name for found in self.imports}
         self.changes = Changes([statement.node for statement in self.imported], self.imports)
         self.by_name: dict[str, list[Statement]] = defaultdict(list)
         self.entries: dict[str, list[str]] = defaultdict(list)

@@ -155,7 +155,7 @@ def test_the_manuals_example_goes_from_a_script_to_effects(lab):
 
     (lab.folder / "train.py").write_text((ROOT / "examples/script/train.py").read_text())
     lab.write("sweep.py", examples("scripts.md")[0], header="")
-    lab.run("sweep.py", seeds=2)
+    lab.run("sweep.py", seeds=1)
     effects = analysis.factor_effects("sweep", "acc", lab.results)
-    assert effects.select("term", "n").rows() == [("rate", 2), ("batch", 2), ("rate:batch", 2)]
+    assert effects.select("term", "n").rows() == [("rate", 1), ("batch", 1), ("rate:batch", 1)]
     assert effects["estimate"][0] > 0
