@@ -1,3 +1,4 @@
+import gc
 import os
 import secrets
 import shutil
@@ -19,7 +20,12 @@ LONGEST_FIRST = [
     "running/tune/",
     "analysis/site/",
     "analysis/",
+    "tests/spaces/",
+    "planning/versions/",
+    "test_docs",
+    "study/design/",
     "trainables/",
+    "golden/",
 ]
 
 
@@ -40,6 +46,16 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: [part not in item.nodeid.split("::")[0] for part in LONGEST_FIRST])
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Else each full collection walks all of torch, Ray and Altair.
+
+
+@pytest.fixture
+def code_unfollowed(monkeypatch):
+    """For a test of a plan's cells alone. Following the code takes most of a plan's time."""
+    monkeypatch.setattr("study.planning.code.reach.Reach.settle", lambda reach, lookups: reach)
 
 
 @pytest.fixture

@@ -12,7 +12,6 @@ from unittest import mock
 import pytest
 
 from study import Data, Mistake, Plannable, Prepared
-from study.planning.code.reach import Reach
 from tests.golden.values import descendants, stored
 from tests.workspace import Workspace
 from trainables import MlxtendDigits, RandomImages, TexturedShapes
@@ -63,11 +62,10 @@ def test_every_bundled_space_is_held():
 
 
 @pytest.mark.parametrize("space", SPACES)
-def test_a_space_still_asks_for_its_released_trials(space, tmp_path, monkeypatch):
+def test_a_space_still_asks_for_its_released_trials(space, tmp_path, request):
     for scale, released in stored("ids")[space].items():
         assert set(released.split(" ")) <= ids_of(space, scale, tmp_path), scale
-        # Following the code takes most of the time, and is much the same at each scale.
-        monkeypatch.setattr(Reach, "settle", lambda reach, lookups: reach)
+        request.getfixturevalue("code_unfollowed")  # It is much the same at the other scales.
 
 
 @pytest.mark.parametrize(

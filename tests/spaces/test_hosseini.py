@@ -2,6 +2,8 @@ import pickle
 import re
 from pathlib import Path
 
+import pytest
+
 import analysis
 from analysis.folder import Folder
 from analysis.papers import bundled_papers
@@ -27,6 +29,7 @@ def images_trained(config):
     return config.epochs * sum(counts) * (1 - 1 / VALIDATION_EVERY)
 
 
+@pytest.mark.usefixtures("code_unfollowed")
 def test_the_paper_scale_plans_without_data_at_the_sizes_in_the_docs(lab):
     every = {}
     for name, space in SPACES.items():
@@ -47,6 +50,7 @@ def test_the_paper_scale_plans_without_data_at_the_sizes_in_the_docs(lab):
     assert not (lab.folder / "data").exists()
 
 
+@pytest.mark.usefixtures("code_unfollowed")
 def test_the_demo_needs_no_download_and_spaces_share_their_common_cells(lab):
     plans = {name: lab.plan(name) for name in SPACES}
     left_out = {name for name, plan in plans.items() if plan.manifest.left_out}

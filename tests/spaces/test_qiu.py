@@ -27,6 +27,7 @@ def findings(lab, study):
     return {exhibit.name: exhibit for exhibit in found}
 
 
+@pytest.mark.usefixtures("code_unfollowed")
 def test_every_scale_plans_without_data_and_common_cells_are_shared(lab):
     for scale in ("demo", "laptop", "paper"):
         plans = {
