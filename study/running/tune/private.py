@@ -6,8 +6,9 @@ The dashboard is a dozen processes, which take longer to start than all the rest
 import threading
 from contextlib import suppress
 from functools import partial
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from socketserver import TCPServer
 from typing import Any
 from unittest import mock
 
@@ -42,28 +43,33 @@ def start_private_ray(folder: Path) -> str:
     class_cache.ENV_VARS_TO_PROPAGATE.clear()
     for port in DASHBOARD_PORTS:
         with suppress(OSError):
-            server = HTTPServer(("127.0.0.1", port), _FirstVisit)
-            threading.Thread(target=_await_visit, args=[server], daemon=True).start()
+            server = _Placeholder(("127.0.0.1", port), _FirstVisit)
+            threading.Thread(target=server.await_visit, daemon=True).start()
             return f"http://127.0.0.1:{port}"
     return ""
 
 
-def _await_visit(server: HTTPServer) -> None:
-    while server.fileno() >= 0:
-        server.handle_request()
-    threading.Event().wait()  # Ray's processes end with the thread that started them.
+class _Placeholder(TCPServer):
+    """Holds the dashboard's port. An HTTPServer would look up its host's name."""
+
+    allow_reuse_address = True
+
+    def await_visit(self) -> None:
+        while self.fileno() >= 0:
+            self.handle_request()
+        threading.Event().wait()  # Ray's processes end with the thread that started them.
 
 
 class _FirstVisit(BaseHTTPRequestHandler):
     """Gives the port to the dashboard, and then sends the visitor there."""
 
-    server: HTTPServer
+    server: _Placeholder
     timeout = 5  # A browser opens connections that it never uses.
 
     def do_GET(self) -> None:
         self.server.server_close()
         node: Any = ray._private.worker._global_node
-        node._ray_params.dashboard_port = self.server.server_port
+        node._ray_params.dashboard_port = self.server.server_address[1]
         home = private_home(Path(node.temp_dir) / "home")
         start = partial(services.start_ray_process, env_updates=home)
         with mock.patch.object(services, "start_ray_process", start):
