@@ -7,9 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from study.planning.invocation import SMALL_BYTES, Invocation, few_files, is_relative, size_of
+from study.running.read_only import read_only, way_here
+from study.spec.errors import Mistake
 
 ELSEWHERE = "absolute"
 """Within a trial's folder, it stands for the root of the file system."""
+SHARE_OF_FREE_DISK = 0.25
+"""The most that is copied, on a system that cannot make a link read-only."""
 
 
 class Workdir:
@@ -55,6 +59,18 @@ class Workdir:
         for path in sorted(set(invocation.brought.values())):
             self._bring(path)
 
+    def protection(self, scratch: Path) -> list[str]:
+        """The words that keep the program from writing through a link."""
+        links = (path for path in self._files if self.stand_in(path).is_symlink())
+        if not (linked := [path for path in links if path.is_file() or path.is_dir()]):
+            return []
+        if way := way_here():
+            return read_only(way, linked, scratch, self.folder)
+        raise Mistake(
+            f"{linked[0]} is too large to copy for each trial, and this system cannot make a "
+            "link to it read-only. Give it by an absolute path, on the line and in uses=."
+        )
+
     def tidy(self) -> None:
         """Leaves only what the program wrote."""
         for path in self._files:
@@ -74,10 +90,14 @@ class Workdir:
             return  # It is within a folder that is linked.
         target.parent.mkdir(parents=True, exist_ok=True)
         # Wholly or not at all: os.walk would pass over a linked folder among real ones.
-        if source.is_dir() and few_files(source) is not None:
+        if source.is_dir() and (few_files(source) is not None or not way_here()):
             target.mkdir(exist_ok=True)
+        sizes = sorted((size_of(path), path) for path in self._make_folders(source))
         room: float = SMALL_BYTES
-        for size, path in sorted((size_of(path), path) for path in self._make_folders(source)):
+        whole = sum(size for size, path in sizes if path.is_file())
+        if room < whole < SHARE_OF_FREE_DISK * shutil.disk_usage(self.folder).free:
+            room = room if way_here() else whole
+        for size, path in sizes:
             self._files.append(path)
             room -= size
             if os.path.lexists(target := self.stand_in(path)):
@@ -94,7 +114,11 @@ class Workdir:
             yield source
             return
         for entry in source.iterdir():
-            if entry not in self._left_out:
-                if entry.is_dir() and not (entry.is_symlink() or entry.name.startswith(".")):
-                    self.stand_in(entry).mkdir(exist_ok=True)
-                yield from self._make_folders(entry)
+            if entry in self._left_out:
+                continue
+            is_plain = not (entry.is_symlink() or entry.name.startswith("."))
+            if entry.is_dir() and (is_plain or not way_here()):
+                if any(map(entry.samefile, entry.parents)):
+                    continue  # A link to a folder above it has no end.
+                self.stand_in(entry).mkdir(exist_ok=True)
+            yield from self._make_folders(entry)

@@ -8,6 +8,7 @@ import pytest
 from study import Mistake
 from study.planning import invocation
 from study.planning.programs import Programs
+from study.running import read_only, workdir
 from study.spec.command import Command
 from tests.study.running.test_command import failure, sweep
 
@@ -94,6 +95,42 @@ def test_a_linked_folder_survives_a_file_within_it_being_used_too(project, monke
     script = 'print(json.dumps({"x": int(open(sys.argv[1]).read())}))'
     uses = ["data", "data/a/n.txt"]
     assert scores(project, script, "python train.py data/a/n.txt", uses=uses) == [7, 7]
+
+
+@pytest.fixture(params=[*read_only.WAYS, None])
+def way(request, monkeypatch):
+    monkeypatch.setattr(read_only, "WAYS", [request.param] if request.param else [])
+    if read_only.way_here.__wrapped__() != request.param:
+        pytest.skip(f"This system does not allow {request.param}.")
+    monkeypatch.setattr(workdir, "way_here", lambda: request.param)
+    return request.param
+
+
+@pytest.mark.parametrize("most_files", [1, 5000])
+def test_a_shell_cannot_change_what_is_used(project, way, most_files, monkeypatch):
+    monkeypatch.setattr(invocation, "MOST_FILES", most_files)
+    for name in ("data/.hidden/n.txt", "far/n.txt", "further/n.txt"):
+        project.write(name, "7", header="")
+    (project.folder / "data/far").symlink_to("../far")
+    (project.folder / "far/further").symlink_to("../further")
+    (project.folder / "far/again").symlink_to(".")
+    shell = """
+        x=$(cat model.pt data/all.bin data/.hidden/n.txt data/far/further/n.txt | tr -d ' ')
+        for file in model.pt data/all.bin data/.hidden/n.txt data/far/further/n.txt; do
+            echo lost >> $file; truncate -s 0 $file; echo lost > $file
+        done
+        mv data/a/n.txt data/far/moved.txt; rm data/far/n.txt; mkdir data/.hidden/new
+        kept=$(mktemp) && echo "{'x': $x}" > $kept && mv $kept out.txt && cat out.txt
+    """
+    project.write("run.sh", shell, header="")
+    assert scores(project, "", "bash run.sh", uses=["data", "model.pt"]) == [7777, 7777]
+
+
+def test_what_can_be_neither_copied_nor_protected_is_refused(project, monkeypatch):
+    monkeypatch.setattr(workdir, "way_here", lambda: None)
+    monkeypatch.setattr(workdir, "SHARE_OF_FREE_DISK", 0)
+    sweep(project, "print({'x': 1})", uses=["model.pt"])
+    assert "model.pt is too large to copy" in failure(project).summary
 
 
 def test_a_wrapper_finds_its_script_a_parent_folder_and_its_variables(lab):
