@@ -30,7 +30,7 @@ class FailureLog:
         """Failures repeat each other if they arose at the same lines and differ only in numbers."""
         places = "".join(re.findall(r"^  File .*", failure.traceback, re.MULTILINE))
         group = (re.sub(r"0x\w+|[\d.]+", "", failure.summary), places)
-        is_new = group not in self._groups and failure.kind != "stage"
+        is_new = group not in self._groups and failure.kind not in ("stage", "selection")
         if is_new and len(self._groups) < KINDS_SHOWN:
             output.problem(f"Failed: {task.label} (trial {task.trial}): {failure.summary}")
             if failure.traceback and not (places and any(places in seen for seen in self._groups)):
@@ -49,5 +49,5 @@ class FailureLog:
             first = next(iter(at_fault[0].values()))
             output.item("Debug", again(self._words, f"replay={first!r}", "--replay", first))
             output.item("Retry", again(self._words, "retry_failed=True", "--retry-failed"))
-        elif any(failure.kind != "stage" for failure, _ in groups):
+        elif any(failure.kind not in ("stage", "selection") for failure, _ in groups):
             output.item("Retry", "The same command tries these again.")

@@ -39,11 +39,6 @@ def show_summary(plan: Plan, table: StudyTable, failures: FailureLog) -> None:
             f"became NaN or infinite: {some(diverged, 4, '; ')}",
             style="yellow",
         )
-    read = dict.fromkeys(name for cell in manifest.cells for name in manifest.rule(cell).metrics)
-    reported = set(frame["metric"].unique()) if read else set()
-    if reported and (absent := [name for name in read if name not in reported]):
-        text = f"The selection rule reads {absent[0]!r}, which no trial reports: last epochs stand."
-        output.item("Note", text, style="yellow")
     for tasks in (plan.graph[key] for key in states if states[key].name == "failed"):
         # Evaluations that a failed training kept from running are no failures of their own.
         for task in tasks if plan.states.of(tasks[0]).name == "done" else tasks[:1]:

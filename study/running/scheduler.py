@@ -115,8 +115,10 @@ class Scheduler:
         for record in outcome.records:
             if record.failure:
                 self.listener.failed(tasks[record.key], record.failure)
-        if any(record.failure and record.key == trial for record in outcome.records):
-            self._failures += 1
+        unselected = (f := plan.states.of(job.training).failure) and f.kind == "selection"
+        if unselected or any(record.failure and record.key == trial for record in outcome.records):
+            # Each such trial has run to its end, so two are enough to give up on.
+            self._failures += FAILURES_BEFORE_GIVING_UP // 2 if unselected else 1
             self._failed_levels.update(job.training.levels.items())
         else:
             self._any_succeeded = True

@@ -59,7 +59,7 @@ class Worker(Caller):
         outcome = Outcome()
         for task, call in job.steps:
             outcome.records.append(record := Attempt(self, job, task, call, outcome).run())
-            if task.trains and record.status != "done":
+            if task.trains and (record.status != "done" or record.lacks_metric):
                 break
             job = replace(job, start=record) if task.trains else job
         return outcome
@@ -142,6 +142,7 @@ class Attempt:
             for_weights=self._job.for_weights,
             seconds=journal.seconds,
             selected_epoch=task.selection.pick(trial.output.history),
+            lacks_metric=bool(task.selection.lacks(trial.output.history)),
             weights_epoch=trial.output.weights_epoch,
         )
         return trial.output

@@ -59,6 +59,11 @@ class Selection:
             return (1, -metrics[self.minimize], -epoch)
         return (1, epoch)
 
+    def lacks(self, history: History) -> list[str]:
+        """Its metrics that were never reported. A lone epoch is what any rule would pick."""
+        epochs = history.values()
+        return [m for m in self.metrics if len(epochs) > 1 and not any(m in e for e in epochs)]
+
     def pick(self, history: History) -> int | None:
         return max(history, key=lambda epoch: self.rank(epoch, history[epoch]), default=None)
 

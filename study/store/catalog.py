@@ -39,6 +39,7 @@ class Catalog:
         """The path of a damaged file that was met, by key."""
         self._records: dict[tuple[str, str], Record | None] = {}
         self._metrics: dict[tuple[str, str], bytes | None] = {}
+        self._picked: dict[tuple[str, str], int | None] = {}
         self._accepts: Callable[[Record], bool] = lambda record: True
         self._newest: dict[str, Record] = {}
         """The results that no further attempt had followed when they were found."""
@@ -198,9 +199,13 @@ class Catalog:
     def selected_epoch(self, record: Record, selection: Selection) -> int | None:
         if record.status != "done":
             return None
-        if record.selection == selection:
+        may_lack = record.lacks_metric or (record.is_old and selection.metrics)
+        if record.selection == selection and not may_lack:
             return record.selected_epoch
-        return selection.pick(self.history(record))
+        if (asked := (record.name, repr(selection))) not in self._picked:
+            history = self.history(record)
+            self._picked[asked] = None if selection.lacks(history) else selection.pick(history)
+        return self._picked[asked]
 
     def scores(
         self,

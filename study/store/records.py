@@ -36,7 +36,7 @@ OLD = "old-"
 
 Inputs = dict[str, str]
 """The digest of each definition and file that a result depends on."""
-FailureKind = Literal["error", "out of memory", "timeout", "stage", "lost", "storage"]
+FailureKind = Literal["error", "out of memory", "timeout", "stage", "lost", "storage", "selection"]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Failure:
 
     @property
     def waits_for_retry(self) -> bool:
-        """The other kinds are no fault of the trial, so any later launch tries it again."""
+        """The other kinds are no fault of the trial, so no later launch needs a flag for them."""
         return self.kind in ("error", "out of memory", "timeout")
 
 
@@ -85,6 +85,8 @@ class Record:
     cost_units: float = 1.0
     selection: Selection = field(default_factory=Selection)
     selected_epoch: int | None = None
+    lacks_metric: bool = False
+    """One that its rule reads. `selected_epoch` is then the last, and counts for other rules."""
     weights_epoch: int | None = None
     start: Start | None = None
     for_weights: bool = False

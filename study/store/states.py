@@ -4,12 +4,14 @@ from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import Literal
 
+from study.spec.wording import some
 from study.store.catalog import Catalog
 from study.store.records import Failure, Record
 from study.store.tasks import Graph, Task
 
 Name = Literal["stopped", "failed", "diverged", "running", "waiting", "done"]
 WORST_FIRST: tuple[Name, ...] = ("stopped", "failed", "diverged", "running", "waiting", "done")
+METRICS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class States:
         if task.stopped:
             return State("stopped", record)
         if record:
-            return State(record.status, record)
+            failure = self._unselected(task, record)
+            return State("failed" if failure else record.status, record, failure)
         return self._hindrance(task) or State("waiting")
 
     def of_trials(self, graph: Graph) -> dict[str, State]:
@@ -63,6 +66,21 @@ class States:
     def has_weights(self, task: Task) -> bool:
         record = self.stored(task)
         return record is not None and self.catalog.weights(record, task.selection) is not None
+
+    def _unselected(self, task: Task, record: Record) -> Failure | None:
+        """A finished training fails only under this rule. Under another, its record counts."""
+        rule, catalog = task.selection, self.catalog
+        is_read = rule.metrics and task.trains and record.status == "done"
+        if not is_read or catalog.selected_epoch(record, rule) is not None:
+            return None
+        if not (lacking := rule.lacks(history := catalog.history(record))):
+            return None
+        reported = some(sorted(set().union(*history.values())), METRICS_SHOWN)
+        return Failure(
+            "selection",
+            f"the selection rule reads {lacking[0]!r}, but the trial reported only {reported}. "
+            "No epoch is selected. Its numbers are stored: correct the rule, and launch again.",
+        )
 
     def _hindrance(self, task: Task) -> State | None:
         """What keeps the task from running: its own failure, or the lack of weights to begin on."""
