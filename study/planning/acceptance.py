@@ -146,6 +146,7 @@ class Acceptance:
         scripts = {file for file, _, name in parts if name == AS_MODULE}
         names = {(project.path(file), name) for file, _, name in parts if file in scripts and name}
         files = ["".join(part) for part in parts if not part[1] or LISTED in part[2]]
+        files += [key for key in earlier if key.startswith("$")]
         named = code.named if record.is_old or code.is_program else ()
         # The edit may have named a new file. One that changed while trials ran is their output.
         spelled = [path for path in code.spelled if not self._is_output(path)]

@@ -20,7 +20,7 @@ from study.planning.ownership import Ownership
 from study.planning.plan import Plan
 from study.planning.request import Request
 from study.planning.resolving import Resolver
-from study.planning.versions.project import project_of
+from study.planning.versions.project import project_of, variables_now
 from study.spec.claims import LOOKS
 from study.spec.errors import Mistake, unknown
 from study.spec.figures import question_in
@@ -38,7 +38,8 @@ def make_plans(spaces: Sequence[Given], request: Request, tell: Tell = silent) -
     if request.name is not None and len(spaces) > 1:
         raise Mistake("--name names one study, so it takes one space.")
     owners = Owners(open_results(request.results))
-    plans = [_plan(given, request, owners, tell) for given in spaces]
+    variables = variables_now(owners.files)
+    plans = [_plan(given, request, owners, variables, tell) for given in spaces]
     names = [plan.manifest.study for plan in plans]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise Mistake(f"Two spaces are called {repeated[0]!r}. Launch one apart, with --name.")
@@ -53,8 +54,11 @@ def make_plans(spaces: Sequence[Given], request: Request, tell: Tell = silent) -
     return plans
 
 
-def _plan(given: Given, request: Request, owners: Owners, tell: Tell) -> Plan:
+def _plan(
+    given: Given, request: Request, owners: Owners, variables: dict[str, str], tell: Tell
+) -> Plan:
     loaded = replace(load_space(given, request.set), tell=tell)
+    loaded.snapshot.variables = variables
     space, path = loaded.space, loaded.path
     study = _checked_name(path.stem if path and request.name is None else request.name)
     scale = _checked_scale(request.scale or space.usual_scale, space.scales, study)

@@ -12,6 +12,8 @@ from study.store.files import Files
 
 FORMAT = 2
 FORMAT_FILE = "format.json"
+SECRET_FILE = "secret.key"
+NEW_SECRET = secrets.token_hex(32).encode()
 TRIALS = "trials"
 LIVE = "live"
 STUDIES = "studies"
@@ -62,6 +64,11 @@ def require_known_format(files: Files) -> None:
         )
 
 
+def secret_of(files: Files) -> bytes:
+    """The folder's own, or the one that `make_writable` is about to give it."""
+    return files.read(SECRET_FILE) if files.exists(SECRET_FILE) else NEW_SECRET
+
+
 def probe_path() -> str:
     return f"{LIVE}/{secrets.token_hex(8)}.probe"
 
@@ -72,6 +79,8 @@ def make_writable(files: Files) -> None:
     try:
         files.write(probe, b"probe")
         files.delete(probe)
+        if not files.exists(SECRET_FILE):
+            files.write(SECRET_FILE, NEW_SECRET)
         # An earlier release would show the results of every version together.
         if _stored_format(files) != FORMAT:
             files.write(FORMAT_FILE, json.dumps({"format": FORMAT}).encode())

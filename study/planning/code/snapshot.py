@@ -44,6 +44,8 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         """The reads of files whose content its modules may still hold, in this process."""
         self.written: set[str] = set()
         """By its modules, outside any trial."""
+        self.variables: dict[str, str] = {}
+        """Digests of the launch's environment, before any of the user's code could add to it."""
         self.taken = time.time_ns()
         self._folder = space_file and space_file.parent
         self.home = str(self._folder or Path.cwd())

@@ -127,6 +127,9 @@ class Observation:
                 inputs[project.key(given)] = self._folders[project.absolute(given)] = digest
         singles, folders = self._by_folder([read for read in reads if read.kind != CODE])
         for read in singles:
+            if read.kind == hook.ENVIRON:
+                inputs[project.key_of(read)] = project.digest(project.key_of(read))
+                continue
             if read.kind == LISTING and (suffixes := self._suffixes_written(read.path)):
                 key = " ".join([project.key_of(read), *suffixes])
                 inputs[key] = hook.listing(read.path, project.left_out, suffixes)

@@ -1,6 +1,7 @@
 """The user's files under the names that versions give them, and each one's digest today."""
 
 import functools
+import hmac
 import os
 import re
 import sys
@@ -14,11 +15,11 @@ from study.planning.code.objects import MAIN, module_of, reached_from, text_of
 from study.planning.code.snapshot import Snapshot
 from study.planning.code.statements import parsed, short_hash
 from study.planning.versions.digests import ABSENT, cache_folder, digest_of
-from study.planning.versions.observer.sitecustomize import LISTING, Read, listing
+from study.planning.versions.observer.sitecustomize import ENVIRON, LISTING, Read, listing
 from study.spec.paths import expanded
 from study.spec.wording import printable, some
 from study.store.files import Files
-from study.store.layout import FOLDERS, LIVE, OWNERS, STUDIES, TRIALS
+from study.store.layout import FOLDERS, LIVE, OWNERS, STUDIES, TRIALS, secret_of
 from study.store.records import BUNDLED, Inputs
 
 LISTED = "<names>"
@@ -39,6 +40,7 @@ class Project:
     """The path of each file that is found by importing it."""
     sources: Mapping[str, bytes] = field(default_factory=dict)
     """Frozen code, which stands in for the files."""
+    variables: Inputs = field(default_factory=dict)
     digests: Inputs = field(default_factory=dict)
     """An input keeps the digest that it was first seen with."""
     _keys: dict[str, str] = field(default_factory=dict)
@@ -47,6 +49,8 @@ class Project:
         return os.path.normpath(Path(self.cwd, expanded(path)))
 
     def key_of(self, read: Read) -> str:
+        if read.kind == ENVIRON:
+            return printable(f"${read.path.partition('=')[0]}{IN_MEMORY}::")
         path = os.path.relpath(read.path, self.cwd) if read.is_relative else read.path
         return f"{self.key(path)}::{LISTED}" if read.kind == LISTING else self.key(path)
 
@@ -98,6 +102,8 @@ class Project:
     def _digest(self, file: str, path: str, name: str) -> str:
         if file == BUNDLED:
             return REVISION
+        if file.startswith("$") and file.endswith(IN_MEMORY):
+            return self.variables.get(file[1:].removesuffix(IN_MEMORY), ABSENT)
         if file.endswith(IN_MEMORY):
             return self._in_memory(file.removesuffix(IN_MEMORY), name)
         if name.startswith(LISTED):
@@ -118,9 +124,20 @@ class Project:
 
 def project_of(snapshot: Snapshot, files: Files) -> Project:
     left_out = left_out_by(files, snapshot.home)
-    project = Project(snapshot.home, str(Path.cwd()), left_out, {}, snapshot.sources)
+    project = Project(
+        snapshot.home, str(Path.cwd()), left_out, {}, snapshot.sources, snapshot.variables
+    )
     project.follow(snapshot)
     return project
+
+
+def variables_now(files: Files) -> Inputs:
+    """Digests under a key that no export holds, so that no secret can be guessed from them."""
+    key = secret_of(files)
+    return {
+        printable(name): hmac.new(key, os.fsencode(f"{name}={value}"), "sha256").hexdigest()[:16]
+        for name, value in os.environ.items()
+    }
 
 
 @functools.lru_cache(maxsize=8)

@@ -327,7 +327,7 @@ def test_early_stopping_decides_as_tunes_own_asha_does(curves, after, factor):
 def test_killed_twice_a_search_ends_with_its_budget_and_stopped_trials_are_no_results(lab):
     gated = BOWL.replace('"val_merit")', '"val_merit", early_stopping=EarlyStopping())').replace(
         "    for epoch",
-        '    if len((HERE / "calls.txt").read_text().splitlines()) > int(os.environ["MOST"]):\n'
+        '    if (HERE / "calls.txt").read_text().count("\\n") > int({**os.environ}["MOST"]):\n'
         '        wait_for("never")\n    for epoch',
     )
     lab.write("a.py", gated)

@@ -161,7 +161,7 @@ def test_a_project_that_is_moved_and_edited_finds_its_trials(lab, first_release)
 
 
 def test_a_rerun_changes_no_other_study_even_at_its_next_launch(lab, monkeypatch):
-    lab.write("a.py", WIDTHS.replace("+ trial.seed", "+ int(os.environ.get('DRIFT', 0))"))
+    lab.write("a.py", WIDTHS.replace("+ trial.seed", "+ int(dict(os.environ).get('DRIFT', 0))"))
     lab.run("a.py", seeds=1)
     monkeypatch.setenv("DRIFT", "1000")
     lab.run("a.py", name="variant", rerun=True)

@@ -1,4 +1,4 @@
-"""Notes the user's files that a process reads, through Python's audit hook.
+"""Notes the user's files and environment variables that a process reads, by Python's audit hook.
 
 A trial's own process imports this. Each Python that the trial starts finds it on PYTHONPATH, and
 runs it at start-up. That may be an older Python, with none of our packages.
@@ -41,6 +41,13 @@ LIBRARIES = ("/site-packages/", "/dist-packages/", "/__pycache__/", "/torchinduc
 MACHINERY = ("<frozen importlib", "<frozen zipimport", "<frozen runpy", "/importlib/metadata/")
 QUOTING = ("/linecache.py", "/tokenize.py")
 PATH_MODULES = re.compile(r"[ /](genericpath|posixpath|pathlib)[>./]")
+ENVIRON_MODULES = re.compile(r"[ /](os|_collections_abc)(>|\.py)$")
+SET_ANEW = re.compile(
+    r"(SLURM|PBS|LSB|LSF|SGE|OMPI|PMIX?|RAY|TUNE|STUDY|SSH|TORCHELASTIC|PET|MASTER|JOB)_.*"
+    r"|.*_(VISIBLE_DEVICES|NUM_THREADS)|(LOCAL_)?(RANK|WORLD_SIZE)|(PYTHON|LD_LIBRARY_)?PATH"
+    r"|TMPDIR|HOSTNAME|(OLD)?PWD|SHLVL|_|DISPLAY|TERM|COLUMNS|LINES"
+)
+"""Variables that a launch, Ray, a batch system or a shell sets for each run or worker."""
 # They open files in compiled code, to read or to write, but first look for a `~` in Python.
 EXPANDING = re.compile(r"-packages/(polars|pyarrow)/")
 COMPILED_READERS = {
@@ -54,6 +61,7 @@ SMALL_BYTES, READ_AT_ONCE = 2**20, 200
 
 CODE, FILE, LISTING, WRITTEN, REMOVED = "code", "file", "listing", "written", "removed"
 WRITABLE, PRESENCE, HANDED_ON = "writable", "presence", "handed to compiled code"
+ENVIRON = "environment variable"
 ASKING = {
     **dict.fromkeys(("exists", "lexists", "isfile", "isdir", "is_file", "is_dir"), PRESENCE),
     **dict.fromkeys(("stat", "lstat", "getsize", "getmtime", "getctime"), FILE),
@@ -65,7 +73,10 @@ ASKING = {
 class Read(NamedTuple):
     kind: str
     path: str
-    """Absolute. A listing's is a pattern, or the one path whose presence was asked."""
+    """Absolute. A listing's is a pattern, or the one path whose presence was asked.
+
+    A variable has its name here, and after a `=` what tells one reader from another.
+    """
     is_relative: bool = False
     stamp: Any = None
     content: str | None = None
@@ -86,6 +97,7 @@ class Observer:
         self.owner: int | None = os.getpid()
         self._left_out, self._offset = tuple(left_out), 0
         self._system = _system_folders(home, os.environ.get("HOME"))
+        self._is_trial = log != os.devnull
         self._seen: set[tuple[str, str]] = set()
         self._earlier = {thread.ident for thread in threading.enumerate()} - {threading.get_ident()}
         self._opened: set[object] = set()
@@ -104,14 +116,16 @@ class Observer:
             with suppress(OSError, TypeError, ValueError):  # As for a descriptor, which is no path.
                 if heard := EVENTS.get(event, self._asked)(*arguments):
                     kind, path = heard[0], os.fsdecode(heard[1])
-                    if kind in (WRITTEN, WRITABLE, REMOVED) and self._leads_to_what_is_used(
+                    if kind == ENVIRON:
+                        self._note_variable(path)
+                    elif kind in (WRITTEN, WRITABLE, REMOVED) and self._leads_to_what_is_used(
                         path, event
                     ):
                         refused = path
                     elif kind != REMOVED:
                         noted = len(self.reads)
                         self._note(kind, path, event)
-                        if opening and len(self.reads) > noted:
+                        if opening and self._is_trial and len(self.reads) > noted:
                             self._opened.add(opening)
         finally:
             self._busy.now = False
@@ -124,6 +138,15 @@ class Observer:
     def _asked(self, function: str, path: Any) -> tuple[str, Any] | None:
         """Libraries look into many places that change no number, so the user's line must ask."""
         frame: Any = sys._getframe(3).f_back
+        if function == ENVIRON:
+            while frame and (
+                ENVIRON_MODULES.search(frame.f_code.co_filename)
+                or frame.f_code.co_name == "expandvars"
+            ):
+                frame = frame.f_back
+            return (
+                None if not frame or self.is_library(frame.f_code.co_filename) else (ENVIRON, path)
+            )
         while frame and PATH_MODULES.search(frame.f_code.co_filename):
             function, frame = frame.f_code.co_name, frame.f_back
         asker = frame.f_code.co_filename if frame else "<frozen>"
@@ -165,8 +188,18 @@ class Observer:
             self._libraries[file] = is_ours or not self.is_users(file)
         return self._libraries[file]
 
+    def _note_variable(self, name: str) -> None:
+        if not SET_ANEW.fullmatch(name) and (caller := self._caller(ENVIRON, False)):
+            read = Read(ENVIRON, f"{name}={hash(str(caller))}", False, None, None, *caller)
+            if read[:2] not in self.reads:
+                self.add(read)
+
     def _note(self, kind: str, given: str, event: str) -> None:
         path = os.path.abspath(given)  # noqa: PTH100
+        first = None if self._is_trial else self.reads.get((kind, path))
+        if first and first.sites and (again := self._caller(kind, event.startswith("os."))):
+            # A trial may reach this line, and not the one that read the file first.
+            self.reads[kind, path] = first._replace(sites=sorted({*first.sites, *again[0]}))
         if (kind, path) in self.reads or (kind, path) in self._seen or not self.is_users(path):
             return None
         if kind == WRITTEN:
@@ -315,6 +348,21 @@ def hear_compiled_code() -> None:
         saving._check_save_filelike = check_and_tell
 
 
+def hear_variables(environ: Any) -> None:
+    """A copy of the whole environment looks up the very names that it was just given."""
+    look_up, names, listed = environ.__getitem__, environ.__iter__, cast(Any, {})
+
+    def telling(self: Any, name: Any) -> Any:
+        # An event would break torch.compile's graph. Equal texts of one letter are one object.
+        is_traced = getattr(sys.modules.get("torch.compiler"), "is_dynamo_compiling", bool)()
+        if not is_traced and (listed.pop(name, None) is not name or len(name) == 1):
+            sys.audit(ASKED, ENVIRON, name)
+        return look_up(self, name)
+
+    environ.__getitem__ = telling
+    environ.__iter__ = lambda self: (listed.update({name: name}) or name for name in names(self))
+
+
 def _start_up() -> None:
     if settings := os.environ.get(VARIABLE):
         observer = Observer(*json.loads(settings))
@@ -331,6 +379,7 @@ if __name__ == "sitecustomize":
     _start_up()
 sys.addaudithook(_hook)
 os.stat, os.lstat, os.access = map(Telling, (os.stat, os.lstat, os.access))
+hear_variables(type(os.environ))
 os.path.expanduser = Telling(os.path.expanduser, "os.path")
 # A DataLoader's workers then need not note again, each epoch, what the last ones did.
 os.register_at_fork(before=lambda: active[-1].catch_up() if active else None)

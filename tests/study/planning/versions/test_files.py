@@ -30,6 +30,10 @@ LOAD = "def load():\n    return (HERE / 'in/x.csv').read_text()"
 WAYS = {
     "open": ("", "open('in/x.csv').read()"),
     "on import": ("VALUE = (HERE / 'in/x.csv').read_text()", "VALUE"),
+    "on import, the second time": (
+        "unused = open('in/x.csv').read()\nVALUE = open('in/x.csv').read()",
+        "VALUE",
+    ),
     "cached": (f"@functools.cache\n{LOAD}", "load()"),
     "cached by the grid": (f"@functools.cache\n{LOAD}\nunused = load()", "load()"),
     "kept in a dict": (f"{LOAD}\nKEPT = {{}}", "KEPT.get(0) or KEPT.setdefault(0, load())"),

@@ -19,7 +19,7 @@ class Config:
 
 def train(config, trial):
     called(config.gain, trial.seed)
-    total = (trial.start_weights() or 0) + float(os.environ.get("DRIFT", 0))
+    total = (trial.start_weights() or 0) + float(dict(os.environ).get("DRIFT", 0))
     for epoch in (1, 2):
         total += config.gain + trial.seed
         trial.report(epoch, {"total": total}, weights=total)

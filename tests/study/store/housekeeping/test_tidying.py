@@ -134,7 +134,8 @@ def test_delete_says_what_it_frees_and_spares_what_is_shared(ada):
     ada.run("reader.py", seeds=2)
     assert ada.calls() == []
     command("delete", ["reader"], results=ada.results)
-    assert [*stored(ada)] == ["format.json"] and not list(ada.results.glob("trials/*"))
+    assert {*stored(ada)} == {"format.json", "secret.key"}
+    assert not list(ada.results.glob("trials/*"))
 
 
 def test_one_scale_is_deleted_alone(ada):
