@@ -94,8 +94,8 @@ def _run(
         # One pipe keeps an epoch's number in order with its metrics. Two keep a progress bar on
         # one stream from breaking a line of the other.
         streams: Any = {"stdout": PIPE, "stderr": STDOUT if reports.needs_order else PIPE}
-        line = [*workdir.protection(scratch), *words[invocation.start :]]
-        process = Guarded(line, scratch, terminal, cwd=workdir.cwd, env=settings, **streams)
+        protected = [*workdir.protection(scratch), *words[invocation.start :]]
+        process = Guarded(protected, scratch, terminal, cwd=workdir.cwd, env=settings, **streams)
         stack.enter_context(process)
         stack.callback(process.end)
         due = 0.0

@@ -100,7 +100,7 @@ def files_in(folder: Path) -> list[Path]:
         entered.add(real)
         folders[:] = sorted(name for name in folders if not is_litter(name))
         found += [Path(parent, name) for name in names if not is_litter(name)]
-    return sorted(found)
+    return sorted(found, key=lambda path: path.parts)  # Paths' own order, much sooner.
 
 
 def pictures_in(folder: Path) -> list[Path]:

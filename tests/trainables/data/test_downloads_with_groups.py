@@ -292,3 +292,72 @@ def test_a_no_break_space_makes_no_class_of_its_own(tmp_path):
     assert fingerprint(lambda n: ("\xa0", " ", "\u202f", " \u200b")[n % 4]) == fingerprint(
         lambda n: " "
     )
+
+
+def faces(top, spell=str):
+    lay_out(top, lambda n: f"img/{n:06d}.png")
+    write(top, "list_eval_partition.txt", "", lambda n: f"{n:06d}.png {spell(split(n))}")
+    signs = (-1, 1, 1, -1)
+    line = "{:06d}.png {} {}".format
+    write(top, "attr.txt", "24\nBlond Male", lambda n: line(n, *map(spell, signs[n % 3 :][:2])))
+    return {"label_column": "Blond", "attributes": ["Male"]}
+
+
+WIDE = {ord(char): ord(char) + 0xFEE0 for char in "-.0123456789"}
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda n: str(n).replace("-", "\N{MINUS SIGN}"),
+        lambda n: str(n).replace("-", "\N{EN DASH}"),
+        lambda n: f"{n:.1f}".translate(WIDE),
+    ],
+)
+def test_numbers_in_other_characters_read_like_clean_ones(tmp_path, spell):
+    clean = rows(tmp_path / "clean", **faces(tmp_path / "clean"))
+    assert rows(tmp_path / "odd", **faces(tmp_path / "odd", spell)) == clean
+
+
+def test_a_label_in_other_characters_is_no_class_of_its_own(tmp_path):
+    lay_out(tmp_path, bird)
+    odd = {0: "0".translate(WIDE), 1: "\N{MINUS SIGN}1", 2: "n/a"}
+    write(tmp_path, "a.csv", "path,label", lambda n: f"{bird(n)},{odd.get(n, y(n))}")
+    labels = {n: label for n, (label, _) in rows(tmp_path / "a.csv").items()}
+    assert labels == {n: str(y(n)) for n in NUMBERS if n not in (1, 2)}
+    # Spelled one way throughout, the names stay, as they enter the ids of released trials.
+    write(tmp_path, "a.csv", "path,label", lambda n: f"{bird(n)},{str(y(n)).translate(WIDE)}")
+    assert {label for label, _ in rows(tmp_path / "a.csv").values()} == {*"01".translate(WIDE)}
+
+
+@pytest.mark.parametrize("content", ["", "\ufeff\r\n", "image_id,partition\n"])
+@pytest.mark.parametrize("given", ["", "attr.txt"])
+def test_an_empty_list_of_splits_is_refused_by_name(tmp_path, content, given):
+    options = faces(tmp_path)
+    (tmp_path / "list_eval_partition.txt").write_text(content)
+    with pytest.raises(Mistake, match=r"list_eval_partition\.txt gives no picture a split"):
+        rows(tmp_path / given, **options)
+
+
+@pytest.mark.parametrize("given", ["", "attr.txt"])
+def test_tables_are_parsed_again_only_after_a_change(tmp_path, monkeypatch, given):
+    options, picture = faces(top := tmp_path / "set"), top / "img/000005.png"
+    whole = rows(top / given, **options)
+    with monkeypatch.context() as patch:
+        patch.delattr(OwnImages, "table")
+        assert rows(top / given, **options) == whole
+    picture.rename(tmp_path / "aside")
+    assert whole.keys() - rows(top / given, **options) == {5}
+    (tmp_path / "aside").rename(picture)
+    assert rows(top / given, **options) == whole
+    write(top, "list_eval_partition.txt", "", lambda n: f"{n:06d}.png {2 - split(n)}")
+    assert rows(top / given, **options)[0][1] == "test" != whole[0][1]
+
+
+def test_a_picture_that_appears_outside_the_tables_folder_is_noticed(tmp_path):
+    lay_out(tmp_path, bird)
+    write(tmp_path, "lists/a.csv", "path,label", lambda n: f"../{bird(n)},{y(n)}")
+    (tmp_path / bird(5)).unlink()
+    assert 5 not in rows(tmp_path / "lists/a.csv")
+    save(tmp_path / bird(5), 0, 5)
+    assert 5 in rows(tmp_path / "lists/a.csv")

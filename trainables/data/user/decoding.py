@@ -19,7 +19,7 @@ from study.store.text import plain_spaces
 from trainables.data.cache import Decoded, Split, cache_folder
 from trainables.data.pictures import WHITE_OF_16_BITS, Unreadable, open_with_peak, squeezed
 from trainables.data.user.spellings import doubtful_classes
-from trainables.data.user.table import Picture, PictureTable
+from trainables.data.user.table import Picture, PictureTable, plain_number
 from trainables.parallel import in_parallel
 
 TEST_EVERY = 5
@@ -40,7 +40,7 @@ class _Spool:
 
     def add(self, pixels: np.ndarray, picture: Picture) -> None:
         self._file.write(content := pixels.tobytes())
-        self.labels.append(plain_spaces(picture.label))
+        self.labels.append(_plain(picture.label))
         self.names.append(printable(picture.name))
         self.hashes.append(hashlib.sha256(content).digest()[:8])
         for name, value in picture.attributes.items():
@@ -48,7 +48,7 @@ class _Spool:
 
     def split(self, classes: Sequence[str]) -> Split:
         self._file.flush()
-        numbers = {plain_spaces(name): number for number, name in enumerate(classes)}
+        numbers = {_plain(name): number for number, name in enumerate(classes)}
         images = np.memmap(self._file, np.uint8, "r", shape=(len(self.labels), *self._shape))
         labels = np.array([numbers[label] for label in self.labels], np.int64)
         return Split(images, labels, {name: np.array(v) for name, v in self.attributes.items()})
@@ -82,7 +82,7 @@ def _decode(table: PictureTable, read: Iterator[tuple[Picture, np.ndarray]]) -> 
     spelled: dict[str, str] = {}
     with ExitStack() as files:
         for picture, pixels in read:
-            seen[label := plain_spaces(picture.label)] += 1
+            seen[label := _plain(picture.label)] += 1
             # A name that is always spelled one way stays so, since it enters the fingerprint.
             if spelled.setdefault(label, picture.label) != picture.label:
                 spelled[label] = label
@@ -95,7 +95,7 @@ def _decode(table: PictureTable, read: Iterator[tuple[Picture, np.ndarray]]) -> 
             first = next((f": {name} is {why}" for name, why in table.skipped.items()), "")
             raise Mistake(f"none of its pictures can be used{first}.")
         _require_common_classes(spools)
-        found = [spelled[label] for label in seen.keys() - map(plain_spaces, table.classes)]
+        found = [spelled[label] for label in seen.keys() - map(_plain, table.classes)]
         classes = (*table.classes, *sorted(found, key=_by_number))
         order: list[str] = [name for name in ("train", "validation", "test") if name in spools]
         splits = {name: spools[name].split(classes) for name in order}
@@ -153,7 +153,7 @@ def _notes(table: PictureTable, spools: dict[str, _Spool], classes: Sequence[str
         yield "It has no test split, so its validation pictures are the test images."
     for split, spool in spools.items():
         present = set(spool.labels)
-        if absent := [name for name in classes if plain_spaces(name) not in present]:
+        if absent := [name for name in classes if _plain(name) not in present]:
             yield f"No {split} image of: {some(absent, NAMED)}."
     for name in next(iter(spools.values())).attributes:
         times = Counter(value for spool in spools.values() for value in spool.attributes[name])
@@ -166,6 +166,10 @@ def _notes(table: PictureTable, spools: dict[str, _Spool], classes: Sequence[str
     for split, spool in spools.items():
         if split != "train" and (leaked := sum(digest in trained for digest in spool.hashes)):
             yield f"{leaked:,} of the {split} images are also training images, pixel for pixel."
+
+
+def _plain(label: str) -> str:
+    return plain_number(plain_spaces(label))
 
 
 def _by_number(name: str) -> tuple[bool, int, str]:

@@ -22,6 +22,7 @@ class Finder:
     def __init__(self, top: Path, pictures: Callable[[], Sequence[Path]], only: bool) -> None:
         """With `only`, no file but those of `pictures` is found."""
         self.top, self.pictures = top, pictures
+        self.probed: dict[str, bool] = {}
         self._allowed = set(pictures()) if only else None
 
     def knows(self, name: str, folder: Path) -> bool:
@@ -69,10 +70,11 @@ class Finder:
 
     def _exact(self, name: str, folder: Path) -> Path | None:
         """The sheet may come from a system that spells separators or accents in another way."""
-        for spelling in (name, unicodedata.normalize("NFD", name)):
+        for spelling in dict.fromkeys((name, unicodedata.normalize("NFD", name))):
             path = folder / spelling.replace("\\", "/")
             # Unlike Path's, this one takes a cell that is too long for a file's name.
-            if os.path.isfile(path) and (self._allowed is None or path in self._allowed):  # noqa: PTH113
+            is_file = self.probed[str(path)] = os.path.isfile(path)  # noqa: PTH113
+            if is_file and (self._allowed is None or path in self._allowed):
                 return path
         return None
 

@@ -5,6 +5,7 @@ import os
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from trainables.data.user.decoding import decode_table
 from trainables.data.user.layout.settling import settle
 from trainables.data.user.readers.dataset import read_datasets
 from trainables.data.user.readers.paths import check_pattern
+from trainables.data.user.remembered import files_read
 from trainables.data.user.splits import SPLITS
 from trainables.data.user.table import Options, PictureTable, plain_value
 
@@ -146,7 +148,8 @@ class OwnImages(UserSource):
         return None if (root / self.path).exists() else f"there is no {' and no '.join(places)}."
 
     def files(self, root: Path) -> list[Path]:
-        return self.table(root).files
+        path = root / self.path
+        return files_read(path, lambda: self.table(root), partial(self._stamp, root))
 
     def table(self, root: Path) -> PictureTable:
         given = self.image_column, self.label_column, self.layout, self.tables, self.attributes

@@ -19,8 +19,12 @@ LABEL_COLUMNS = (
     *("label", "labels", "class", "class_name", "category", "target", "fine_label"),
     *("label_name", "class_id", "label_id", "category_id"),
 )
-NO_LABEL = ("", "-1", "NA", "N/A", "#N/A", "NaN", "nan", "NULL")
+NO_LABEL = ("", "-1", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL")
 SIGNS = ("-1", "1")
+IN_ASCII = {0xFF0D + n: char for n, char in enumerate("-./0123456789")} | dict.fromkeys(
+    (*range(0x2010, 0x2014), 0x2212), "-"
+)
+"""Full-width digits, and the dashes and the minus sign."""
 UNLABELLED = "without a label, or with NA or -1"
 
 
@@ -75,6 +79,10 @@ class PictureTable:
     notes: list[str] = field(default_factory=list)
     split_names: dict[str, str | None] = field(default_factory=dict)
     """What each value of a split column, or of `{split}`, was taken to mean."""
+    probed: Mapping[str, bool] = field(default_factory=dict)
+    """Whether each path at which a picture was sought has a file."""
+    searched: Sequence[Path] | None = None
+    """The pictures below a table that was given as the set, if they had to be listed."""
 
     @property
     def by_file(self) -> dict[Path, Picture]:
@@ -87,7 +95,7 @@ class PictureTable:
 
 def table_of_files(pictures: Mapping[Path, Picture]) -> PictureTable:
     """Sorted by path, so that sorting a label file makes no new data set."""
-    paths = sorted(pictures)
+    paths = sorted(pictures, key=lambda path: path.parts)
     return PictureTable([pictures[p] for p in paths], {p.split for p in pictures.values()}, paths)
 
 
@@ -100,6 +108,16 @@ def declared_classes(names: Iterable[object]) -> list[str]:
 
 def plain_value(cell: object) -> str:
     """A table with gaps turns 1 into 1.0."""
+    return plain_number(_as_spelled(cell))
+
+
+def plain_number(text: str) -> str:
+    """A number in other characters, in ASCII. Any other text stays."""
+    plain = "" if text.isascii() else text.translate(IN_ASCII)
+    return _as_spelled(plain) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", plain) else text
+
+
+def _as_spelled(cell: object) -> str:
     return "" if cell is None else re.sub(r"^(-?\d+)\.0+$", r"\1", tidy(str(cell)))
 
 
@@ -113,7 +131,7 @@ def class_named(label: object, declared: Sequence[str] = (), signed: bool = Fals
     if (text := plain_value(label)) in NO_LABEL and not (signed and text in SIGNS):
         return ""
     if not declared or isinstance(label, str):
-        return text
+        return _as_spelled(label)
     if not text.isdecimal() or int(text) >= len(declared):
         raise Mistake(
             f"it declares {len(declared)} classes, counted from 0, but has the label {text}."

@@ -2,17 +2,25 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from study import Mistake
 from study.spec.wording import some
+from study.store.text import NotText, read_text
 from trainables.data.user.finding import Finder
 from trainables.data.user.layout.columns import split_place
 from trainables.data.user.layout.ids import by_ids
 from trainables.data.user.layout.sheets import read_sheet
 from trainables.data.user.readers.label_file import Sheet
 from trainables.data.user.readers.paths import matching
-from trainables.data.user.splits import split_of_table, splits_meant
+from trainables.data.user.splits import (
+    SPLIT_COLUMNS,
+    lists_splits,
+    split_of_table,
+    splits_meant,
+    words_of,
+)
 from trainables.data.user.table import Options, Picture, PictureTable, plain_value
 
 
@@ -33,6 +41,9 @@ class Lists:
                 self.sheets[name] = read_sheet(self.top / name, options, finder)
             except Mistake as fault:
                 self.faults[name] = fault
+        self._named_for_splits = [
+            name for name in (*self.faults, *self.sheets) if lists_splits(name)
+        ]
         # Where pictures are called 1.png and so on, an id seems to name one.
         numbers = [n for n, s in self.sheets.items() if "".join(s.column(s.image)).isdecimal()]
         for name in [*self.faults, *numbers]:
@@ -49,6 +60,9 @@ class Lists:
         """With the splits and attributes that lie elsewhere than its labels."""
         if split_lists and table.splits == {"train"} and not table.split_names:
             self._add_splits(table, split_lists)
+        for name in self._named_for_splits if table.splits == {"train"} else ():
+            if not table.split_names and _has_no_rows(self.top / name):
+                raise Mistake(f"{self.top / name} gives no picture a split. Fill it, or remove it.")
         layout = self.options.layout or ""
         if names := {*re.findall(r"\{(\w+)\}", layout)} - {"label", "split"}:
             fields = matching(self.top, list(table.by_file), layout)
@@ -100,6 +114,16 @@ class Lists:
                     files = some([*having], 4)
                     raise Mistake(f"{files} give {rows[path].name} different {what}. Keep one.")
         return merged
+
+
+def _has_no_rows(path: Path) -> bool:
+    """It is empty, or only a header."""
+    with suppress(NotText):
+        content = read_text(path).strip()
+        return not content or (
+            "\n" not in content and bool({*SPLIT_COLUMNS} & {*words_of(content)})
+        )
+    return False
 
 
 def _add_attribute(table: PictureTable, name: str, values: Mapping[Path, str]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from study import Mistake
@@ -100,7 +101,7 @@ def _from_files(
         table = lists.completed(_from_pattern(path, pictures, options), lists.with_splits)
     else:
         table = _from_folder(files, finder, options)
-    table.files = sorted({*files, *table.files})
+    table.files, table.probed = list(dict.fromkeys([*files, *table.files])), finder.probed
     table.notes += notes
     if others:
         table.notes.append(f"Files that are not taken for pictures: {others}.")
@@ -114,7 +115,8 @@ def _from_file(path: Path, options: Options) -> PictureTable:
             "Unpack an archive, and save a workbook as CSV."
         )
     top, layout = path.parent, options.layout
-    finder = Finder(top, lambda: _examples(top, pictures_in(top), layout)[0], only=bool(layout))
+    below = cache(lambda: pictures_in(top))
+    finder = Finder(top, lambda: _examples(top, below(), layout)[0], only=bool(layout))
     beside = tables_among(top, sorted(filter(Path.is_file, top.glob("*"))))
     joins = options.splits or options.attributes or any(map(lists_splits, beside))
     lists = Lists([path.name, *(beside if joins else ())], finder, options, path.name)
@@ -124,6 +126,7 @@ def _from_file(path: Path, options: Options) -> PictureTable:
     table = read_label_file(sheet, finder, options, split_of_table(path.name), alone=True)
     table.files += [top / name for name in lists.sheets]
     lists.completed(table, list(filter(lists_splits, lists.with_splits)))
+    table.probed, table.searched = finder.probed, below() if below.cache_info().currsize else None
     held_out = [other.name for other in sorted(top.glob("*")) if is_held_out(other.name)]
     if table.splits == {"train"} and held_out and path.name not in held_out:
         table.notes.append(

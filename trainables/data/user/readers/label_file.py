@@ -103,7 +103,7 @@ def add_once(pictures: dict[Path, Picture], path: Path, picture: Picture, where:
 
 
 def tick(cell: str) -> str:
-    return class_named(cell.replace(",", ".")).lower()
+    return class_named(plain_value(cell.replace(",", "."))).lower()
 
 
 def folder_of(name: str) -> str:
