@@ -25,7 +25,7 @@ REASONS = {
     "no_study": "{study} has no results at this scale. Run: {launch}",
     "left_out": "Its cells are left out: {reason}.",
     "no_cell": "{study} has no cell with {levels}.",
-    "failed": "Some of its trials failed. Run: {again} --retry-failed",
+    "failed": "Some of its trials failed. Mend the cause, and run: {again} --retry-failed",
     "unfinished": "Some of its trials have not finished. Run: {again}",
     "no_stage": "Its cells have no {metric} in a stage called {stage!r}.",
     "no_metric": "The cell {levels} has no {metric}.",
