@@ -31,7 +31,9 @@ class Ledger:
     def write(self, path: Path, content: str | bytes, source: str = "") -> None:
         content = content.encode(errors="replace") if isinstance(content, str) else content
         name, entry = self._name(path), [checksum(content), source]
-        if _read(path) != content:
+        if (found := _read(path)) != content:
+            if found is not None:
+                self._set_aside(path, found)
             Files(path.parent).write(path.name, content)
         if self._files.get(name) != entry:
             self._files[name] = entry
@@ -94,6 +96,11 @@ class Ledger:
         content = _read(self.root / name)
         return content is not None and checksum(content) == self._files[name][0]
 
+    def _set_aside(self, path: Path, content: bytes) -> None:
+        """Unless a report wrote it. The list is read afresh, since `--watch` may add to it."""
+        if (mark := checksum(content)).encode() not in (_read(self.root / LEDGER) or b""):
+            Files(path.parent).write(f"{path.stem}.yours-{mark[:6]}{path.suffix}", content)
+
     def _note(self, line: str) -> None:
         with (self.root / LEDGER).open("a") as file:
             file.write(line)
@@ -101,6 +108,9 @@ class Ledger:
 
 class NoLedger(Ledger):
     """For files that are the user's to keep."""
+
+    def _set_aside(self, path: Path, content: bytes) -> None:
+        pass
 
     def _note(self, line: str) -> None:
         pass

@@ -97,7 +97,7 @@ def test_after_each_kind_of_change_the_report_equals_a_first_one(lab, built):
     check("a")
     (metrics := file_of(lab, "parquet")).write_bytes(metrics.read_bytes()[::-1])
     check("a")
-    (report / "b/demo/cells.csv").write_text("Edited")
+    shutil.copy(report / "claims.csv", report / "b/demo/cells.csv")
     (report / "c/demo/metric1-score.png").unlink()
     check("bc")
     shutil.rmtree(lab.results / "studies/b")
@@ -161,6 +161,18 @@ def test_it_removes_what_it_wrote_and_nothing_else(lab, built):
     assert {*contents(report)} == {*contents(fresh)} | others
     assert not (report / "c").exists() and lab.results.joinpath(outside).exists()
     assert "c/demo" not in (report / LEDGER).read_text()
+
+
+def test_a_file_of_the_users_is_kept_when_a_report_needs_its_name(lab, built):
+    (report := lab.folder / "paper").mkdir()
+    (report / "claims.tex").write_text("Mine")
+    for edit in ("Edited", "Edited again"):
+        assert "claims.yours-" in lab.command("analysis.report", "a", "--out", report)
+        (report / "claims.tex").write_text(edit)
+    lab.command("analysis.report", "--out", report)
+    kept = sorted(path.read_text() for path in report.rglob("*.yours-*"))
+    assert kept == ["Edited", "Edited again", "Mine"]
+    assert "tabular" in (report / "claims.tex").read_text()
 
 
 PRIVATE = """
