@@ -1,10 +1,11 @@
 """Last-layer retraining, after Kirichenko et al. 2023."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from study import Selection, Stage
+from study.spec.contents import children_of, instances_in
 from trainables.config import Training
 from trainables.data.parts import View
 from trainables.loop import train
@@ -18,13 +19,6 @@ def retrain_last_layer(
 
     A fifth of those still validate. `selection` picks the epoch of `first` to start from.
     """
-
-    def unseen(probe: Any) -> Any:
-        view = getattr(probe, "view", None)
-        if isinstance(view, View) and view.side == "validation":
-            return replace(probe, view=View(replace(view.part, held_out=True), view.side))
-        return probe
-
     return replace(
         first,
         data=tuple(replace(part, held_out=True) for part in first.data),
@@ -32,5 +26,17 @@ def retrain_last_layer(
         frozen=True,
         balance=by,
         method=Method(),
-        follow={metric: unseen(probe) for metric, probe in first.follow.items()},
+        follow=_unseen(first.follow),
     )
+
+
+def _unseen(value: Any) -> Any:
+    """With each view of validation pictures, at any depth, cut to the fifth that validates."""
+    if not any(view.side == "validation" for view in instances_in(value, View)):
+        return value
+    if isinstance(value, View):
+        return replace(value, part=replace(value.part, held_out=True))
+    held = {key: _unseen(child) for key, child in children_of(value)}
+    if is_dataclass(value):
+        return replace(value, **{f.name: held[f.name] for f in fields(value) if f.init})  # type: ignore[type-var]
+    return held if isinstance(value, Mapping) else tuple(held.values())

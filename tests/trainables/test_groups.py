@@ -9,7 +9,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from study import Mistake, Trial
+from study import Mistake, Overlap, Trial
 from study.spec import torch_state
 from study.spec.folds import FOLDS, folds_of
 from tests.trainables.data.test_attributes import Birds
@@ -20,6 +20,7 @@ from trainables import (
     ByGroup,
     Flip,
     GroupDRO,
+    MeanAccuracy,
     Mixup,
     Part,
     Softmax,
@@ -188,3 +189,10 @@ def test_retraining_changes_the_last_layer_on_pictures_that_were_not_trained_on(
     views = View(first.data[0], "train"), View(second.data[0], "train"), second.follow["worst"].view
     drawn = [row for view in views for row in view.part.draw(view.side, 0, data)]
     assert sorted(drawn) == list(range(120))
+
+
+def test_retraining_follows_no_view_of_the_pictures_that_it_trains_on(data):
+    views = {"validation": View(Part(BIRDS), "validation"), "test": View(Part(BIRDS))}
+    second = retrain_last_layer(replace(PLAIN, follow={"both": MeanAccuracy(views)}), BY)
+    assert second.overlap("both/mean", [], data) == Overlap(0, "test pictures of " + BIRDS.name)
+    assert second.follow["both"].views["test"] == views["test"]
