@@ -18,6 +18,7 @@ from trainables import (
     CornerPatch,
     Cue,
     CueReliance,
+    OwnImages,
     Part,
     Planted,
     Softmax,
@@ -118,6 +119,21 @@ def test_reliance_is_numpys(shift):
     )
     assert found["agreeing"] > found["removed"] > found["conflicting"]
     assert all(value.without.std() > 0 for name, value in found.items() if name != "agreeing")
+
+
+def test_the_value_of_a_class_that_is_not_trained_is_no_conflict():
+    part = Part(source := Planted(DIGITS, CornerPatch(1), 1), classes=(0, 3))
+    data, config = prepared(source), Training((part,), Softmax(), 2, learning_rate=0.001)
+    found = CueReliance(part)(config, Trial(data=data, start=trained(config, data).weights))
+    assert (found["agreeing"], found["conflicting"], found["follows_cue"]) == (1, 0, 1)
+
+
+def test_the_plan_counts_the_pictures_that_agree(tmp_path):
+    lay_out_waterbirds(tmp_path)
+    birds = OwnImages(tmp_path, label_column="y", side=8)
+    for strength, agreeing in {0.9: 54, 0.99: 60}.items():
+        summary = Planted(birds, Tint(), strength).prepare(Path()).summary
+        assert f"in {agreeing} of 60 train images" in summary
 
 
 @dataclass(frozen=True)

@@ -67,15 +67,19 @@ class Planted(Source):
         # Its first part stays the source's, so that every strength draws the same pictures.
         fingerprint = f"{plain.fingerprint}-{float(self.strength)}"
         name = f"{plain.name or self.source.name} with {self.cue}"
-        summary = f"the cue agrees with {100 * self.strength:g}% of the training labels"
-        prepared = Prepared(fingerprint, summary, plain, name)
-        for split in self.source.open({self.source: plain}).values():
-            if CUE in split.attributes:
+        prepared = Prepared(fingerprint, "", plain, name)
+        for images, _, attributes in self.source.open({self.source: plain}).values():
+            if CUE in attributes:
                 raise Mistake(f"{self.source.name} already has an attribute called {CUE!r}.")
-            channels = split.images.shape[1]
+            channels = images.shape[1]
             require(channels in (1, 3), "For a cue, a picture's channels", "1 or 3", channels)
-        next(iter(self.open({self: prepared}).values())).images[np.arange(1)]  # It may be faulty.
-        return prepared
+        splits = self.open({self: prepared})
+        images, labels, attributes = splits[split := "train" if "train" in splits else "test"]
+        images[np.arange(1)]  # The cue may be faulty.
+        # Counted, because small classes cannot meet every strength.
+        agreeing = f"{(attributes[CUE] == labels).sum():,} of {len(labels):,} {split} images"
+        summary = f"at strength {self.strength:g}, the cue agrees with the label in {agreeing}"
+        return Prepared(fingerprint, summary, plain, name)
 
     def open(self, data: PreparedData) -> dict[str, Split]:
         classes, planted = len(self.class_names(data)), {}

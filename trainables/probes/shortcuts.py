@@ -25,7 +25,7 @@ from trainables.data.groups import (
 from trainables.data.loading import Batches, load_pieces, piece_of
 from trainables.data.parts import Part, View
 from trainables.data.planted import CUE, Planted, PlantedImages
-from trainables.models.network import logits_on, network_of
+from trainables.models.network import kept_by, logits_on, network_of
 from trainables.probes.base import OnTestImages, OnView, Probe, Scorer, accuracy
 from trainables.probes.samples import stored_image
 from trainables.probes.scored import scored_in
@@ -153,16 +153,20 @@ class CueReliance(OnTestImages):
         scorer, view = Scorer(network_of(config, trial), trial), View(self.part)
         images, answers = scorer.images(view), scorer.logits(view).argmax(1).cpu().numpy()
         labels, rows = images.attributes["label"], np.asarray(images.rows)
+        kept = kept_by(config.model, trial)
         cued = self.part.relabel(images.attributes[CUE], trial.data)
         agrees, piece = cued == labels, piece_of(self.part, "test", trial)
+        # The value of a class that was not trained speaks for none, and so is no conflict.
+        untrained = [n for n, name in enumerate(kept.get("classes", ())) if not name]
+        conflicts = ~agrees & ~np.isin(cued, untrained)
         assert isinstance(piece.images, PlantedImages)
         piece = replace(piece, images=replace(piece.images, cue=None), key=f"{piece.key} removed")
         plain = load_pieces([piece], trial.device)
         return {
             "agreeing": picture_mean((answers == labels)[agrees], rows[agrees]),
-            "conflicting": picture_mean((answers == labels)[~agrees], rows[~agrees]),
+            "conflicting": picture_mean((answers == labels)[conflicts], rows[conflicts]),
             "removed": accuracy(logits_on(scorer.network, plain), plain),
-            "follows_cue": picture_mean((answers == cued)[~agrees], rows[~agrees]),
+            "follows_cue": picture_mean((answers == cued)[conflicts], rows[conflicts]),
         }
 
 
