@@ -21,7 +21,7 @@ from trainables.data.user.label_clashes import check_labels
 from trainables.methods.base import Method
 from trainables.models.heads import ThreeHeads
 from trainables.models.pretrained import Pretrained
-from trainables.probes.base import Probe
+from trainables.probes.base import OnTestImages, Probe
 from trainables.probes.scored import trained_in
 from trainables.recipe import Recipe
 from trainables.rehearsal import has_amx, rehearse
@@ -104,7 +104,8 @@ class Training(Recipe, Plannable):
     def overlap(self, metric: str, held: list[Any], data: PreparedData) -> Overlap:
         held = [*held, *values_in(self._behind(metric))]
         views = [value for value in held if isinstance(value, View)]
-        views = views or [View(value, "train") for value in held if isinstance(value, Part)]
+        side: Side = "test" if any(isinstance(value, OnTestImages) for value in held) else "train"
+        views = views or [View(value, side) for value in held if isinstance(value, Part)]
         parts, start = list(self.data), self.start
         while isinstance(start, Stage) and isinstance(start.config, Training):
             parts, start = [*parts, *start.config.data], start.config.start

@@ -104,6 +104,22 @@ space = Space(train, training(of("b"), of("c")), grid(), evaluations=evaluations
     assert plan.manifest.caveats == [warning]
 
 
+@pytest.mark.parametrize(
+    "evaluation",
+    [
+        "CueReliance(Part(Planted(copy, Tint(), 0.5)))",
+        'GroupAccuracy((Part(copy),), {"all": (0, 1)})',
+    ],
+)
+def test_so_are_those_of_an_evaluation_that_takes_a_part(lab, write, evaluation):
+    write(f"""
+copy = OwnImages("domains/c", side=4, test_set_for=every)
+space = Space(train, training(of("c")), grid(), evaluations={{"target": {evaluation}}})
+""")
+    (caveat,) = lab.plan("s.py").manifest.caveats
+    assert "pictures that were trained on" in caveat
+
+
 def test_the_plan_lists_each_cells_pictures(lab, write):
     write("""
 def config(levels, scale):
