@@ -19,8 +19,8 @@ from trainables import FontLetters, MlxtendDigits
 def write_baseline_data(folder: Path) -> None:
     """Both sides start from decoded images."""
     digits, letters = (s.open({s: s.prepare(folder)}) for s in (MlxtendDigits(), FontLetters()))
-    test = [array[::2] for array in digits["test"]]
-    splits = {"digits": digits["train"], "letters": letters["train"], "test": test}
+    test = [array[::2] for array in digits["test"][:2]]
+    splits = {"digits": digits["train"][:2], "letters": letters["train"][:2], "test": test}
     tensors = {name: (torch.tensor(x[:, 0]), torch.tensor(y)) for name, (x, y) in splits.items()}
     torch.save(tensors, folder / "data.pt")
 

@@ -1,8 +1,8 @@
 """All that a study's pages depend on, as a digest that takes no record to be read."""
 
-import sys
 from collections import defaultdict
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 from analysis.writing.ledger import digest
@@ -15,6 +15,7 @@ from study.store.manifest import MANIFEST, MANIFEST_JSON, Manifest
 from study.store.records import checksum
 
 ROOT = Path(__file__).parents[2]
+LIBRARIES = ("altair", "vl-convert-python", "jinja2", "numpy", "pillow", "polars", "scipy")
 
 
 def page_keys(files: Files, location: str, manifests: list[Manifest]) -> dict[str, str]:
@@ -46,5 +47,6 @@ def _code() -> str:
     """Ours, the papers' files, and the libraries' versions. A process loads them once."""
     paths = (path for name in ("analysis", "study", "spaces") for path in (ROOT / name).rglob("*"))
     sources = sorted(p for p in paths if p.suffix in (".py", ".toml", ".html", ".js", ".css"))
-    libraries = {found.name for folder in sys.path for found in Path(folder).glob("*.dist-info")}
-    return digest(repr([[checksum(path.read_bytes()) for path in sources], sorted(libraries)]))
+    return digest(
+        repr([[checksum(path.read_bytes()) for path in sources], [*map(version, LIBRARIES)]])
+    )

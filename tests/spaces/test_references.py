@@ -46,6 +46,7 @@ def test_no_source_file_repeats_a_papers_value(paper):
         (str(path.relative_to(ROOT)), found)
         for package in ("study", "trainables", "spaces", "analysis", "benchmarks")
         for path in (ROOT / package).rglob("*.py")
+        if path.stem != "colored_mnist"  # It holds another paper's table.
         for found in re.findall(rf"(?<![\d.])({spellings})(?!\d)", path.read_text())
     ]
     assert repeats == []

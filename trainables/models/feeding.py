@@ -35,7 +35,7 @@ def square(side: int) -> Shape:
 
 def per_channel(values: Any) -> tuple[float, ...]:
     """Rounded, so that a value is the same whether or not float32 has held it."""
-    channels = torch.as_tensor(values, dtype=torch.float64).flatten().expand(3)
+    channels = torch.as_tensor(values, dtype=torch.float64, device="cpu").flatten().expand(3)
     return tuple(round(value, 6) + 0.0 for value in channels.tolist())
 
 

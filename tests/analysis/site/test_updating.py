@@ -119,10 +119,10 @@ def test_with_nothing_changed_no_chart_library_is_loaded_until_the_code_changes(
 
     monkeypatch.setattr(keys, "ROOT", tmp_path / "upgraded")
     monkeypatch.setattr(keys, "_code", keys._code.__wrapped__)
-    monkeypatch.setattr(keys, "sys", type("System", (), {"path": [tmp_path / "upgraded"]}))
+    monkeypatch.syspath_prepend(tmp_path / "upgraded")
     for name in ("spaces/claims/qiu.toml", "altair-99.dist-info/METADATA"):
         before = keys._code()
-        lab.write(f"upgraded/{name}", "")
+        lab.write(f"upgraded/{name}", "Version: 99", header="")
         assert keys._code() != before
     lab.command("analysis.report")
     assert built == ["a", "b", "c"]

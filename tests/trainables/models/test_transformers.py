@@ -76,6 +76,7 @@ ROUNDED = (PIXELS * 255).byte() / 255
 
 
 def test_mobilevit_gets_blue_first_and_keeps_it_when_tuned(tmp_path):
+    torch.manual_seed(0)
     sizes = {"hidden_sizes": [8] * 3, "neck_hidden_sizes": [8] * 7, "num_attention_heads": 2}
     config = library.MobileViTConfig(**sizes, image_size=32, initializer_range=0.3)
     original = library.MobileViTForImageClassification(config).eval()

@@ -157,7 +157,7 @@ def test_workers_run_stages_and_store_on_s3(lab, cluster, bucket):
 
 def test_a_search_stops_trials_early_and_its_worker_ends_with_a_killed_launcher(lab, cluster):
     source = BOWL.replace('"val_merit")', '"val_merit", early_stopping=EarlyStopping())')
-    held = """    if (HERE / "calls.txt").read_text().count("\\n") == 16:
+    held = """    if (HERE / "calls.txt").read_text().count("\\n") >= 16:
         (HERE / "worker").write_text(str(os.getpid()))
         wait_for("never")
     for epoch"""
@@ -169,7 +169,11 @@ def test_a_search_stops_trials_early_and_its_worker_ends_with_a_killed_launcher(
     finish(launch, -signal.SIGKILL)
     wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
     states = [state.name for state in lab.states]
-    assert states.count("stopped") > 0 and states.count("stopped") + states.count("done") == 15
+    # The other worker may have been in the middle of the fifteenth.
+    assert states.count("stopped") > 0 and states.count("stopped") + states.count("done") in (
+        14,
+        15,
+    )
     ends = analysis.load("a", lab.results).group_by("trial").agg(pl.col("epoch").max())
     assert ends.filter(pl.col("epoch") < 4).height == states.count("stopped")
 
