@@ -11,13 +11,14 @@ from trainables.recipe import Recipe
 
 
 class Optimiser:
-    def __init__(self, parameters: list[Tensor], recipe: Recipe) -> None:
-        self._parameters, self._recipe = parameters, recipe
+    def __init__(self, parameters: list[Tensor], recipe: Recipe, fused: bool = False) -> None:
+        """Only the fused kernels read their rate from the device, as a CUDA graph needs."""
+        self._parameters, self._recipe, self._fused = parameters, recipe, fused
         self._states = [self._blank(parameter) for parameter in parameters]
         self.tensors = [tensor for state in self._states for tensor in state]
         """All that a checkpoint must hold."""
 
-    def step(self, rate: float) -> None:
+    def step(self, rate: float | Tensor) -> None:
         pairs = zip(self._parameters, self._states, strict=True)
         used = [(tensor, tensor.grad, *state) for tensor, state in pairs if tensor.grad is not None]
         parameters, gradients, *states = map(list, zip(*used, strict=True))
@@ -25,7 +26,8 @@ class Optimiser:
         how: dict[str, Any] = {
             "lr": rate,
             "weight_decay": decay,
-            "foreach": True,
+            "foreach": not self._fused,
+            "fused": self._fused,
             "maximize": False,
         }
         if self._recipe.optimizer == "sgd":
@@ -42,4 +44,5 @@ class Optimiser:
         """SGD's velocity, or AdamW's two moments and its count of steps."""
         if self._recipe.optimizer == "sgd":
             return (torch.zeros_like(parameter),)
-        return torch.zeros_like(parameter), torch.zeros_like(parameter), torch.zeros(())
+        steps = parameter.new_zeros((), dtype=torch.float32) if self._fused else torch.zeros(())
+        return torch.zeros_like(parameter), torch.zeros_like(parameter), steps
