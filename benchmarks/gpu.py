@@ -27,7 +27,6 @@ PARTS = {
     "GPU tests": (150, f"-m pytest -q -rs --tb=short -p no:cacheprovider -n 8 {TESTS}"),
     "A small study, inline": (40, "-m benchmarks.gpu study"),
     "Training speed": (100, "-m benchmarks.training --rounds 1"),
-    "Graphs, packing and fused seeds": (120, "-m benchmarks.card"),
     "Input speed": (60, "-m benchmarks.input --rounds 1 --brief"),
 }
 

@@ -145,7 +145,6 @@ def posed_cuda():
     replaced = {
         **{f"torch.cuda.{name}": answer for name, answer in answers.items()},
         "torch.accelerator.is_available": False,  # The DataLoader would pin in a thread.
-        "trainables.step.Replayer": lambda function, *arguments: function(*arguments),
     }
     with ExitStack() as patches:
         for name, answer in replaced.items():

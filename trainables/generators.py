@@ -1,6 +1,5 @@
 """The global random generators of the host, which libraries' augmentations draw from."""
 
-import pickle
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,11 +14,6 @@ def seed_from(entropy: Sequence[int]) -> None:
     random.seed(for_python)
     np.random.seed(for_numpy)
     torch.default_generator.manual_seed(for_torch)
-
-
-def position() -> bytes:
-    """Changes with any draw."""
-    return pickle.dumps([random.getstate(), np.random.get_state(), torch.get_rng_state().tolist()])
 
 
 @contextmanager

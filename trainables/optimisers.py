@@ -11,14 +11,13 @@ from trainables.recipe import Recipe
 
 
 class Optimiser:
-    def __init__(self, parameters: list[Tensor], recipe: Recipe, fused: bool = False) -> None:
-        """Only the fused kernels read their rate from the device, as a CUDA graph needs."""
-        self._parameters, self._recipe, self._fused = parameters, recipe, fused
+    def __init__(self, parameters: list[Tensor], recipe: Recipe) -> None:
+        self._parameters, self._recipe = parameters, recipe
         self._states = [self._blank(parameter) for parameter in parameters]
         self.tensors = [tensor for state in self._states for tensor in state]
         """All that a checkpoint must hold."""
 
-    def step(self, rate: float | Tensor) -> None:
+    def step(self, rate: float) -> None:
         pairs = zip(self._parameters, self._states, strict=True)
         used = [(tensor, tensor.grad, *state) for tensor, state in pairs if tensor.grad is not None]
         parameters, gradients, *states = map(list, zip(*used, strict=True))
@@ -26,8 +25,7 @@ class Optimiser:
         how: dict[str, Any] = {
             "lr": rate,
             "weight_decay": decay,
-            "foreach": not self._fused,
-            "fused": self._fused,
+            "foreach": True,
             "maximize": False,
         }
         if self._recipe.optimizer == "sgd":
@@ -44,5 +42,4 @@ class Optimiser:
         """SGD's velocity, or AdamW's two moments and its count of steps."""
         if self._recipe.optimizer == "sgd":
             return (torch.zeros_like(parameter),)
-        steps = parameter.new_zeros((), dtype=torch.float32) if self._fused else torch.zeros(())
-        return torch.zeros_like(parameter), torch.zeros_like(parameter), steps
+        return torch.zeros_like(parameter), torch.zeros_like(parameter), torch.zeros(())

@@ -1,13 +1,11 @@
 """One step of training."""
 
 from contextlib import nullcontext
-from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from trainables.cuda_graphs import Replayer, can_replay
 from trainables.methods.base import Grouped
 from trainables.optimisers import Optimiser
 from trainables.recipe import Recipe
@@ -20,10 +18,7 @@ class Stepper:
         self, network: nn.Module, config: Recipe, classes: int, device: str, groups: int = 1
     ) -> None:
         self.network, self.device, self._config, self._classes = network, device, config, classes
-        self._replayer = Replayer() if can_replay(config, device) else None
-        self._rate = torch.zeros((), dtype=torch.float32, device=device)
-        learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        self._optimiser = Optimiser(learning, config, fused=bool(self._replayer))
+        self._optimiser = Optimiser([p for p in network.parameters() if p.requires_grad], config)
         self._average = None
         if config.ema:
             from timm.utils import ModelEmaV3
@@ -34,12 +29,12 @@ class Stepper:
         self._loss = torch.zeros((), device=device)
         self._correct = torch.zeros((), dtype=torch.int64, device=device)
         self._of_groups = torch.zeros(groups, device=device)
-        self._forward = partial(_logits_and_loss, network, config)
+        self._forward = self._logits_and_loss
         if config.compiled:
             # A reused worker would otherwise reach the compiler's limit on variants, and go eager.
             torch.compiler.reset()
-            mode = "default" if self._replayer else "reduce-overhead"  # That has its own graphs.
-            self._forward = torch.compile(self._forward, mode=mode, dynamic=False)
+            # This mode replays the forward and backward passes as CUDA graphs.
+            self._forward = torch.compile(self._forward, mode="reduce-overhead", dynamic=False)
 
     def begin_epoch(self) -> None:
         self._config.method.begin_epoch(self.network)
@@ -61,11 +56,17 @@ class Stepper:
         inputs, targets = config.method.augment(pixels, labels, self._classes, *ahead)
         if config.label_smoothing:
             targets = config.method.smoothed(targets, self._classes, config.label_smoothing)
-        if self._replayer:
-            self._rate.fill_(rate)
-            self._replayer(partial(self._descend, self._rate), inputs, targets, labels, groups)
-        else:
-            self._descend(rate, inputs, targets, labels, groups)
+        if config.method.grouped_by:
+            assert groups is not None
+            targets = Grouped(targets, groups, self._of_groups)
+        logits, loss = self._forward(inputs, targets)
+        loss.backward()
+        with torch.no_grad():
+            self._optimiser.step(rate)
+            if self._average:
+                self._average.update(self.network)
+            self._loss += loss * len(labels)
+            self._correct += (logits[: len(labels)].argmax(1) == labels).sum()
 
     def take_sums(self) -> tuple[float, int]:
         """The summed loss and the right answers since the last call."""
@@ -88,30 +89,8 @@ class Stepper:
         if self._average:
             self.result.load_state_dict(state["average"])
 
-    def _descend(
-        self,
-        rate: float | Tensor,
-        inputs: Tensor,
-        targets: Any,
-        labels: Tensor,
-        groups: Tensor | None,
-    ) -> None:
-        if groups is not None and self._config.method.grouped_by:
-            targets = Grouped(targets, groups, self._of_groups)
-        logits, loss = self._forward(inputs, targets)
-        loss.backward()
-        with torch.no_grad():
-            self._optimiser.step(rate)
-            if self._average:
-                self._average.update(self.network)
-            self._loss += loss * len(labels)
-            self._correct += (logits[: len(labels)].argmax(1) == labels).sum()
-
-
-def _logits_and_loss(
-    network: nn.Module, config: Recipe, pixels: Tensor, targets: Any
-) -> tuple[Tensor, Tensor]:
-    halved = config.precision == "bfloat16"
-    with torch.autocast(pixels.device.type, torch.bfloat16) if halved else nullcontext():
-        logits, loss = config.method.loss(network, pixels, targets)
-        return logits.detach(), loss
+    def _logits_and_loss(self, pixels: Tensor, targets: Any) -> tuple[Tensor, Tensor]:
+        halved = self._config.precision == "bfloat16"
+        with torch.autocast(pixels.device.type, torch.bfloat16) if halved else nullcontext():
+            logits, loss = self._config.method.loss(self.network, pixels, targets)
+            return logits.detach(), loss

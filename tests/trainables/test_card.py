@@ -18,7 +18,6 @@ from tests.trainables.data.test_folders import picture
 from tests.trainables.models.dual import save_dual
 from tests.trainables.small import trained
 from tests.trainables.test_recipe import Memory
-from trainables import cuda_graphs
 from trainables.data import loading, stimuli
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -178,48 +177,6 @@ def test_a_mistake_that_a_cpu_allows_fails_on_the_card(mistake, data, card):
     trained(config, data)
     with pytest.raises((RuntimeError, TypeError), match=r"cuda|device"):
         trained(config, data, device=card)
-
-
-def test_only_bundled_small_models_and_methods_are_replayed():
-    class Mine(t.SVGG):
-        pass
-
-    others = [
-        {"model": Mine()},
-        {"model": t.ThreeHeads(Mine())},
-        {"model": t.Architecture("timm/resnet18")},
-        {"method": t.Star(Careless())},
-    ]
-    assert all(cuda_graphs.can_replay(config, "cuda") for config in RECIPES.values())
-    assert not any(cuda_graphs.can_replay(replace(LONGER, **other), "cuda") for other in others)
-
-
-@needs_gpu
-@pytest.mark.parametrize("recipe", RECIPES)
-def test_graphs_give_the_numbers_of_eager_steps(recipe, data, monkeypatch):
-    replays, replay = [], torch.cuda.CUDAGraph.replay
-    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda graph: replays.append(replay(graph)))
-    replayed = trained(RECIPES[recipe], data, device="cuda").history
-    assert len(replays) >= 18
-    monkeypatch.setattr(cuda_graphs, "EAGER_CALLS", 10**6)
-    assert trained(RECIPES[recipe], data, device="cuda").history == replayed
-
-
-@needs_gpu
-@pytest.mark.parametrize("config", [LONGER, MODERN], ids=["SGD", "AdamW"])
-def test_graphs_follow_the_schedule_as_a_cpu_does(config, data):
-    config = replace(config, model=t.Softmax(), learning_rate=config.learning_rate / 10)
-    on_card, on_cpu = (losses(trained(config, data, device=device)) for device in ("cuda", "cpu"))
-    assert on_card == pytest.approx(on_cpu, rel=1e-3)
-
-
-@needs_gpu
-def test_a_step_that_draws_on_the_host_is_never_replayed():
-    replayer, total = cuda_graphs.Replayer(), torch.zeros((), device="cuda")
-    drawn = []
-    for _ in range(6):
-        replayer(lambda: drawn.append(torch.rand(()).item()) or total.add_(drawn[-1]))
-    assert (len(drawn), total.item()) == (6, pytest.approx(sum(drawn)))
 
 
 @needs_gpu

@@ -23,10 +23,6 @@ WIDEST_CHANNEL_BLOCK = 16
 
 
 def build_network(model: Model, shape: Shape, outputs: int, device: str) -> nn.Module:
-    if device == "cuda" and not torch.backends.cudnn.benchmark:
-        torch.backends.cudnn.deterministic = (
-            True  # A seed, and a resume, then repeat their numbers.
-        )
     network = model.build(shape, outputs).to(device).to(memory_format=torch.channels_last)
     for layer in network.modules() if device == "cpu" else ():
         if isinstance(layer, nn.Conv2d) and _breaks_channels_last(layer):
