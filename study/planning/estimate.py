@@ -13,7 +13,7 @@ from study.spec.plannable import Plannable, Rehearsal
 from study.store.live import LiveFile, checkpoints, last_epoch, list_live
 
 # Starting Ray and its workers, as measured on 2 cores.
-START_SECONDS = 10
+START_SECONDS = 15
 RECORD_BYTES = 1200
 
 
