@@ -8,6 +8,12 @@ import numpy as np
 import torch
 
 
+def seed_all(seed: int) -> None:
+    """A GPU's too."""
+    for seed_generator in (torch.manual_seed, np.random.seed, random.seed):
+        seed_generator(seed)
+
+
 def seed_from(entropy: Sequence[int]) -> None:
     """Unlike `torch.manual_seed`, this leaves a GPU's generator alone."""
     for_python, for_numpy, for_torch = np.random.SeedSequence(entropy).generate_state(3).tolist()

@@ -1,7 +1,6 @@
 """The one training loop."""
 
 import math
-import random
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ import torch
 from torch import Tensor
 
 from study import Trial
+from trainables import generators
 from trainables.allocator import keep_freed_memory
 from trainables.config import Training
 from trainables.data.groups import balanced_draw, groups_of
@@ -32,9 +32,9 @@ def train(config: Training, trial: Trial) -> None:
     if config.works_on_host and isinstance(training, ImageSet):
         training = ImageSet(training.images.cpu(), training.labels.cpu())
     validation = load_images(config.data, "validation", trial)
-    for seed_generator in (torch.manual_seed, np.random.seed, random.seed):
-        seed_generator(trial.seed)
+    generators.seed_all(trial.seed)
     shape, outputs = config.shape(trial.data), config.outputs(trial.data)
+    classes = config.classes(trial.data)
     group_count = 1 if grouped is None else grouped.max() + 1
     step = Stepper(config.network(trial), config, outputs, trial.device, group_count)
     follower = Follower(config, Scorer(step.result, trial))
@@ -50,7 +50,7 @@ def train(config: Training, trial: Trial) -> None:
             order = epoch_order(len(training), config.batch_size, trial.seed, epoch, balanced)
             train_epoch(step, training, order, config, epoch, trial.seed, grouped)
             loss, correct = step.take_sums()
-            kept = weights_to_keep(step.result, shape, outputs, config.classes(trial.data))
+            kept = weights_to_keep(step.result, shape, outputs, classes)
             metrics = {
                 "loss": loss / len(order),
                 "train_accuracy": correct / len(order),

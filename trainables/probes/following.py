@@ -1,16 +1,13 @@
 """Probes and evaluations measured at every epoch, and the tables that they attach."""
 
-import random
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-import torch
-
 from study import Trial
 from study.spec import torch_state
 from study.spec.space import score_names
+from trainables import generators
 from trainables.probes.base import Probe, Scorer, measured
 
 
@@ -46,8 +43,7 @@ class Follower:
         start = torch_state.to_bytes(kept)
         trial = Trial(whole.seed, whole.device, whole.data, start=start, code=whole.code)
         trial.output.attachments = whole.output.attachments
-        for seed_generator in (torch.manual_seed, np.random.seed, random.seed):
-            seed_generator(trial.seed)
+        generators.seed_all(trial.seed)
         scores = evaluation(self._config, trial)
         torch_state.restore_generators(states, trial.device)
         return scores if isinstance(scores, Mapping) else {"": scores}
