@@ -1,6 +1,7 @@
 """Claims H1 to H17, from Hosseini et al. 2018. Each function serves the space of its name."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -140,6 +141,16 @@ def negatives_count(levels: Levels, scale: str) -> list[Claim]:
     few = Score(NEGATIVE, {"negatives": 100}, paper=curve["100"])
     many = Score(NEGATIVE, {"negatives": most}, paper=curve["10000"])
     return [_claim("H12", [none > few, many > none])]
+
+
+def negatives_count_full(levels: Levels, scale: str) -> list[Claim]:
+    (original,) = negatives_count(levels, scale)
+    none = Score(NEGATIVE, {"negatives": 0}, paper=_paper(NEGATIVE, "regular"))
+    ten = Score(NEGATIVE, {"negatives": 10}, paper=_paper(NEGATIVE, "some letter pairs")["10"])
+    return [
+        replace(original, id="H12-full", text=TEXT["H12-full"]),
+        _claim("H12-ten", [none > ten]),
+    ]
 
 
 def init_source(levels: Levels, scale: str) -> list[Claim]:

@@ -101,17 +101,18 @@ def robust_methods(levels: Levels, scale: str) -> list[Claim]:
     ]
 
 
-def domain_shift(levels: Levels, scale: str) -> list[Claim]:
+def domain_shift(levels: Levels, scale: str, shifted: str) -> list[Claim]:
     source = levels["data"]
     if isinstance(source, OfficeHome | PACS):
         name, data = "Q10-style", source.domains
+        where = f", on {source.collection}" if isinstance(source, PACS) else ""
     else:
-        name, data = "Q10-dataset", source
+        name, data, where = "Q10-dataset", source, f", from {source.name} to {shifted}"
     star, vanilla, augmix = (
         Score("shifted/mean", {**cell, "data": data}) for cell in (STAR, VANILLA, AUGMIX)
     )
     learnt = {"val_accuracy": 3 / source.classes}
-    text = TEXT[name] + (f", on {source.collection}" if isinstance(source, PACS) else "")
+    text = TEXT[name] + where
     return [
         Claim(name, text, [star > vanilla], learnt=learnt, percent=True, beside=[star > augmix])
     ]

@@ -120,6 +120,14 @@ def test_domain_shift_needs_its_folders_and_scores_the_other_domains(lab):
     lab.run("domain_shift", **cell, seeds=1, set={"epochs": 1})
     assert "shifted/pictures" in analysis.load("domain_shift", lab.results, "paper")["metric"]
 
+    picture(data / "webcam" / "cat" / "a.png")
+    given = {"shifted": "webcam", "all_methods": "false"}
+    manifest = lab.plan(
+        "domain_shift", scale="paper", stand_in=cell["stand_in"], set=given
+    ).manifest
+    assert {cell.levels["method"] for cell in manifest.cells} == {"vanilla", "AugMix", "STAR"}
+    assert manifest.claims[-1].text.endswith("from cifar10-jpeg to webcam")
+
 
 @pytest.mark.parametrize(
     ("name", "claims"),
@@ -127,6 +135,7 @@ def test_domain_shift_needs_its_folders_and_scores_the_other_domains(lab):
         ("matched_cues", ["Q6-matched"]),
         ("star_features", ["Q7-features", "Q8-features"]),
         ("batch_norm_longer", ["H5-longer"]),
+        ("negatives_count_full", ["H12-full", "H12-ten"]),
     ],
 )
 def test_a_follow_up_plans_its_claims(lab, name, claims):
