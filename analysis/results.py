@@ -46,9 +46,12 @@ class Results(Reader):
     def origin(self) -> str:
         manifest = self.manifest
         parts = [] if manifest.only_scale else [f"{manifest.scale.capitalize()} scale"]
-        if manifest.data:
-            parts.append(f"{'data' if parts else 'Data'}: {', '.join(manifest.data)}")
-        parts += [f"{name} set to {value}" for name, value in manifest.overrides.items()]
+        # What was set as a factor's levels, such as models, stands in the figure itself.
+        settings, factors = manifest.overrides, manifest.factors
+        levels = [level for name in settings for level in factors.get(name, ())]
+        if data := [name for name in manifest.data if name not in levels]:
+            parts.append(f"{'data' if parts else 'Data'}: {', '.join(data)}")
+        parts += [f"{name} set to {to}" for name, to in settings.items() if name not in factors]
         return " ".join(["; ".join(parts) + "."] * bool(parts) + manifest.caveats)
 
     @property

@@ -110,6 +110,11 @@ def test_each_kind_of_chart_is_valid_vega_lite(study, name):
     assert exhibits(study)[name].chart.to_dict(validate=True)["title"]["text"]
 
 
+def test_a_figure_of_many_models_does_not_list_them_again_under_its_title():
+    subtitle = exhibits("shape_tests")["observers"].spec["title"]["subtitle"]
+    assert len(subtitle) <= 5 and "resnet18" not in str(subtitle) and "JPEG copies" in subtitle[0]
+
+
 def test_only_a_study_without_versions_is_said_to_span_versions_of_the_code():
     (results,) = folder().studies(["batch_norm"], "laptop")
 

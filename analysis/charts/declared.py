@@ -10,7 +10,7 @@ import polars as pl
 
 from analysis.charts.ablation import change_names, starting_point
 from analysis.charts.curves import STAGES, curve_panel, curves_evidence
-from analysis.charts.dots import DAGGER, Dot, dot_plot, dots_evidence
+from analysis.charts.dots import DAGGER, Dot, difference, dot_plot, dots_evidence
 from analysis.charts.heat import heat_map
 from analysis.charts.images import sheet
 from analysis.charts.lines import line_plot
@@ -19,13 +19,12 @@ from analysis.charts.table import table_of
 from analysis.charts.theme import themed
 from analysis.exhibits import Exhibit, Plot, Table
 from analysis.results import Results
-from analysis.statistics.stimuli import over_stimuli
 from study.spec import figures
 from study.spec.claims import Score
 from study.spec.errors import Mistake, unknown
 from study.spec.figures import worded
 from study.spec.wording import some
-from study.stats.interval import BySeed, signed_sum
+from study.stats.interval import BySeed
 from study.store.manifest import Cell, Label, cell_name, has_levels
 
 Find = Callable[[str], Results | None]
@@ -55,22 +54,10 @@ class Mark:
         return self.home.lost([c for levels in read for c in self.home.cells(levels)], self.values)
 
     def dot(self, row: Any, axis: str, less: "Mark | None" = None) -> Dot:
-        """Cells that have no seeds may have an interval over their stimuli."""
-        sides, values, paper = [(1, self)], self.values, self.score.paper
         if less:
-            sides, paper = [*sides, (-1, less)], None
-            paired = (seed for seed in values if seed in less.values)
-            values = {s: signed_sum((sign, m.values[s]) for sign, m in sides) for s in paired}
-        resampled, lost = None, {seed for _, mark in sides for seed in mark.lost}
-        if all(mark._is_one_run and mark.score.metric == self.score.metric for _, mark in sides):
-            terms = [(sign / len(mark.cells), cell) for sign, mark in sides for cell in mark.cells]
-            resampled = over_stimuli(self.home, self.score.metric, terms)
-        return Dot(row, axis, values, paper, resampled, self.levels, len(lost))
-
-    @property
-    def _is_one_run(self) -> bool:
-        plain = self.score.parts == [self.score] and not self.score.stage
-        return plain and len(self.values) == 1 and self.values == self.home.score(self.score)
+            values, lost = difference(self.values, less.values), len(self.lost | less.lost)
+            return Dot(row, axis, values, levels=self.levels, diverged=lost)
+        return Dot(row, axis, self.values, self.score.paper, None, self.levels, len(self.lost))
 
 
 def declared_exhibits(

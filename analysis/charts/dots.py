@@ -7,14 +7,25 @@ from typing import Any
 
 import altair as alt
 
-from analysis.charts.theme import FAINT_INK, OURS, PAPER, SEED_OPACITY, Row, drawing, tooltips
+from analysis.charts.theme import (
+    FAINT_INK,
+    MEAN,
+    PAPER,
+    REFERENCE,
+    SEED,
+    SEED_OPACITY,
+    Row,
+    drawing,
+    layered,
+    series_styles,
+    tooltips,
+)
 from study.spec.wording import some
-from study.stats.interval import BySeed, Interval, finite, t_interval
+from study.stats.interval import BySeed, Interval, finite, interval_of, signed_sum
 from study.stats.rounding import over_what
 
-MEAN, SEED, REFERENCE = "Our mean", "One seed", "The paper"
+RESAMPLED = "resampled stimuli"
 CUT = "Intervals are cut at 0 and 100."
-ROW_HEIGHT = 32
 DAGGER = "\N{DAGGER}"
 FIELDS = ("", "low", "high", "n", "over", "diverged")
 """A factor of such a name would pass for part of an interval."""
@@ -27,18 +38,23 @@ class Dot:
     """Dots with the same axis title share a panel."""
     values: BySeed
     paper: float | None = None
-    resampled: Interval | None = None
-    """An interval over stimuli, where there are no seeds."""
+    given: Interval | None = None
+    """One that an evaluation has stored, in place of values."""
     levels: Mapping[str, Any] = field(default_factory=dict)
     """For its row of the CSV file."""
     diverged: int = 0
     """How many seeds are not among the values for that reason."""
+    series: str = MEAN
 
     @cached_property
     def interval(self) -> Interval | None:
         """None if any value is NaN or infinite, as a mean of the rest would be biased."""
         defined = self.values and finite(self.values) == self.values
-        return self.resampled or (t_interval(self.values.values()) if defined else None)
+        return self.given or (interval_of(self.values.values()) if defined else None)
+
+
+def difference(one: BySeed, other: BySeed) -> BySeed:
+    return {seed: signed_sum([(1, one[seed]), (-1, other[seed])]) for seed in one if seed in other}
 
 
 def dot_plot(
@@ -47,15 +63,18 @@ def dot_plot(
     """With `percent`, the values are shares, and the axes run from 0 to 100."""
     rows = list(dict.fromkeys(dot.row for dot in dots))
     axes = list(dict.fromkeys(dot.axis for dot in dots))
-    series = [MEAN, SEED, *([REFERENCE] if any(dot.paper is not None for dot in dots) else [])]
+    series = {row["series"] for marks in marks_of(dots, percent) for row in marks}
+    size = {
+        "width": width // max(1, len(axes)),
+        "height": alt.Step(32 if series & {SEED, REFERENCE} else 20),
+    }
     panels = []
     for axis in axes:
         labels = alt.Axis(labels=axis == axes[0], ticks=False, domain=False, grid=True)
         y = alt.Y("row:N", title=None, scale=alt.Scale(domain=rows), axis=labels)
         layers = _layers([dot for dot in dots if dot.axis == axis], axis, series, percent)
         under = [drawing([{}]).mark_rule(color=FAINT_INK).encode(x=alt.datum(0))] * mark_zero
-        panel = alt.layer(*under, *(layer.encode(y=y) for layer in layers))
-        panels.append(panel.properties(width=width // len(axes), height=alt.Step(ROW_HEIGHT)))
+        panels.append(layered(*under, *(layer.encode(y) for layer in layers), **size))
     return alt.hconcat(*panels, spacing=24)
 
 
@@ -64,11 +83,7 @@ def interval_words(dots: Sequence[Dot], spread: str = "") -> str:
     known = [(dot, dot.interval) for dot in dots if dot.interval]
     if not known:
         return "No trial has finished yet."
-    kinds = [
-        ("resampled stimuli" if dot.resampled else interval.over, dot.axis)
-        for dot, interval in known
-        if interval.low is not None
-    ]
+    kinds = [(interval.over, dot.axis) for dot, interval in known if interval.low is not None]
     fewest, most = (pick(interval.n for _, interval in known) for pick in (min, max))
     if most == 1 and (spread or not kinds):
         return "One seed (n = 1), so there are no intervals."
@@ -89,7 +104,7 @@ def divergence(dots: Sequence[Dot], name: Callable[[Dot], object] = lambda dot: 
 
 def passes_bounds(dots: Sequence[Dot]) -> bool:
     """Whether they are shares, of which an interval passes 0 or 1."""
-    intervals = [dot.interval for dot in dots if dot.interval and not dot.resampled]
+    intervals = [dot.interval for dot in dots if dot.interval and dot.interval.over != RESAMPLED]
     return any((i.low or 0) < 0 or (i.high or 0) > 1 for i in intervals) and _are_shares(dots)
 
 
@@ -103,19 +118,9 @@ def dots_evidence(dots: Sequence[Dot], *, percent: bool = False) -> str:
     return " ".join(filter(None, [*notes, divergence(dots)]))
 
 
-def series_marks(chart: alt.Chart, series: list[str], *tips: str, **look: Any) -> alt.Chart:
-    """Shapes as well as colours tell the series apart, for print."""
-    colours, shapes = [OURS, OURS, PAPER], ["square", "circle", "diamond"]
-    return chart.mark_point(filled=True, **look).encode(
-        color=alt.Color("series:N", title=None).scale(domain=series, range=colours[: len(series)]),
-        shape=alt.Shape("series:N", title=None).scale(domain=series, range=shapes[: len(series)]),
-        tooltip=tooltips("series:N", *tips),
-    )
-
-
-def mean_row(interval: Interval, unit: float, cut: bool = False) -> Row:
+def _mean_row(interval: Interval, unit: float, cut: bool) -> Row:
     """`_start` and `_end` are the interval as it is drawn, which may be `cut` at 0 and 100."""
-    row: Row = {"series": MEAN, "value": unit * interval.estimate, "n": interval.n}
+    row: Row = {"value": unit * interval.estimate, "n": interval.n}
     if interval.low is None or interval.high is None:
         return row
     low, high = unit * interval.low, unit * interval.high
@@ -135,12 +140,13 @@ def marks_of(
     for dot in dots:
         levels = {f: level for f, level in dot.levels.items() if f not in FIELDS and f[:1] != "_"}
         place = levels | {axis: dot.axis, row: dot.row}
-        ours = mean_row(dot.interval, unit, cut) if dot.interval else {}
+        ours = _mean_row(dot.interval, unit, cut) if dot.interval else {}
         if dot.diverged:
-            ours |= {"series": MEAN, "diverged": dot.diverged}
+            ours |= {"diverged": dot.diverged}
         if ours:
-            means.append(place | ours)
-        for seed, value in finite(dot.values).items():
+            means.append(place | {"series": dot.series} | ours)
+        is_one_run = ours.get("over") == RESAMPLED
+        for seed, value in () if is_one_run else finite(dot.values).items():
             seeds.append(place | {"series": SEED, "seed": seed, "value": unit * value})
         if dot.paper is not None:
             papers.append(place | {"series": REFERENCE, "value": float(f"{unit * dot.paper:.12g}")})
@@ -156,7 +162,7 @@ def value_scale(dots: Sequence[Dot], percent: bool) -> dict[str, Any]:
     if percent and _are_shares(dots):
         scale = alt.Scale(domain=[0, 100], padding=8, nice=False)
         return {"scale": scale, "axis": {"values": [0, 25, 50, 75, 100]}}
-    return {"scale": alt.Scale(zero=False, padding=12)}
+    return {"scale": alt.Scale(zero=False, padding=12, nice=False)}
 
 
 def _are_shares(dots: Sequence[Dot]) -> bool:
@@ -164,21 +170,23 @@ def _are_shares(dots: Sequence[Dot]) -> bool:
     return all(0 <= value <= 1 for value in values)
 
 
-def _layers(dots: list[Dot], title: str, series: list[str], percent: bool) -> list[alt.Chart]:
+def _layers(dots: list[Dot], title: str, series: set[str], percent: bool) -> list[alt.Chart]:
     means, seeds, papers = marks_of(dots, percent)
-
-    def x(name: str) -> alt.X:
-        return alt.X(f"{name}:Q", title=title, **value_scale(dots, percent))
+    (colour, shape), scale = series_styles(series), value_scale(dots, percent)
+    start, x = (alt.X(f"{name}:Q", title=title, **scale) for name in ("_start", "value"))
 
     def points(rows: list[Row], *tips: str, **look: Any) -> alt.Chart:
-        return series_marks(drawing(rows), series, "row:N", *tips, **look).encode(x("value"))
+        tooltip = tooltips("series:N", "row:N", "value:Q", *tips)
+        return (
+            drawing(rows).mark_point(filled=True, **look).encode(x, colour, shape, tooltip=tooltip)
+        )
 
     bars = drawing([mean for mean in means if "_start" in mean])
     return [
-        bars.mark_rule(color=OURS).encode(x("_start"), alt.X2("_end:Q")),
-        points(means, "value:Q", "low:Q", "high:Q", "n:Q", size=70, opacity=1),
-        points(seeds, "value:Q", "seed:Q", size=30, opacity=SEED_OPACITY, yOffset=9),
-        points(papers, "value:Q", size=75, opacity=1, yOffset=-9),
+        points(means, "low:Q", "high:Q", "n:Q", size=70, opacity=1),
+        bars.mark_rule().encode(start, alt.X2("_end:Q"), colour),
+        points(seeds, "seed:Q", size=30, opacity=SEED_OPACITY, yOffset=9),
+        points(papers, size=75, opacity=1, yOffset=-9),
         drawing(daggers(means))
         .mark_text(color=PAPER, align="right", x="width", dy=-9)
         .encode(alt.Text("_note:N")),

@@ -6,11 +6,13 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from analysis.charts.dots import Dot, dot_plot, dots_evidence, interval_words, mean_row
-from analysis.charts.theme import drawing, heading, line_styles, themed, tooltips
+from analysis.charts.dots import Dot, dot_plot, dots_evidence, interval_words
+from analysis.charts.lines import line_plot
+from analysis.charts.theme import heading, themed
 from analysis.exhibits import Exhibit, Plot, Table, file_name
 from analysis.results import Results
-from analysis.statistics.effects import RESAMPLED, Effect, Effects
+from analysis.statistics.effects import Effect, Effects
+from study.stats.interval import BySeed
 
 CONTRASTS_DRAWN = 60
 INTERACTIONS_DRAWN = 18
@@ -51,14 +53,9 @@ def _largest(effects: list[Effect]) -> list[Effect]:
 
 def _forest(effects: Effects, axis: str, unit: float) -> tuple[Any, list[str]]:
     def dot(effect: Effect) -> Dot:
-        comparison, interval = effect.comparison, effect.interval
+        comparison = effect.comparison
         row = f"{comparison.term}: {comparison.contrast}{' *' if effect.notes else ''}"
-        values = {seed: unit * value for seed, value in effect.by_seed.items()}
-        if RESAMPLED not in effect.notes or interval.low is None or interval.high is None:
-            return Dot(row, axis, values)
-        estimate, low, high = unit * interval.estimate, unit * interval.low, unit * interval.high
-        resampled = replace(interval, estimate=estimate, low=low, high=high)
-        return Dot(row, axis, values, resampled=resampled)
+        return Dot(row, axis, _scaled(effect.by_seed, unit))
 
     drawn = _largest(effects.effects)[:CONTRASTS_DRAWN]
     dots = list(map(dot, drawn))
@@ -87,35 +84,14 @@ def _interactions(every: list[Effect], axis: str, unit: float) -> tuple[Any, lis
 
 
 def _interaction(effect: Effect, metric: str, unit: float) -> alt.LayerChart:
-    comparison = effect.comparison
-    across, between = comparison.factors
-    levels = list(comparison.steps[0])
-    lines = [f"{between}={level}" for level in comparison.steps[1]]
-    rows = [
-        {"level": level, "line": f"{between}={other}", **mean_row(mean, unit)}
-        for (level, other), mean in zip(comparison.corners, effect.corners, strict=True)
+    across, between = effect.comparison.factors
+    dots = [
+        Dot(level, f"{between}={other}", _scaled(values, unit))
+        for (level, other), values in zip(effect.comparison.corners, effect.corners, strict=True)
     ]
-    colour, dash = line_styles("line", lines)
-    shared = (
-        alt.X("level:N", title=across, axis=alt.Axis(labelAngle=0, labelLimit=85)).scale(
-            domain=levels, type="point", padding=0.5
-        ),
-        alt.XOffset("line:N").scale(domain=lines, type="point", range=[-4, 4]),
-        colour,
-    )
-    tips = tooltips("level:N", "line:N", "value:Q", "low:Q", "high:Q", "n:Q")
+    chart = line_plot(dots, across, metric, size=(172, 140))
+    return chart.properties(title=heading(effect.comparison.term))
 
-    def y(field: str) -> alt.Y:
-        return alt.Y(f"{field}:Q", title=metric, scale=alt.Scale(zero=False))
 
-    bars = drawing([row for row in rows if "_start" in row])
-    return alt.LayerChart(
-        layer=[
-            bars.mark_rule(opacity=0.6).encode(*shared, y("_start"), alt.Y2("_end:Q")),
-            drawing(rows).mark_line().encode(*shared, y("value"), dash),
-            drawing(rows).mark_square(opacity=1, size=50).encode(*shared, y("value"), tooltip=tips),
-        ],
-        title=heading(comparison.term),
-        width=172,
-        height=140,
-    )
+def _scaled(values: BySeed, unit: float) -> BySeed:
+    return {seed: unit * value for seed, value in values.items()}

@@ -1,7 +1,7 @@
 """The one look of all charts. The colours are Okabe and Ito's, which survive colour blindness."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import altair as alt
@@ -48,6 +48,17 @@ LOOK: dict[str, Any] = {
     "legend": {"labelColor": INK, "labelFontSize": 11, "labelLimit": 640, "orient": "bottom"},
 }
 
+MEAN, SEED, REFERENCE = "Our mean", "One seed", "The paper"
+RUN, PEOPLE, PUBLISHED = "Run here", "People", "Published answers"
+DONE, FRONT, WINNER, NO_VALUE = "Done", "On the Pareto front", "The winner", "No value"
+MARKS = {
+    **{MEAN: (OURS, "square"), SEED: (OURS, "circle"), REFERENCE: (PAPER, "diamond")},
+    **{RUN: (OURS, "circle"), PEOPLE: (PAPER, "square"), PUBLISHED: (PALETTE[-1], "triangle-up")},
+    **{DONE: (OURS, "circle"), FRONT: (PAPER, "square"), WINNER: (INK, "diamond")},
+    NO_VALUE: (FAINT_INK, "cross"),
+}
+"""Shapes as well as colours tell the series apart, for print."""
+
 Row = dict[str, Any]
 
 
@@ -67,12 +78,29 @@ def tooltips(*fields: str) -> list[alt.Tooltip]:
     return [alt.Tooltip(f, format=",.4~r") if f.endswith(":Q") else alt.Tooltip(f) for f in fields]
 
 
+def series_styles(present: Container[str]) -> tuple[alt.Color, alt.Shape]:
+    """For rows whose `series` is a key of `MARKS`."""
+    series = [name for name in MARKS if name in present] or [MEAN]
+    colours, shapes = ([MARKS[name][part] for name in series] for part in (0, 1))
+    legend = None if series == [MEAN] else alt.Legend(title=None, symbolOpacity=1)
+    return (
+        alt.Color("series:N", legend=legend).scale(domain=series, range=colours),
+        alt.Shape("series:N", legend=legend).scale(domain=series, range=shapes),
+    )
+
+
+def layered(*layers: alt.Chart, **size: Any) -> alt.LayerChart:
+    """An empty layer takes as long to build as any. The first gives the axes, so it stays."""
+    drawn = [layers[0], *(layer for layer in layers[1:] if layer.data["values"])]
+    return alt.LayerChart(layer=drawn, **size)
+
+
 def line_styles(field: str, lines: list[str], columns: int = 1) -> tuple[alt.Color, alt.StrokeDash]:
     """Dashes as well as colours tell the lines apart, for print."""
     if len(lines) > len(PALETTE):
         raise Mistake(f"One figure can tell {len(PALETTE)} lines apart, not {len(lines)}.")
     legend = alt.Legend(title=None, columns=columns, symbolType="stroke", symbolSize=500)
-    legend.symbolOpacity = 1
+    legend.symbolOpacity, legend.clipHeight = 1, 12
     return (
         alt.Color(f"{field}:N", legend=legend).scale(domain=lines, range=PALETTE[: len(lines)]),
         alt.StrokeDash(f"{field}:N", legend=legend).scale(domain=lines, range=DASHES[: len(lines)]),

@@ -11,7 +11,7 @@ import polars as pl
 from analysis.statistics.comparisons import Comparison, Factors, Sample, comparisons, terms
 from analysis.statistics.fitted import fitted
 from study.spec.wording import count, some
-from study.stats.interval import BySeed, Interval, mean, over_resamples, signed_sum, t_interval
+from study.stats.interval import BySeed, Interval, interval_of, mean, signed_sum
 from study.store.manifest import Label, cell_name
 
 NAMED = 4
@@ -39,7 +39,7 @@ class Effect:
     comparison: Comparison
     """With only the matches that the estimate uses."""
     by_seed: BySeed
-    corners: list[Interval]
+    corners: list[BySeed]
     """The mean at each of the comparison's corners. A fitted effect has none."""
     interval: Interval
     notes: list[str]
@@ -161,12 +161,10 @@ def _measure(
         for seed in sorted(seeds)
     }
     corners = [
-        t_interval(mean(cell.values[seed] for cell in corner) for seed in seeds)
+        {seed: mean(cell.values[seed] for cell in corner) for seed in by_seed}
         for corner in zip(*comparison.matches, strict=True)
     ]
-    interval = t_interval(by_seed.values())
-    if interval.low is None:
-        interval = over_resamples(mean(by_seed.values())) or interval
+    interval = interval_of(by_seed.values())
     if interval.over == "resampled stimuli":
         notes.append(RESAMPLED)
     elif interval.has_no_width:

@@ -2,6 +2,7 @@
 
 import statistics
 from dataclasses import dataclass
+from functools import cached_property
 
 from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
 
@@ -27,8 +28,8 @@ class SearchPoint:
     """Empty unless it is done."""
 
     @property
-    def means(self) -> list[float]:
-        return [statistics.fmean(values.values()) for values in self.objectives.values()]
+    def means(self) -> dict[str, float]:
+        return {name: statistics.fmean(values.values()) for name, values in self.objectives.items()}
 
 
 @dataclass(frozen=True)
@@ -49,16 +50,17 @@ class Searched:
         number = self.confirmation and self.confirmation.levels[POINT]
         return next((point for point in self.points if point.number == number), None)
 
-    @property
+    @cached_property
     def front(self) -> list[SearchPoint]:
-        """The points that no other equals in every objective and beats in one."""
-        study = rebuilt(self.search, ((point.values, point.means) for point in self.done))
-        return [self.done[trial.number] for trial in study.best_trials]
+        """Of several objectives, the points that no other equals in all and beats in one."""
+        study = rebuilt(
+            self.search, ((point.values, [*point.means.values()]) for point in self.done)
+        )
+        return [self.done[trial.number] for trial in study.best_trials if trial.values[1:]]
 
     def importances(self, objective: str) -> dict[str, float]:
         """PED-ANOVA on the points that are done. Empty if they are too few, or all alike."""
-        place = list(self.search.objectives).index(objective)
-        merits = [self.search.objectives[objective] * point.means[place] for point in self.done]
+        merits = [self.search.objectives[objective] * point.means[objective] for point in self.done]
         if len(merits) < LEAST_FOR_IMPORTANCES or len(set(merits)) == 1:
             return {}
         alone = Search(self.search.ranges, self.search.budget, maximize="merit")

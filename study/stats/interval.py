@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -92,7 +92,7 @@ def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Inter
     alike = mean(values)
     seedless = isinstance(alike, Folded) and alike.seedless
     if isinstance(alike, Folded) and seedless and alike.drawn_from:
-        return over_resamples(alike, n, confidence) or Interval(float(alike), n)
+        return _over_resamples(alike, n, confidence) or Interval(float(alike), n)
     if (n == 1 and not (seedless and luck.folds)) or not math.isfinite(centre):
         return Interval(centre * unit, n)
     over: Over = "seeds and test pictures" if luck.folds else "seeds"
@@ -112,7 +112,13 @@ def t_interval(values: Iterable[float], confidence: float = CONFIDENCE) -> Inter
     )
 
 
-def over_resamples(value: float, n: int = 1, confidence: float = CONFIDENCE) -> Interval | None:
+def interval_of(values: Collection[float]) -> Interval:
+    """As `t_interval`, but one run of a shape test has an interval over its stimuli."""
+    interval = t_interval(values)
+    return (interval.low is None and _over_resamples(mean(values))) or interval
+
+
+def _over_resamples(value: float, n: int = 1, confidence: float = CONFIDENCE) -> Interval | None:
     """None unless all that it was worked out from was scored on the same resampled stimuli."""
     if not (isinstance(value, Folded) and value.drawn_from and math.isfinite(value)):
         return None

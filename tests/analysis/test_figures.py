@@ -1,7 +1,9 @@
 import re
 
+import numpy as np
 import polars as pl
 import pytest
+import vl_convert
 
 from analysis import report
 from analysis.charts.cells import cell_figure
@@ -52,6 +54,15 @@ def test_levels_that_would_hide_each_other_are_spaced_evenly(lab):
     lab.run("a.py")
     assert '"domain":["10","99","100"]' in (json := drawn(lab)["a"].json)
     assert "width (not to scale)" in json
+
+
+def test_the_intervals_of_several_lines_stand_side_by_side(lab):
+    scores = "{name: Score('score') for name in 'ABC'}"
+    lab.write("a.py", with_figures(f"{{'a': Figure('T', {scores}, kind='lines', by='width')}}"))
+    lab.run("a.py")
+    svg = vl_convert.vegalite_to_svg(drawn(lab)["a"].json)
+    places = re.findall(r'"rule mark" transform="translate\(([\d.]+),', svg)
+    assert len(places) == 6 and min(np.diff(sorted(map(float, places)))) > 10
 
 
 def test_no_kind_of_figure_averages_the_seeds_that_a_nan_leaves(lab):

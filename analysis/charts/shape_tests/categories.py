@@ -4,11 +4,10 @@ import altair as alt
 import polars as pl
 
 from analysis.charts.shape_tests import observers
-from analysis.charts.theme import FAINT_INK, PALETTE, SHAPES, Row, drawing, themed
+from analysis.charts.theme import FAINT_INK, PALETTE, PEOPLE, SHAPES, Row, drawing, themed
 from analysis.exhibits import Plot, Table
 from analysis.results import Results
 
-PEOPLE = "People"
 METHOD = "Shape bias is shape answers / (shape + texture answers), where the cues conflict."
 
 

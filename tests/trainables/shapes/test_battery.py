@@ -95,7 +95,7 @@ def test_models_whose_answers_are_known_from_the_download_to_the_figures(lab, si
     assert {"shape-bias", "neighbours", "suppression"} < {
         path.stem for path in folder.glob("*.png")
     }
-    edges = pl.read_csv(folder / "observers.csv").filter(measure="Edges right", kind="People")
+    edges = pl.read_csv(folder / "observers.csv").filter(panel="Edges right (%)", series="People")
     assert edges["value"].to_list() == pytest.approx([100 * 5 / 6])
     assert "alexnet (Geirhos et al. 2019)" in (folder / "observers.svg").read_text()
     written = [*folder.glob("*.*"), *lab.results.glob("studies/*/*/*")]
