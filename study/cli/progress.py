@@ -23,10 +23,10 @@ class PlanningLines:
     def __init__(self) -> None:
         self._due = 0.0
 
-    def __call__(self, done: str, cells: int, total: int) -> None:
+    def __call__(self, done: str, number: int, total: int) -> None:
         self._due = self._due or time.monotonic() + SECONDS_BETWEEN_LINES
         if time.monotonic() >= self._due:
-            output.item("Planning", f"{cells:,}/{total:,} cells {done}")
+            output.item("Planning", f"{number:,}/{total:,} {done}")
             self._due = 0.0
 
 

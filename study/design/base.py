@@ -63,10 +63,7 @@ class Design:
         return False
 
     def described(self, manifest: Manifest) -> Manifest:
-        """A cell names its selection rule only where that is not the study's."""
-        rule = manifest.selection
-        cells = [replace(c, selection=None) if c.selection == rule else c for c in self.cells]
-        return replace(manifest, cells=cells)
+        return replace(manifest, cells=list(self.cells))
 
     def rank(self, trial: str) -> float:
         """Trials of lower rank run first."""

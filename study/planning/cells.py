@@ -26,7 +26,7 @@ from study.planning.usage import Usage
 from study.planning.versions.planned import Code, Codes, paths_in
 from study.planning.versions.project import Project
 from study.spec.command import Command
-from study.spec.contents import instances_in, stage_of, values_in
+from study.spec.contents import Objects, instances_in, objects_in, stage_of, values_in
 from study.spec.errors import Mistake
 from study.spec.grids import Levels
 from study.spec.plannable import Cost, Data, Plannable, PreparedData
@@ -38,17 +38,18 @@ from study.store.manifest import Cell, StageTrials, cell_name
 
 
 class CellBuilder:
-    def __init__(self, resolver: Resolver, ownership: Ownership, project: Project) -> None:
+    def __init__(
+        self, resolver: Resolver, ownership: Ownership, project: Project, rule: Selection
+    ) -> None:
+        """`rule` is the study's. A cell names its own only where that differs."""
         self.calls: dict[str, Call] = {}
         """Each task's call, by its key."""
         self.usage = Usage()
         self.files: dict[str, set[str]] = defaultdict(set)
         """What a command's trials find in their folders, by how it comes there."""
         self._resolver, self._loaded, self._ownership = resolver, resolver.loaded, ownership
-        self.project, self.codes = (
-            project,
-            Codes(self._loaded.snapshot, project, self._loaded.set_by_space),
-        )
+        self.project, self._rule = project, rule
+        self.codes = Codes(self._loaded.snapshot, project, self._loaded.set_by_space)
         self._programs = Programs(self._loaded.path)
         self._levels: dict[frozenset[Any], Levels] = {}
         self._rules: dict[str, tuple[Selection, Labels | str]] = {}
@@ -76,6 +77,7 @@ class CellBuilder:
                 extension = self._ownership.extension(
                     content_hash([question, plain]),
                     [evaluation],
+                    objects_in(evaluation),
                     call.code,
                     [TaskKey.of(trial, plain) for trial in trials],
                 )
@@ -83,8 +85,9 @@ class CellBuilder:
                 self.calls |= {TaskKey.of(trial, ids[name]): call for trial in trials}
             if all(data in self._resolver.data for data in point.data):
                 self.usage.note(point, labels, ids, self._resolver.data)
+        unusual = None if rule == self._rule else rule
         return Cell(
-            labels, trials, stages, ids, rule, seeds.start, code=training.code, left_out=left_out
+            labels, trials, stages, ids, unusual, seeds.start, False, training.code, left_out
         )
 
     def longer(self, cell: Cell, seeds: int) -> Cell:
@@ -96,17 +99,18 @@ class CellBuilder:
             self.cell(Levels(row.levels | c), {}, range(1), search.objectives) for c in corners
         ]
         asked = [search.ranges, list(search.objectives.items()), search.early_stopping, row.labels]
-        tried = [[cell.trials, cell.evaluations, describe(cell.selection, {})] for cell in cells]
+        tried = [[c.trials, c.evaluations, describe(c.selection or self._rule, {})] for c in cells]
         return content_hash({"search": describe(asked, {}), "seeds": seeds, "corners": tried})
 
     def _trials(
         self, train: Trainable, config: Any, rule: Selection, name: Labels | str, seeds: range
     ) -> tuple[str, list[str], list[StageTrials]]:
         """A hash of all that the trials share, their ids, and their stages, the nearest first."""
-        call, before = self._training(train, config), None
+        held = objects_in((train, config))
+        call, before = self._training(train, config, held), None
         stages: list[StageTrials] = []
         starts: list[Any] = [None] * len(seeds)
-        if stage := stage_of(config):
+        if stage := stage_of(held):
             before, parents, stages = self._trials(
                 stage.train, stage.config, stage.selection, f"stage {stage.name}", seeds
             )
@@ -117,7 +121,7 @@ class CellBuilder:
         pairs = zip(seeds, starts, strict=True)
         plain = [trial_id(call.function, call.config, seed, start) for seed, start in pairs]
         question = content_hash([call.function, call.config, before, starts[0] and starts[0][1]])
-        extension = self._ownership.extension(question, [train, config], call.code, plain)
+        extension = self._ownership.extension(question, [train, config], held, call.code, plain)
         trials = [self._extended(trial, extension, call) for trial in plain]
         for trial in trials:
             self.calls.setdefault(trial, call)
@@ -134,14 +138,14 @@ class CellBuilder:
             extension += content_hash(describe(self._loaded.arguments, {}))
         return content_hash([plain, extension]) if extension else plain
 
-    def _training(self, train: Trainable, config: Any) -> Call:
+    def _training(self, train: Trainable, config: Any, held: Objects) -> Call:
         program = self._programs.of(train, config) if isinstance(train, Command) else None
         if program:
             self.files["Copied"].update(program.copied)
             self.files["Linked"].update(program.linked)
             self.files["Writes"].update(program.command.writes)
         function = program.name if program else qualified_name(train)
-        data, complete = self._data_of(config)
+        data, complete = self._data_of(held)
         epochs: Any = getattr(config, "epochs", None)
         counted = type(epochs) is int and epochs > 0
         cost = Cost(function, units=epochs, epochs=epochs) if counted else Cost(function)
@@ -153,7 +157,7 @@ class CellBuilder:
         if program:
             code = self.codes.of_program(program, config)
         else:
-            code = self.codes.of([train, config], paths_in(config))
+            code = self.codes.of(held, paths_in(config))
         return self._call((program or train, config, data), function, described, code, cost)
 
     def _why_not(self, evaluation: Evaluation, config: Any) -> str | None:
@@ -165,7 +169,7 @@ class CellBuilder:
     def _evaluation(self, name: str, evaluation: Evaluation, config: Any, training: Call) -> Call:
         if isinstance(self._loaded.space.train, Command):
             raise Mistake(f"A Command keeps no weights for {name!r} to score. Let it print that.")
-        data, complete = self._data_of([evaluation, config])
+        data, complete = self._data_of(held := objects_in([evaluation, config]))
         if isinstance(evaluation, Plannable):
             evaluation.check_config(config)
         if isinstance(evaluation, Plannable) and complete:
@@ -175,7 +179,7 @@ class CellBuilder:
         described = describe(evaluation, data)
         function = qualified_name(type(evaluation) if is_config(evaluation) else evaluation)
         cost = Cost(f"{training.cost.kind} {short_hash(str(described))}")
-        code = self.codes.of([evaluation, config], paths_in(evaluation))
+        code = self.codes.of(held, paths_in(evaluation))
         return self._call((evaluation, config, data), function, described, code, cost)
 
     def _call(

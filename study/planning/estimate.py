@@ -28,9 +28,9 @@ def estimate(plan: Plan, jobs: list[Job], slots: int) -> Estimate | None:
     """The estimate, or None if some training can be neither looked up nor rehearsed."""
     forecast, sizes, basis = forecast_from_store([plan]), {}, set()
     steps = [step for job in jobs for step in job.steps]
-    for task, call in steps:
-        if (kind := call.cost.kind) in sizes:
-            continue
+    kinds = {call.cost.kind: (task, call) for task, call in reversed(steps)}
+    for place, (kind, (task, call)) in enumerate(kinds.items()):
+        plan.loaded.tell("kinds of trial timed", place, len(kinds))
         if recent := forecast.recent[kind]:
             sizes[kind] = recent[-1].stored_bytes
             basis.add(f"earlier trials on {recent[-1].device}")

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from pathlib import PurePath
+from types import FunctionType
 from typing import Any
 
 from study.planning.code.snapshot import BUNDLED_TRAINABLES, SPACE_PREFIX
@@ -34,7 +35,7 @@ def evaluation_id(evaluation: Any, selection: Selection) -> str:
 
 
 def qualified_name(definition: Any) -> str:
-    if not (inspect.isroutine(definition) or isinstance(definition, type)):
+    if not (isinstance(definition, (type, FunctionType)) or inspect.isroutine(definition)):
         raise Mistake(f"{definition!r} must be a plain function. Put its settings in the config.")
     bound = inspect.ismethod(definition) and not isinstance(definition.__self__, type)
     if bound or "<" in definition.__qualname__:

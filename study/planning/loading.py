@@ -29,10 +29,10 @@ BUNDLED_SPACES = INSTALLED_AT / "spaces"
 
 Given = str | Path | Space
 Tell = Callable[[str, int, int], None]
-"""Hears what has been done to how many cells, of how many."""
+"""Hears what has been done, as in "cells checked", to how many, of how many."""
 
 
-def silent(done: str, cells: int, total: int) -> None:
+def silent(done: str, number: int, total: int) -> None:
     pass
 
 
@@ -71,7 +71,7 @@ class Loaded:
         return nullcontext() if self._is_running else self._running()
 
     def map(self, function: Callable[[Item], Result], items: list[Item], done: str) -> list[Result]:
-        """For each cell, in one `running`, which takes as long to enter as a cell does to plan."""
+        """For each item, in one `running`, which takes as long to enter as a cell does to plan."""
         results = []
         with self.running():
             for item in items:

@@ -9,7 +9,7 @@ from typing import Any
 from study.planning.code.objects import MAIN
 from study.planning.code.snapshot import Snapshot
 from study.planning.identity import content_hash, unseen_types
-from study.spec.contents import definitions_in
+from study.spec.contents import Objects, definitions_in
 from study.store.catalog import Catalog
 from study.store.manifest import Manifest
 from study.store.owners import Owner, Owners
@@ -21,18 +21,20 @@ class Ownership:
     ) -> None:
         self._owners, self._files, self._snapshot = owners, owners.files, snapshot
         self._study, self._last = study, last
-        self._place = cache(self._place_of)
+        self._place, self._hash = cache(self._place_of), cache(content_hash)
 
-    def extension(self, question: str, asked: list[Any], code: str, plain: list[str]) -> str:
+    def extension(
+        self, question: str, asked: list[Any], held: Objects, code: str, plain: list[str]
+    ) -> str:
         """What to extend the `plain` ids with: nothing, unless they answer another question."""
-        modules = frozenset(definition.__module__ for definition in definitions_in(asked))
-        types, place = content_hash(unseen_types(asked)), self._place(modules)
+        modules = frozenset(definition.__module__ for definition in definitions_in(held))
+        types, place = self._hash(tuple(unseen_types(asked))), self._place(modules)
         asker, known = Owner(question, types, place, code, self._study), self._owners.of(question)
         if alike := list(filter(asker.is_like, known)):
             return max(alike, key=asker.likeness).extension
         taken = any(not other.extension for other in known) or self._held_by_another(asker, plain)
         extension = content_hash([types, place, self._study]) if taken else ""
-        self._owners.add(replace(asker, extension=extension))
+        self._owners.add(replace(asker, extension=extension) if taken else asker)
         return extension
 
     def _place_of(self, modules: frozenset[str]) -> str:

@@ -110,7 +110,8 @@ def _plan(
         only_scale=len(space.scales) == 1,
     )
     ownership = Ownership(owners, loaded.snapshot, study, last)
-    builder = CellBuilder(resolver, ownership, project_of(loaded.snapshot, owners.files))
+    project = project_of(loaded.snapshot, owners.files)
+    builder = CellBuilder(resolver, ownership, project, head.selection)
     design: Design
     if ranges:
         # Imported here, so that a grid does not wait for Optuna.
@@ -119,7 +120,9 @@ def _plan(
         design = SearchDesign(builder, rows, ranges, head, owners.files)
     else:
         each = range(seeds)
-        cells = loaded.map(lambda r: builder.cell(r.levels, r.labels, each), rows, "identified")
+        cells = loaded.map(
+            lambda r: builder.cell(r.levels, r.labels, each), rows, "cells identified"
+        )
         design = Design(cells, [cell for cell, row in zip(cells, rows, strict=True) if row.picked])
     if head.sequential:
         grown = winners(last).cells if last and last.sequential else []

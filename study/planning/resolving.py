@@ -37,6 +37,8 @@ class Resolved:
     evaluations: Evaluations
     data: list[Data]
     objectives: Collection[str]
+    stages: list[Stage]
+    """The nearest first."""
 
     def evaluations_behind(self, metric: str) -> list[str]:
         return [name for name in self.evaluations if f"{metric}/".startswith(f"{name}/")]
@@ -51,7 +53,7 @@ class Resolved:
             for metric in metrics:
                 behind = [self.evaluations[name] for name in self.evaluations_behind(metric)]
                 yield Selector(reader, metric, config, behind)
-        while stage := stage_of(config):
+        for stage in self.stages:
             config, reader = stage.config, f"The selection rule of the stage {stage.name!r}"
             yield from (Selector(reader, metric, config, []) for metric in stage.selection.metrics)
 
@@ -79,7 +81,7 @@ class Resolver:
         request, found, left_out = self._request, [], []
         picks = pick_rows(layout, request.only)
         firsts = [Levels(row | corners[0]) if corners[0] else row for row, _ in layout.rows]
-        points = self.loaded.map(self.resolve, firsts, "checked")
+        points = self.loaded.map(self.resolve, firsts, "cells checked")
         rows_tried = zip(layout.rows, picks, firsts, points, strict=True)
         for (levels, labels), picked, first, resolved in rows_tried:
             others = (Levels(levels | corner) for corner in corners[1:])
@@ -127,13 +129,15 @@ class Resolver:
             data = [*_checked_data_sets(config), *_checked_data_sets(evaluations)]
             rule = space.selection_at(levels, scale)
             objectives = space.search.objectives if space.search else ()
-            resolved = Resolved(config, overrides, rule, evaluations, data, objectives)
+            stages: list[Stage] = []
+            while stage := stage_of(stages[-1].config if stages else config):
+                stages.append(stage)
+            resolved = Resolved(config, overrides, rule, evaluations, data, objectives, stages)
             self._check_what_selects(resolved)
             return resolved
 
     def prepare(self, sets: Collection[Data], needed: Collection[Data]) -> None:
-        seen = {*self.data, *self.missing}
-        if unseen := [data for data in dict.fromkeys(sets) if data not in seen]:
+        if unseen := {d: None for d in sets if d not in self.data and d not in self.missing}:
             needed = () if self._request.dry_run else needed
             with self.loaded.running():
                 ready, missing = prepare_data(unseen, self._request.data_root, needed=needed)

@@ -6,9 +6,10 @@ from typing import Any
 
 from study.design.levels import Labels
 from study.planning.resolving import Resolved
-from study.spec.contents import stage_of, values_in
+from study.spec.contents import values_in
 from study.spec.errors import Mistake
 from study.spec.plannable import Overlap, Plannable, PreparedData, Scored
+from study.spec.space import score_names
 from study.spec.wording import some
 
 
@@ -31,18 +32,14 @@ class Usage:
                     "not train on that, so it is test data. Select on validation pictures of what "
                     "it trains on."
                 )
-        configs = [point.config]
-        while stage := stage_of(configs[-1]):
-            configs.append(stage.config)
+        configs = [point.config, *(stage.config for stage in point.stages)]
         texts = (config.trained_on(data) for config in configs if isinstance(config, Plannable))
         if text := "; and before, on ".join(filter(None, texts)):
             self.trained[text].append(cell)
         makers = [("", config, config) for config in configs]
         for name, maker, config in makers + [(n, point.evaluations[n], configs[0]) for n in names]:
-            for part, scored in (
-                maker.scored_on(data).items() if isinstance(maker, Plannable) else ()
-            ):
-                metric = "/".join(filter(None, [name, part]))
+            parts = maker.scored_on(data) if isinstance(maker, Plannable) else {}
+            for metric, scored in (score_names(name, parts) if name else parts).items():
                 self.scored[metric, scored.what].append((cell, scored))
                 held = [maker] if name else []
                 self._seen[metric].add(_overlap(config, metric, held, data).trained)

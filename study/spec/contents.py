@@ -22,19 +22,30 @@ def values_in(value: Any, closed: tuple[type, ...] = (Stage,)) -> list[Any]:
     return found
 
 
+class Objects(list[Any]):
+    """The values that are not plain. It stands for their holder here, and saves another walk."""
+
+
+def objects_in(value: Any) -> Objects:
+    if type(value) is Objects:
+        return value
+    return Objects([held for held in values_in(value) if type(held) not in PLAIN])
+
+
 def instances_in(value: Any, kind: Any) -> list[Any]:
-    return [held for held in values_in(value) if type(held) not in PLAIN and isinstance(held, kind)]
+    return [held for held in objects_in(value) if isinstance(held, kind)]
 
 
 def definitions_in(value: Any) -> list[Any]:
     """The functions and classes that it holds, and the classes of the objects."""
-    held = [p for p in values_in(value) if type(p) not in PLAIN and not isinstance(p, Stage)]
-    found = [type(p) if fields_of(p.__class__) is not None or _is_record(p) else p for p in held]
+    found = [type(held) if _is_record(held.__class__) else held for held in objects_in(value)]
     return [part for part in found if isinstance(part, (FunctionType, type))]
 
 
-def _is_record(value: Any) -> bool:
-    return isinstance(value, Enum) or hasattr(type(value), "_fields")
+@functools.lru_cache(maxsize=4096)
+def _is_record(kind: Any) -> bool:
+    has_fields = fields_of(kind) is not None or hasattr(kind, "_fields")
+    return (has_fields or issubclass(kind, Enum)) and not issubclass(kind, Stage)
 
 
 def stage_of(config: Any) -> Stage | None:

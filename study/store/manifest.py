@@ -242,7 +242,8 @@ class Manifest:
             notes.append("Each cell is its search's winner, on seeds that the search never saw.")
         if self.sequential:
             notes.append("The results chose each cell's number of seeds (--until-decided).")
-        total = len({cell_name(self.grid_levels(cell)) for cell in self.cells}) + len(self.left_out)
+        rows = {cell_name(self.grid_levels(cell)) for cell in self.cells} if self.left_out else ()
+        total = len(rows) + len(self.left_out)
         for reason, number in Counter(cell.reason for cell in self.left_out).items():
             notes.append(f"{number:,} of {total:,} cells are left out: {reason.rstrip('.')}.")
         return [*notes, *self._evaluations_left_out(), *self.unlike.values()]
