@@ -1,6 +1,7 @@
 """Sets as they are downloaded: each is read as the clean one, or the launch asks."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -108,6 +109,11 @@ def test_twelve_bit_values_are_scaled_once_for_the_whole_set(tmp_path):
         value = round(SHADES[label] * 4095 / 255)
         Image.fromarray(np.full((8, 8), value, np.uint16)).save(folder / f"{name}.png")
     assert "4,095 is white" in checked(tmp_path / "set")[1]
+    Image.fromarray(np.full((8, 8), 60_000, np.uint16)).save(folder / "stuck.png")
+    with pytest.raises(Mistake, match=r"half of them at most 1,927\. Say which value is white"):
+        checked(tmp_path / "set")
+    found = read(OwnImages(tmp_path / "set", white=4095), tmp_path)[2]
+    assert {shade for _, shade, _ in found["train"]} == {*SHADES.values(), 255}
 
 
 def test_a_turned_photograph_with_a_mistyped_tag_is_set_upright(tmp_path):
@@ -121,14 +127,48 @@ def test_a_turned_photograph_with_a_mistyped_tag_is_set_upright(tmp_path):
     assert sum(checked(top)[0].values()) == 16
 
 
-def test_labels_that_differ_by_case_or_a_mark_are_warned_of(tmp_path):
-    top = lay_out(
-        tmp_path / "set", "{name}.png", {"labels.csv": ("path,label", "{name}.png,{label}")}
-    )
-    table = top / "labels.csv"
-    text = table.read_text("utf-8").replace("0.png,fern", "0.png,FERN")
-    table.write_text(text.replace("1.png,fern", "1.png,fern."), "utf-8")
-    assert "'FERN' and 'fern' and 'fern.'" in OwnImages(table, side=8).prepare(top).summary
+def relabelled(top, label):
+    """A table whose first fern has another label."""
+    table = lay_out(top, "{name}.png", {"a.csv": ("path,label", "{name}.png,{label}")}) / "a.csv"
+    text = table.read_text("utf-8")
+    table.write_text(text.replace("0.png,fern", f"0.png,{label}"), "utf-8")
+    return table
+
+
+@pytest.mark.parametrize(
+    ("label", "message"),
+    [("FERN", "'FERN' and 'fern'"), ("fern.", "'fern' and 'fern.'"), ("fern|moss", "several")],
+)
+def test_a_label_that_may_be_a_slip_is_a_question(tmp_path, label, message):
+    table = relabelled(tmp_path, label)
+    with pytest.raises(Mistake, match=f"{message}.* give as_spelled=True"):
+        OwnImages(table).prepare(tmp_path)
+    assert {*read(OwnImages(table, as_spelled=True), tmp_path)[1]} == {*SHADES, label}
+
+
+def test_folders_side_by_side_are_classes_however_alike(tmp_path):
+    for name in ("train/ski", "train/ski.", "train/mask", "train/ski mask", "test/mask"):
+        save(tmp_path / name / "a.png", 0)
+    assert len(read(OwnImages(tmp_path), tmp_path)[1]) == 4
+    save(tmp_path / "test" / "mask_" / "a.png", 0)
+    with pytest.raises(Mistake, match="'mask' and 'mask_'"):
+        OwnImages(tmp_path).prepare(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "error",
+    ["#DIV/0!", "#REF!", "#NAME?", "#WERT!", "#¡VALOR!", "#ЗНАЧ!", "#NV", "Err:502", "####"],
+)
+def test_a_spreadsheets_error_is_no_class(tmp_path, error):
+    with pytest.raises(Mistake, match=f"label of tr40n0.png is {re.escape(error)}, which is a"):
+        OwnImages(relabelled(tmp_path, error), as_spelled=True).prepare(tmp_path)
+
+
+def test_nor_is_it_an_attributes_value_and_other_labels_may_have_a_hash(tmp_path):
+    top = lay_out(tmp_path, "{name}.png", {"a.csv": ("path,label,at", "{name}.png,#{label},#N/A")})
+    assert read(OwnImages(top), top)[1] == tuple(f"#{name}" for name in SHADES)
+    with pytest.raises(Mistake, match=r"the at of tr\w+.png is #N/A"):
+        OwnImages(top, attributes=["at"]).prepare(top)
 
 
 @pytest.mark.parametrize("suffix", ["cls", "json", "txt"])

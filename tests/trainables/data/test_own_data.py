@@ -99,6 +99,8 @@ def test_a_vehicle_called_train_is_a_class(tmp_path):
         ),
         ("train/ant/a.png test_a/ant/a.png test_b/ant/a.png", "several test sets"),
         ("train/ant/a.png train/cow/a.png hold/ant/a.png hold/cow/a.png", "call hold val or test"),
+        ("ant/a.png cow/a.png test/a.png", 'test lies among the class folders.*layout="{label}/'),
+        ("ant/a.png cow/a.png val/ant/a.png val/cow/a.png", "val lies among the class folders"),
     ],
 )
 def test_a_layout_that_would_be_misread_is_refused(tmp_path, files, message):
@@ -395,6 +397,7 @@ class Noise(list):
         ([(np.ones((4, 4), np.int32), 0)], "must be uint8"),
         ([(torch.ones(8, 8, 3), 0)], "channels first"),
         (iter([]), "needs a length"),
+        ({"train": [], "val": [], "dev": []}, "several validation sets among train, val, dev"),
     ],
 )
 def test_a_wrong_dataset_is_named(tmp_path, dataset, message):

@@ -15,10 +15,10 @@ from PIL import Image
 
 from study import Mistake
 from study.spec.wording import printable, some
-from study.store.text import plain_spaces
+from study.store.text import plain_spaces, tidy
 from trainables.data.cache import Decoded, Split, cache_folder
 from trainables.data.pictures import WHITE_OF_16_BITS, Unreadable, open_with_peak, squeezed
-from trainables.data.user.spellings import doubtful_classes
+from trainables.data.user.spellings import SPREADSHEET_ERROR, require_no_slips
 from trainables.data.user.table import Picture, PictureTable, plain_number
 from trainables.parallel import in_parallel
 
@@ -39,6 +39,12 @@ class _Spool:
         self.attributes: dict[str, list[str]] = defaultdict(list)
 
     def add(self, pixels: np.ndarray, picture: Picture) -> None:
+        for name, value in {"label": picture.label, **picture.attributes}.items():
+            if SPREADSHEET_ERROR.fullmatch(value):
+                raise Mistake(
+                    f"the {name} of {picture.name} is {value}, which is a spreadsheet's error. "
+                    "Mend the cell, or empty it."
+                )
         self._file.write(content := pixels.tobytes())
         self.labels.append(_plain(picture.label))
         self.names.append(printable(picture.name))
@@ -55,25 +61,34 @@ class _Spool:
 
 
 def decode_table(
-    read: Callable[[], PictureTable], side: int, grey: bool, white: int | None
+    read: Callable[[], PictureTable], side: int, grey: bool, white: int | None, as_spelled: bool
 ) -> Decoded:
     """One white serves all 16-bit pictures, because their brightness may tell the classes apart."""
     peaks: list[int] = []
     decoded = _decode(table := read(), _read(table, side, grey, white or WHITE_OF_16_BITS, peaks))
+    if not as_spelled:
+        require_no_slips(decoded.classes, {*table.classes, *_in_folders(decoded)})
     if not peaks:
         return decoded
     peak, usual = max(peaks), statistics.median_low(peaks)
-    given, white = white, white or next(2**bits - 1 for bits in SENSOR_BITS if peak < 2**bits)
-    if not given and white != WHITE_OF_16_BITS:
-        if "train" not in decoded.splits:
+    if not white:
+        white = next(2**bits - 1 for bits in SENSOR_BITS if peak < 2**bits)
+        # A few pictures may have a stuck pixel, and a test set needs the training set's white.
+        if usual * 8 < white or (white != WHITE_OF_16_BITS and "train" not in decoded.splits):
             raise Mistake(
-                f"its 16-bit pictures reach only {peak:,}. Say which value is white, as for the "
-                f"training pictures: white={white}, or white={WHITE_OF_16_BITS} if they are dark."
+                f"its 16-bit pictures reach {peak:,}, and half of them at most {usual:,}. Say "
+                f"which value is white, as with white={white}. A test set needs that of training."
             )
-        decoded = _decode(table := read(), _read(table, side, grey, white, []))
-    dark = f" Half of them are nearly black, at {usual:,} or less." if usual * 8 < white else ""
-    note = f"Its 16-bit pictures reach {peak:,}, and {white:,} is white.{dark} white= changes that."
+        if white != WHITE_OF_16_BITS:
+            decoded = _decode(table := read(), _read(table, side, grey, white, []))
+    note = f"Its 16-bit pictures reach {peak:,}, and {white:,} is white. white= changes that."
     return replace(decoded, notes=(*decoded.notes, note))
+
+
+def _in_folders(decoded: Decoded) -> set[str]:
+    """The classes that have a folder of their name, in the first split."""
+    names = next(iter(decoded.names.values()))
+    return {tidy(folder) for name in names for folder in name.split("/")[:-1]}
 
 
 def _decode(table: PictureTable, read: Iterator[tuple[Picture, np.ndarray]]) -> Decoded:
@@ -99,7 +114,7 @@ def _decode(table: PictureTable, read: Iterator[tuple[Picture, np.ndarray]]) -> 
         classes = (*table.classes, *sorted(found, key=_by_number))
         order: list[str] = [name for name in ("train", "validation", "test") if name in spools]
         splits = {name: spools[name].split(classes) for name in order}
-    names = {split: spool.names for split, spool in spools.items()}
+    names = {split: spools[split].names for split in order}
     return Decoded(splits, table.skipped, classes, (*_notes(table, spools, classes),), names)
 
 
@@ -161,7 +176,6 @@ def _notes(table: PictureTable, spools: dict[str, _Spool], classes: Sequence[str
             f"{value or 'empty'} ({times[value]:,})" for value in sorted(times, key=_by_number)
         ]
         yield f"Its attribute {name}: {some(values, NAMED)}."
-    yield from doubtful_classes(classes)
     trained = set(spools["train"].hashes) if "train" in spools else set()
     for split, spool in spools.items():
         if split != "train" and (leaked := sum(digest in trained for digest in spool.hashes)):

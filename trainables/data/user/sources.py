@@ -44,6 +44,8 @@ class UserSource(Source):
     """For a model that was trained elsewhere: its test split, else validation, else everything."""
     white: int | None = field(default=None, metadata=IN_THE_FINGERPRINT)
     """The value that is white in its 16-bit pictures."""
+    as_spelled: bool = field(default=False, metadata=IN_THE_FINGERPRINT)
+    """Labels such as `a` and `A`, or `a b` beside `a` and `b`, are classes of their own."""
 
     def __post_init__(self) -> None:
         fits = type(self.side) is int and 1 <= self.side <= LARGEST_SIDE
@@ -84,7 +86,7 @@ class UserSource(Source):
             classes = borrowed or listed.classes
             return replace(listed, rows=pictures, splits={"test"}, classes=classes)
 
-        decoded = decode_table(read, self.side, self.grey, self.white)
+        decoded = decode_table(read, self.side, self.grey, self.white, self.as_spelled)
         if borrowed and decoded.classes != borrowed:
             raise unknown("class", decoded.classes[len(borrowed)], borrowed)
         if not (borrowed or self.only_test) and "train" not in decoded.splits:
@@ -94,7 +96,7 @@ class UserSource(Source):
         return decoded
 
     def _borrowed_classes(self, root: Path) -> tuple[str, ...]:
-        other = self.test_set_for
+        other = getattr(self.test_set_for, "unplanted", self.test_set_for)
         if other is None:
             return ()
         return other.class_names(

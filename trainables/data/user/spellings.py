@@ -1,28 +1,34 @@
-"""Class names that are probably slips. They stay apart, since `a` and `A` can be two classes."""
+"""Labels that may be slips. `a` and `A` can be two classes, so the launch asks."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
+from study import Mistake
 from study.spec.wording import some
 
-NAMED = 12
+SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/.]*[!?]|#(N/[ABD]|NV|Н/Д|#{2,})|Err:\d{3}")  # noqa: RUF001
+"""As Excel and LibreOffice write one, in any language."""
 
 
-def doubtful_classes(classes: Sequence[str]) -> Iterator[str]:
-    alike = defaultdict(list)
+def require_no_slips(classes: Sequence[str], sure: set[str]) -> None:
+    """Those that the data declares, or that have a folder each, are `sure`."""
+    alike, every = defaultdict(list), set(classes)
     for name in classes:
-        alike[_bare(name) or name].append(repr(name))
-    if twins := [" and ".join(names) for names in alike.values() if len(names) > 1]:
-        yield (
-            "Separate classes, though only their letter case, spacing or marks differ: "
-            f"{some(twins, NAMED, '; ')}. If they are one, spell them alike."
+        alike[_bare(name) or name].append(name)
+    twins = [names for names in alike.values() if len(names) > 1 and {*names} - sure]
+    if listed := some([" and ".join(map(repr, names)) for names in twins], 12, "; "):
+        raise Mistake(
+            f"some labels differ only in letter case, spacing or marks: {listed}. If they are one "
+            "class, spell them alike. If not, give as_spelled=True."
         )
-    every = set(classes)
-    words = {name: set(re.split(r"[\s,;|]+", name)) for name in classes}
+    words = {name: set(re.split(r"[\s,;|]+", name)) for name in sorted(every - sure)}
     if joined := [repr(name) for name, parts in words.items() if len(parts) > 1 and parts <= every]:
-        yield f"Classes of their own, though they look like several labels: {some(joined, 3)}."
+        raise Mistake(
+            f"some pictures seem to have several labels: {some(joined, 3)}. Give each picture one "
+            "or none. If these are classes of their own, give as_spelled=True."
+        )
 
 
 def _bare(name: str) -> str:

@@ -47,7 +47,7 @@ def settle_class_folders(
         if name and classes and not folders:
             notes.append(f"Left out, for want of labels: {count(len(group), 'picture')} in {name}.")
             continue
-        for copy in _copies(folders, depth):
+        for copy in [name for name in _copies(folders, depth) if name.lower() not in SPLITS]:
             notes.append(f"Left out, as a second copy: {'/'.join(folders[copy][0][: depth + 1])}.")
             del folders[copy]
         if not fields and not (folders and classes.issuperset(map(tidy, folders))):
@@ -119,6 +119,13 @@ def _copies(folders: Folders, depth: int) -> list[str]:
 
 
 def _require_classes(top: Path, folders: Folders, depth: int, example: Parts) -> None:
+    # A vehicle may be called train, but pictures to predict must not become a class.
+    if held_out := [name for name in folders if SPLITS.get(name.lower(), "train") != "train"]:
+        raise Mistake(
+            f"in {top}, {held_out[0]} lies among the class folders. If it is a split, move the "
+            f"classes into a folder called train. If it is a class, give "
+            f"{_suggested(folders[held_out[0]][0][: depth + 1], depth)}."
+        )
     # One odd name among many classes is a class.
     if sum(bool(STORAGE.fullmatch(name)) for name in folders) >= len(folders) / 3:
         *above, _ = example

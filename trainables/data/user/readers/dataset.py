@@ -33,7 +33,8 @@ def read_datasets(given: Any) -> PictureTable:
             raise Mistake(f"a Dataset needs a length and items by index, unlike {dataset!r}.")
         if (split := SPLITS.get(str(name).strip().lower())) is None:
             raise unknown("split", name, SPLITS)
-        sets[split] = dataset
+        if sets.setdefault(split, dataset) is not dataset:
+            raise Mistake(f"it has several {split} sets among {', '.join(given)}. Keep one.")
     # Each by its own names: ImageFolder shifts the labels of a split that lacks a class.
     declared = {split: _classes_of(dataset) for split, dataset in sets.items()}
     classes = max(declared.values(), key=len, default=[])
