@@ -120,6 +120,19 @@ space = Space(train, training(of("c")), grid(), evaluations={{"target": {evaluat
     assert "pictures that were trained on" in caveat
 
 
+def test_so_are_copies_within_one_source(lab, write):
+    for number in range(3):
+        for split in ("train", "val", "test"):
+            path = lab.folder / "data" / "twice" / split / str(number % 2) / f"{number}.png"
+            save(path, 9 * (split == "val"), number + 5 * (split == "test" and number == 0))
+    write("""
+twice = Part(OwnImages("twice", side=4))
+space = Space(train, training(twice), grid(), evaluations={"test": Accuracy(View(twice))})
+""")
+    (caveat,) = lab.plan("s.py").manifest.caveats
+    assert caveat == "test is measured on 2 pictures that were trained on."
+
+
 def test_the_plan_lists_each_cells_pictures(lab, write):
     write("""
 def config(levels, scale):

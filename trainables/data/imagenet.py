@@ -1,13 +1,18 @@
 """Category-Balanced ImageNet, as a view of the user's ImageNet or Tiny ImageNet folder."""
 
+import functools
+import zlib
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from study import Mistake
+import numpy as np
+
+from study import Mistake, Prepared, PreparedData
 from study.spec.paths import expanded
 from study.store.text import read_rows, read_text
+from trainables.data.cache import Split
 from trainables.data.categories import CATEGORIES, Category
 from trainables.data.folders import FolderSource, Listing
 from trainables.data.pictures import folders_in, pictures_in
@@ -107,6 +112,33 @@ class Stylized(FolderSource):
 
     def listing(self, root: Path) -> Listing:
         return {"train": by_category(root / self.name / "train", self.of.categories)}
+
+    def prepare(self, root: Path) -> Prepared:
+        """The originals' fingerprint seeds the draws, so a copy falls on its original's side."""
+        originals, copies = self.of.prepare(root), super().prepare(root)
+        rows = zlib.crc32(self._as_originals(originals, copies).labels.tobytes())
+        fingerprint = f"{originals.fingerprint}-{copies.fingerprint}-{rows:x}"
+        return Prepared(fingerprint, copies.summary, (originals, copies))
+
+    def open(self, data: PreparedData) -> dict[str, Split]:
+        return {"train": self._as_originals(*data[self].details)}
+
+    @functools.cache  # noqa: B019
+    def _as_originals(self, originals: Prepared, copies: Prepared) -> Split:
+        """Each copy in the row of its original. A row with no copy has the label -1."""
+        plain: Any = self.of.open({self.of: originals})["train"]
+        styled: Any = super().open({self: copies})["train"]
+        names = (path.stem for path in plain.images.paths)
+        rows = {key: row for row, key in enumerate(zip(names, plain.labels, strict=True))}
+        paths, labels = list(plain.images.paths), np.full(len(plain.labels), -1)
+        for path, label in zip(styled.images.paths, styled.labels, strict=True):
+            if (row := rows.pop((path.stem, label), None)) is None:
+                raise Mistake(
+                    f"{path} must be the one copy of a training picture of {self.of.name}, with "
+                    "its name and in its class. Rename it, or move it away."
+                )
+            paths[row], labels[row] = path, label
+        return Split(replace(styled.images, paths=paths), labels)
 
 
 def by_category(folder: Path, categories: tuple[Category, ...]) -> list[tuple[Path, int]]:

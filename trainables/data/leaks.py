@@ -2,35 +2,32 @@
 
 import functools
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 
 from study import Overlap, Prepared, PreparedData
 from trainables.data.cache import pixels_part
+from trainables.data.imagenet import Stylized
 from trainables.data.parts import Part, Side, View
 from trainables.data.pictures import PictureFiles
+from trainables.data.planted import Planted
+from trainables.data.source import Source
 
 
 def overlap(views: Sequence[View], trained: Sequence[Part], data: PreparedData) -> Overlap:
+    known = np.concatenate([_pictures(part, "train", data[part.source]) for part in trained])
     trained = [part for part in dict.fromkeys(trained) if part.size("train", data)]
     untrained = next(filter(None, (_untrained(view, trained, data) for view in views)), "")
-    count = 0
     # A view of the side "train" says what it is.
-    for view in (view for view in dict.fromkeys(views) if view.side != "train"):
-        seen = np.zeros(view.part.size(view.side, data), bool)
-        for part in trained:
-            by_content = _pixels(part, data) != _pixels(view.part, data)
-            seen |= np.isin(
-                _pictures(view.part, view.side, data[view.part.source], by_content),
-                _pictures(part, "train", data[part.source], by_content),
-            )
-        count += int(seen.sum())
-    return Overlap(count, untrained)
+    others = (view for view in dict.fromkeys(views) if view.side != "train")
+    scored = (_pictures(view.part, view.side, data[view.part.source]) for view in others)
+    return Overlap(sum(int(np.isin(each, known).sum()) for each in scored), untrained)
 
 
 def in_several(parts: Sequence[Part], data: PreparedData) -> int:
     """How many of the first seed's training pictures lie in more than one part."""
-    each = [_pictures(part, "train", data[part.source], by_content=False) for part in parts]
+    each = [np.unique(_pictures(part, "train", data[part.source])) for part in parts]
     return int((np.unique(np.concatenate(each), return_counts=True)[1] > 1).sum())
 
 
@@ -60,23 +57,24 @@ def _untrained(view: View, trained: Sequence[Part], data: PreparedData) -> str:
 
 
 def _origin(part: Part, data: PreparedData) -> Hashable:
-    """Another name or other attributes make no other source. Another cue or strength does."""
-    return part.source if hasattr(part.source, "unplanted") else _pixels(part, data)
-
-
-def _pixels(part: Part, data: PreparedData) -> str:
-    return pixels_part(data[part.source].fingerprint)
+    """Another name or other attributes make no other source. A cue or a style does."""
+    is_changed = isinstance(part.source, Planted | Stylized)
+    return part.source if is_changed else pixels_part(data[part.source].fingerprint)
 
 
 @functools.lru_cache(maxsize=256)
-def _pictures(part: Part, side: Side, prepared: Prepared, by_content: bool) -> np.ndarray:
-    """A number for each of the first seed's pictures: of its place in the source, or its pixels."""
+def _pictures(part: Part, side: Side, prepared: Prepared) -> np.ndarray:
+    """A number for each of the first seed's pictures, which its copies share."""
     data: PreparedData = {part.source: prepared}
-    split, rows = part.split(side, data), part.draw(side, 0, data)
-    images = part.source.open(data)[split].images
-    images = getattr(images, "plain", images)  # Without a planted cue.
-    if by_content and isinstance(images, PictureFiles):
-        return np.array([hash(images.paths[row]) for row in rows], np.int64)
-    if by_content and isinstance(images, np.ndarray):
-        return np.array([hash(images[row].tobytes()) for row in rows], np.int64)
-    return rows + hash((_pixels(part, data), split)) // 2
+    source, plain = part.source, prepared
+    if isinstance(source, Planted):
+        source, plain = source.source, prepared.details
+    return _hashes(source, part.split(side, data), plain)[part.draw(side, 0, data)]
+
+
+@functools.cache
+def _hashes(source: Source, split: str, prepared: Prepared) -> np.ndarray:
+    """Of the pixels, or of the paths where those would have to be decoded."""
+    images: Any = source.open({source: prepared})[split].images
+    each = images.paths if isinstance(images, PictureFiles) else map(bytes, np.asarray(images))
+    return np.fromiter(map(hash, each), np.int64)

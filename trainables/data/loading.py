@@ -9,8 +9,7 @@ import torch
 from study import Trial
 from trainables.data.groups import Attributes, attributes_of
 from trainables.data.parts import Part, Side
-from trainables.data.pieces import Piece, version_of
-from trainables.data.planted import Planted
+from trainables.data.pieces import Piece
 from trainables.data.resident import ImageSet
 from trainables.data.streamed import StreamedSet
 from trainables.operations.base import Operation
@@ -41,8 +40,6 @@ def piece_of(part: Part, side: Side, trial: Trial) -> Piece:
     split = part.source.open(trial.data)[name]
     labels = part.relabel(np.asarray(split.labels[rows], np.int64), trial.data)
     key = f"{trial.data[part.source].fingerprint} {name}"
-    if isinstance(part.source, Planted):
-        key += version_of(part.source.cue, trial.code)
     return Piece(split.images, key, rows, labels, tuple(part.operations), trial.code)
 
 
@@ -56,16 +53,17 @@ def load_pieces(
     cues: Sequence[Operation] = (),
     attributes: Attributes | None = None,
 ) -> Batches:
-    _, channels, height, width = pieces[0].images.shape
-    shape = (sum(len(piece.rows) for piece in pieces), height, width, channels * (1 + len(cues)))
-    if is_streamed(shape[0], (shape[3], height, width)):
-        return StreamedSet(pieces, cues, device, attributes)
-    images, filled = torch.empty(shape, dtype=torch.uint8, device=device), 0
+    streamed = StreamedSet(pieces, cues, device, attributes)
+    if is_streamed(len(streamed), streamed.shape):
+        return streamed
+    channels, *size = streamed.shape
+    images, filled = (
+        torch.empty(len(streamed), *size, channels, dtype=torch.uint8, device=device),
+        0,
+    )
     for piece in pieces:
         for start in range(0, len(piece.rows), READ_AT_ONCE):
             block = piece.read(slice(start, start + READ_AT_ONCE), cues, device)
             images[filled : filled + len(block)] = block
             filled += len(block)
-    labels = np.concatenate([piece.labels for piece in pieces])
-    rows = np.concatenate([piece.rows for piece in pieces])
-    return ImageSet(images, torch.from_numpy(labels).to(device), rows, attributes or {})
+    return ImageSet(images, streamed.labels, streamed.rows, streamed.attributes)

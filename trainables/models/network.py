@@ -66,10 +66,10 @@ def network_from_kept(model: Model, kept: dict[str, Any], device: str) -> nn.Mod
     return network.eval()
 
 
-def network_of(config: Any, trial: Trial) -> nn.Module:
+def network_of(config: Any, trial: Trial, kept: dict[str, Any] | None = None) -> nn.Module:
     """The network that an evaluation is to score."""
     torch.backends.cudnn.allow_tf32 = getattr(config, "tf32", True)
-    return network_from_kept(config.model, kept_by(config.model, trial), trial.device)
+    return network_from_kept(config.model, kept or kept_by(config.model, trial), trial.device)
 
 
 def kept_by(model: Model, trial: Trial) -> dict[str, Any]:

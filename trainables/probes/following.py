@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from study import Trial
@@ -23,24 +24,22 @@ class Follower:
         self._scorer.weights_changed()
         values: dict[str, Any] = {}
         output = self._scorer.trial.output
-        others = output.attachments
+        others, stored = output.attachments, cache(lambda: _stored_if_finite(kept))
         for metric, followed in self._config.follow.items():
             output.attachments = {}
             if isinstance(followed, Probe):
                 values[metric] = measured(followed, self._scorer)
-            # An evaluation never meets diverged weights, and may raise on them.
-            elif all(tensor.isfinite().all() for tensor in kept["state"].values()):
-                values |= score_names(metric, self._evaluated(followed, kept))
+            elif start := stored():
+                values |= score_names(metric, self._evaluated(followed, start))
             self.tables += [
                 (name, metric, epoch, file) for name, file in output.attachments.items()
             ]
         output.attachments = others
         return values
 
-    def _evaluated(self, evaluation: Any, kept: dict[str, Any]) -> Mapping[str, float]:
+    def _evaluated(self, evaluation: Any, start: bytes) -> Mapping[str, float]:
         """Just as it would be after training, on a copy of the network and with its own draws."""
         whole, states = self._scorer.trial, torch_state.generator_states()
-        start = torch_state.to_bytes(kept)
         trial = Trial(whole.seed, whole.device, whole.data, start=start, code=whole.code)
         trial.output.attachments = whole.output.attachments
         generators.seed_all(trial.seed)
@@ -64,3 +63,9 @@ class Follower:
         for name, tables in named.items():
             whole = pa.concat_tables(tables, promote_options="permissive")
             self._scorer.trial.attach(name, {c: whole[c] for c in whole.column_names})
+
+
+def _stored_if_finite(kept: dict[str, Any]) -> bytes:
+    """An evaluation never meets diverged weights, and may raise on them."""
+    finite = all(tensor.isfinite().all() for tensor in kept["state"].values())
+    return torch_state.to_bytes(kept) if finite else b""

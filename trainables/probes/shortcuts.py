@@ -150,18 +150,17 @@ class CueReliance(OnTestImages):
         return {"": scored_in(View(self.part), data)}
 
     def __call__(self, config: Any, trial: Trial) -> dict[str, float]:
-        scorer, view = Scorer(network_of(config, trial), trial), View(self.part)
+        kept, view = kept_by(config.model, trial), View(self.part)
+        scorer = Scorer(network_of(config, trial, kept), trial)
         images, answers = scorer.images(view), scorer.logits(view).argmax(1).cpu().numpy()
         labels, rows = images.attributes["label"], np.asarray(images.rows)
-        kept = kept_by(config.model, trial)
         cued = self.part.relabel(images.attributes[CUE], trial.data)
         agrees, piece = cued == labels, piece_of(self.part, "test", trial)
         # The value of a class that was not trained speaks for none, and so is no conflict.
         untrained = [n for n, name in enumerate(kept.get("classes", ())) if not name]
         conflicts = ~agrees & ~np.isin(cued, untrained)
         assert isinstance(piece.images, PlantedImages)
-        piece = replace(piece, images=replace(piece.images, cue=None), key=f"{piece.key} removed")
-        plain = load_pieces([piece], trial.device)
+        plain = load_pieces([replace(piece, images=replace(piece.images, cue=None))], trial.device)
         return {
             "agreeing": picture_mean((answers == labels)[agrees], rows[agrees]),
             "conflicting": picture_mean((answers == labels)[conflicts], rows[conflicts]),

@@ -1,5 +1,6 @@
 """Sources that stay in picture files, streaming, and the cache of costly operations."""
 
+import itertools
 import shutil
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -24,14 +25,18 @@ from trainables import (
     Operation,
     OwnImages,
     Part,
+    Stylized,
     TileShuffle,
     Training,
+    View,
 )
 from trainables.data import loading
 from trainables.data.cache import cache_folder
 from trainables.data.categories import CATEGORIES
+from trainables.data.leaks import overlap
 from trainables.data.loading import load_images
 from trainables.data.pictures import read_picture
+from trainables.data.pieces import TRIED
 from trainables.data.streamed import StreamedSet
 from trainables.operations.severities import CORRUPTIONS
 
@@ -140,6 +145,27 @@ def test_kaggles_layout_is_the_same_data(root):
         SMALL.prepare(root)
 
 
+@pytest.mark.parametrize("copies", [3, 2])
+def test_a_stylised_copy_falls_on_the_side_of_its_original(root, copies):
+    folder = root / "stylized-imagenet-64px"
+    for path in root.glob(f"imagenet-64px/train/*/*_[0-{copies - 1}].JPEG"):
+        picture(folder / "train" / path.parent.name / f"{path.stem}.png", size=(4, 4))
+    data = trial_on(root, SMALL, styled := Stylized(SMALL)).data
+
+    def names(source, side, seed):
+        paths = source.open(data)["train"].images.paths
+        return [paths[row].stem for row in Part(source).draw(side, seed, data)]
+
+    for side, seed in itertools.product(("train", "validation"), range(3)):
+        copied = [name for name in names(SMALL, side, seed) if int(name[-1]) < copies]
+        assert names(styled, side, seed) == copied != []
+    assert Part(styled).size("all", data) == 22 * copies
+    assert overlap([View(Part(styled), "validation")], [Part(SMALL)], data).untrained
+    picture(folder / "train" / WNIDS[0] / "other.png")
+    with pytest.raises(Mistake, match=r"other\.png must be the one copy of a training picture"):
+        styled.prepare(root)
+
+
 @pytest.mark.parametrize("mode", ["L", "CMYK", "RGB"])
 def test_any_colour_mode_and_size_is_resized_then_cropped(tmp_path, mode):
     image = Image.new("RGB", (333, 97), (0, 0, 0))
@@ -188,7 +214,7 @@ def test_a_costly_operation_runs_once_an_image_and_again_only_after_damage(root)
         file.seek(100)
         file.write(b"damage")
     assert torch.equal(load_images([part], "all", trial).images, expected)
-    assert Counted.seen == [10, 56, 1]
+    assert [count for count in Counted.seen if count != TRIED] == [10, 56, 1]
 
 
 def test_released_corruptions_are_used_whole_or_not_at_all_and_are_named(root):

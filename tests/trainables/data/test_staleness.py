@@ -1,13 +1,16 @@
 """What is kept on disk is used again exactly as long as it is right."""
 
 import os
+from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
+import torch
 from PIL import Image
 
-from study import Trial
+from study import Mistake, Trial
 from tests.trainables.data.test_folders import SMALL, WNIDS
-from trainables import Canny, CIFAR10Jpeg, NotMNIST, OwnImages, Part, TexturedShapes
+from trainables import Canny, CIFAR10Jpeg, NotMNIST, Operation, OwnImages, Part, TexturedShapes
 from trainables.data.cifar_jpeg import CLASSES
 from trainables.data.loading import load_images
 
@@ -73,6 +76,33 @@ def test_trials_with_different_code_share_a_bundled_operations_results(monkeypat
     first = load_images(parts, "test", Trial(data=data, code="one"))
     monkeypatch.setattr(Canny, "apply", None)
     assert load_images(parts, "test", Trial(data=data, code="other")).images.equal(first.images)
+
+
+@dataclass(frozen=True)
+class Masked(Operation):
+    file: str
+
+    def __call__(self, images):
+        return images * int(Path(self.file).read_text())
+
+
+class Noisy(Operation):
+    def __call__(self, images):
+        return torch.randint_like(images, 256)
+
+
+def test_kept_results_follow_a_file_that_an_operation_reads(tmp_path):
+    trial, file = Trial(data={(source := TexturedShapes(40)): source.prepare(None)}), tmp_path / "a"
+
+    def edges(*before):
+        return load_images([Part(source, operations=[*before, Canny()])], "test", trial).images
+
+    file.write_text("0")
+    assert not edges(Masked(str(file))).any()
+    file.write_text("1")
+    assert edges(Masked(str(file))).equal(edges())
+    with pytest.raises(Mistake, match="Noisy must give one picture the same result"):
+        edges(Noisy())
 
 
 def save(path, shade, side):
