@@ -11,8 +11,8 @@ from study import Grid, Levels, Stage, grid
 from trainables.config import Training
 from trainables.data.corrupted import Corruptions
 from trainables.data.imagenet import CategoryBalancedImageNet, ImageNet64
+from trainables.data.offline import PublicPhotographs
 from trainables.data.parts import Part
-from trainables.data.public import PublicPhotographs
 from trainables.data.source import Source
 from trainables.data.textured_shapes import TexturedShapes
 from trainables.loop import train

@@ -43,23 +43,31 @@ class Corruptions(Data):
 
     def load(self, corruption: Corruption, part: Part, trial: Trial) -> Batches:
         """The part's test images, corrupted before its own operations."""
-        released, ready = self._released(), trial.data[self].details
-        if released is None or ready is None:
-            corrupted = replace(part, operations=(corruption, *part.operations))
-            return load_images([corrupted], "test", trial)
-        images, labels, _ = released.open({released: ready})[str(corruption)]
-        rows, key = _rows_taken(part, labels, trial.data), f"{ready.fingerprint} {corruption}"
-        labels = part.relabel(labels[rows], trial.data)
-        piece = Piece(images, key, rows, labels, tuple(part.operations), trial.code)
-        return load_pieces([piece], trial.device)
+        if piece := self._released_piece(corruption, part, trial.data, trial.code):
+            relabelled = replace(piece, labels=part.relabel(piece.labels, trial.data))
+            return load_pieces([relabelled], trial.device)
+        return load_images(
+            [replace(part, operations=(corruption, *part.operations))], "test", trial
+        )
 
     def class_sizes(self, corruption: Corruption, part: Part, data: PreparedData) -> Counter[int]:
         """Of what `load` gives. The released files need not be the source's test images."""
+        piece = self._released_piece(corruption, part, data)
+        return Counter(piece.labels.tolist()) if piece else part.class_sizes("test", data)
+
+    def _released_piece(
+        self, corruption: Corruption, part: Part, data: PreparedData, code: str = ""
+    ) -> Piece | None:
         released, ready = self._released(), data[self].details
         if released is None or ready is None:
-            return part.class_sizes("test", data)
-        labels = released.open({released: ready})[str(corruption)].labels
-        return Counter(labels[_rows_taken(part, labels, data)].tolist())
+            return None
+        images, labels, _ = released.open({released: ready})[str(corruption)]
+        order = np.random.default_rng(0).permutation(len(labels))
+        rows, key = (
+            order[part.take(labels[order], "test", data)],
+            f"{ready.fingerprint} {corruption}",
+        )
+        return Piece(images, key, rows, labels[rows], tuple(part.operations), code)
 
     def _released(self) -> Source | None:
         if isinstance(self.source, CategoryBalancedImageNet):
@@ -128,11 +136,6 @@ class _CIFAR10C(Source):
 
     def open(self, data: PreparedData) -> dict[str, Split]:
         return self.decode(data[self].details).splits
-
-
-def _rows_taken(part: Part, labels: np.ndarray, data: PreparedData) -> np.ndarray:
-    order = np.random.default_rng(0).permutation(len(labels))
-    return order[part.take(labels[order], "test", data)]
 
 
 def _mapped(path: Path) -> np.ndarray:

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import json
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,6 @@ from trainables.parallel import in_parallel
 
 Listing = dict[str, list[tuple[Path, int]]]
 """Each split's files, with their labels."""
-CHECKED_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,8 @@ class FolderSource(Source):
     @abstractmethod
     def listing(self, root: Path) -> Listing: ...
 
-    def decode(self, root: Path, skipped: Iterable[str] = ()) -> Decoded:
-        return self._without(self.listing(root), dict.fromkeys(skipped, ""))
+    def decode(self, root: Path) -> Decoded:
+        return self._without(self.listing(root), {})
 
     def prepare(self, root: Path) -> Prepared:
         if self.missing(root):
@@ -90,15 +89,11 @@ class FolderSource(Source):
 
         digest, skipped = hashlib.sha256(), {}
         for name, listed in sorted(listing.items()):
-            for start in range(0, len(listed), CHECKED_AT_ONCE):
-                block = listed[start : start + CHECKED_AT_ONCE]
-                for (path, label), pixels_hash in zip(
-                    block, in_parallel(hashed, block), strict=True
-                ):
-                    if isinstance(pixels_hash, Unreadable):
-                        skipped[str(path)] = str(pixels_hash)
-                    else:
-                        digest.update(f"{name} {label} ".encode() + pixels_hash)
+            for (path, label), pixels in zip(listed, in_parallel(hashed, listed), strict=True):
+                if isinstance(pixels, Unreadable):
+                    skipped[str(path)] = str(pixels)
+                else:
+                    digest.update(f"{name} {label} ".encode() + pixels)
         return digest.hexdigest()[:16], skipped
 
 
@@ -106,7 +101,7 @@ class FolderSource(Source):
 def _opened(source: FolderSource, found: Found) -> dict[str, Split]:
     if absent := source.missing(found.root):
         raise Mistake(f"{source.name}: {absent}")
-    decoded = source.decode(found.root, found.skipped)
+    decoded = source._without(source.listing(found.root), dict.fromkeys(found.skipped, ""))
     if _layout(decoded) != found.listed:
         raise Mistake(f"The files of {source.name} here differ from the launch's.")
     return decoded.splits

@@ -25,6 +25,12 @@ class Architecture(Model):
 
     name: str | functions.Function
 
+    @property
+    def of_timm(self) -> str:
+        """What timm calls it, if it is timm's."""
+        library, _, name = str(self.name).partition("/")
+        return name if library == "timm" else ""
+
     def build(self, shape: Shape, outputs: int) -> Normalised:
         if callable(self.name):
             return around_function(functions.untrained(functions.called(self.name)), shape, outputs)

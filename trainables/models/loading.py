@@ -27,7 +27,7 @@ def load_model(
     Give `model` if the trial used a model class of your own, and `study` if several studies
     select different epochs of it.
     """
-    return _loaded(trial, results, device, model, study, scale)[0]
+    return network_from_kept(*_kept(trial, results, model, study, scale), device)
 
 
 def export_model(
@@ -42,8 +42,8 @@ def export_model(
 
     The other keys are `input_size`, `mean`, `std`, `bgr` and `classes`.
     """
-    network, kept = _loaded(trial, results, "cpu", model, study, scale)
-    if not isinstance(network, Normalised):
+    model, kept = _kept(trial, results, model, study, scale)
+    if not isinstance(network := network_from_kept(model, kept, "cpu"), Normalised):
         network = Normalised(network, [0], [1])
     return {
         "state_dict": {n: t.contiguous() for n, t in network.inner.state_dict().items()},
@@ -55,14 +55,9 @@ def export_model(
     }
 
 
-def _loaded(
-    trial: str,
-    results: str | Path,
-    device: str,
-    model: Model | None,
-    study: str | None,
-    scale: str | None,
-) -> tuple[nn.Module, dict[str, Any]]:
+def _kept(
+    trial: str, results: str | Path, model: Model | None, study: str | None, scale: str | None
+) -> tuple[Model, dict[str, Any]]:
     from study.planning.versions.watched import require_unedited
     from study.store.weights import read_kept
 
@@ -74,15 +69,15 @@ def _loaded(
         )
     if model is not None:
         require_unedited(results, record)
-    return network_from_kept(model or _stored_model(record.config.get("model")), kept, device), kept
+    return model or _stored_model(record.config.get("model")), kept
 
 
 def _stored_model(described: dict[str, Any] | None) -> Model:
     """Only our own classes are built by name, so a stored record cannot make us run other code."""
     settings = dict(described or {})
     name = settings.pop("$type", None)
-    for kind in _bundled_models():
-        if name == f"trainables.{kind.__qualname__}":
+    for kind in Model.__subclasses__():
+        if kind.__module__.startswith("trainables.") and name == f"trainables.{kind.__qualname__}":
             before = {
                 field.name: field.metadata[VALUE_BEFORE_ADDED]
                 for field in dataclasses.fields(kind)
@@ -91,7 +86,3 @@ def _stored_model(described: dict[str, Any] | None) -> Model:
             inner = {k: _stored_model(v) for k, v in settings.items() if isinstance(v, dict)}
             return kind(**{**before, **settings, **inner})
     raise Mistake(f"The trial's model is {name}, not one of ours. Pass it as model=...")
-
-
-def _bundled_models() -> list[type[Model]]:
-    return [kind for kind in Model.__subclasses__() if kind.__module__.startswith("trainables.")]

@@ -95,16 +95,6 @@ def kept_by(model: Model, trial: Trial) -> dict[str, Any]:
     return {"shape": shape, "outputs": next(sizes, 2), "state": kept}
 
 
-def require_model(config: Any, evaluation: Any) -> None:
-    """For an evaluation whose bundled code will build the config's network."""
-    bundled = type(evaluation).__call__.__module__.startswith("trainables.")
-    if bundled and not hasattr(getattr(config, "model", None), "build"):
-        raise Mistake(
-            f"{type(evaluation).__name__} builds the network that it scores from the config's "
-            f"`model`. Give {type(config).__name__} such a field, as in `model: Model = SVGG()`."
-        )
-
-
 def start_from_kept(network: nn.Module, outputs: int, kept: dict[str, Any]) -> None:
     """Load a stage's weights. With another number of labels, the output layers start afresh."""
     state = kept["state"]
@@ -130,10 +120,7 @@ def scoring_batch(images: Batches, fed: Shape | None = None) -> int:
     shape = max(images.shape, fed or images.shape, key=lambda shape: shape[1] * shape[2])
     if (device := images.labels.device).type != "cuda":
         return LARGE_SCORED_ON_A_CPU if min(shape[1:]) > LARGE_SIDE else SCORED_ON_A_CPU
-    return scored_on_a_card(torch.cuda.get_device_properties(device).total_memory, shape)
-
-
-def scored_on_a_card(memory: int, shape: Shape) -> int:
+    memory = torch.cuda.get_device_properties(device).total_memory
     fitting = int(memory * SHARE_OF_A_CARD / (BYTES_PER_PIXEL * shape[1] * shape[2]))
     return max(1, min(fitting, MOST_SCORED_ON_A_GPU))
 

@@ -181,13 +181,13 @@ class Checkpoint(Origin):
 
     def weights(self, shape: Shape) -> Weights:
         wanted, pooling = self.architecture.build(shape, ODD_OUTPUTS).inner.state_dict(), ""
-        if self._timm_name:
+        if timm_name := self.architecture.of_timm:
             # A transformer that pools its patches has its last normalisation after the pooling.
             pools = [any("fc_norm.weight" in name for name in s) for s in (self.held, wanted)]
             pooling = "avg" if pools == [True, False] else ""
             pooling = self.held["args.gp"] if "max" in str(self.held.get("args.gp")) else pooling
         if pooling:
-            pooled = build_timm(self._timm_name, shape, ODD_OUTPUTS, pooling=pooling)
+            pooled = build_timm(timm_name, shape, ODD_OUTPUTS, pooling=pooling)
             wanted = pooled.inner.state_dict()
         classifier = [name for name, tensor in wanted.items() if tensor.shape[:1] == (ODD_OUTPUTS,)]
         return replace(self.fitted(wanted, classifier), pooling=pooling)
@@ -198,21 +198,14 @@ class Checkpoint(Origin):
         return replace(found, classes=tuple(self.held["classes"])) if named else found
 
     def network(self, weights: Weights, shape: Shape, outputs: int) -> Normalised:
-        if not self._timm_name:
+        if not (name := self.architecture.of_timm):
             return super().network(weights, shape, outputs)
         head = {"num_classes": weights.outputs, "label_offset": 0}
-        return build_timm(
-            self._timm_name, shape, outputs, dict(weights.state), weights.pooling, **head
-        )
+        return build_timm(name, shape, outputs, dict(weights.state), weights.pooling, **head)
 
     @cached_property
     def held(self) -> dict[str, Any]:
         return dict(flattened(read_file(self.path)))
-
-    @property
-    def _timm_name(self) -> str:
-        library, _, name = str(self.architecture.name).partition("/")
-        return name if library == "timm" else ""
 
 
 @dataclass(frozen=True)

@@ -85,10 +85,6 @@ class Pretrained(Data):
         return printable(name if self.file is None else f"{name}@{Path(self.file).name}")
 
     @property
-    def timm_name(self) -> str:
-        return str(self.weights).removeprefix("timm/")
-
-    @property
     def architecture(self) -> Architecture:
         return Architecture(self.weights)
 
@@ -150,7 +146,9 @@ class Pretrained(Data):
             return self.network(shape, facts.outputs or 1, data)
         origin, outputs = self._unchanged(data), facts.outputs or 1
         if facts.pooling:
-            inner = build_timm(self.timm_name, shape, outputs, pooling=facts.pooling).inner
+            inner = build_timm(
+                origin.architecture.of_timm, shape, outputs, pooling=facts.pooling
+            ).inner
         else:
             inner = origin.zero_shot(trained) or origin.architecture.build(shape, outputs).inner
         return Normalised(inner, *facts.feeding[1:])

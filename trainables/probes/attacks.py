@@ -1,6 +1,5 @@
 """Accuracy under white-box attacks that may move each pixel, in [0, 1], by `epsilon`."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 
 import torch
@@ -13,13 +12,10 @@ ATTACKED_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
-class _Attack(Probe):
-    epsilon: float = 1 / 255
+class FGSM(Probe):
+    """Accuracy under one step along the sign of the gradient (Goodfellow et al. 2015)."""
 
-    @abstractmethod
-    def perturb(
-        self, network: nn.Module, pixels: Tensor, labels: Tensor, random: torch.Generator
-    ) -> Tensor: ...
+    epsilon: float = 1 / 255
 
     def measure(self, scorer: Scorer) -> float:
         network, images = scorer.network.eval(), scorer.images(self.view)
@@ -30,11 +26,6 @@ class _Attack(Probe):
                 logits.append(network(attacked))
         return accuracy(torch.cat(logits), images)
 
-
-@dataclass(frozen=True)
-class FGSM(_Attack):
-    """Accuracy under one step along the sign of the gradient (Goodfellow et al. 2015)."""
-
     def perturb(
         self, network: nn.Module, pixels: Tensor, labels: Tensor, random: torch.Generator
     ) -> Tensor:
@@ -42,7 +33,7 @@ class FGSM(_Attack):
 
 
 @dataclass(frozen=True)
-class PGD(_Attack):
+class PGD(FGSM):
     """Accuracy under an attack of several gradient steps.
 
     Madry et al. 2018: from a random start, `steps` steps that together go 2.5 epsilon.

@@ -17,7 +17,7 @@ from study.spec.folds import FOLDS, Folded, folds_of
 from trainables.data.loading import Batches, load_images
 from trainables.data.parts import View
 from trainables.data.resident import ImageSet
-from trainables.models.network import logits_on, network_of, require_model
+from trainables.models.network import logits_on, network_of
 from trainables.probes.predictions import attach_predictions
 from trainables.probes.scored import scored_in
 
@@ -66,7 +66,12 @@ class _WithoutFold(Scorer):
 
 class OfNetwork(Plannable):
     def check_config(self, config: Any) -> None:
-        require_model(config, self)
+        bundled = type(self).__call__.__module__.startswith("trainables.")
+        if bundled and not hasattr(getattr(config, "model", None), "build"):
+            raise Mistake(
+                f"{type(self).__name__} builds the network that it scores from the config's "
+                f"`model`. Give {type(config).__name__} such a field, as `model: Model = SVGG()`."
+            )
 
 
 @dataclass(frozen=True)

@@ -126,9 +126,8 @@ class ConflictSamples:
                 for kind, added in (("from", ()), ("cue", (cue,))):
                     operations = (*self.part.operations, *added)
                     part = replace(self.part, classes=(of_class,), operations=operations)
-                    images[f"{role} {kind}"] = next(load_images([part], "test", trial).batches(1))[
-                        0
-                    ]
+                    pixels, _ = next(load_images([part], "test", trial).batches(1))
+                    images[f"{role} {kind}"] = pixels
             images["Sum"] = self.conflict.added(images["Shape cue"], images["Texture cue"])
             answer = int(network(images["Sum"]).argmax())
             about = {

@@ -1,9 +1,10 @@
 """A model's answer to each picture, and the wrong ones that it was surest of."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
@@ -29,15 +30,15 @@ def attach_predictions(trial: Trial, view: View, images: Batches, logits: Tensor
         "confidence": logits.float().softmax(1).amax(1).tolist(),
     }
     trial.attach("predictions", {"image": drawn, "label": labels, "predicted": predicted, **about})
-    attach_worst_errors(trial, images, about, (labels != predicted).tolist())
+    attach_worst_errors(trial, images, about, labels != predicted)
 
 
 def attach_worst_errors(
-    trial: Trial, images: Batches, about: Mapping[str, Any], wrong: Sequence[bool]
+    trial: Trial, images: Batches, about: Mapping[str, Any], wrong: np.ndarray
 ) -> None:
     """`about` has a column for each fact, with `confidence` among them."""
-    places = [place for place, is_wrong in enumerate(wrong) if is_wrong]
-    if places := sorted(places, key=lambda place: -about["confidence"][place])[:ERRORS_KEPT]:
+    surest = sorted(np.flatnonzero(wrong).tolist(), key=lambda place: -about["confidence"][place])
+    if places := surest[:ERRORS_KEPT]:
         order = torch.tensor(places, device=images.labels.device)
         pixels, _ = next(images.batches(ERRORS_KEPT, order))
         columns = {name: [column[place] for place in places] for name, column in about.items()}

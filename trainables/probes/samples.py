@@ -1,7 +1,6 @@
 """Evaluations that store small images, so that figures can show them without torch."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,8 +74,8 @@ class FeatureAgreement(OnView):
         sets = [load_images([view.part], view.side, trial) for view in views]
         sides = (images.batches(scoring_batch(images)) for images in sets)
         moments: list[Tensor] = []
-        by_picture = []
-        with _outputs_of(self._layer(network)) as outputs:
+        by_picture, outputs = [], []
+        with self._layer(network).register_forward_hook(lambda *io: outputs.append(io[2].relu())):
             for (regular, _), (negative, _) in zip(*sides, strict=True):
                 pair = torch.stack([regular, negative])
                 network(pair.flatten(0, 1))
@@ -129,13 +128,6 @@ def _row_names(views: Sequence[View], data: PreparedData) -> list[str]:
     return list(names(str, numbered=True))
 
 
-@contextmanager
-def _outputs_of(layer: nn.Module) -> Iterator[list[Tensor]]:
-    outputs: list[Tensor] = []
-    with layer.register_forward_hook(lambda _, __, output: outputs.append(output.relu())):
-        yield outputs
-
-
 def _mean_correlation(sums: Tensor) -> float:
     x, y, xx, yy, xy = sums[1:] / sums[0]
     variances = torch.stack([xx - x * x, yy - y * y])
@@ -152,11 +144,7 @@ def _map_rows(pair: Tensor, maps: Tensor) -> list[dict[str, Any]]:
         both = maps[:, channel, None]
         shown.append((channel, both / both.max().clamp(min=1e-12)))
     return [
-        {
-            "negative": negative,
-            "channel": channel,
-            **stored_image(image),
-        }
+        {"negative": negative, "channel": channel, **stored_image(image)}
         for channel, both in shown
         for negative, image in zip((False, True), both, strict=True)
     ]

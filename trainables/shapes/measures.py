@@ -1,9 +1,9 @@
 """What is made of an observer's answers, after Geirhos et al. 2019."""
 
-import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations, product
 
 import numpy as np
 import torch
@@ -26,10 +26,6 @@ def category_shares(logits: Tensor, grouping: Grouping = IMAGENET_CLASSES) -> Te
     return torch.stack(means, 1).softmax(1)
 
 
-def categories_of(logits: Tensor, grouping: Grouping = IMAGENET_CLASSES) -> list[str]:
-    return [[*grouping][index] for index in category_shares(logits, grouping).argmax(1).tolist()]
-
-
 def decisions(observers: Iterable[Answers]) -> Counter[tuple[str, str]]:
     """By the shape's category and the cue followed, where the two cues conflict."""
     counts: Counter[tuple[str, str]] = Counter()
@@ -39,11 +35,6 @@ def decisions(observers: Iterable[Answers]) -> Counter[tuple[str, str]]:
             if shape != texture and answer in (shape, texture):
                 counts[shape, "shape" if answer == shape else "texture"] += 1
     return counts
-
-
-def shape_bias(decided: Counter[tuple[str, str]]) -> float:
-    by_shape = sum(count for (_, cue), count in decided.items() if cue == "shape")
-    return by_shape / decided.total() if decided else math.nan
 
 
 class Marking:
@@ -56,10 +47,7 @@ class Marking:
 
     def scores(self, observers: Sequence[Answers], people: Sequence[Answers]) -> dict[str, Draws]:
         """Of the observers together. The test's main measure has the empty name."""
-        answers, ratio = (
-            np.array([self._given(observer) for observer in observers]),
-            self.resamples.ratio,
-        )
+        answers, ratio = self._given(observers), self.resamples.ratio
         if "-" in self._names[0]:
             answers[:, self._shapes == self._textures] = ""
         shown, right = (answers != "").sum(0), (answers == self._shapes).sum(0)
@@ -68,19 +56,14 @@ class Marking:
             usable = right + (answers == self._textures).sum(0)
             found = {"": ratio(right, usable), "shape_share": found[""]}
             found["usable"] = self.resamples.weights @ usable
-        among_people = observers is people
-        pairs = (
-            itertools.combinations(people, 2)
-            if among_people
-            else itertools.product(observers, people)
-        )
+        pairs = combinations(people, 2) if observers is people else product(observers, people)
         return found | ({"error_consistency": self.consistency(pairs)} if people else {})
 
     def consistency(self, pairs: Iterable[tuple[Answers, Answers]]) -> Draws:
         """The pairs' mean Cohen's kappa on right or wrong, each over the stimuli that both saw."""
         kappas, ratio = [], self.resamples.ratio
         for pair in pairs:
-            answers = np.array([self._given(observer) for observer in pair])
+            answers = self._given(pair)
             seen, right = (answers != "").all(0), answers == self._shapes
             one, other, alike = (
                 ratio(seen & hits, seen) for hits in (*right, right[0] == right[1])
@@ -91,5 +74,5 @@ class Marking:
         nothing = np.zeros(len(self._names))
         return np.mean(kappas, 0) if kappas else ratio(nothing, nothing)
 
-    def _given(self, answers: Answers) -> list[str]:
-        return [answers.get(name, "") for name in self._names]
+    def _given(self, observers: Sequence[Answers]) -> np.ndarray:
+        return np.array([[one.get(name, "") for name in self._names] for one in observers])

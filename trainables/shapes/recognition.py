@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from study import Mistake, PreparedData, Scored, Trial, added
 from study.spec.errors import require, unknown
 from study.spec.wording import some
@@ -20,7 +22,7 @@ from trainables.data.stimuli import (
     cues_of,
 )
 from trainables.probes.predictions import attach_worst_errors
-from trainables.shapes.measures import Grouping, Marking, categories_of, category_shares, decisions
+from trainables.shapes.measures import Grouping, Marking, category_shares, decisions
 from trainables.shapes.resampling import Draws, Resamples, interval
 from trainables.shapes.subject import IMAGENET_OUTPUTS, OnStimuli, ShapeTest, Tested, in_order
 
@@ -93,18 +95,16 @@ class _Naming(ShapeTest):
             raise Mistake(f"{type(self).__name__} cannot be run, because {grouping}.")
         if logits.isnan().any():
             raise Mistake("The model's outputs are NaN, so it gives no answer.")
-        answers = categories_of(logits, grouping)
+        confidences, places = category_shares(logits, grouping).max(1)
+        answers, right = [[*grouping][n] for n in places], [cues_of(name)[0] for name in names]
         trial.attach("answers", {"stimulus": names, "answer": answers})
         about = {
             "file": names,
-            "label_name": [cues_of(name)[0] for name in names],
+            "label_name": right,
             "predicted_name": answers,
-            "confidence": category_shares(logits, grouping).amax(1).tolist(),
+            "confidence": confidences.tolist(),
         }
-        wrong = [
-            answer != right for answer, right in zip(answers, about["label_name"], strict=True)
-        ]
-        attach_worst_errors(trial, images, about, wrong)
+        attach_worst_errors(trial, images, about, np.array(answers) != right)
         return dict(zip(names, answers, strict=True))
 
 
@@ -171,8 +171,8 @@ class KnownObservers(OnStimuli):
         return {}
 
 
-def not_imagenet(outputs: int | None) -> str | None:
-    if outputs in (None, IMAGENET_OUTPUTS):
+def not_imagenet(outputs: int) -> str | None:
+    if outputs == IMAGENET_OUTPUTS:
         return None
     has = f"{outputs:,} outputs" if outputs else "no classifier"
     advice = ", with no `categories` for them" if outputs else ""

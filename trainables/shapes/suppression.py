@@ -1,5 +1,6 @@
 """How much accuracy is kept when a cue is removed, after Burgert et al. 2025."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -68,8 +69,8 @@ class Suppression(ShapeTest):
 
     def measure(self, config: Any, trial: Trial) -> tuple[dict[str, Draws], Resamples]:
         subject, (part, side) = self.subject(config, trial), (self.view.part, self.view.side)
-        if isinstance(outputs := self._outputs_by_label(config, trial.data), str):
-            raise Mistake(f"Suppression cannot be run, because {outputs}.")
+        outputs = self._outputs_by_label(config, trial.data)
+        assert not isinstance(outputs, str)  # The plan would have left the test out.
 
         def right(*removed: Operation) -> np.ndarray:
             images = load_images(
@@ -99,7 +100,7 @@ class Suppression(ShapeTest):
 
 
 def outputs_for(classes: Sequence[str], model: Facts) -> np.ndarray | str:
-    """By the outputs' names, and failing that in order, if there are as many."""
+    """By the outputs' names, or in order if they have none and there are as many."""
     if not model.outputs:
         return "the model has no classifier"
     names = [(name, output) for output, name in enumerate(model.classes)]
@@ -115,12 +116,20 @@ def outputs_for(classes: Sequence[str], model: Facts) -> np.ndarray | str:
     known = {name: output for name, output in pairs if uses[name] == 1}
     if not (strange := [name for name in classes if _plain(name) not in known]):
         return np.array([known[_plain(name)] for name in classes])
-    if len(classes) == model.outputs and not model.zero_shot:
+    if len(classes) == model.outputs and _are_in_order(classes, model):
         return np.arange(model.outputs)
     return (
         f"the model has {model.outputs:,} outputs for the pictures' {len(classes):,} classes, "
         f"and no one output is called {some(strange, 3)}"
     )
+
+
+def _are_in_order(classes: Sequence[str], model: Facts) -> bool:
+    if model.outputs == IMAGENET_OUTPUTS:
+        return list(classes) == list(map(str, range(IMAGENET_OUTPUTS)))
+    # We put the folder 10 after 2, and torchvision's ImageFolder before it.
+    sorts_alike = list(classes) == sorted(classes) or not all(map(str.isdecimal, classes))
+    return sorts_alike and all(re.fullmatch(r"(LABEL_)?\d*", name) for name in model.classes)
 
 
 def _plain(name: str) -> str:

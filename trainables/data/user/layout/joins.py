@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from study import Mistake
 from study.spec.wording import some
-from study.store.text import NotText, read_text
+from study.store import text
+from study.store.text import NotText, cell_at, find_column, read_text
+from trainables.data.pictures import SUFFIXES
 from trainables.data.user.finding import Finder
 from trainables.data.user.layout.columns import split_place
-from trainables.data.user.layout.ids import by_ids
 from trainables.data.user.layout.sheets import read_sheet
 from trainables.data.user.readers.label_file import Sheet
 from trainables.data.user.readers.paths import matching
@@ -47,7 +49,7 @@ class Lists:
         # Where pictures are called 1.png and so on, an id seems to name one.
         numbers = [n for n, s in self.sheets.items() if "".join(s.column(s.image)).isdecimal()]
         for name in [*self.faults, *numbers]:
-            tried = {index: by_ids(self.top / name, sheet) for index, sheet in self.sheets.items()}
+            tried = {index: _by_ids(self.top / name, sheet) for index, sheet in self.sheets.items()}
             if len(fitting := {index: sheet for index, sheet in tried.items() if sheet}) == 1:
                 self.index_of[name], self.sheets[name] = fitting.popitem()
                 self.faults.pop(name, None)
@@ -114,6 +116,36 @@ class Lists:
                     files = some([*having], 4)
                     raise Mistake(f"{files} give {rows[path].name} different {what}. Keep one.")
         return merged
+
+
+def _by_ids(path: Path, index: Sheet) -> Sheet | None:
+    """The file with paths in place of the ids in its first column, if it has most, each once.
+
+    `index` gives each id's path, as CUB's images.txt does.
+    """
+    if not index.image or path.parent != index.path.parent:
+        return None
+    ids, paths = index.column(0), index.column(index.image)
+    names = dict(zip(ids, paths, strict=True))
+    if not 0 < len(ids) == len(names) or not paths[0].lower().endswith(SUFFIXES):
+        return None
+    try:
+        content = re.sub(r" +(?=[\r\n]|$)", "", read_text(path))
+    except Mistake:
+        return None
+    for delimiter in (*text.DELIMITERS, " "):
+        split = text.first_lines(text.split_lines(path, content, delimiter), 3 * len(ids))
+        lines = [(n, cell_at(cells, 0), cells) for n, cells in split if len(cells) > 1]
+        rows = [(n, [names[key], *cells[1:]]) for n, key, cells in lines if key and key in names]
+        if not len(ids) / 2 < len(rows) == len({cells[0] for _, cells in rows}):
+            continue
+        sheet = Sheet(path, [f"{n + 1}" for n in range(len(rows[0][1]))], rows, 0, headed=False)
+        if not index.headed:
+            return sheet if len(index.header) == 2 else None
+        for _, key, cells in lines[: text.LINES_BEFORE_HEADER]:
+            if find_column([key], index.header[:1]) == 0:
+                return replace(sheet, header=cells, headed=True)
+    return None
 
 
 def _has_no_rows(path: Path) -> bool:
