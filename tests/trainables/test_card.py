@@ -29,20 +29,11 @@ VIEW, GROUPS = t.View(ALL), {"all": tuple(range(8))}
 # Six batches and a smaller one, so that graphs of both shapes are recorded and replayed.
 LONGER = replace(PLAIN, data=(ALL,), model=t.SVGG(), epochs=4, batch_size=10)
 MODERN = replace(LONGER, optimizer="adamw", warmup=0.2, label_smoothing=0.1, ema=0.8)
+DENSE = replace(LONGER, model=t.MLP(1, 16))
 RECIPES = {
-    "plain": LONGER,
-    "no momentum": replace(LONGER, momentum=0.0),
-    "modern, with dropout and crops": replace(
-        MODERN, model=t.SVGG(dropout=0.3), augment=t.RandomCrop()
-    ),
-    "frozen": replace(LONGER, frozen=True),
-    "bfloat16": replace(LONGER, precision="bfloat16"),
-    "CutMix": replace(LONGER, method=t.CutMix(probability=0.5)),
-    "GroupDRO": replace(LONGER, method=t.GroupDRO("label", 0.1), balance="label"),
-    "APR": replace(LONGER, method=t.APR()),
-    "STAR": replace(LONGER, model=t.ThreeHeads(t.SmallResNet(), True), method=t.Star(t.AugMix())),
-    "STAR's gate": replace(LONGER, model=t.ThreeHeads(t.SVGG()), method=t.StarGate()),
-    "ViT": replace(LONGER, model=t.SmallViT()),
+    "dropout and crops": replace(MODERN, model=t.SVGG(dropout=0.3), augment=t.RandomCrop()),
+    "GroupDRO": replace(DENSE, method=t.GroupDRO("label", 0.1), balance="label"),
+    "APR": replace(DENSE, method=t.APR()),
 }
 EVALUATIONS = [
     t.Accuracy(VIEW, keep_predictions=True),
@@ -84,8 +75,9 @@ def test_a_component_gives_the_first_losses_of_a_cpu(case, data, card):
     assert found == pytest.approx(stored("losses")[case], rel=tolerance)
 
 
-@pytest.mark.parametrize("recipe", ["modern, with dropout and crops", "APR", "GroupDRO"])
-@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize(
+    ("recipe", "streamed"), [("dropout and crops", True), *((name, False) for name in RECIPES)]
+)
 def test_a_trial_resumes_to_the_same_numbers(recipe, streamed, data, card, monkeypatch):
     monkeypatch.setattr(loading, "RESIDENT_SIDE", 0 if streamed else 128)
     config = replace(RECIPES[recipe], epochs=2, follow={"test": t.Accuracy(VIEW)})

@@ -10,7 +10,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from tests.trainables.small import DIGITS, SMALL, trained
+from tests.trainables.small import DIGITS, SMALL, TINY, trained
 from trainables import (
     SVGG,
     Architecture,
@@ -26,10 +26,11 @@ from trainables import (
 )
 from trainables.data.resident import ImageSet
 from trainables.loop import train_epoch
-from trainables.models.network import build_network, logits_on, scored_on_a_card
+from trainables.models.network import build_network, logits_on
 from trainables.step import Stepper
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+ROOT, SMALL_STUDY = Path(__file__).parents[2], "benchmarks/spaces/small.py"
 ON_DEVICE = {
     "plain": SMALL,
     "modern": replace(SMALL, optimizer="adamw", warmup=0.1, label_smoothing=0.1, ema=0.9),
@@ -47,10 +48,10 @@ def data():
 
 def epoch_on(device, config=SMALL):
     channels = 1 + len(config.method.cues)
-    pixels = torch.zeros((100, 28, 28, channels), dtype=torch.uint8, device=device)
-    images = ImageSet(pixels, torch.zeros(100, dtype=torch.int64, device=device))
+    pixels = torch.zeros((40, 28, 28, channels), dtype=torch.uint8, device=device)
+    images = ImageSet(pixels, torch.zeros(40, dtype=torch.int64, device=device))
     step = Stepper(build_network(config.model, (1, 28, 28), 10, device), config, 10, device)
-    order = torch.arange(100, device=device)
+    order = torch.arange(40, device=device)
     return step, lambda: train_epoch(step, images, order, config, 1)
 
 
@@ -85,13 +86,8 @@ def test_an_epoch_copies_nothing_to_or_from_the_device(recipe):
         step.take_sums()
 
 
-def test_scoring_is_sized_by_the_card_and_the_pictures():
-    sizes = [scored_on_a_card(gb * 10**9, (3, side, side)) for gb in (8, 80) for side in (28, 224)]
-    assert sizes == [1024, 19, 1024, 191]
-
-
 def test_bfloat16_is_close_to_float32_but_not_the_same(data):
-    config = replace(SMALL, epochs=1)
+    config = replace(TINY, epochs=1)
     full, halved = (
         losses(trained(config, data)),
         losses(trained(replace(config, precision="bfloat16"), data)),
@@ -99,16 +95,20 @@ def test_bfloat16_is_close_to_float32_but_not_the_same(data):
     assert full != halved == pytest.approx(full, rel=0.05)
 
 
-@pytest.mark.parametrize(
-    ("amx", "precision", "said"),
-    [(True, "float32", 1), (True, "bfloat16", 0), (False, "float32", 0)],
-)
-def test_the_plan_mentions_bfloat16_where_it_is_faster(lab, monkeypatch, amx, precision, said):
+DRY_RUN = """
+from trainables import *
+space = Space(train, Training((Part(RandomImages(20)),), Softmax()), grid())
+"""
+
+
+def test_the_plan_mentions_bfloat16_where_it_is_faster(lab, data, monkeypatch, code_unfollowed):
     pytest.importorskip("polars")
-    monkeypatch.setattr("trainables.config.has_amx", lambda: amx)
-    space = Path(__file__).parents[2] / "benchmarks/spaces/small.py"
-    printed = lab.launch(space, "--dry-run", "--set", f"precision={precision}")
-    assert printed.count("has AMX") == said
+    monkeypatch.setattr("trainables.config.has_amx", lambda: False)
+    assert SMALL.cost(data).advice == ""
+    monkeypatch.setattr("trainables.config.has_amx", lambda: True)
+    assert replace(SMALL, precision="bfloat16").cost(data).advice == ""
+    lab.write("a.py", DRY_RUN)
+    assert lab.launch("a.py", "--dry-run").count("has AMX") == 1
 
 
 def test_the_step_compiles_into_one_graph_with_the_same_losses(data):
@@ -116,27 +116,37 @@ def test_the_step_compiles_into_one_graph_with_the_same_losses(data):
     with torch.compiler.set_stance(
         force_backend=lambda graph, *_, **__: graphs.append(graph) or graph
     ):
-        compiled = trained(replace(SMALL, compiled=True), data)
+        compiled = trained(replace(TINY, compiled=True), data)
     assert len(graphs) == 1
-    assert losses(compiled) == pytest.approx(losses(trained(SMALL, data)))
+    assert losses(compiled) == pytest.approx(losses(trained(TINY, data)))
 
 
-def test_the_gpu_commands_study_needs_neither_ray_nor_polars():
-    code = (
-        "import sys; sys.modules.update(dict.fromkeys(['ray', 'polars', 'altair', 'greenlet']))\n"
-    )
-    code += "from benchmarks.gpu import small_study; small_study()"
-    assert "6 trials on " in subprocess.check_output([sys.executable, "-c", code], text=True)
+ON_A_BARE_MACHINE = """
+import sys
+from pathlib import Path
+
+for_a_study = "pydantic rich typer scipy platformdirs psutil optuna matplotlib mlxtend".split()
+sys.modules.update(dict.fromkeys(["ray", "polars", "altair", "greenlet", *for_a_study]))
+from benchmarks import training
+
+print(training.images_per_second("ours", "cpu", 8, 1))
+for name in for_a_study:
+    del sys.modules[name]
+from benchmarks import gpu
+
+gpu.ROOT = Path(sys.argv[1])
+gpu.small_study()
+"""
 
 
-def test_the_training_benchmark_needs_only_a_bare_machine():
-    absent = (
-        "ray polars pydantic rich typer altair scipy platformdirs psutil optuna matplotlib mlxtend"
-    )
-    code = f"import sys; sys.modules.update(dict.fromkeys({absent.split()}))\n"
-    code += "from benchmarks.training import main; main()"
-    command = [sys.executable, "-c", code, "--one", "ours", "--images", "64", "--device", "cpu"]
-    assert float(subprocess.check_output(command)) > 0
+def test_the_gpu_commands_need_neither_ray_nor_polars_and_training_needs_still_less(tmp_path):
+    quicker = (ROOT / SMALL_STUDY).read_text().replace(",), epochs", ",), MLP(1, 32), epochs")
+    (tmp_path / SMALL_STUDY).parent.mkdir(parents=True)
+    (tmp_path / SMALL_STUDY).write_text(f"from trainables import MLP\n{quicker}")
+    command = [sys.executable, "-c", ON_A_BARE_MACHINE, tmp_path]
+    speed, study = subprocess.check_output(command, text=True).splitlines()
+    assert float(speed) > 0
+    assert study.startswith("6 trials on ")
 
 
 @needs_gpu

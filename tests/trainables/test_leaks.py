@@ -17,7 +17,7 @@ def training(*parts, **how):
 
 
 @pytest.fixture
-def write(lab):
+def write(lab, code_unfollowed):
     """Each domain has 10 pictures of each of 2 classes, of which 16 are not test pictures."""
     for place, domain in enumerate("abc"):
         for number in range(20):
@@ -39,20 +39,29 @@ def selecting(way, trained, view):
     )
 
 
-@pytest.mark.parametrize("way", ["epoch", "search", "stage"])
 @pytest.mark.parametrize(
-    ("trained", "view", "named"),
+    ("way", "trained", "view", "named"),
     [
-        ('of("a", "b")', 'View(of("c"), "all")', "domains where domain is c"),
-        ('of("a", "b")', 'View(Part(every), "validation")', "domains where domain is c"),
-        ('of("a"), of("c", share=0)', 'View(of("c"), "train")', "domains where domain is c"),
-        ('of("a")', 'View(Part(OwnImages("domains/c", side=4)), "all")', "c"),
+        *(
+            (way, 'of("a", "b")', 'View(of("c"), "all")', "domains where domain is c")
+            for way in ("epoch", "search", "stage")
+        ),
+        ("search", 'of("a", "b")', 'View(Part(every), "validation")', "domains where domain is c"),
         (
+            "stage",
+            'of("a"), of("c", share=0)',
+            'View(of("c"), "train")',
+            "domains where domain is c",
+        ),
+        ("epoch", 'of("a")', 'View(Part(OwnImages("domains/c", side=4)), "all")', "c"),
+        (
+            "epoch",
             "Part(Planted(every, Tint(), 1))",
             'View(Part(Planted(every, Tint(), 0.5)), "validation")',
             r"domains with Tint.* at 0\.5",
         ),
         (
+            "epoch",
             'of("a"), of("b", classes=["0"])',
             'View(of("b"), "all")',
             "domains where label is 1 and domain is b",

@@ -22,11 +22,12 @@ PUBLIC = [
 
 def messages(tree):
     """The text that reads as a sentence. A docstring is no message."""
-    docstrings = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
-    for node in ast.walk(tree):
-        is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
-        if is_text and " " in node.value and id(node) not in docstrings:
-            yield node.value
+    docstrings = set()
+    for node in ast.walk(tree):  # Parents first.
+        if isinstance(node, ast.Expr):
+            docstrings.add(node.value)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield from [node.value] if " " in node.value and node not in docstrings else []
 
 
 @pytest.fixture(scope="module")

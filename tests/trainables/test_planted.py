@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 import pytest
 import torch
 from PIL import Image
 
+import analysis
 from study import Mistake, Trial
 from tests.trainables.small import DIGITS, trained
 from trainables import (
@@ -190,12 +190,11 @@ def test_a_users_cue_reaches_the_report_and_an_edit_of_it_or_of_an_attribute_is_
     lay_out_waterbirds(lab.folder / "birds")
     lab.write("striped.py", STRIPED)
     lab.run("striped.py")
-    lab.command("analysis.report", "striped")
-    table = pl.read_csv(next(lab.folder.rglob("groups1-test.csv")))
+    table = analysis.tables("striped", lab.results)["groups1-test"]
     assert (len(table), table["Pictures"].sum()) == (8, 30)
     means = [value for *_, value in lab.selected("striped", "test/mean", "strength")]
     assert table["strength=0.5: mean"].mean() == pytest.approx(50 * sum(means[:2]))
-    assert list(lab.folder.rglob("groups1-test-samples.*"))
+    assert "groups1-test-samples" in analysis.figures("striped", lab.results)
     assert "4 done, 0 to run" in lab.launch("striped.py", "--dry-run")
     lab.write(
         "unlike.py", STRIPED.replace('["strength"]))', '["strength"]), share=levels["strength"])')

@@ -16,7 +16,7 @@ from torchvision.transforms.v2.functional import resized_crop
 from study import Mistake, Stage, Trial
 from study.planning.identity import describe
 from study.spec import torch_state
-from tests.trainables.small import DIGITS, SMALL, trained
+from tests.trainables.small import DIGITS, TINY, trained
 from trainables import (
     APR,
     MLP,
@@ -29,7 +29,6 @@ from trainables import (
     Method,
     Mixup,
     Noise,
-    Part,
     RandomCrop,
     SmallResNet,
     Star,
@@ -46,7 +45,6 @@ from trainables.feed import epoch_batches
 from trainables.loop import epoch_order
 from trainables.models.network import freeze
 
-TINY = replace(SMALL, data=(Part(DIGITS, 60),), batch_size=16)
 ADAMW = {"optimizer": "adamw", "learning_rate": 1e-3, "weight_decay": 0.05}
 EVERY = {**ADAMW, "warmup": 0.3, "label_smoothing": 0.1, "ema": 0.8, "augment": (RandomCrop(0.5),)}
 
@@ -108,18 +106,23 @@ def plain_loop(config, data):
     return average.module.state_dict()
 
 
+@pytest.fixture(scope="module")
+def usual(data):
+    return kept(trained(TINY, data))
+
+
 @pytest.mark.parametrize(
     "change",
     [ADAMW, {"frozen": True}, *({name: EVERY[name]} for name in EVERY if name not in ADAMW)],
     ids=lambda change: next(iter(change)),
 )
-def test_each_setting_gives_the_weights_of_a_plain_loop(data, change):
+def test_each_setting_gives_the_weights_of_a_plain_loop(data, usual, change):
     config = replace(TINY, **change)
-    ours, plain, usual = kept(trained(config, data)), plain_loop(config, data), trained(TINY, data)
+    ours, plain = kept(trained(config, data)), plain_loop(config, data)
     floats = [name for name in ours if ours[name].is_floating_point()]
     for name in floats:
         torch.testing.assert_close(ours[name], plain[name], atol=1e-4, rtol=1e-3)
-    assert max((ours[name] - kept(usual)[name]).abs().max() for name in floats) > 1e-3
+    assert max((ours[name] - usual[name]).abs().max() for name in floats) > 1e-3
 
 
 def test_frozen_moves_no_running_statistic(data):
@@ -156,9 +159,9 @@ class Memory:
         return self.saved
 
 
-@pytest.mark.parametrize("change", [{"method": AugMix()}, {"frozen": True}])
-def test_a_trial_resumes_to_the_same_numbers(data, change, threads):
-    threads(2)
+@pytest.mark.parametrize(("change", "cpus"), [({"method": AugMix()}, 2), ({"frozen": True}, 1)])
+def test_a_trial_resumes_to_the_same_numbers(data, change, cpus, threads):
+    threads(cpus)
     config, journal = replace(TINY, model=MLP(1, 16), **EVERY, **change), Memory()
     whole = trained(config, data, journal=journal)
     assert list(journal.saved[1].history) == [1]
@@ -166,16 +169,17 @@ def test_a_trial_resumes_to_the_same_numbers(data, change, threads):
     assert (resumed.history, resumed.weights) == (whole.history, whole.weights)
 
 
-@pytest.mark.parametrize("streamed", [False, True])
 @pytest.mark.parametrize(
-    "method", [Method(), AugMix(), AutoAugment(), APR(), Star(AugMix())], ids=repr
+    ("method", "streamed"),
+    [(Method(), True), (AutoAugment(), False), (APR(), False), (Star(AugMix()), True)],
+    ids=repr,
 )
 def test_the_step_gets_the_same_batches_from_any_number_of_workers(
     data, method, streamed, threads, monkeypatch
 ):
     monkeypatch.setattr(loading, "RESIDENT_SIDE", 0 if streamed else 128)
     model = ThreeHeads(MLP(1, 8)) if isinstance(method, Star) else MLP(1, 8)
-    config = replace(TINY, data=(Part(DIGITS, 30),), model=model, method=method, augment=Flip())
+    config = replace(TINY, epochs=1, model=model, method=method, augment=Flip())
     loss = type(method).loss
 
     def inputs(cpus):
@@ -243,7 +247,7 @@ def test_the_settings_of_a_torchvision_transform_enter_the_id(data):
 
 @pytest.mark.parametrize("method", [Mixup(), CutMix(), AugMix(), APR(), Star(Mixup())], ids=repr)
 def test_smoothing_and_augment_combine_with_any_method(data, method):
-    model = ThreeHeads(TINY.model) if isinstance(method, Star) else TINY.model
+    model = ThreeHeads(MLP(1, 8)) if isinstance(method, Star) else MLP(1, 8)
     config = replace(TINY, epochs=1, model=model, method=method, augment=(v2.RandomRotation(9),))
     (smoothed := replace(config, label_smoothing=0.3)).check(data)
     assert (

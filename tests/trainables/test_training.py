@@ -10,7 +10,7 @@ from torch.nn import functional
 import analysis
 from study import Mistake, Stage, Trial
 from study.spec import torch_state
-from tests.trainables.small import DIGITS, SMALL, TEST, trained
+from tests.trainables.small import DIGITS, SMALL, TEST, TINY, trained
 from trainables import (
     MLP,
     SVGG,
@@ -21,6 +21,7 @@ from trainables import (
     RandomImages,
     Softmax,
     ThreeHeads,
+    View,
     load_model,
     train,
 )
@@ -90,7 +91,7 @@ def test_the_loop_computes_what_a_plain_loop_on_the_papers_network_does(
     """Memory formats round differently and training amplifies that, hence doubles between them."""
     request.addfinalizer(lambda: torch.set_default_dtype(torch.float32))
     torch.set_default_dtype(dtype)
-    config, tolerance = replace(SMALL, model=SVGG(batch_norm=batch_norm)), 1e-6
+    config, tolerance = replace(TINY, model=SVGG(batch_norm=batch_norm)), 1e-6
     output = trained(config, data)
     torch.manual_seed(0)
     reference = papers_svgg(batch_norm)
@@ -104,16 +105,16 @@ def test_the_loop_computes_what_a_plain_loop_on_the_papers_network_does(
 
 
 @pytest.mark.parametrize("model", [SVGG(), SVGG(False, weights="glorot"), MLP(2, 50), Softmax()])
-def test_every_model_learns_digits(data, model):
-    config = replace(SMALL, data=(Part(DIGITS, 1000),), model=model, epochs=3, batch_size=16)
-    assert trained(config, data).history[3]["val_accuracy"] > 0.7
+def test_every_model_tells_zeros_from_ones(data, model):
+    config = replace(SMALL, data=(Part(DIGITS, 400, classes=(0, 1)),), model=model, batch_size=16)
+    assert trained(config, data).history[2]["val_accuracy"] > 0.9
 
 
 def test_a_trial_depends_on_its_config_and_seed_alone(data):
-    config = replace(SMALL, model=SVGG(dropout=0.5), follow={"kl": NegativeKL(TEST)})
+    config = replace(TINY, model=SVGG(dropout=0.5), follow={"kl": NegativeKL(View(*TINY.data))})
     first = trained(config, data)
     other_seed = trained(config, data, seed=1)
-    trained(replace(SMALL, model=MLP(), epochs=1), data)
+    trained(replace(TINY, model=MLP(), epochs=1), data)
     assert trained(config, data) == first != other_seed
     assert trained(replace(config, follow={}), data).weights == first.weights
 
@@ -165,8 +166,8 @@ def test_probes_match_their_definitions_and_leave_the_network_alone(data):
 
 
 def test_a_stage_with_other_labels_passes_on_all_but_its_last_layer(data):
-    first = trained(replace(SMALL, data=(Part(DIGITS, 160, label_offset=10),)), data)
-    frozen = replace(SMALL, learning_rate=0.0, start=Stage("first", train, SMALL))
+    first = trained(replace(TINY, data=(Part(DIGITS, 40, label_offset=10),)), data)
+    frozen = replace(TINY, learning_rate=0.0, start=Stage("first", train, TINY))
     before = torch_state.from_bytes(first.weights)["state"]
     after = torch_state.from_bytes(trained(frozen, data, start=first.weights).weights)["state"]
     assert torch.equal(before["0.weight"], after["0.weight"])

@@ -30,7 +30,7 @@ from trainables import (
     Training,
     View,
 )
-from trainables.data import loading
+from trainables.data import imagenet, loading
 from trainables.data.cache import cache_folder
 from trainables.data.categories import CATEGORIES
 from trainables.data.leaks import overlap
@@ -217,7 +217,8 @@ def test_a_costly_operation_runs_once_an_image_and_again_only_after_damage(root)
     assert [count for count in Counted.seen if count != TRIED] == [10, 56, 1]
 
 
-def test_released_corruptions_are_used_whole_or_not_at_all_and_are_named(root):
+def test_released_corruptions_are_used_whole_or_not_at_all_and_are_named(root, monkeypatch):
+    monkeypatch.setattr(imagenet, "SMALL_SET", " ".join(WNIDS[:5]))
     corruptions, fog = Corruptions(SMALL), Corruption("fog", 2)
     trial, part = trial_on(root, SMALL, corruptions), Part(SMALL, classes=(3, 4))
     assert (trial.data[corruptions].name, corruptions.name) == (None, "generated corruptions")
@@ -228,7 +229,7 @@ def test_released_corruptions_are_used_whole_or_not_at_all_and_are_named(root):
         top = root / "Tiny-ImageNet-C" / ("weather" if kind == "fog" else "")
         for level in range(1, 6):
             picture(template := root / "a.png", colour=50 * level if kind == "fog" else 0)
-            for wnid in WNIDS:
+            for wnid in WNIDS[:5]:
                 (top / kind / str(level) / wnid).mkdir(parents=True)
                 shutil.copy(template, top / kind / str(level) / wnid)
     trial = trial_on(root, SMALL, corruptions)

@@ -14,7 +14,7 @@ from trainables import Architecture
 from trainables.data import stimuli
 from trainables.data.answers import read_answers
 from trainables.data.stimuli import IMAGENET_CLASSES
-from trainables.shapes.measures import Marking, categories_of, decisions, shape_bias
+from trainables.shapes.measures import Marking, category_shares, decisions
 
 STIMULI = ["cat1-clock2", "cat2-cat1", "dog1-cat3", "dog2-cat1", "knife10-bear1"]
 HEADER = "subj,session,trial,rt,object_response,category,condition,imagename\n"
@@ -40,15 +40,18 @@ def test_a_category_is_chosen_by_its_mean_and_other_classes_have_no_say():
     probabilities = torch.full((1, 1000), 1e-9)
     probabilities[0, IMAGENET_CLASSES["dog"]] = 0.003
     probabilities[0, [0, IMAGENET_CLASSES["dog"][0], 499]] = torch.tensor([0.5, 0.1, 0.01])
-    assert categories_of(probabilities.log()) == ["knife"]
+    assert stimuli.CATEGORIES[category_shares(probabilities.log()).argmax()] == "knife"
 
 
 def test_bias_counts_only_conflicts_and_consistency_is_kappa(tmp_path):
     one = read_answers(write_answers(tmp_path / "a.csv", "cat cat cat na knife"))
     other = read_answers(write_answers(tmp_path / "b.csv", "cat cat dog oven bear"))
-    assert shape_bias(decisions([one])) == 2 / 3
-    assert shape_bias(decisions([one, other])) == 4 / 6
-    assert math.isnan(shape_bias(decisions([{"cat1-dog1": "oven"}])))
+    assert [Marking(one).scores(each, [])[""][0] for each in ([one], [one, other])] == [
+        2 / 3,
+        4 / 6,
+    ]
+    assert decisions([one]) == {("cat", "shape"): 1, ("dog", "texture"): 1, ("knife", "shape"): 1}
+    assert math.isnan(Marking(one).scores([{"cat1-clock2": "oven"}], [])[""][0])
     by_chance = 0.6 * 0.6 + 0.4 * 0.4
     assert Marking(one).consistency([(one, other)])[0] == pytest.approx(
         (0.6 - by_chance) / (1 - by_chance)

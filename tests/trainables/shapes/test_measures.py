@@ -42,3 +42,20 @@ def test_classes_find_their_outputs_by_name_and_an_ambiguous_name_does_not():
     assert outputs_for(["Goldfish", "n01440764", "tabby_cat"], imagenet).tolist() == [1, 0, 281]
     assert "no one output is called maillot" in outputs_for(["goldfish", "maillot"], imagenet)
     assert outputs_for(["a", "b"], Facts(2, ("b", "a"))).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("classes", "names", "in_order"),
+    [
+        (["cat", "dog"], (), True),
+        (["cat", "dog"], ("LABEL_0", "LABEL_1"), True),
+        (["cat", "dog"], ("dog", "kitten"), False),
+        (["1", "2", "3"], (), True),
+        (["1", "2", "10"], (), False),
+        ([str(n) for n in range(1000)], (), True),
+        ([f"kind {n:03}" for n in range(1000)], (), False),
+    ],
+)
+def test_classes_are_taken_in_order_only_where_nothing_speaks_against_it(classes, names, in_order):
+    found = outputs_for(classes, Facts(len(classes), names))
+    assert found.tolist() == [*range(len(classes))] if in_order else "no one output is" in found

@@ -135,8 +135,11 @@ def test_any_evaluation_is_followed_and_leaves_the_training_as_it_was():
     assert draws == [("draw", epoch, output.history[1]["draw"]) for epoch in (1, 2)]
 
 
-def test_a_batch_is_sized_for_the_pictures_once_they_are_enlarged(monkeypatch):
-    card = SimpleNamespace(total_memory=8 * 10**9)
+@pytest.mark.parametrize(("gigabytes", "sizes"), [(8, (939, 19)), (80, (1024, 191))])
+def test_a_batch_is_sized_for_the_card_and_the_pictures_once_enlarged(
+    monkeypatch, gigabytes, sizes
+):
+    card = SimpleNamespace(total_memory=gigabytes * 10**9)
     monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: card)
     images = SimpleNamespace(shape=(3, 32, 32), labels=SimpleNamespace(device=torch.device("cuda")))
-    assert (scoring_batch(images), scoring_batch(images, (3, 224, 224))) == (939, 19)
+    assert (scoring_batch(images), scoring_batch(images, (3, 224, 224))) == sizes
