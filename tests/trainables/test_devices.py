@@ -140,11 +140,13 @@ gpu.small_study()
 
 
 def test_the_gpu_commands_need_neither_ray_nor_polars_and_training_needs_still_less(tmp_path):
-    quicker = (ROOT / SMALL_STUDY).read_text().replace(",), epochs", ",), MLP(1, 32), epochs")
+    quicker = (ROOT / SMALL_STUDY).read_text().replace(",), epochs", ",), MLP(1, 128), epochs")
     (tmp_path / SMALL_STUDY).parent.mkdir(parents=True)
     (tmp_path / SMALL_STUDY).write_text(f"from trainables import MLP\n{quicker}")
     command = [sys.executable, "-c", ON_A_BARE_MACHINE, tmp_path]
-    speed, study = subprocess.check_output(command, text=True).splitlines()
+    ended = subprocess.run(command, text=True, stdout=subprocess.PIPE)
+    assert ended.returncode == 0, ended.stdout
+    speed, study = ended.stdout.splitlines()
     assert float(speed) > 0
     assert study.startswith("6 trials on ")
 

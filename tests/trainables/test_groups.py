@@ -171,10 +171,11 @@ def test_a_group_without_pictures_is_named_and_leaves_no_weighted_mean(data):
     trial = Trial(data=data, start=trained(PLAIN, data).weights)
     scores = ByGroup(View(Part(BIRDS, 9)), ("place", "site"))
     said = scores.scored_on(data)[""].detail
-    assert "none is in (place=land, site=1), (place=land, site=2), (place=land, site=3) or" in said
     assert np.isfinite(scores(PLAIN, trial)["mean"].without).all()
     table = pl.read_parquet(io.BytesIO(trial.output.attachments["groups"]))
-    assert table.select("group", "size", "accuracy").row(1) == ("place=land, site=1", 0, None)
+    empty = table.filter(size=0)
+    assert (len(table), empty["accuracy"].null_count()) == (10, len(empty))
+    assert "none is in ({}), ({}), ({}) or".format(*empty["group"]) in said
     on_water = ByGroup(View(Part(BIRDS, where={"place": "water"})), BY)
     assert np.isnan(on_water(PLAIN, trial)["weighted"])
 

@@ -191,9 +191,10 @@ def test_a_users_cue_reaches_the_report_and_an_edit_of_it_or_of_an_attribute_is_
     lab.write("striped.py", STRIPED)
     lab.run("striped.py")
     table = analysis.tables("striped", lab.results)["groups1-test"]
-    assert (len(table), table["Pictures"].sum()) == (8, 30)
+    assert (len(table), table["Pictures"].cast(int).sum()) == (8, 30)
     means = [value for *_, value in lab.selected("striped", "test/mean", "strength")]
-    assert table["strength=0.5: mean"].mean() == pytest.approx(50 * sum(means[:2]))
+    shown = [float(cell.split()[0]) for cell in table["strength=0.5"]]
+    assert np.mean(shown) == pytest.approx(50 * sum(means[:2]), abs=0.05)
     assert "groups1-test-samples" in analysis.figures("striped", lab.results)
     assert "4 done, 0 to run" in lab.launch("striped.py", "--dry-run")
     lab.write(

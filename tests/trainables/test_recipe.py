@@ -16,7 +16,7 @@ from torchvision.transforms.v2.functional import resized_crop
 from study import Mistake, Stage, Trial
 from study.planning.identity import describe
 from study.spec import torch_state
-from tests.trainables.small import DIGITS, TINY, trained
+from tests.trainables.small import DIGITS, SMALL, trained
 from trainables import (
     APR,
     MLP,
@@ -29,6 +29,7 @@ from trainables import (
     Method,
     Mixup,
     Noise,
+    Part,
     RandomCrop,
     SmallResNet,
     Star,
@@ -45,6 +46,7 @@ from trainables.feed import epoch_batches
 from trainables.loop import epoch_order
 from trainables.models.network import freeze
 
+TINY = replace(SMALL, data=(Part(DIGITS, 60),), batch_size=16)
 ADAMW = {"optimizer": "adamw", "learning_rate": 1e-3, "weight_decay": 0.05}
 EVERY = {**ADAMW, "warmup": 0.3, "label_smoothing": 0.1, "ema": 0.8, "augment": (RandomCrop(0.5),)}
 
@@ -179,7 +181,9 @@ def test_the_step_gets_the_same_batches_from_any_number_of_workers(
 ):
     monkeypatch.setattr(loading, "RESIDENT_SIDE", 0 if streamed else 128)
     model = ThreeHeads(MLP(1, 8)) if isinstance(method, Star) else MLP(1, 8)
-    config = replace(TINY, epochs=1, model=model, method=method, augment=Flip())
+    config = replace(
+        TINY, data=(Part(DIGITS, 30),), epochs=1, model=model, method=method, augment=Flip()
+    )
     loss = type(method).loss
 
     def inputs(cpus):

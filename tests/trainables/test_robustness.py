@@ -31,6 +31,7 @@ from trainables import (
     TileShuffle,
     Training,
     View,
+    load_images,
 )
 from trainables.models.network import weights_to_keep
 from trainables.photographs import PHOTOS
@@ -94,13 +95,19 @@ def test_the_planted_cue_preference_is_recovered(data):
     assert tiles["by texture"] > 0.9 > 0.75 > tiles["by shape"]
 
 
-def test_texture_bias_counts_the_answers_that_follow_each_picture(data):
-    model, whole = learnt(data), ((TileShuffle(1), TileShuffle(1)),)
+def test_texture_bias_counts_the_answers_that_follow_each_picture(data, monkeypatch):
+    trial, whole = Trial(data=data), ((TileShuffle(1), TileShuffle(1)),)
+    known, labels = next(load_images([Part(SHAPES)], "test", trial).batches(80))
+
+    def by_heart(pixels):
+        return torch.eye(8)[labels[torch.cdist(pixels.flatten(1), known.flatten(1)).argmin(1)]]
+
+    monkeypatch.setattr("trainables.probes.conflict.network_of", lambda *_: by_heart)
     for share in (0.0, 1.0):
         conflict = CueConflict(whole, shape_weight=1 - share, texture_weight=share)
-        found = TextureBias(Part(SHAPES), GROUPS, conflict=conflict)(*model)
-        for group in GROUPS:
-            assert (found[group], found[f"{group}_usable"]) == pytest.approx((share, 40), 0.1, 0.1)
+        evaluation = TextureBias(Part(SHAPES), GROUPS, conflict=conflict)
+        found = evaluation(Training((Part(SHAPES),)), trial)
+        assert [(found[group], found[f"{group}_usable"]) for group in GROUPS] == [(share, 40)] * 2
 
 
 def test_a_conflict_pairs_different_classes_of_one_group():

@@ -19,10 +19,11 @@ class Birds(Source):
 
     def decode(self, root):
         rows = np.arange(120)
-        images = np.random.default_rng(0).integers(256, size=(120, 3, self.side, self.side))
+        shape = (len(self.splits), 120, 3, self.side, self.side)
+        images = np.random.default_rng(0).integers(256, size=shape).astype(np.uint8)
         attributes = {"place": np.resize(self.places, 120), "site": rows % 5} if self.places else {}
-        split = Split(images.astype(np.uint8), rows % 2, attributes)
-        return Decoded(dict.fromkeys(self.splits, split))
+        splits = (Split(each, rows % 2, attributes) for each in images)
+        return Decoded(dict(zip(self.splits, splits, strict=True)))
 
 
 def prepared(root, *sources):

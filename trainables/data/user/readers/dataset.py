@@ -27,7 +27,7 @@ READ_TWICE = 16
 
 
 def read_datasets(given: Any) -> PictureTable:
-    sets = {}
+    sets: dict[str, Any] = {}
     for name, dataset in (given if isinstance(given, Mapping) else {"train": given}).items():
         if not isinstance(dataset, Sized) or not hasattr(dataset, "__getitem__"):
             raise Mistake(f"a Dataset needs a length and items by index, unlike {dataset!r}.")
