@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from study.stats.summary import summarise
+
 if TYPE_CHECKING:
     from analysis.comparing import compare
-    from analysis.findings import factor_effects, figures, tables, verdicts
-    from analysis.loading import load, load_attachments
-    from study.stats.summary import summarise
+    from analysis.findings import factor_effects, figures, load, load_attachments, tables, verdicts
 
 __all__ = [
     "compare",
@@ -20,16 +20,11 @@ __all__ = [
     "verdicts",
 ]
 
-_HOMES = {
-    "compare": "analysis.comparing",
-    **dict.fromkeys(["factor_effects", "figures", "tables", "verdicts"], "analysis.findings"),
-    **dict.fromkeys(["load", "load_attachments"], "analysis.loading"),
-    "summarise": "study.stats.summary",
-}
-
 
 def __getattr__(name: str) -> Any:
     """Imported on first use, so that a command's --help need not wait for Polars."""
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'analysis' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(
+        import_module("analysis.comparing" if name == "compare" else "analysis.findings"), name
+    )

@@ -1,6 +1,8 @@
 """The launches that a report suggests."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from analysis.papers import SPACES
 from study.cli.command import command_line
@@ -12,6 +14,8 @@ from study.store.manifest import IN_MEMORY, Manifest
 class Commands:
     results: str
     """The folder, as the user named it."""
+    typed: Callable[[Manifest], dict[str, str]] = lambda study: {}
+    """For a terminal, the paths in place of the words that hide them."""
 
     def launch(self, study: str, scale: str) -> str:
         """Of a study that has never been launched."""
@@ -46,8 +50,14 @@ class Commands:
         flags += [word for name in stand_ins for word in ("--stand-in", name)]
         flags += [w for name, to in last.overrides.items() for w in ("--set", f"{name}={to}")]
         flags += ["--budget", str(last.search.budget)] if last.search else []
-        files = (study.launched_as or _file(study.space) for study in studies)
+        typed, files = self.typed(last), map(self._space, studies)
+        flags = [typed.get(flag, flag) for flag in flags]
         return command_line("study.launch", *files, *flags, *more, results=self.results)
+
+    def _space(self, study: Manifest) -> str:
+        file = study.launched_as or _file(study.space)
+        typed = self.typed(study).get(file)
+        return typed if typed and not Path(file).exists() else file
 
 
 def _file(space: str) -> str:

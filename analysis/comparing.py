@@ -7,12 +7,10 @@ from pathlib import Path
 import polars as pl
 
 from analysis.folder import Folder
-from analysis.loading import open_study
 from analysis.statistics.effects import COLUMNS
 from study.claims.judging import judge
 from study.claims.reader import Reader
-from study.claims.reasons import Reason
-from study.claims.wording import notes
+from study.claims.wording import Reason, notes
 from study.design.levels import Layout
 from study.planning.claims import labelled_claims
 from study.spec.claims import Claim, Contrast, Score
@@ -30,7 +28,8 @@ def compare(
     """One row for `a` less `b`, paired by seed. It is exploratory, and gives no verdict."""
     for score in (a, b):
         require(isinstance(score, Score), "Each side of a comparison", "a Score", score)
-    stored, folder = open_study(study, results, scale).confirmed, Folder(results)
+    folder = Folder(results)
+    stored = folder.study(study, scale).confirmed
     manifest = stored.manifest
     cells = [cell.levels for cell in manifest.cells] + [cell.levels for cell in manifest.left_out]
     layout = Layout(manifest.factors, [(Levels(cell), cell) for cell in cells], [])

@@ -36,13 +36,13 @@ def main(
 ) -> None:
     """Main effects and two-way interactions, paired by seed, as a table and as plots."""
     from analysis.exhibits import Plot, Table, drawable
-    from analysis.loading import open_study
+    from analysis.folder import Folder
     from analysis.runs import file_effects, is_a_study
     from analysis.statistics.study_effects import study_effects
 
     stored = None
     if is_a_study(study, factors, epoch):
-        stored = open_study(study, results, scale, option="--scale.").confirmed
+        stored = Folder(results).study(study, scale, "--scale.").confirmed
         effects, origin = study_effects(stored, metric), stored.origin
         within = Path(study, stored.manifest.scale)
     else:
@@ -60,15 +60,18 @@ def main(
     from study.cli import output
     from study.store.files import Files
 
-    exhibits = effect_exhibits(effects, metric, origin, stored)
     if not as_json:
         output.say(f"Effects on {metric} in {study}. {origin}\n")
         output.table(effects.frame.columns, Table("", "", effects.frame).texts)
         output.say(f"{METHOD}\n", style="dim")
         output.item("Note", *effects.notes, style="yellow")
+    if stored:  # Its files lie among the report's, which name no folder.
+        stored = Folder(results, masked=True).study(study, scale).confirmed
+        effects, origin = study_effects(stored, metric), stored.origin
+    exhibits = effect_exhibits(effects, metric, origin, stored)
     with report_folder(Files(results), out) as target:
         folder = target / within
-        undrawn = {fault.name: fault.reason for fault in write_exhibits(exhibits, folder)}
+        undrawn = {f.name: f.reason for f in write_exhibits(exhibits, folder, target)}
     for name, why in undrawn.items():
         print(f"{name} could not be drawn. {why}", file=sys.stderr)
     if not as_json:

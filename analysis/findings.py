@@ -1,8 +1,7 @@
-"""Effects, verdicts, tables and figures for a notebook."""
+"""Results, effects, verdicts, tables and figures for a notebook."""
 
 import warnings
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +9,35 @@ import polars as pl
 
 from analysis.exhibits import Exhibit, Plot, Table
 from analysis.folder import Folder
-from analysis.loading import open_study
+from analysis.results import Results
 from analysis.runs import file_effects, is_a_study
 from analysis.scoreboard import claims_table
-from analysis.sections import make_section
 from analysis.statistics.study_effects import study_effects
+from study.spec.errors import unknown
+
+
+def load(study: str, results: str | Path = "results", scale: str | None = None) -> pl.DataFrame:
+    """The study's table as of now. Rows of trials that have not finished are never `selected`."""
+    stored = Folder(results).study(study, scale)
+    _warn_of_damage(stored)
+    return stored.table
+
+
+def load_attachments(
+    study: str, name: str, results: str | Path = "results", scale: str | None = None
+) -> dict[tuple[str, str | None], pl.DataFrame]:
+    """The tables stored under this name, by trial id and evaluation (None for the training)."""
+    stored, found, names = Folder(results).study(study, scale), {}, set[str]()
+    for cell in stored.manifest.cells:
+        for seed, trial in zip(cell.seeds, cell.trials, strict=True):
+            for evaluation, record in stored.records(cell, seed).items():
+                names.update(key.partition(".")[0] for key in record.checksums if "." in key)
+                if (frame := stored.attachment(record, name)) is not None:
+                    found[trial, evaluation] = frame
+    if name not in names:
+        raise unknown("attachment", name, sorted(names))
+    _warn_of_damage(stored)
+    return found
 
 
 def factor_effects(
@@ -33,7 +56,7 @@ def factor_effects(
     `study` is a study's name, the table that `load` gives, or with `factors` any file or frame.
     """
     if is_a_study(study, factors, epoch):
-        effects = study_effects(open_study(study, results, scale).confirmed, metric)
+        effects = study_effects(Folder(results).study(study, scale).confirmed, metric)
     else:
         effects, _ = file_effects(study, metric, factors, seed_column, decimal, epoch)
     if effects.notes:
@@ -65,8 +88,16 @@ def tables(
 
 
 def _exhibits(study: str, results: str | Path, scale: str | None) -> list[Exhibit]:
-    stored = open_study(study, results, scale)
-    section = make_section(stored, partial(Folder(results).find, scale=stored.manifest.scale))
+    from analysis.sections import make_section  # Altair takes a second to import.
+
+    folder = Folder(results)
+    section = make_section(folder.study(study, scale), folder.find)
     for undrawn in section.undrawn:
         warnings.warn(f"{undrawn.name} could not be drawn. {undrawn.reason}", stacklevel=3)
     return section.exhibits
+
+
+def _warn_of_damage(stored: Results) -> None:
+    if damaged := stored.catalog.damaged:
+        paths = ", ".join(damaged.values())
+        warnings.warn(f"Damaged, and left out: {paths}. Launch the study again.", stacklevel=3)

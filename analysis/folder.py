@@ -11,9 +11,9 @@ from analysis.commands import Commands
 from analysis.papers import bundled_papers
 from analysis.results import Results, read_results
 from study.claims.judging import Verdict, judge
-from study.claims.reasons import Reason
-from study.claims.wording import notes
+from study.claims.wording import Reason, notes
 from study.spec.claims import Claim
+from study.spec.errors import Mistake
 from study.spec.figures import Paper
 from study.spec.space import SCALES
 from study.store.housekeeping import privacy
@@ -42,6 +42,13 @@ class Folder:
 
     def studies(self, names: list[str], scale: str | None) -> list[Results]:
         return [self.read(manifest) for manifest in find_manifests(self.files, names, scale)]
+
+    def study(self, name: str, scale: str | None, option: str = "scale=...") -> Results:
+        manifests = find_manifests(self.files, [name], scale)
+        if len(manifests) > 1:
+            scales = " and ".join(manifest.scale for manifest in manifests)
+            raise Mistake(f"{name!r} has results at {scales} scale. Choose one with {option}")
+        return self.read(manifests[0])
 
     def find(self, study: str, scale: str) -> Results | None:
         if (study, scale) not in list_studies(self.files):

@@ -1,6 +1,5 @@
 """python -m analysis.report: what stored studies show, as an offline site and files beside it."""
 
-import shlex
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -53,27 +52,24 @@ def main(
         output.item("Waiting", str(mistake), style="yellow")
     with report_folder(files, out) as target:
         site = Site(str(results), studies or [], scale, target)
-        _tell(site.update(), str(results), target)
+        _tell(site.told(), target)
         if watch:
             with served(target, port) as address:
                 output.item("Watching", f"{address} (Ctrl-C ends it)")
                 keep_current(site.update, output.problem)
 
 
-def _tell(said: list[list[str]], results: str, target: Path) -> None:
-    """What is `said` is kept in the report, and so names no folder of this machine."""
+def _tell(said: list[list[str]], target: Path) -> None:
     from analysis.writing.ledger import Ledger
     from study.cli import output
-    from study.store.housekeeping.privacy import masked
 
-    hidden, given = (f"--results {shlex.quote(text)}" for text in (masked(results), results))
     if others := list(islice(Ledger(target).strangers(), OTHERS_NAMED + 1)):
         named = ", ".join(others[:OTHERS_NAMED]) + " and more" * (len(others) > OTHERS_NAMED)
         said = [*said, ["Note", "yellow", f"The report's folder also holds other files: {named}"]]
     for heading, style, *lines in said:
         if heading in ("Figures", "Report"):
             lines = [str(target / line) for line in lines]
-        output.item(heading, *(line.replace(hidden, given) for line in lines), style=style)
+        output.item(heading, *lines, style=style)
 
 
 if __name__ == "__main__":

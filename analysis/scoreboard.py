@@ -1,8 +1,9 @@
 """Verdicts as text and tables."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
 
 import polars as pl
 
@@ -12,11 +13,23 @@ from study.claims.contrasts import WORDS, ContrastFinding
 from study.spec.claims import Contrast, Score
 from study.stats.interval import Interval
 from study.stats.rounding import MINUS, number
-from study.store.manifest import Label, cell_name
+from study.store.manifest import Label, Manifest, cell_name
 
-CLAIM_COLUMNS = ("id", "verdict", "claim", "rule", "paper", "ours", "difference")
-ORIGIN_COLUMNS = ("n", "scale", "data", "study", "note", "look", "stop", "agree", "over")
-NUMBERS = ("above", "below", "estimate", "low", "high", "paper", "difference")
+CLAIMS_SHOWN = 6
+Row = dict[str, Any]
+CLAIM_COLUMNS = {
+    **dict.fromkeys(("id", "verdict", "claim", "rule", "paper", "ours", "difference"), str),
+    **{"n": int, "scale": str, "data": str, "study": str, "note": str, "look": int},
+    **dict.fromkeys(("stop", "agree", "over"), str),
+}
+CONTRAST_COLUMNS = {
+    **dict.fromkeys(("id", "contrast", "finding"), str),
+    **dict.fromkeys(("above", "below", "estimate", "low", "high", "paper", "difference"), float),
+    **{"n": int, "scale": str, "data": str, "study": str},
+    **{"widened_low": float, "widened_high": float, "agree": str, "over": str},
+}
+IN_WORDS = ("rule", "paper", "ours", "difference", "agree", "over")
+SEED_COLUMNS = {"id": str, "contrast": str, "seed": int, "value": float, "scale": str, "study": str}
 KEY = (
     "Each contrast is paired by seed, with its 95% t interval, or 99% under the sequential rule. "
     "`over` says what the interval covers, and `agree` how many seeds lie where the claim says."
@@ -27,34 +40,84 @@ PAPER_KEY = (
 )
 
 
-@dataclass(frozen=True)
-class Line:
-    """One contrast of a claim, in words."""
-
-    rule: str
-    paper: str
-    ours: str
-    difference: str
-    word: str
-    seeds: str
-    agree: str
-    over: str
-
-
 def tally(verdicts: Sequence[ReportedVerdict]) -> str:
     counts = Counter(verdict.word for verdict in verdicts)
     return ", ".join(f"{counts[word]} {word}" for word in WORDS if counts[word])
 
 
-def lines(verdict: ReportedVerdict) -> list[Line]:
-    scores = [term.score for finding in verdict.findings for term in finding.contrast.terms]
-    return [_line(finding, shared_levels(scores), verdict.percent) for finding in verdict.findings]
+def terminal_items(verdicts: list[ReportedVerdict], studies: list[Manifest]) -> Iterator[list[str]]:
+    """For each scale, a heading, a style and lines."""
+    for scale, group in groupby(verdicts, lambda verdict: verdict.scale):
+        judged = list(group)
+        lines = (line for v in judged if len(judged) <= CLAIMS_SHOWN for line in in_words(v))
+        at = "" if all(study.only_scale for study in studies) else f"at {scale} scale: "
+        yield ["Claims", "", f"{at}{tally(judged)}", *lines]
 
 
-def setting(verdict: ReportedVerdict) -> str:
-    """What all of the claim's contrasts have in common."""
-    scores = [term.score for finding in verdict.findings for term in finding.contrast.terms]
-    shared = cell_name(shared_levels(scores)) if scores else ""
+def in_words(verdict: ReportedVerdict) -> Iterator[str]:
+    yield f"{verdict.id}, {verdict.word}: {verdict.text}. {_setting(verdict)}".rstrip()
+    for line in (line for line in _lines(verdict) if line["ours"]):
+        over = line["over"] and f"; the interval is over {line['over']}"
+        yield f"  {line['rule']}; ours: {line['ours']}"
+        yield f"    {line['agree']} seeds agree{over}"
+        yield f"    by seed: {line['seeds']}"
+    yield from (f"  {text}" for text in (*verdict.notes, verdict.limit) if text)
+
+
+def claims_table(verdicts: Sequence[ReportedVerdict]) -> Table:
+    def listed(lines: list[dict[str, str]]) -> Row:
+        columns = {name: [line[name] for line in lines] for name in IN_WORDS}
+        return {n: "; ".join(t or "n/a" for t in c) if any(c) else "" for n, c in columns.items()}
+
+    rows = [
+        vars(verdict)
+        | listed(_lines(verdict))
+        | {"verdict": verdict.word, "claim": verdict.text, "n": verdict.n}
+        | {"note": " ".join([_setting(verdict), *verdict.notes, verdict.limit]).strip()}
+        for verdict in verdicts
+    ]
+    return _table("claims", "Claims", rows, CLAIM_COLUMNS, _key(verdicts))
+
+
+def contrasts_table(verdicts: Sequence[ReportedVerdict]) -> Table:
+    """The same in numbers, one contrast a row, in the metrics' own units."""
+    rows = [
+        {
+            **vars(verdict),
+            **vars(finding.contrast),
+            **(vars(finding.interval) if finding.interval else {}),
+            "contrast": _terms(finding.contrast, {}),
+            "finding": finding.word,
+            "paper": finding.paper,
+            "difference": _difference(finding),
+            "widened_low": finding.widened and finding.widened.low,
+            "widened_high": finding.widened and finding.widened.high,
+            "agree": finding.agreement,
+        }
+        for verdict in verdicts
+        for finding in verdict.findings
+    ]
+    return _table("contrasts", "The claims' contrasts", rows, CONTRAST_COLUMNS, _key(verdicts))
+
+
+def seeds_table(verdicts: Sequence[ReportedVerdict]) -> Table:
+    rows = [
+        vars(verdict) | {"contrast": _terms(finding.contrast, {}), "seed": seed, "value": value}
+        for verdict in verdicts
+        for finding in verdict.findings
+        for seed, value in finding.values.items()
+    ]
+    return _table("seeds", "The contrasts' values by seed", rows, SEED_COLUMNS, [])
+
+
+def _table(name: str, title: str, rows: list[Row], schema: Row, notes: list[str]) -> Table:
+    rows = [row | {"data": ", ".join(row["data"])} for row in rows]
+    frame = pl.DataFrame([[*map(row.get, schema)] for row in rows], schema, orient="row")
+    return Table(name, title, frame, notes)
+
+
+def _setting(verdict: ReportedVerdict) -> str:
+    shared = cell_name(_stated(verdict))
     look = f"the look at {verdict.look} seeds" if verdict.look else "no look yet"
     said = {
         f"At {shared}.": shared,
@@ -64,95 +127,10 @@ def setting(verdict: ReportedVerdict) -> str:
     return " ".join(text for text, applies in said.items() if applies)
 
 
-def in_words(verdict: ReportedVerdict) -> list[str]:
-    """For a terminal."""
-    numbers = (
-        text
-        for line in lines(verdict)
-        if line.ours
-        for text in (
-            f"{line.rule}; ours: {line.ours}",
-            f"  {line.agree} seeds agree" + (line.over and f"; the interval is over {line.over}"),
-            f"  by seed: {line.seeds}",
-        )
-    )
-    head = f"{verdict.id}, {verdict.word}: {verdict.text}. {setting(verdict)}".rstrip()
-    return [head, *(f"  {text}" for text in (*numbers, *verdict.notes, verdict.limit) if text)]
-
-
-def claims_table(verdicts: Sequence[ReportedVerdict]) -> Table:
-    def listed(verdict: ReportedVerdict, names: Sequence[str]) -> list[str]:
-        columns = ([getattr(line, name) for line in lines(verdict)] for name in names)
-        return ["; ".join(text or "n/a" for text in c) if any(c) else "" for c in columns]
-
-    rows = [
-        (
-            verdict.id,
-            verdict.word,
-            verdict.text,
-            *listed(verdict, CLAIM_COLUMNS[3:]),
-            verdict.n,
-            verdict.scale,
-            ", ".join(verdict.data),
-            verdict.study,
-            " ".join([setting(verdict), *verdict.notes, verdict.limit]).strip(),
-            verdict.look,
-            verdict.stop,
-            *listed(verdict, ["agree", "over"]),
-        )
-        for verdict in verdicts
-    ]
-    schema = dict.fromkeys(CLAIM_COLUMNS + ORIGIN_COLUMNS, pl.String) | {
-        "n": pl.Int64,
-        "look": pl.Int64,
-    }
-    return Table("claims", "Claims", pl.DataFrame(rows, schema, orient="row"), _key(verdicts))
-
-
-def contrasts_table(verdicts: Sequence[ReportedVerdict]) -> Table:
-    """The same in numbers, one contrast a row, in the metrics' own units."""
-    rows = [
-        {
-            "id": verdict.id,
-            "contrast": _terms(finding.contrast, {}),
-            "finding": finding.word,
-            **vars(finding.contrast),
-            **(vars(finding.interval) if finding.interval else {}),
-            "paper": finding.paper,
-            "difference": _difference(finding),
-            "scale": verdict.scale,
-            "data": ", ".join(verdict.data),
-            "study": verdict.study,
-            "widened_low": finding.widened and finding.widened.low,
-            "widened_high": finding.widened and finding.widened.high,
-            "agree": finding.agreement,
-        }
-        for verdict in verdicts
-        for finding in verdict.findings
-    ]
-    schema = {
-        **dict.fromkeys(("id", "contrast", "finding"), pl.String),
-        **dict.fromkeys(NUMBERS, pl.Float64),
-        "n": pl.Int64,
-        **dict.fromkeys(("scale", "data", "study"), pl.String),
-        **dict.fromkeys(("widened_low", "widened_high"), pl.Float64),
-        **dict.fromkeys(("agree", "over"), pl.String),
-    }
-    frame = pl.DataFrame([[row.get(name) for name in schema] for row in rows], schema, orient="row")
-    return Table("contrasts", "The claims' contrasts", frame, _key(verdicts))
-
-
-def seeds_table(verdicts: Sequence[ReportedVerdict]) -> Table:
-    rows = [
-        (verdict.id, _terms(finding.contrast, {}), seed, value, verdict.scale, verdict.study)
-        for verdict in verdicts
-        for finding in verdict.findings
-        for seed, value in finding.values.items()
-    ]
-    schema = {"id": str, "contrast": str, "seed": int, "value": float, "scale": str, "study": str}
-    return Table(
-        "seeds", "The contrasts' values by seed", pl.DataFrame(rows, schema, orient="row"), []
-    )
+def _stated(verdict: ReportedVerdict) -> dict[str, Label]:
+    """What all of the claim's contrasts have in common."""
+    scores = [term.score for finding in verdict.findings for term in finding.contrast.terms]
+    return shared_levels(scores) if scores else {}
 
 
 def _key(verdicts: Sequence[ReportedVerdict]) -> list[str]:
@@ -160,7 +138,12 @@ def _key(verdicts: Sequence[ReportedVerdict]) -> list[str]:
     return [f"{KEY} {PAPER_KEY}" if cites else KEY]
 
 
-def _line(finding: ContrastFinding, stated: dict[str, Label], percent: bool) -> Line:
+def _lines(verdict: ReportedVerdict) -> list[dict[str, str]]:
+    return [_line(finding, _stated(verdict), verdict.percent) for finding in verdict.findings]
+
+
+def _line(finding: ContrastFinding, stated: dict[str, Label], percent: bool) -> dict[str, str]:
+    """One contrast in words."""
     contrast, difference = finding.contrast, _difference(finding)
     in_percent = percent and not contrast.ratio
 
@@ -168,19 +151,16 @@ def _line(finding: ContrastFinding, stated: dict[str, Label], percent: bool) -> 
         shown = [number(value, percent, by) for value in values if value is not None]
         return result if len(values) == 1 else f"{_joined(contrast, shown)} = {result}"
 
-    cited = [term.score.paper for term in contrast.terms]
-    return Line(
-        f"{_terms(contrast, stated)} {_bounds(contrast, in_percent)}",
-        "" if finding.paper is None else worked(cited, number(finding.paper, in_percent)),
-        worked(finding.means, finding.in_words(percent), finding.interval)
-        if finding.interval
-        else "",
-        "" if difference is None else number(difference, in_percent),
-        finding.word,
-        ", ".join(number(value, in_percent, finding.interval) for value in finding.values.values()),
-        finding.agreement,
-        finding.interval.over if finding.interval and finding.interval.low is not None else "",
-    )
+    cited, ours = [term.score.paper for term in contrast.terms], finding.interval
+    return {
+        "rule": f"{_terms(contrast, stated)} {_bounds(contrast, in_percent)}",
+        "paper": "" if finding.paper is None else worked(cited, number(finding.paper, in_percent)),
+        "ours": worked(finding.means, finding.in_words(percent), ours) if ours else "",
+        "difference": "" if difference is None else number(difference, in_percent),
+        "seeds": ", ".join(number(value, in_percent, ours) for value in finding.values.values()),
+        "agree": finding.agreement,
+        "over": ours.over if ours and ours.low is not None else "",
+    }
 
 
 def _difference(finding: ContrastFinding) -> float | None:

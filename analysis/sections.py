@@ -56,7 +56,7 @@ class Section:
         return {reason: some(named, 3) for reason, named in names.items()}
 
     def add(self, part: list[Exhibit], name: str, make: Callable[..., Any], *given: Any) -> None:
-        made = attempt(name, lambda: _listed(make(*given)))
+        made = attempt(name, lambda: list(make(*given)))
         if isinstance(made, Undrawn):
             self.undrawn.append(made)
         else:
@@ -69,8 +69,8 @@ class Section:
             part[:] = [exhibit for exhibit in part if exhibit.name not in names]
 
 
-def make_section(whole: Results, find: Find = lambda study: None) -> Section:
-    results, section = whole.confirmed, Section(whole)
+def make_section(whole: Results, find: Callable[..., Any] = lambda study, scale: None) -> Section:
+    results, section, scale = whole.confirmed, Section(whole), whole.manifest.scale
     finding = partial(section.add, section.findings)
     if whole.manifest.search:
         # Imported here, so that other reports do not wait for Optuna.
@@ -78,7 +78,7 @@ def make_section(whole: Results, find: Find = lambda study: None) -> Section:
 
         finding("The search's figures", search_exhibits, whole)
     for name, figure in (results.manifest.figures or {}).items():
-        finding(name, chosen_exhibits, name, figure, results, find)
+        finding(name, chosen_exhibits, name, figure, results, partial(find, scale=scale))
     if not results.manifest.figures:
         for place, metric in enumerate(results.metrics[:METRICS_DRAWN], 1):
             finding(file_name("metric", place, metric), cell_figure, results, metric, place)
@@ -87,8 +87,8 @@ def make_section(whole: Results, find: Find = lambda study: None) -> Section:
     section.add(section.curves, "curves", curve_figures, results)
     for metric in (results.manifest.effects or _main_metrics(results)) if results.metrics else ():
         section.add(section.effects, f"The effects on {metric}", _effects, results, metric)
-    section.add(section.details, "cells", _cells, results)
-    section.add(section.details, "provenance", provenance, whole)
+    section.add(section.details, "cells", lambda: [_cells(results)])
+    section.add(section.details, "provenance", lambda: [provenance(whole)])
     return section
 
 
@@ -96,10 +96,6 @@ def chosen_exhibits(name: str, figure: Drawn, results: Results, find: Find) -> A
     if isinstance(figure, str):
         return bundled_exhibits(name, figure, results)
     return declared_exhibits(name, figure, results, find)
-
-
-def _listed(made: Any) -> list[Exhibit]:
-    return [made] if isinstance(made, Exhibit) else list(made)
 
 
 def _effects(results: Results, metric: str) -> list[Exhibit]:

@@ -12,7 +12,7 @@ CELLS_DRAWN = 60
 METRICS_DRAWN = 24
 
 
-def cell_figure(results: Results, metric: str, place: int) -> Plot:
+def cell_figure(results: Results, metric: str, place: int) -> list[Plot]:
     cells = results.manifest.cells
     dots, not_finite, (axis, unit) = [], 0, results.with_unit(metric)
     names = change_names([c.levels for c in cells], {}) or [cell_name(c.levels) for c in cells]
@@ -30,4 +30,4 @@ def cell_figure(results: Results, metric: str, place: int) -> Plot:
     if len(results.metrics) > METRICS_DRAWN:
         notes.append(f"The first {METRICS_DRAWN} of {len(results.metrics):,} metrics are drawn.")
     chart = themed(dot_plot(dots), f"{metric}, at the selected epoch", *notes)
-    return Plot(file_name("metric", place, metric), chart)
+    return [Plot(file_name("metric", place, metric), chart)]

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Final
 
 import altair as alt
 
 from analysis.charts.theme import (
-    FAINT_INK,
+    INK,
     MEAN,
     PAPER,
     REFERENCE,
@@ -24,7 +24,7 @@ from study.spec.wording import some
 from study.stats.interval import BySeed, Interval, finite, interval_of, signed_sum
 from study.stats.rounding import over_what
 
-RESAMPLED = "resampled stimuli"
+RESAMPLED: Final = "resampled stimuli"
 CUT = "Intervals are cut at 0 and 100."
 DAGGER = "\N{DAGGER}"
 FIELDS = ("", "low", "high", "n", "over", "diverged")
@@ -58,7 +58,7 @@ def difference(one: BySeed, other: BySeed) -> BySeed:
 
 
 def dot_plot(
-    dots: Sequence[Dot], *, percent: bool = False, mark_zero: bool = False, width: int = 460
+    dots: Sequence[Dot], *, percent: bool = False, rules: Sequence[float] = (), width: int = 460
 ) -> Any:
     """With `percent`, the values are shares, and the axes run from 0 to 100."""
     rows = list(dict.fromkeys(dot.row for dot in dots))
@@ -73,7 +73,8 @@ def dot_plot(
         labels = alt.Axis(labels=axis == axes[0], ticks=False, domain=False, grid=True)
         y = alt.Y("row:N", title=None, scale=alt.Scale(domain=rows), axis=labels)
         layers = _layers([dot for dot in dots if dot.axis == axis], axis, series, percent)
-        under = [drawing([{}]).mark_rule(color=FAINT_INK).encode(x=alt.datum(0))] * mark_zero
+        dashed = drawing([{"_rule": at} for at in rules]).mark_rule(color=INK, strokeDash=[3, 3])
+        under = [dashed.encode(alt.X("_rule:Q", title=axis))] if rules else []
         panels.append(layered(*under, *(layer.encode(y) for layer in layers), **size))
     return alt.hconcat(*panels, spacing=24)
 
@@ -183,8 +184,8 @@ def _layers(dots: list[Dot], title: str, series: set[str], percent: bool) -> lis
 
     bars = drawing([mean for mean in means if "_start" in mean])
     return [
-        points(means, "low:Q", "high:Q", "n:Q", size=70, opacity=1),
         bars.mark_rule().encode(start, alt.X2("_end:Q"), colour),
+        points(means, "low:Q", "high:Q", "n:Q", size=70, opacity=1),
         points(seeds, "seed:Q", size=30, opacity=SEED_OPACITY, yOffset=9),
         points(papers, size=75, opacity=1, yOffset=-9),
         drawing(daggers(means))

@@ -28,47 +28,43 @@ def effect_exhibits(
     """A study's `results` give the metric's unit, and its number in the files' names."""
     place = results.metrics.index(metric) + 1 if results else 1
     axis, unit = results.with_unit(metric) if results else (metric, 1)
-    pairs = [effect for effect in effects.effects if len(effect.corners) == 4]
+    largest = sorted(effects.effects, key=lambda effect: -abs(effect.interval.estimate))
     exhibits: list[Exhibit] = []
-    if effects.effects:
+    if largest:
         difference = "Difference in " + (f"{metric} (points)" if unit == 100 else axis)
-        chart, notes = _forest(effects, difference, unit)
-        chart = themed(chart, f"Effects on {metric}", origin, *notes)
+        chart, notes = _forest(largest, difference, unit)
+        chart = themed(chart, f"Effects on {metric}", origin, *notes, *effects.notes)
         exhibits.append(Plot(file_name("forest", place, metric), chart))
-    if pairs:
+    if pairs := [effect for effect in largest if len(effect.corners) == 4]:
         chart, notes = _interactions(pairs, axis, unit)
         chart = themed(chart, f"Interactions in {metric}", origin, *notes)
         exhibits.append(Plot(file_name("interactions", place, metric), chart))
     frame, notes = effects.frame, [origin, METHOD, *effects.notes]
-    shown = replace(effects, effects=_largest(effects.effects)).frame
+    shown = replace(effects, effects=largest).frame
     points = {name: f"{name} (points)" for name in ("estimate", "low", "high")}
     shown = shown.with_columns(pl.col(*points) * 100).rename(points) if unit == 100 else shown
     name = file_name("effects", place, metric)
     return [*exhibits, Table(name, f"Effects on {metric}", frame, notes, on_page=shown)]
 
 
-def _largest(effects: list[Effect]) -> list[Effect]:
-    return sorted(effects, key=lambda effect: -abs(effect.interval.estimate))
-
-
-def _forest(effects: Effects, axis: str, unit: float) -> tuple[Any, list[str]]:
+def _forest(every: list[Effect], axis: str, unit: float) -> tuple[Any, list[str]]:
     def dot(effect: Effect) -> Dot:
         comparison = effect.comparison
         row = f"{comparison.term}: {comparison.contrast}{' *' if effect.notes else ''}"
         return Dot(row, axis, _scaled(effect.by_seed, unit))
 
-    drawn = _largest(effects.effects)[:CONTRASTS_DRAWN]
+    drawn = every[:CONTRASTS_DRAWN]
     dots = list(map(dot, drawn))
     notes = [f"{dots_evidence(dots)} Contrasts are paired by seed, not adjusted."]
     if any(effect.notes for effect in drawn):
         notes.append("* Has a note in the table of effects, such as its aliases or its cells.")
-    if len(effects.effects) > CONTRASTS_DRAWN:
-        notes.append(f"The largest {CONTRASTS_DRAWN} of {len(effects.effects):,} contrasts.")
-    return dot_plot(dots, mark_zero=True, width=400), [*notes, *effects.notes]
+    if len(every) > CONTRASTS_DRAWN:
+        notes.append(f"The largest {CONTRASTS_DRAWN} of {len(every):,} contrasts.")
+    return dot_plot(dots, rules=[0], width=400), notes
 
 
 def _interactions(every: list[Effect], axis: str, unit: float) -> tuple[Any, list[str]]:
-    drawn = _largest(every)[:INTERACTIONS_DRAWN]
+    drawn = every[:INTERACTIONS_DRAWN]
     evidence = interval_words([Dot("", effect.comparison.term, effect.by_seed) for effect in drawn])
     notes = [
         f"{evidence} Each panel has the cells of one contrast in the table of effects. "
@@ -84,9 +80,9 @@ def _interactions(every: list[Effect], axis: str, unit: float) -> tuple[Any, lis
 
 
 def _interaction(effect: Effect, metric: str, unit: float) -> alt.LayerChart:
-    across, between = effect.comparison.factors
+    (across, between), panel = effect.comparison.factors, {"contrast": effect.comparison.contrast}
     dots = [
-        Dot(level, f"{between}={other}", _scaled(values, unit))
+        Dot(level, f"{between}={other}", _scaled(values, unit), levels=panel)
         for (level, other), values in zip(effect.comparison.corners, effect.corners, strict=True)
     ]
     chart = line_plot(dots, across, metric, size=(172, 140))

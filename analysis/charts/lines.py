@@ -54,7 +54,7 @@ def line_plot(
         ]
         y = alt.Y(f"{value}:Q", title=up, **scale)
         chart = drawing(placed).encode(x, *[y] * bool(value), *[colour] * several)
-        chart.mark = alt.MarkDef(**{"color": OURS, "xOffset": alt.expr("datum._aside")} | look)
+        chart.mark = {"color": OURS, "xOffset": alt.expr("datum._aside")} | look
         return chart
 
     def points(rows: list[Row], *tips: str, **look: Any) -> alt.Chart:

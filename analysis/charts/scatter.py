@@ -24,7 +24,7 @@ def scatter_plot(pairs: Pairs, percent: bool) -> alt.LayerChart:
             points[mean["row"]] |= {f"_{side}{p}": mean.get(p) for p in ("_start", "_end")}
     marked = [point for point in points.values() if point.keys() & {"y diverged", "x diverged"}]
     # Names beside the points would overlap. Shapes and colours repeat at different lengths.
-    legend, named = alt.Legend(title=None, columns=3, symbolOpacity=1), len(points) <= POINTS_NAMED
+    legend, named = alt.Legend(title=None, columns=3), len(points) <= POINTS_NAMED
     colours = [alt.Color("row:N", legend=legend).scale(domain=[*points], range=PALETTE)] * named
     shapes = [alt.Shape("row:N", legend=legend).scale(domain=[*points], range=SHAPES)] * named
     scale = alt.Scale(zero=False, padding=16, nice=False)

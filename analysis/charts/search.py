@@ -67,9 +67,9 @@ def _history(searched: Searched, objective: str) -> Any:
     bests = itertools.accumulate((row["value"] for row in rows), better)
     line = [{"point": row["point"], "value": best} for row, best in zip(rows, bests, strict=True)]
     seeds = [
-        {"point": point.number, "value": value}
+        {"cell": searched.name, "point": point.number, "seed": seed, "value": value}
         for point in searched.done
-        for value in point.objectives[objective].values()
+        for seed, value in point.objectives[objective].items()
     ]
     absent = [_row(searched, point) for point in searched.points if not point.objectives]
     x = alt.X("point:Q", title="Point", axis=alt.Axis(tickMinStep=1, grid=False, offset=18))
@@ -156,8 +156,8 @@ def _marks(searched: Searched, rows: list[Row], *tips: str) -> alt.Chart:
 
 def _row(searched: Searched, point: SearchPoint) -> Row:
     series = _standing(searched, point) or (DONE if point.objectives else NO_VALUE)
-    levels = cell_name(point.values)
-    return {"point": point.number, "state": point.state, "levels": levels, "series": series}
+    place = {"cell": searched.name, "point": point.number, "levels": cell_name(point.values)}
+    return place | {"state": point.state, "series": series}
 
 
 def _standing(searched: Searched, point: SearchPoint) -> str:

@@ -45,7 +45,7 @@ LOOK: dict[str, Any] = {
         "titleFontWeight": "normal",
         "titlePadding": 8,
     },
-    "legend": {"labelColor": INK, "labelFontSize": 11, "labelLimit": 640, "orient": "bottom"},
+    "legend": {"labelFontSize": 11, "labelLimit": 640, "orient": "bottom", "symbolOpacity": 1},
 }
 
 MEAN, SEED, REFERENCE = "Our mean", "One seed", "The paper"
@@ -82,10 +82,10 @@ def series_styles(present: Container[str]) -> tuple[alt.Color, alt.Shape]:
     """For rows whose `series` is a key of `MARKS`."""
     series = [name for name in MARKS if name in present] or [MEAN]
     colours, shapes = ([MARKS[name][part] for name in series] for part in (0, 1))
-    legend = None if series == [MEAN] else alt.Legend(title=None, symbolOpacity=1)
+    legend: Any = {"legend": None} if series == [MEAN] else {"title": None}
     return (
-        alt.Color("series:N", legend=legend).scale(domain=series, range=colours),
-        alt.Shape("series:N", legend=legend).scale(domain=series, range=shapes),
+        alt.Color("series:N", **legend).scale(domain=series, range=colours),
+        alt.Shape("series:N", **legend).scale(domain=series, range=shapes),
     )
 
 
@@ -100,7 +100,7 @@ def line_styles(field: str, lines: list[str], columns: int = 1) -> tuple[alt.Col
     if len(lines) > len(PALETTE):
         raise Mistake(f"One figure can tell {len(PALETTE)} lines apart, not {len(lines)}.")
     legend = alt.Legend(title=None, columns=columns, symbolType="stroke", symbolSize=500)
-    legend.symbolOpacity, legend.clipHeight = 1, 12
+    legend.clipHeight = 12
     return (
         alt.Color(f"{field}:N", legend=legend).scale(domain=lines, range=PALETTE[: len(lines)]),
         alt.StrokeDash(f"{field}:N", legend=legend).scale(domain=lines, range=DASHES[: len(lines)]),

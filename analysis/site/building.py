@@ -1,15 +1,12 @@
 """From a results folder to the whole site."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
-from itertools import groupby
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from analysis.exhibits import Plot, Undrawn, attempt
 from analysis.folder import Folder, ReportedVerdict
 from analysis.provenance import standing
-from analysis.results import Results
-from analysis.scoreboard import in_words, tally
+from analysis.scoreboard import terminal_items
 from analysis.sections import Section, make_section
 from analysis.site.curves import curves_of
 from analysis.site.overview import claim_anchor, write_overview
@@ -20,7 +17,6 @@ from analysis.writing.ledger import Ledger
 from study.spec.wording import some
 from study.store.manifest import Manifest
 
-CLAIMS_SHOWN = 6
 NO_KEY = ""
 """For pages with a fault, which may be gone the next time."""
 
@@ -36,8 +32,7 @@ def build_site(
         write_assets(ledger)
         vega, begun = writer.draw(ledger.root / ASSETS / "vega", "", "js"), []
         for part in (part for part in studies if summaries[part] is None):
-            results = studies[part]
-            section = make_section(results, partial(folder.find, scale=results.manifest.scale))
+            section = make_section(studies[part], folder.find)
             begun.append((part, section, writer.start(section.exhibits, ledger.root / part)))
         verdicts = folder.judged(list(studies.values()), whole)
         for part, section, drawn in begun:
@@ -46,7 +41,7 @@ def build_site(
         figures = {part: summary["titles"] for part, summary in summaries.items()}
         sound = write_overview(verdicts, studies, figures, writer) and not vega.result()
     said = [item for summary in summaries.values() for item in summary["said"]]
-    said += [["Report", "", PAGE], *_claims(verdicts, list(studies.values()))]
+    said += [["Report", "", PAGE], *terminal_items(verdicts, manifests)]
     sound = sound and not any(item[0] == "Not drawn" and item[2:] for item in said)
     ledger.finish("", keys[""] if sound else NO_KEY, said)
     ledger.compact()
@@ -97,12 +92,3 @@ def _write_study(
         ["Figures", "", *(f"{section.folder}/{name}.png" for name in figures)],
     ]
     return {"titles": {found.name: found.title for found in section.findings}, "said": said}
-
-
-def _claims(verdicts: list[ReportedVerdict], studies: list[Results]) -> Iterator[list[str]]:
-    for scale, group in groupby(verdicts, lambda verdict: verdict.scale):
-        judged = list(group)
-        shown = judged if len(judged) <= CLAIMS_SHOWN else []
-        lines = (line for verdict in shown for line in in_words(verdict))
-        at = "" if all(study.manifest.only_scale for study in studies) else f"at {scale} scale: "
-        yield ["Claims", "", f"{at}{tally(judged)}", *lines]

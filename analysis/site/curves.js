@@ -21,16 +21,6 @@ function runsIn(file) {
   return curveFiles.get(file);
 }
 
-function meansOf(seeds) {
-  const groups = new Map();
-  for (const point of seeds) {
-    const key = JSON.stringify([point.slot, point.stage, point.epoch]);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(point);
-  }
-  return [...groups.values()].map((group) => ({ ...group[0], n: group.length, value: group.reduce((sum, one) => sum + one.value / group.length, 0) }));
-}
-
 function startCurves() {
   if (!byId("curves-data")) return;
   const { metrics, lines, colours, dashes, spec } = dataOf("curves-data");
@@ -77,10 +67,12 @@ function startCurves() {
     const drawnAt = new Map(slots.flatMap((line, slot) => (line ? [[line.place, slot]] : [])));
     const points = (await runsIn(metric.file)).filter(([place]) => drawnAt.has(place)).flatMap(([place, seed, stage, epochs, values, lost]) =>
       epochs.map((epoch, at) => ({ line: slots[drawnAt.get(place)].name, slot: drawnAt.get(place), seed, stage, epoch, value: values[at], whole: !lost.includes(epoch) })));
-    const [seeds, means] = [points, meansOf(points.filter((point) => point.whole))].map((all) => all.filter((point) => !log || point.value > 0));
-    const title = { text: metric.name, subtitle: seeds.length < points.length ? "Values of 0 or less are not drawn." : [] };
-    const chart = { ...structuredClone(spec), title, width: byId("curves-chart").clientWidth, datasets: { seeds, means } };
-    for (const { encoding } of chart.layer) if (log && encoding.y) encoding.y.scale = { type: "log", nice: false, padding: 8 };
+    const title = { text: metric.name, subtitle: log && points.some((point) => point.value <= 0) ? "Values of 0 or less are not drawn." : [] };
+    const chart = { ...structuredClone(spec), title, width: byId("curves-chart").clientWidth, datasets: { points } };
+    for (const layer of chart.layer.filter(({ encoding }) => log && encoding.y)) {
+      layer.encoding.y.scale = { type: "log", nice: false, padding: 8 };
+      layer.transform = [...(layer.transform ?? []), { filter: "datum.value > 0" }];
+    }
     const drawn = make("div", {});
     const view = await embed(drawn, chart);
     byId("curves-chart").replaceChildren(drawn);

@@ -54,10 +54,12 @@ def curves_of(results: Results, out: Path, ledger: Ledger) -> dict[str, Any] | N
 
 
 def _chart() -> alt.LayerChart:
-    slots = list(range(len(COLOURS)))
+    slots, seeds = list(range(len(COLOURS))), alt.Chart(alt.NamedData("points"))
     chart = curve_layers(
-        alt.Chart(alt.NamedData("seeds")),
-        alt.Chart(alt.NamedData("means")),
+        seeds,
+        seeds.transform_filter("datum.whole").transform_aggregate(
+            value="mean(value)", n="count()", groupby=["slot", "line", "stage", "epoch"]
+        ),
         alt.Y("value:Q", title=None, scale=alt.Scale(zero=False)),
         alt.Color("slot:N", legend=None).scale(domain=slots, range=COLOURS),
         alt.StrokeDash("slot:N", legend=None).scale(domain=slots, range=STROKES),

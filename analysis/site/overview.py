@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from analysis import scoreboard
-from analysis.charts.contrast import contrast_strip
+from analysis.charts.dots import Dot, dot_plot
+from analysis.charts.theme import LOOK
 from analysis.exhibits import Plot, attempt
 from analysis.folder import ReportedVerdict
 from analysis.provenance import standing
@@ -104,4 +105,11 @@ def _figure_of(verdict: ReportedVerdict, titles: Mapping[str, str]) -> str:
 def _strip(told: ContrastText) -> str:
     unit = " (%)" if told.quantity == "Mean" else " (points)"
     title, times = (told.quantity + unit, 100) if told.in_percent else (told.quantity, 1)
-    return Plot("", contrast_strip(told.finding, title, times)).json
+    finding, contrast = told.finding, told.finding.contrast
+    assert finding.interval
+    values = {seed: times * value for seed, value in finding.values.items()}
+    dot = Dot("", title, values, finding.paper and times * finding.paper, finding.interval * times)
+    bounds = [times * bound for bound in (contrast.above, contrast.below) if bound is not None]
+    chart = dot_plot([dot], rules=bounds, width=300)
+    chart.config = LOOK | {"legend": {"disable": True}, "padding": 4}
+    return Plot("", chart).json

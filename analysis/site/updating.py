@@ -1,8 +1,10 @@
 """Keeping a report's folder up to date. If it is, no record is read and no chart library loaded."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from analysis.site.keys import page_keys
@@ -12,6 +14,8 @@ from study.spec.paths import expanded
 from study.store.files import Files
 from study.store.layout import open_results, reason
 from study.store.listing import list_studies, read_manifest
+from study.store.manifest import Manifest
+from study.store.typed import read_typed
 
 
 @dataclass
@@ -23,16 +27,24 @@ class Site:
     out: Path
     _key: str = ""
 
+    def told(self) -> list[list[str]]:
+        """As `update`, for a terminal. What the report keeps of its claims names no folder."""
+        said = self.update()
+        claims = [item for item in said if item[0] == "Claims"]
+        if not re.search("DIR|study.launch", str(claims)):
+            return said
+        from analysis.folder import Folder
+        from analysis.scoreboard import terminal_items
+
+        folder, manifests = Folder(self.location), self._manifests()
+        folder.commands = replace(folder.commands, typed=partial(read_typed, folder.files))
+        verdicts = folder.judged([*map(folder.read, manifests)], not self.names)
+        return [*said[: -len(claims)], *terminal_items(verdicts, manifests)]
+
     def update(self) -> list[list[str]]:
         """Returns what to print, or nothing if the results are as at the last call."""
-        files = open_results(self.location)
-        asked = (
-            study
-            for study in list_studies(files)
-            if (not self.names or study.study in self.names) and self.scale in (None, study.scale)
-        )
-        manifests = [read_manifest(files, *study) for study in asked]
-        keys = page_keys(files, self.location, manifests)
+        manifests = self._manifests()
+        keys = page_keys(open_results(self.location), self.location, manifests)
         keys[""] = digest(repr([keys, not self.names]))
         if keys[""] == self._key:
             return []
@@ -43,6 +55,14 @@ class Site:
             said = build_site(self.location, manifests, not self.names, keys, ledger)
         self._key = keys[""]
         return said
+
+    def _manifests(self) -> list[Manifest]:
+        files = open_results(self.location)
+        return [
+            read_manifest(files, study, scale)
+            for study, scale in list_studies(files)
+            if (not self.names or study in self.names) and self.scale in (None, scale)
+        ]
 
 
 @contextmanager

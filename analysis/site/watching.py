@@ -12,9 +12,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NoReturn
 
+import platformdirs
+
 from analysis.writing.ledger import digest
 from study.spec.errors import Mistake
-from study.spec.paths import expanded
 from study.store.layout import reason
 
 LOOPBACK = "127.0.0.1"
@@ -64,8 +65,7 @@ class _Handler(SimpleHTTPRequestHandler):
 @contextmanager
 def served(folder: Path, port: int) -> Iterator[str]:
     """Yields the address. A folder keeps its last one if it can, so that open pages go on."""
-    cache = expanded(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    kept = cache / "shapestudy" / f"watch-{os.getuid()}-{digest(str(folder))}"
+    kept = platformdirs.user_cache_path("shapestudy") / f"watch-{os.getuid()}-{digest(str(folder))}"
     choices = [(port, secrets.token_hex(16))]
     with suppress(OSError, ValueError):
         last, secret = kept.read_text().split()

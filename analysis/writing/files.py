@@ -9,7 +9,7 @@ from pathlib import Path
 
 from analysis.exhibits import Exhibit, Plot, Table, Undrawn, attempt
 from analysis.writing import engine
-from analysis.writing.ledger import Ledger, NoLedger, digest
+from analysis.writing.ledger import Ledger, digest
 from analysis.writing.tables import as_csv, as_latex, as_markdown
 
 TABLE_FORMATS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
@@ -17,18 +17,15 @@ PICTURE_FORMATS = ("svg", "png", "pdf")
 MOST_ENGINES = 4
 
 
-class Writer:
+class Writer(ThreadPoolExecutor):
     """Figures are drawn in the background, while the next are built."""
 
     def __init__(self, ledger: Ledger) -> None:
+        super().__init__(min(MOST_ENGINES, os.cpu_count() or 1))
         self.ledger = ledger
-        self._threads = ThreadPoolExecutor(min(MOST_ENGINES, os.cpu_count() or 1))
-
-    def __enter__(self) -> "Writer":
-        return self
 
     def __exit__(self, *_: object) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        self.shutdown(cancel_futures=True)
 
     def start(self, exhibits: Iterable[Exhibit], folder: Path) -> Callable[[], list[Undrawn]]:
         """Returns a call that waits for them, and gives those that could not be drawn."""
@@ -44,7 +41,7 @@ class Writer:
                 for path, content in zip(paths, engine.draw(spec, formats), strict=True):
                     self.ledger.write(path, content, source)
 
-        return self._threads.submit(attempt, stem.name, write)
+        return self.submit(attempt, stem.name, write)
 
     def _start(self, exhibit: Exhibit, folder: Path) -> Future[Undrawn | None] | None:
         stem = folder / exhibit.name
@@ -56,9 +53,11 @@ class Writer:
         return None
 
 
-def write_exhibits(exhibits: Iterable[Exhibit], folder: Path) -> list[Undrawn]:
-    """Outside a report, which therefore never removes them."""
-    with Writer(NoLedger(folder)) as writer:
+def write_exhibits(
+    exhibits: Iterable[Exhibit], folder: Path, root: Path | None = None
+) -> list[Undrawn]:
+    """To stay: no report in `root` will remove them."""
+    with Writer(Ledger(root or folder, "lasting")) as writer:
         return writer.start(exhibits, folder)()
 
 

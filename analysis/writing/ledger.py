@@ -17,16 +17,16 @@ LEDGER = ".written.jsonl"
 class Ledger:
     """A part is all the files whose names start with it, such as `a/demo/`."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self._files: dict[str, list[str]] = {}
-        """The checksum of each, and a digest of what it was drawn from."""
-        self._parts: dict[str, list[Any]] = {}
-        self._wanted: set[str] = set()
+    def __init__(self, root: Path, kind: str = "file") -> None:
+        """It writes files of this `kind`. No report removes one that is "lasting"."""
+        self.root, self._kind, self._wanted = root, kind, set[str]()
+        self._entries: dict[str, dict[str, list[Any]]] = {"file": {}, "lasting": {}, "part": {}}
+        """For a file, its checksum and a digest of what it was drawn from."""
+        self._files, self._parts = self._entries[kind], self._entries["part"]
         for line in (_read(root / LEDGER) or b"").splitlines():
             with suppress(ValueError, TypeError, KeyError):
                 kind, name, mark, more = json.loads(line)
-                {"file": self._files, "part": self._parts}[kind][str(name)] = [mark, more]
+                self._entries[kind][str(name)] = [mark, more]
 
     def write(self, path: Path, content: str | bytes, source: str = "") -> None:
         content = content.encode(errors="replace") if isinstance(content, str) else content
@@ -36,8 +36,7 @@ class Ledger:
                 self._set_aside(path, found)
             Files(path.parent).write(path.name, content)
         if self._files.get(name) != entry:
-            self._files[name] = entry
-            self._note(_line("file", name, entry))
+            self._note(self._kind, name, entry)
         self._wanted.add(name)
 
     def keeps(self, path: Path, source: str) -> bool:
@@ -62,18 +61,20 @@ class Ledger:
             path = self.root / name
             # Where case is ignored, a wanted name may lead to the same file.
             twin = folded.get(name.casefold())
-            is_ours = self._is_intact(name) and path.resolve().is_relative_to(self.root.resolve())
+            is_ours = self._is_intact(name) and name not in self._entries["lasting"]
+            is_ours &= path.resolve().is_relative_to(self.root.resolve())
             if is_ours and not (twin and path.samefile(self.root / twin)):
                 path.unlink()
                 with suppress(OSError):
                     for folder in Path(name).parents[:-1]:
                         (self.root / folder).rmdir()
             del self._files[name]
-        self._parts[part] = [self._mark(part, key), summary]
-        self._note(_line("part", part, self._parts[part]))
+        self._note("part", part, [self._mark(part, key), summary])
 
     def compact(self) -> None:
         lines = [_line("file", *file) for file in sorted(self._files.items())]
+        lasting = self._entries["lasting"].items()
+        lines += [_line("lasting", *file) for file in lasting if (self.root / file[0]).exists()]
         lines += [_line("part", *part) for part in self._parts.items() if self._within(part[0])]
         Files(self.root).write(LEDGER, "".join(lines).encode())
 
@@ -101,19 +102,10 @@ class Ledger:
         if (mark := checksum(content)).encode() not in (_read(self.root / LEDGER) or b""):
             Files(path.parent).write(f"{path.stem}.yours-{mark[:6]}{path.suffix}", content)
 
-    def _note(self, line: str) -> None:
+    def _note(self, kind: str, name: str, entry: list[Any]) -> None:
+        self._entries[kind][name] = entry
         with (self.root / LEDGER).open("a") as file:
-            file.write(line)
-
-
-class NoLedger(Ledger):
-    """For files that are the user's to keep."""
-
-    def _set_aside(self, path: Path, content: bytes) -> None:
-        pass
-
-    def _note(self, line: str) -> None:
-        pass
+            file.write(_line(kind, name, entry))
 
 
 def digest(text: str) -> str:

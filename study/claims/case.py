@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from study.claims.contrasts import Decision, decide_at_once, paired
 from study.claims.mixes import unlike_factors
 from study.claims.reader import Levels, Reader
-from study.claims.reasons import Reason
 from study.claims.sequential import decide
+from study.claims.wording import Reason
 from study.spec.claims import Claim, Contrast, Score
 from study.stats.interval import BySeed, mean
 from study.store.manifest import Cell

@@ -9,8 +9,8 @@ from functools import cache
 from study.claims.case import Case, Find
 from study.claims.contrasts import ContrastFinding, Decision, Stop, Word, measure
 from study.claims.reader import Reader, reader_of
-from study.claims.reasons import Reason
 from study.claims.sequential import needs_pictures, seeds_needed
+from study.claims.wording import Reason
 from study.spec.claims import LOOKS, Claim, Score
 from study.stats.summary import HUGE
 from study.store.catalog import Catalog

@@ -1,13 +1,13 @@
-"""A verdict's reasons as sentences, for the launch, the report and the manual."""
+"""Why a verdict is what it is, or is to be read with care: as codes, and as sentences."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
-from study.claims.reasons import Reason
 from study.spec.claims import LOOKS
 from study.spec.errors import unknown
 from study.spec.wording import count, duration, some
-from study.store.manifest import Manifest, cell_name
+from study.store.manifest import cell_name
 
 FAULTS_NAMED = 3
 STOPS = {
@@ -76,17 +76,16 @@ REASONS = {
 }
 
 
-class NextCommands(Protocol):
-    """What to type next, which depends on how the reader names the results folder."""
-
-    def launch(self, study: str, scale: str) -> str: ...
-
-    def again(self, last: Manifest) -> str: ...
-
-    def until_decided(self, studies: list[Manifest]) -> str: ...
+@dataclass(frozen=True)
+class Reason:
+    code: str
+    """A key of `REASONS`."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """What its sentence names."""
 
 
-def notes(reasons: Iterable[Reason], commands: NextCommands) -> list[str]:
+def notes(reasons: Iterable[Reason], commands: Any) -> list[str]:
+    """`commands` spells what to type next, as `analysis.commands.Commands` does."""
     spellings: dict[str, Callable[[Any], str]] = {
         "launch": lambda study: commands.launch(*study),
         "again": commands.again,

@@ -21,6 +21,7 @@ from study.store.manifest import Manifest
 from study.store.owners import Owners
 from study.store.states import States
 from study.store.tasks import Graph, graph_of
+from study.store.typed import write_typed
 
 
 class Plan:
@@ -133,6 +134,8 @@ class Plan:
         self.design.store()
         self._list_versions()
         write_manifest(self.files, self.manifest)
+        request = self.request
+        write_typed(self.files, self.manifest, self.loaded.path, request.data, request.set)
         watched = {key: self.project.digest(key) for key in self._codes.watched}
         write_watched(self.files, self.manifest, self.project, watched | self.acceptance.inputs)
 

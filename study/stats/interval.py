@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -30,6 +30,10 @@ class Interval:
     @property
     def has_no_width(self) -> bool:
         return self.low is not None and self.low == self.high
+
+    def __mul__(self, unit: float) -> "Interval":
+        low, high = (end and unit * end for end in (self.low, self.high))
+        return replace(self, estimate=unit * self.estimate, low=low, high=high)
 
     @property
     def exponential(self) -> "Interval":

@@ -14,6 +14,8 @@ from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.listing import read_manifest, write_manifest
 
+pytestmark = pytest.mark.usefixtures("code_unfollowed")
+
 # With 3 seeds, mean m and this spread, the 95% interval is m ± 2.484, and for two contrasts
 # (97.5%) it is m ± 3.583.
 SPACE = """

@@ -3,9 +3,10 @@ from scipy import stats
 
 import analysis
 from analysis.folder import Folder
-from analysis.loading import open_study
 from analysis.statistics.study_effects import study_effects
 from study import Mistake, Score
+
+pytestmark = pytest.mark.usefixtures("code_unfollowed")
 
 SPACE = """
 import numpy as np
@@ -72,7 +73,7 @@ def test_verdicts_effects_and_comparisons_have_one_interval(lab, seed):
     overs = {"score": None, "accuracy": "test pictures"} if seed == "1" else overs
     for verdict in Folder(lab.results).verdicts(["s"], None):
         judged, compared = verdict.findings[0].interval, compare(lab, verdict.id)
-        effect = study_effects(open_study("s", lab.results, None), verdict.id).frame.to_dicts()[0]
+        effect = study_effects(Folder(lab.results).study("s", None), verdict.id).frame.to_dicts()[0]
         for row in (compared, effect):
             for field in ("estimate", "low", "high", "p", "n"):
                 assert row[field] == pytest.approx(getattr(judged, field))

@@ -8,10 +8,12 @@ from statsmodels.stats.multitest import multipletests
 
 import analysis
 from analysis.effects import main
-from analysis.loading import open_study
+from analysis.folder import Folder
 from analysis.statistics.effects import effects_of
 from analysis.statistics.study_effects import study_effects
 from study import Mistake
+
+pytestmark = pytest.mark.usefixtures("code_unfollowed")
 
 PLANTED = """
 import numpy as np
@@ -38,7 +40,7 @@ def run(lab, cells="grid(a=['off', 'on'], b=[0, 1])", faults="pass", **flags):
 
 
 def effects(lab, metric="exact"):
-    found = study_effects(open_study("s", lab.results, None), metric)
+    found = study_effects(Folder(lab.results).study("s", None), metric)
     rows = {(row["term"], row["contrast"]): row for row in found.frame.to_dicts()}
     return rows, " ".join(found.notes)
 

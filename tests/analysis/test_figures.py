@@ -9,10 +9,11 @@ from analysis import report
 from analysis.charts.cells import cell_figure
 from analysis.findings import _exhibits
 from analysis.folder import Folder
-from analysis.loading import open_study
 from analysis.writing.tables import as_csv
 from study import Figure, Mistake, Score, Space, grid
 from tests.workspace import WIDTHS
+
+pytestmark = pytest.mark.usefixtures("code_unfollowed")
 
 SPACE = "Space(train, Config(), grid(width=[8, 16]), seeds=2)"
 
@@ -105,7 +106,7 @@ def test_a_cell_that_lost_seeds_is_marked_everywhere_and_is_never_the_best(lab):
     lab.write("a.py", DIVERGING)
     assert re.search(r"16 .* 2 \(4 diverged\)", lab.run("a.py"))
     found = drawn(lab)
-    found["default"] = cell_figure(open_study("a", lab.results, None), "score", 1)
+    (found["default"],) = cell_figure(Folder(lab.results).study("a", None), "score", 1)
     for kind in ("dots", "lines", "heat", "scatter", "default"):
         assert found[kind].chart.to_dict(validate=True)
         column = "y diverged" if kind == "scatter" else "diverged"

@@ -16,7 +16,7 @@ from tests.analysis.test_figures import drawn
 from tests.workspace import WIDTHS
 
 
-def test_from_the_bundled_space_to_figure_7(lab):
+def test_from_the_bundled_space_to_figure_7(lab, code_unfollowed):
     lab.launch("negatives_count", "--set", "epochs=1", "--only", "negatives=0,100", "--inline")
     printed = lab.command("analysis.report", "negatives_count")
     folder = lab.results / "report" / "negatives_count" / "demo"

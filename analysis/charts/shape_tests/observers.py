@@ -32,8 +32,8 @@ def observer(cell: Cell) -> str:
 
 
 def stored_interval(row: Row, value: str, unit: float = 1) -> Interval | None:
-    estimate, low, high = (row[name] and unit * row[name] for name in (value, "low", "high"))
-    return None if estimate is None else Interval(estimate, 1, low, high, over=RESAMPLED)
+    interval = Interval(row[value], 1, row["low"], row["high"], over=RESAMPLED)
+    return None if row[value] is None else interval * unit
 
 
 def among_others(name: str, results: Results) -> list[Plot]:

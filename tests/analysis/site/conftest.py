@@ -44,7 +44,7 @@ space = Space(
 """
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     if not BROWSER:
         pytest.skip("needs chromium on the PATH, or in $CHROMIUM")
@@ -53,11 +53,16 @@ def browser():
         yield playwright.chromium.launch(executable_path=BROWSER, args=[no_hosts])
 
 
+@pytest.fixture(scope="package")
+def context(browser):
+    """Shared, so that Vega's script is compiled once. The pages store nothing in it."""
+    return browser.new_context(viewport={"width": 1280, "height": 800})
+
+
 @pytest.fixture
-def reader(browser):
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        made = Reader(context.new_page())
-        yield made
+def reader(context):
+    with context.new_page() as page:
+        yield (made := Reader(page))
         assert made.problems == []
 
 

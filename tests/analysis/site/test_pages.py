@@ -57,7 +57,8 @@ def overview(widths, reader):
 
 @pytest.fixture
 def study(widths, reader):
-    return reader.open(widths.results / "report/widths/demo/index.html")
+    """Opened past its figures, each of which would be drawn as it came into view."""
+    return reader.open((widths.results / "report/widths/demo/index.html").as_uri() + "#curves")
 
 
 def test_the_overview_names_the_paper_and_says_what_each_claim_found(overview):
@@ -209,12 +210,6 @@ def test_the_address_holds_the_filters_and_the_open_trial(study, reader):
     expect(study.locator("#trial")).to_be_in_viewport()
 
 
-def test_the_largest_effects_come_first(study, reader):
-    rows = reader.rows("exhibit-effects1-accuracy-table")
-    sizes = [abs(float(row["estimate (points)"].replace("\N{MINUS SIGN}", "-"))) for row in rows]
-    assert sizes == sorted(sizes, reverse=True) and rows[0]["contrast"].startswith("4")
-
-
 def test_all_trials_are_sorted_searched_and_paged_by_keyboard(study, reader):
     expect(study.locator("#trials-count")).to_have_text("Trials 1 to 25 of 39")
     reader.press("#trials-by-7", "Enter", "Enter")
@@ -253,7 +248,10 @@ def test_a_trial_shows_its_numbers_its_log_and_a_command_that_works(study, reade
     expect(study.locator("#trial")).to_contain_text("--retry-failed")
 
 
-def test_every_figure_comes_in_four_files_and_gets_its_tooltips(study, widths):
+def test_effects_sort_by_size_and_figures_have_four_files_and_tooltips(study, reader, widths):
+    rows = reader.rows("exhibit-effects1-accuracy-table")
+    sizes = [abs(float(row["estimate (points)"].replace("\N{MINUS SIGN}", "-"))) for row in rows]
+    assert sizes == sorted(sizes, reverse=True) and rows[0]["contrast"].startswith("4")
     links = study.eval_on_selector_all("figure a", "links => links.map(link => link.href)")
     linked = {Path(unquote(urlsplit(link).path)) for link in links}
     folder = widths.results / "report/widths/demo"
@@ -262,6 +260,7 @@ def test_every_figure_comes_in_four_files_and_gets_its_tooltips(study, widths):
         assert {svg.with_suffix(suffix) for suffix in (".png", ".pdf", ".csv")} <= linked
     with next(folder.glob("metric*accuracy.csv")).open() as file:
         assert "35.0" in {text for row in csv.reader(file) for text in row}
+    study.locator(".chart").first.scroll_into_view_if_needed()
     study.locator(".chart svg path[aria-roledescription=point]").first.hover(force=True)
     expect(study.locator("#vg-tooltip-element")).to_contain_text("width=1")
 
@@ -279,7 +278,8 @@ def test_nothing_is_cut_off(widths, reader, width):
     assert labels.first.evaluate("text => text.getScreenCTM().a * 11") > 9
 
 
-def test_users_text_stays_text(lab, reader):
+def test_users_text_stays_text(lab, reader, monkeypatch):
+    monkeypatch.setattr("analysis.charts.effects.INTERACTIONS_DRAWN", 2)
     lab.write("a.py", ODD)
     lab.run("a.py", name="<em> #1, w=1")
     report.main(results=str(lab.results))

@@ -1,6 +1,8 @@
 """A second report: what it passes over, what it must notice, and what it leaves in its folder."""
 
 import json
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -16,6 +18,7 @@ from study.store.layout import Launched
 from tests.workspace import BARE_WIDTHS
 
 WIDTHS = BARE_WIDTHS.replace("called(", "print(")
+ONE_EPOCH = WIDTHS.replace("(1, 2, 3)", "(3,)")  # So that it has no curves to build.
 SOURCES = {
     "a": WIDTHS.replace(
         "seeds=2)",
@@ -24,8 +27,8 @@ SOURCES = {
         claims=[Claim("C1", "Better than c", [
             Score("score", {"width": 8}) > Score("score", {"width": 2}, study="c")])])""",
     ),
-    "b": WIDTHS.replace("[8, 16]", "[1]"),
-    "c": WIDTHS.replace("[8, 16]", "[2]"),
+    "b": ONE_EPOCH.replace("[8, 16]", "[1]"),
+    "c": ONE_EPOCH.replace("[8, 16]", "[2]"),
 }
 
 
@@ -207,6 +210,43 @@ def test_no_file_of_a_report_names_a_folder_of_its_owner(lab):
     assert all(text in page for text in ("/notes.txt", "/a.py", "/my results", '"/val/acc"'))
     assert files["a/demo/cells.csv"].count(b"/w.pt") == 2
     assert files["seeds.csv"].count(b"\nC1") == 2
+
+
+def test_the_terminal_has_the_paths_that_the_pages_hide(lab):
+    source = PRIVATE.replace("trial.seed < 2", "not signalled('broken') or trial.seed < 2")
+    space, results = lab.write("my spaces/a.py", source), lab.folder / "my results"
+    (broken := space.with_name("broken")).touch()
+    flags = ["--data", lab.folder / "my data", "--set", "notes=/srv/ada lovelace/other.txt"]
+    lab.launch(space, *flags, "--inline", "--results", results, status=1)
+    for _ in range(2):
+        printed = lab.command("analysis.report", "--results", results)
+        assert "/home/lovelace/bb/w.pt" in printed
+    command = shlex.split(re.search(r"run: python -m (.*)", printed)[1])
+    assert command[1:6] == [*map(str, [space, *flags])]
+    assert not any(b"lovelace" in content for content in contents(results / "report").values())
+    broken.unlink()
+    lab.command(*command, "--inline")
+    assert "6 done" in lab.command("analysis.report", "--results", results)
+
+
+def test_the_files_of_effects_name_no_folder_and_cost_nobody_a_file(lab):
+    lab.write("a.py", PRIVATE)
+    lab.write("b.py", ONE_EPOCH)
+    lab.run("a.py", seeds=2)
+    lab.run("b.py")
+    report, effects = lab.results / "report", ["analysis.effects", "a", "--metric", "/val/acc"]
+    lab.command("analysis.report")
+    assert "/home/lovelace/bb/w.pt" in lab.command(*effects)
+    assert not any(b"lovelace" in content for content in contents(report).values())
+    (table,) = report.glob("a/demo/effects*.tex")
+    table.write_text("Edited")
+    lab.edit("a.py", "* epoch +", "* 2 * epoch +")
+    lab.run("a.py", seeds=2)
+    for _ in range(2):
+        lab.command(*effects)
+        lab.command("analysis.report", "b")
+    assert [path.read_text() for path in report.rglob("*.yours-*")] == ["Edited"]
+    assert "tabular" in table.read_text() and not (report / "a/demo/index.html").exists()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
