@@ -1,7 +1,7 @@
 """Learning curves, of running trials too."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import altair as alt
@@ -67,14 +67,25 @@ def thinned(rows: pl.DataFrame, most: int = EPOCHS_DRAWN) -> pl.DataFrame:
     return rows.filter(epoch.is_in(kept) | (epoch == epoch.max().over("cell", "stage")))
 
 
-def curve_panel(
-    rows: pl.DataFrame, lines: Sequence[str], y: alt.Y, title: str, log: bool = False
-) -> alt.LayerChart:
-    """`rows` are those of `Results.curves`, with a `line`. Means are bold, and seeds faint."""
-    rows, place = (
-        thinned(rows).with_columns(panel=pl.lit(title)),
-        ("panel", "line", "stage", "epoch"),
-    )
+def curve_panels(
+    panels: Mapping[str, pl.DataFrame], lines: list[str], y: alt.Y, log: bool = False, **size: int
+) -> tuple[alt.ConcatChart, str]:
+    """By title, the rows of `Results.curves` with a `line`. Returns their evidence too."""
+    charts = (_panel(rows, lines, y, title, log) for title, rows in panels.items())
+    every = pl.concat(rows.with_columns(panel=pl.lit(title)) for title, rows in panels.items())
+    is_whole = (pl.col("epoch") <= pl.col("until").min().over("panel", "line")).fill_null(True)
+    places = every.filter(is_whole).group_by("panel", "line", "epoch")
+    counts = places.agg(pl.col("seed").n_unique())["seed"]
+    seeds = " to ".join(map(str, sorted({min(counts), max(counts)})))
+    said = f"Bold lines are means over n = {seeds} seeds, and faint lines are the seeds."
+    said += " A mean ends where a seed diverges or gives NaN." * bool(every["until"].count())
+    said += f" {STAGES}" * bool(every["stage"].count())
+    return alt.concat(*(chart.properties(**size) for chart in charts), columns=3), said
+
+
+def _panel(rows: pl.DataFrame, lines: list[str], y: alt.Y, title: str, log: bool) -> Any:
+    place = ("panel", "line", "stage", "epoch")
+    rows = thinned(rows).with_columns(panel=pl.lit(title))
     means = (
         rows.filter("whole")
         .group_by(place, maintain_order=True)
@@ -83,7 +94,7 @@ def curve_panel(
     rows = rows.select(*place, "seed", "value")
     if log:
         rows, means = (frame.filter(pl.col("value") > 0) for frame in (rows, means))
-    colour, dash = line_styles("line", list(lines))
+    colour, dash = line_styles("line", lines)
     chart = curve_layers(drawing(rows.to_dicts()), drawing(means.to_dicts()), y, colour, dash)
     return chart.properties(title=heading(title))
 
@@ -109,15 +120,6 @@ def curve_layers(
     )
 
 
-def curves_evidence(rows: pl.DataFrame) -> str:
-    kept = rows.filter((pl.col("epoch") <= pl.col("until").min().over("line")).fill_null(True))
-    counts = kept.group_by("line", "epoch").agg(pl.col("seed").n_unique())["seed"]
-    fewest, most = min(counts), max(counts)
-    seeds = f"{most}" if fewest == most else f"{fewest} to {most}"
-    ends = " A mean ends where a seed diverges or gives NaN." * rows["until"].is_not_null().any()
-    return f"Bold lines are means over n = {seeds} seeds, and faint lines are the seeds.{ends}"
-
-
 def _curves(results: Results, group: list[tuple[str, list[Cell]]], title: str) -> Any:
     names = [name for name, _ in group]
     rows = results.curves([cells[0] for _, cells in group])
@@ -125,19 +127,15 @@ def _curves(results: Results, group: list[tuple[str, list[Cell]]], title: str) -
     if not (by_metric := followed(rows)):
         return None
     y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=False))
-    panels = [
-        curve_panel(frame.with_columns(pl.col("value") * unit), names, y, metric).properties(
-            width=190, height=140
-        )
+    panels = {
+        metric: frame.with_columns(pl.col("value") * unit)
         for frame in by_metric[:METRICS_DRAWN]
         for metric, unit in [results.with_unit(frame["metric"][0])]
-    ]
-    notes = [results.origin, curves_evidence(pl.concat(by_metric))]
-    if rows["stage"].is_not_null().any():
-        notes.append(STAGES)
+    }
+    chart, *notes = curve_panels(panels, names, y, width=190, height=140)
     if len(by_metric) > METRICS_DRAWN:
         notes.append(f"The first {METRICS_DRAWN} of {len(by_metric):,} metrics are drawn.")
-    return themed(alt.concat(*panels, columns=3), title, *notes)
+    return themed(chart, title, results.origin, *notes)
 
 
 def _common_name(cells: list[Cell]) -> str:

@@ -9,7 +9,7 @@ import altair as alt
 import polars as pl
 
 from analysis.charts.ablation import change_names, starting_point
-from analysis.charts.curves import STAGES, curve_panel, curves_evidence
+from analysis.charts.curves import curve_panels
 from analysis.charts.dots import DAGGER, Dot, difference, dot_plot, dots_evidence
 from analysis.charts.heat import heat_map
 from analysis.charts.images import sheet
@@ -256,8 +256,12 @@ def _curves(figure: figures.Figure, marks: list[Mark]) -> tuple[Any, str]:
     frames, lost = [], dict[str, str]()
     for mark in marks:
         rows = mark.home.curves(mark.cells).filter(metric=mark.score.metric)
-        means = rows.group_by("seed", "stage", "epoch", maintain_order=True).agg(
-            pl.col("value").mean() * (100 if figure.percent else 1), pl.col("until").min()
+        # A mean of the cells that have come so far would be of another mix.
+        time, cells = ("seed", "stage", "epoch"), len({cell.trials[0] for cell in mark.cells})
+        means = (
+            rows.filter(pl.len().over(time) == cells)
+            .group_by(time, maintain_order=True)
+            .agg(pl.col("value").mean() * (100 if figure.percent else 1), pl.col("until").min())
         )
         line, panel = pl.lit(mark.series), _row(figure, mark)
         frames.append(means.with_columns(line=line, cell=line, panel=pl.lit(panel)))
@@ -266,18 +270,12 @@ def _curves(figure: figures.Figure, marks: list[Mark]) -> tuple[Any, str]:
             lost[panel] = f"{lost.get(panel, '')} ({DAGGER} {len(seeds)}{whose} diverged)"
     every = pl.concat(frames)
     if every.is_empty():
-        raise Mistake("No trial has reported its metrics yet.")
+        raise Mistake("No seed has reported its metrics in all of its cells yet.")
     title = (figure.axis or marks[0].score.metric) + (" (%)" if figure.percent else "")
     y = alt.Y("value:Q", title=title)
     y = y.scale(type="log").axis(grid=False) if figure.log else y.scale(zero=False)
-    panels = every.partition_by("panel", as_dict=True)
+    parts = every.partition_by("panel", as_dict=True)
+    panels = {name + lost.get(name, ""): rows for (name,), rows in parts.items()}
     size = {"width": max(200, 520 // len(panels)), "height": 220}
-    charts = [
-        curve_panel(rows, list(figure.scores), y, name + lost.get(name, ""), figure.log).properties(
-            **size
-        )
-        for (name,), rows in panels.items()
-    ]
-    notes = [curves_evidence(every.with_columns(line=pl.col("line") + pl.col("panel")))]
-    notes += [STAGES] if every["stage"].is_not_null().any() else []
-    return alt.concat(*charts, columns=3).resolve_scale(y="shared"), " ".join(notes)
+    chart, evidence = curve_panels(panels, [*figure.scores], y, figure.log, **size)
+    return chart.resolve_scale(y="shared"), evidence

@@ -133,6 +133,25 @@ def test_a_cell_that_lost_seeds_is_marked_everywhere_and_is_never_the_best(lab):
     assert mean_epochs(found["curves1"], panel="gappy", line="width=8") == [1, 3]
 
 
+def test_a_curve_of_several_cells_has_a_seed_only_where_all_of_them_do(lab):
+    space = with_figures("{'a': Figure('T', {'Ours': Score('score')}, kind='curves')}")
+    fails = "    assert (config.width, trial.seed) != (16, 1)\n    for epoch"
+    lab.write("a.py", space.replace("    for epoch", fails))
+    lab.run("a.py")
+    means = drawn(lab)["a"].frame.drop_nulls("n")
+    assert means["value", "n"].rows() == [(12, 1), (24, 1), (36, 1)]
+
+
+def test_the_shape_tests_figures_read_every_seed(lab):
+    space = with_figures("{name: f'geirhos/{name}' for name in ('observers', 'differences')}")
+    bias = '"shape_bias": config.width * (1 + trial.seed) / 100'
+    lab.write("a.py", space.replace('"score": config.width * epoch + trial.seed', bias))
+    lab.run("a.py")
+    found = drawn(lab)
+    assert found["observers"].frame.drop_nulls("n")["value"].to_list() == pytest.approx([24, 12])
+    assert found["differences"].frame["Shape bias"][0].startswith("12.0 [")
+
+
 PICTURED = """
 import numpy as np
 from study.spec.folds import picture_mean
