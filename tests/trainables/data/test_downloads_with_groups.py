@@ -225,6 +225,13 @@ def test_other_names_in_a_layout_are_attributes(tmp_path):
     assert by_place == {n: (str(y(n)), SPLITS[2 * (place(n) == "water")]) for n in NUMBERS}
 
 
+def test_a_slip_in_an_attribute_makes_no_group_of_its_own(birds):
+    table = birds / "metadata.csv"
+    table.write_text(table.read_text().replace("water", "Water", 1))
+    with pytest.raises(Mistake, match=r"values of place differ only .* 'Water' and 'water'"):
+        rows(birds, label_column="y", attributes=["place"])
+
+
 def test_an_edited_attribute_is_read_again_and_moves_no_picture(birds):
     def fingerprint(**options):
         return OwnImages(birds, label_column="y", **options).prepare(birds).fingerprint

@@ -67,7 +67,7 @@ def decode_table(
     peaks: list[int] = []
     decoded = _decode(table := read(), _read(table, side, grey, white or WHITE_OF_16_BITS, peaks))
     if not as_spelled:
-        require_no_slips(decoded.classes, {*table.classes, *_in_folders(decoded)})
+        _check_spellings(decoded, table.classes)
     if not peaks:
         return decoded
     peak, usual = max(peaks), statistics.median_low(peaks)
@@ -85,10 +85,13 @@ def decode_table(
     return replace(decoded, notes=(*decoded.notes, note))
 
 
-def _in_folders(decoded: Decoded) -> set[str]:
-    """The classes that have a folder of their name, in the first split."""
-    names = next(iter(decoded.names.values()))
-    return {tidy(folder) for name in names for folder in name.split("/")[:-1]}
+def _check_spellings(decoded: Decoded, declared: Sequence[str]) -> None:
+    (names, *_), splits = decoded.names.values(), [*decoded.splits.values()]
+    folders = {tidy(folder) for name in names for folder in name.split("/")[:-1]}
+    require_no_slips("labels", decoded.classes, {*declared, *folders})
+    for name in splits[0].attributes:
+        values = {value for split in splits for value in split.attributes[name].tolist()}
+        require_no_slips(f"values of {name}", sorted(values), folders)
 
 
 def _decode(table: PictureTable, read: Iterator[tuple[Picture, np.ndarray]]) -> Decoded:
