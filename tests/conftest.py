@@ -14,7 +14,7 @@ from tests.workspace import Workspace
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-# Started first, so that two test processes end together.
+# Started first, so that the test processes end together.
 LONGEST_FIRST = [
     "tune/test_clusters",
     "running/tune/",
@@ -35,8 +35,8 @@ def pytest_configure(config):
     home = Path(tempfile.mkdtemp(prefix="home-"))
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     os.environ.update(loopback_settings(home), XDG_CACHE_HOME=str(home / "cache"))
-    os.environ["OMP_NUM_THREADS"] = "1"  # Two test processes with two threads each crawl.
-    os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  # Else the other process starves them.
+    os.environ["OMP_NUM_THREADS"] = "1"  # Several test processes with two threads each crawl.
+    os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  # Else the other processes starve them.
     os.environ.update(AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test")
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each process would compile our code again.

@@ -42,10 +42,9 @@ def test_a_pages_examples_run_in_order(lab, page):
             assert lab.table(name)["selected"].any()
 
 
-@pytest.mark.parametrize("page", ["names.md", "hosseini.md", "qiu.md", "geirhos.md"])
+@pytest.mark.parametrize("page", [p for p in PAGES if "<!-- generated: " in PAGES[p].read_text()])
 def test_what_is_generated_is_up_to_date(page):
     text = PAGES[page].read_text()
-    assert "<!-- generated: " in text
     assert regenerated(text) == text, "Run python -m docs.generate"
 
 

@@ -87,7 +87,7 @@ class Workspace:
     def write(self, name, source, header=HEADER):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(header + textwrap.dedent(source))
+        path.write_text(header + (textwrap.dedent(source) if source[:1].isspace() else source))
         return path
 
     def edit(self, name, old, new):

@@ -61,11 +61,11 @@ def test_every_bundled_space_is_held():
     assert sorted(stored("ids")) == SPACES
 
 
+@pytest.mark.usefixtures("code_unfollowed")
 @pytest.mark.parametrize("space", SPACES)
-def test_a_space_still_asks_for_its_released_trials(space, tmp_path, request):
+def test_a_space_still_asks_for_its_released_trials(space, tmp_path):
     for scale, released in stored("ids")[space].items():
         assert set(released.split(" ")) <= ids_of(space, scale, tmp_path), scale
-        request.getfixturevalue("code_unfollowed")  # It is much the same at the other scales.
 
 
 @pytest.mark.parametrize(

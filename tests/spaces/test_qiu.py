@@ -18,6 +18,7 @@ from trainables.operations.severities import CORRUPTIONS
 
 SPACES = bundled_papers()["qiu"].spaces
 QUICK = {"scale": "laptop", "seeds": 1, "set": {"epochs": 1}}
+pytestmark = pytest.mark.usefixtures("code_unfollowed")
 
 
 def findings(lab, study):
@@ -27,7 +28,6 @@ def findings(lab, study):
     return {exhibit.name: exhibit for exhibit in found}
 
 
-@pytest.mark.usefixtures("code_unfollowed")
 def test_every_scale_plans_without_data_and_common_cells_are_shared(lab):
     for scale in ("demo", "laptop", "paper"):
         plans = {

@@ -52,6 +52,7 @@ def test_no_source_file_repeats_a_papers_value(paper):
     assert repeats == []
 
 
+@pytest.mark.usefixtures("code_unfollowed")
 @pytest.mark.parametrize("name", [*CITING, "regularizers", "negative_classes", "biased_training"])
 def test_claims_have_the_published_rules_and_values(lab, name):
     stored = read_manifest(Files(PUBLISHED), name, "laptop")

@@ -13,7 +13,7 @@ import study
 from study import Mistake, load_weights
 from study.planning.code import bundled
 from tests.study.store.housekeeping.studies import BASE, command, contents, exported, numbers
-from tests.workspace import WIDTHS, Workspace
+from tests.workspace import BARE_WIDTHS, WIDTHS, Workspace
 
 NETS = """
 from dataclasses import dataclass
@@ -201,7 +201,7 @@ def test_keeping_reaches_back_only_to_the_last_edit(done):
 
 @pytest.mark.parametrize("answer", ["y", "n"])
 def test_a_terminal_is_asked_before_more_than_ten_minutes_are_redone(lab, answer):
-    lab.write("a.py", WIDTHS)
+    lab.write("a.py", BARE_WIDTHS)
     lab.run("a.py", seeds=1)
     for record in lab.results.glob("trials/*/*.json"):
         record.write_text(record.read_text().replace('"seconds": ', '"seconds": 40'))

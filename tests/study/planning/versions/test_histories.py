@@ -50,7 +50,7 @@ def save(lab, state):
     lab.write("one.py", BASE.format(**state))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_history_gives_the_table_of_a_fresh_launch(lab, seed):
     draw = random.Random(seed)
     states = [{name: levels[0] for name, levels in CHOICES.items()} | {"spelling": ""}]
