@@ -54,4 +54,4 @@ from trainables.shapes.recognition import EdgeAccuracy, ShapeBias, SilhouetteAcc
 from trainables.shapes.subject import Tested, present
 from trainables.shapes.suppression import Suppression
 
-__all__ = [name for name, value in vars().items() if name[0] != "_" and not _is_module(value)]
+__all__ = sorted(name for name, held in vars().items() if name[0] != "_" and not _is_module(held))
