@@ -117,7 +117,7 @@ class Loaded:
 def load_space(given: Given, settings: Mapping[str, Any]) -> Loaded:
     if isinstance(given, Space):
         snapshot = Snapshot(None)
-        snapshot.note_loaded(torch_settings.current())  # The caller is the top of this space.
+        snapshot.settings = torch_settings.current()  # The caller is the top of this space.
         return Loaded(given, snapshot)
     require(isinstance(given, str | os.PathLike), "The space", "a path, a name or a Space", given)
     path = find_space(str(given))
@@ -142,7 +142,7 @@ def load_space(given: Given, settings: Mapping[str, Any]) -> Loaded:
             for name, to in os.environ.items():
                 if to in texts and (name in spelled or to != environment.get(name)):
                     changed[name] = to
-    snapshot.note_loaded(made_at_top)
+    snapshot.settings = made_at_top
     if space is None:
         raise Mistake(f"{path} defines no `space`. End it with: space = Space(train, config, grid)")
     if not isinstance(made, Space):

@@ -1,7 +1,10 @@
 """Calling the user's trainable or evaluation in this process, with the weights that it needs."""
 
+import copy
+import gc
 import multiprocessing
 import pickle
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
@@ -9,21 +12,19 @@ from functools import partial
 from typing import Any
 
 from study.planning.code.snapshot import Snapshot
+from study.planning.code.state import State
 from study.planning.jobs import Call, Prelude
 from study.planning.programs import Program
 from study.planning.versions.noting import noting_reads
-from study.running.failures import StorageError
+from study.running.failures import StateCarriedOver, StorageError
 from study.running.program import run_program
 from study.spec import torch_settings, torch_state
+from study.spec.contents import definitions_in
 from study.spec.trial import Journal, Trial, as_numbers
 from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.layout import FOLDERS
-from study.store.records import (
-    WEIGHTS,
-    Record,
-    Start,
-)
+from study.store.records import WEIGHTS, Record, Start
 from study.store.tasks import Task
 
 
@@ -46,15 +47,18 @@ class Caller:
         **rest: Any,
     ) -> Iterator[tuple[Trial, Callable[[], Any]]]:
         """A fresh `Trial` in a reset process, and the user's call on it, not yet made."""
+        snapshot = self.snapshot
+        if not self.is_launcher:
+            snapshot.serving = snapshot.serving or copy.copy(snapshot)
         # As the launcher imported them, whatever ran here since.
-        with torch_settings.applied({}), noting_reads(self.snapshot):
-            if not self.is_launcher:
-                _enter(self.snapshot, call.prelude)
+        with torch_settings.applied({}), noting_reads(snapshot):
+            if snapshot.serving:
+                _enter(snapshot.serving, call.prelude)
             function, config, data = pickle.loads(call.payload)
-        self.snapshot.forget_late_imports()
+        roots = definitions_in([function, config])
         # Every process that multiprocessing starts unpickles this before its target.
         inherited: Any = multiprocessing.current_process()
-        inherited._config["study"] = _Entry(self.snapshot, call.prelude)
+        inherited._config["study"] = _Entry(snapshot, call.prelude)
         try:
             trial = Trial(
                 task.seed,
@@ -71,10 +75,35 @@ class Caller:
                 kept = self.files.folder if journal else None
                 folder = kept and kept / FOLDERS / task.key
                 function = partial(run_program, function, threads=self.threads, folder=folder)
-            with torch_state.seeded(task.seed, self.threads, self.snapshot.settings):
+            seeded = torch_state.seeded(task.seed, self.threads, snapshot.settings)
+            with self._leaving_no_state(roots), seeded:
                 yield trial, lambda: function(config, trial)
         finally:
             del inherited._config["study"]
+
+    @contextmanager
+    def _leaving_no_state(self, roots: list[Any]) -> Iterator[None]:
+        """If the call changes the user's modules, the next call gets them imported anew."""
+        snapshot, known = self.snapshot, set(sys.modules)
+        is_borrowed = self.is_launcher and not snapshot.space_module
+        loaded = sorted(known.intersection(snapshot.user_modules))
+        roots = roots if is_borrowed else [*roots, *map(sys.modules.get, loaded)]
+        before = State(roots, loaded).checksums
+        if carried := [name for name in before if name in snapshot.changed]:
+            raise StateCarriedOver(
+                f"A trial has changed {carried[0]}, which the next one would start from. Make it "
+                "within the training function, or leave out inline=True."
+            )
+        try:
+            yield
+        finally:
+            snapshot.forget(sys.modules.keys() - known)
+            after = State(roots, loaded).checksums
+            if is_borrowed:
+                snapshot.changed |= {name for name in after if after[name] != before.get(name)}
+            elif after != before:
+                gc.collect()  # Modules lie in cycles, and the last copy may hold a data set.
+                snapshot.serving = copy.copy(snapshot)
 
 
 def _enter(snapshot: Snapshot, prelude: Prelude) -> None:

@@ -4,6 +4,7 @@ import re
 import traceback
 from pathlib import Path
 
+from study.spec.errors import Mistake
 from study.store.layout import DISK_FULL, reason
 from study.store.records import Failure
 
@@ -24,6 +25,10 @@ OUT_OF_MEMORY = re.compile(
 
 class StorageError(Exception):
     """The results folder let the trial down; the trial itself did nothing wrong."""
+
+
+class StateCarriedOver(Mistake):
+    """No further trial can run in the caller's process. It is no failure of that trial."""
 
 
 class ProgramFailed(Exception):

@@ -11,7 +11,7 @@ from study.planning.jobs import Call, Job
 from study.planning.versions.observation import Observation
 from study.planning.versions.project import project_of
 from study.running.calling import Caller, kept_weights, scores_from
-from study.running.failures import StorageError, failure_from
+from study.running.failures import StateCarriedOver, StorageError, failure_from
 from study.running.gpus import device_name
 from study.running.provenance import library_versions
 from study.running.surroundings import Limit, as_a_script_of_its_own
@@ -97,7 +97,7 @@ class Attempt:
                 self._note(version=f"{version}+{self._job.mark}")
             record = commit(files, self._record, output)
         except BaseException as error:  # sys.exit() in a trainable is a failure like any other.
-            if self._worker.is_launcher and isinstance(error, KeyboardInterrupt):
+            if self._worker.is_launcher and isinstance(error, KeyboardInterrupt | StateCarriedOver):
                 raise
             self._stamp()
             return commit_failure(files, self._record, failure_from(error))

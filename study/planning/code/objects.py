@@ -19,7 +19,7 @@ PLAIN = (bool, int, float, str, PurePath, Enum, type(None))
 CONTAINERS = (list, tuple, set, frozenset)
 WRAPPERS = (partial, property, cached_property, staticmethod, classmethod, MethodType)
 SETTINGS_DEPTH, SETTINGS_WIDTH = 2, 100
-MOST_HELD, DEEPEST = 100_000, 60
+DEEPEST = 60
 
 
 def module_of(definition: Any) -> str:
@@ -53,7 +53,7 @@ def _referents(value: Any, is_users: Callable[[str], bool]) -> Iterator[Any]:
             if is_users(module.__name__):
                 yield from (vars(module).get(name) for name in _names(value.__code__))
             yield module
-        yield from (*_bound_values(value), vars(value))
+        yield from (*bound_values(value), vars(value))
     elif isinstance(value, type):
         yield from (*vars(value).values(), *value.__bases__)
     elif isinstance(value, (dict, *CONTAINERS, *WRAPPERS)):
@@ -68,7 +68,7 @@ def _referents(value: Any, is_users: Callable[[str], bool]) -> Iterator[Any]:
 def text_of(definition: Any) -> str:
     """A stand-in for source, which a notebook does not keep, with the values of its globals."""
     if isinstance(definition, FunctionType):
-        held = [_globals_used(definition), _bound_values(definition)]
+        held = [_globals_used(definition), bound_values(definition)]
         code = _code_text(definition.__code__)
         return f"{definition.__qualname__} {code} {as_text(held)}"
     members = {name: part for name, part in vars(definition).items() if not name.startswith("__")}
@@ -95,22 +95,6 @@ def settings_in(modules: Iterable[str]) -> dict[tuple[str, ...], Any]:
     return found
 
 
-def held_by(modules: Iterable[str]) -> list[Any] | None:
-    """All that these modules keep, in an order that changes if they do. None if it is too much."""
-    names = set(modules) & sys.modules.keys()
-    scopes = [vars(sys.modules[name]) for name in sorted(names)]
-    held = [value for scope in scopes for name, value in scope.items() if name[:2] != "__"]
-    seen = {id(vars(sys.modules["builtins"])), *map(id, scopes)}
-    for value in held:
-        is_foreign = isinstance(value, FunctionType | type) and module_of(value) not in names
-        if id(value) not in seen and not (is_foreign or isinstance(value, ModuleType)):
-            seen.add(id(value))
-            held += gc.get_referents(value)
-        if len(held) > MOST_HELD:
-            return None
-    return held
-
-
 def _parts(value: Any) -> list[tuple[Any, Any]]:
     if isinstance(value, dict | list | tuple):
         return list(value.items() if isinstance(value, dict) else enumerate(value))
@@ -130,7 +114,7 @@ def _globals_used(function: FunctionType) -> dict[str, Any]:
     return {name: scope[name] for name in names if name in scope and not name.startswith("__")}
 
 
-def _bound_values(function: FunctionType) -> list[Any]:
+def bound_values(function: FunctionType) -> list[Any]:
     closure = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
     # From Python 3.14, annotations close over their class's namespace, which has its line number.
     closure.pop("__classdict__", None)

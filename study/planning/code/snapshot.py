@@ -38,8 +38,10 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         self.sources: dict[str, bytes] = {}
         self.settings: torch_settings.TorchSettings = {}
         """The torch settings that its modules make as they are imported."""
-        self._loaded: frozenset[str] = frozenset()
-        self._late_import_sets_torch = False
+        self.serving: Snapshot | None = None
+        """The copy whose modules this process's trials run on, if they do not run on these."""
+        self.changed: set[str] = set()
+        """The variables that trials have changed in modules which cannot be imported anew."""
         self.reads: dict[object, Any] = {}
         """The reads of files whose content its modules may still hold, in this process."""
         self.written: set[str] = set()
@@ -62,7 +64,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
             self.follow([self.space_module])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_set_aside": {}, "_hidden": {}, "reads": {}}
+        return {**vars(self), "_set_aside": {}, "_hidden": {}, "reads": {}, "serving": None}
 
     @property
     def user_modules(self) -> list[str]:
@@ -80,24 +82,18 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         sys.modules.update(self._set_aside)
         sys.meta_path.insert(0, self)
 
-    def note_loaded(self, settings: torch_settings.TorchSettings) -> None:
-        self.settings, self._loaded = settings, frozenset(sys.modules)
-        self._late_import_sets_torch = False
-
     def exec_module(self, module: ModuleType) -> None:
         sys.audit("study.snapshot.import", module.__file__)
-        before = torch_settings.current()
         super().exec_module(module)
-        if module.__name__ not in self._loaded and torch_settings.current() != before:
-            self._late_import_sets_torch = True
 
-    def forget_late_imports(self) -> None:
-        """Forget the modules that trials imported, if one sets torch, so that it does so anew."""
-        if self._late_import_sets_torch:
-            for name in set(self.user_modules) - self._loaded:
-                package, _, child = name.rpartition(".")
-                if sys.modules.pop(name, None) and package in sys.modules:
-                    vars(sys.modules[package]).pop(child, None)
+    def forget(self, modules: Iterable[str]) -> None:
+        """Those that are the user's, so that the next import runs them again."""
+        files = {name: str(getattr(sys.modules[name], "__file__", "")) for name in modules}
+        near = [n for n, file in files.items() if n in self.paths or file.startswith(self.home)]
+        for name in [name for name in near if is_local(name.partition(".")[0])]:
+            package, _, child = name.rpartition(".")
+            del sys.modules[name]
+            getattr(sys.modules.get(package), "__dict__", {}).pop(child, None)
 
     def follow(self, modules: Iterable[str]) -> None:
         """Copy these, if they are the user's, and all of the user's that they import."""

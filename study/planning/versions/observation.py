@@ -6,14 +6,14 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
 from study.planning.code.snapshot import Snapshot
 from study.planning.code.statements import AS_SCRIPT
 from study.planning.versions.digests import ABSENT, digest_of, files_in
-from study.planning.versions.noting import KeepingObserver
+from study.planning.versions.noting import hand_on
 from study.planning.versions.observer import sitecustomize as hook
 from study.planning.versions.observer.sitecustomize import CODE, LISTING, WRITTEN, Read, stamp_of
 from study.planning.versions.planned import Code
@@ -34,7 +34,7 @@ class Observation:
         """By --keep-results, so that a checkpoint resumes whatever has changed."""
         self._resumed: Inputs = {}
         self._snapshot, self._project, self._code = snapshot, project, code
-        self._observer, self._began = KeepingObserver(snapshot), 2**63
+        self._observer, self._began = hook.Observer(os.devnull, [], snapshot.home), 2**63
         self._known: tuple[int, Inputs] = (-1, {})
         self._settings, self._folders = settings, dict[str, str]()
         self._unseen: dict[frozenset[str], Inputs] = {}
@@ -44,20 +44,23 @@ class Observation:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        with ExitStack() as stack:
-            log = stack.enter_context(tempfile.NamedTemporaryFile(prefix="study-reads-"))
+        """The environment and the current folder come back after."""
+        environment, project = dict(os.environ), self._project
+        with tempfile.NamedTemporaryFile(prefix="study-reads-") as log, chdir("."):
             # By the clock that stamps files, which is coarser than Python's.
             self._began = os.fstat(log.fileno()).st_ctime_ns
             used = self._code.named if self._code.is_program else ()
-            observer = KeepingObserver(self._snapshot, log.name, self._project.left_out, used)
-            self._observer = observer
+            self._observer = hook.Observer(log.name, [*project.left_out], project.home, used)
             modules = filter(None, [str(hook.HERE), os.environ.get("PYTHONPATH")])
-            stack.enter_context(_variable("PYTHONPATH", os.pathsep.join(modules)))
-            stack.enter_context(_variable(hook.VARIABLE, json.dumps(observer.settings)))
-            stack.callback(observer.catch_up)
-            hook.active.append(observer)
-            stack.callback(hook.active.remove, observer)
-            yield
+            os.environ["PYTHONPATH"] = os.pathsep.join(modules)
+            os.environ[hook.VARIABLE] = json.dumps(self._observer.settings)
+            try:
+                with self._observer:
+                    yield
+            finally:
+                for name in os.environ.keys() - environment.keys():
+                    del os.environ[name]
+                os.environ.update(environment)
 
     def so_far(self) -> Inputs:
         self._observer.catch_up()
@@ -75,7 +78,9 @@ class Observation:
 
     def finish(self) -> Inputs:
         reads = self._reads()
-        self._observer.hand_on(read for read in reads if read[:2] in self._observer.reads)
+        # A module that is loaded by its path may stay loaded.
+        imported = (read for read in reads if read.on_import or read.kind == CODE)
+        hand_on((read for read in imported if read[:2] in self._observer.reads), self._snapshot)
         return dict(sorted((self._inputs(reads, is_over=True) | self._resumed).items()))
 
     def _reads(self) -> list[Read]:
@@ -214,13 +219,3 @@ class Observation:
 def _folders_of(path: str) -> Iterator[str]:
     while path := path.rpartition("/")[0]:
         yield path
-
-
-@contextmanager
-def _variable(name: str, value: str) -> Iterator[None]:
-    before, os.environ[name] = os.environ.get(name), value
-    try:
-        yield
-    finally:
-        os.environ.pop(name, None)
-        os.environ.update({} if before is None else {name: before})

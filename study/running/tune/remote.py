@@ -85,7 +85,6 @@ class StudyTrial(tune.Trainable):
         setup, device = self._orders.setups[job.study], "cuda" if ray.get_gpu_ids() else "cpu"
         limit = functools.partial(ending_the_process, setup.timeout)
         files, snapshot = _files(setup.results), _snapshot(setup.snapshot)
-        snapshot.install()
         threads = self._orders.placement.threads
         worker = Worker(files, snapshot, device, threads, setup.git, limit, self._hear)
         return worker.run(job)

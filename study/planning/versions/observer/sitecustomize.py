@@ -89,7 +89,7 @@ class Read(NamedTuple):
 
 
 class Observer:
-    def __init__(self, log: str, left_out: list[str], home: str, used: list[str]) -> None:
+    def __init__(self, log: str, left_out: list[str], home: str, used: Sequence[str] = ()) -> None:
         """Other processes append to `log`. No link may be written through to what is `used`."""
         self.reads: dict[tuple[str, str], Read] = {}
         self.settings, self._log = [log, left_out, home, used], Path(log)
@@ -103,6 +103,25 @@ class Observer:
         self._opened: set[object] = set()
         self._busy = threading.local()
         self._libraries: dict[str, bool] = {}
+
+    def __enter__(self) -> Observer:
+        hear_compiled_code()
+        active.append(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        active.remove(self)
+        self.catch_up()
+
+    def is_as_read(self, read: Read) -> bool:
+        if read.kind == LISTING:
+            return listing(read.path, self._left_out) == read.content
+        return stamp_of(read.path) == read.stamp
+
+    def lasting(self) -> list[Read]:
+        """Code that finds a path missing often goes on to have it made, or to wait for it."""
+        reads = list(self.reads.values())
+        return [r for r in reads if r.kind != LISTING or "*" in r.path or self.is_as_read(r)]
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         # A training opens the same files in every epoch.
