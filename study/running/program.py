@@ -19,6 +19,7 @@ from typing import Any
 
 from study.planning.invocation import Invocation
 from study.planning.programs import Program, search_path
+from study.planning.versions.observer.sitecustomize import SCRATCH
 from study.running.failures import LAST_LINES, ProgramFailed
 from study.running.guard import SIGNALLED, Guarded
 from study.running.metrics_file import FileReports
@@ -49,7 +50,7 @@ def run_program(
 ) -> None:
     """The program runs in `folder`, or else in a temporary one."""
     last: deque[str] = deque(maxlen=LAST_LINES)
-    with tempfile.TemporaryDirectory(prefix="command-") as scratch:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH) as scratch:
         folder = (folder or Path(scratch, "folders", "trial")).resolve()
         try:
             invocation = Invocation(program.command, config, trial.seed, program.home).settle()

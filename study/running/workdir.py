@@ -60,16 +60,18 @@ class Workdir:
             self._bring(path)
 
     def protection(self, scratch: Path) -> list[str]:
-        """The words that keep the program from writing through a link."""
+        """The words that keep the program from writing to an input that is no copy."""
         links = (path for path in self._files if self.stand_in(path).is_symlink())
-        if not (linked := [path for path in links if path.is_file() or path.is_dir()]):
-            return []
-        if way := way_here():
-            return read_only(way, linked, scratch, self.folder)
-        raise Mistake(
-            f"{linked[0]} is too large to copy for each trial, and this system cannot make a "
-            "link to it read-only. Give it by an absolute path, on the line and in uses=."
-        )
+        linked = [path for path in links if path.is_file() or path.is_dir()]
+        shared = linked + [p for name, p in self.invocation.uses.items() if not is_relative(name)]
+        if shared and (way := way_here()):
+            return read_only(way, shared, scratch, self.folder)
+        if linked:
+            raise Mistake(
+                f"{linked[0]} is too large to copy for each trial, and this system cannot make a "
+                "link to it read-only. Give it by an absolute path, on the line and in uses=."
+            )
+        return []
 
     def tidy(self) -> None:
         """Leaves only what the program wrote."""

@@ -127,7 +127,7 @@ class Attempt:
         calling = worker.calling(task, call, weights, journal, goes_on=lambda _: self._goes_on)
         with closing(journal), calling as (trial, train), worker.limit(log):
             journal.start_clock()
-            with suppress(CutShort), self._observation.watching():
+            with suppress(CutShort), self._observation.watching(task.key):
                 train()
             device = device_name(worker.device)  # While the trial's settings hold.
         if not (trial.output.history or trial.output.attachments):
@@ -153,7 +153,7 @@ class Attempt:
         epoch, start, weights = kept_weights(catalog, task.after, self._job.start)
         with worker.calling(task, self._call, weights) as (trial, evaluate), worker.limit(log):
             began = time.monotonic()
-            with self._observation.watching():
+            with self._observation.watching(task.key):
                 scores = scores_from(evaluate())
             seconds, device = time.monotonic() - began, device_name(worker.device)
         self._outcome.scores |= score_names(task.name, scores)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from study.planning.code.snapshot import Snapshot
 from study.planning.code.statements import AS_SCRIPT
-from study.planning.versions.digests import ABSENT, digest_of, files_in
+from study.planning.versions.digests import ABSENT, cache_folder, digest_of, files_in
 from study.planning.versions.noting import hand_on
 from study.planning.versions.observer import sitecustomize as hook
 from study.planning.versions.observer.sitecustomize import CODE, LISTING, WRITTEN, Read, stamp_of
@@ -43,14 +43,15 @@ class Observation:
         self._scripts = {path: project.source(path) for path in code.scripts(project)}
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
+    def watching(self, task: str) -> Iterator[None]:
         """The environment and the current folder come back after."""
         environment, project = dict(os.environ), self._project
         with tempfile.NamedTemporaryFile(prefix="study-reads-") as log, chdir("."):
             # By the clock that stamps files, which is coarser than Python's.
             self._began = os.fstat(log.fileno()).st_ctime_ns
-            used = self._code.named if self._code.is_program else ()
-            self._observer = hook.Observer(log.name, [*project.left_out], project.home, used)
+            used = [*map(os.path.realpath, self._code.named)] if self._code.is_program else None
+            writes = hook.Writes(task, str(cache_folder() / "writers"), used)
+            self._observer = hook.Observer(log.name, [*project.left_out], project.home, writes)
             modules = filter(None, [str(hook.HERE), os.environ.get("PYTHONPATH")])
             os.environ["PYTHONPATH"] = os.pathsep.join(modules)
             os.environ[hook.VARIABLE] = json.dumps(self._observer.settings)

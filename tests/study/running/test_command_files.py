@@ -217,3 +217,47 @@ def test_another_version_starts_in_an_empty_folder(lab, interrupted):
     interrupted(4)
     lab.edit("train.py", '"x": attempt', '"x": 10 * attempt')
     assert curve_after_launch(lab) == [10] * 4
+
+
+@pytest.mark.parametrize(
+    "writing",
+    [
+        "(HERE / 'runs/last.txt').write_text('mine')",
+        "(HERE / 'runs/last.txt').unlink()",
+        "Path('new').write_text('mine'); os.replace('new', HERE / 'runs/last.txt')",
+        "import shutil; shutil.rmtree(HERE / 'runs')",
+    ],
+)
+def test_a_script_replaces_no_file_of_the_users_by_a_path_that_it_makes(project, writing):
+    sweep(project, f"from pathlib import Path\nHERE = Path(__file__).parent\n{writing}")
+    assert "This trial did not make" in failure(project).summary
+    assert (project.folder / "runs/last.txt").read_text() == "7"
+
+
+def test_a_script_replaces_its_own_files_and_not_another_trials(lab):
+    script = """
+        import tempfile
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.call(f"echo 1 > {folder}/by-a-shell", shell=True)
+        print(seed, file=open(__file__ + ".log", "a"), flush=True)
+        for epoch in (1, 2):
+            print(seed, file=open(__file__ + ".best", "w"), flush=True)
+        print({"x": 1})
+    """
+    sweep(lab, script, seeds=2)
+    assert "train.py.best" in failure(lab).summary
+    written = [(lab.folder / f"train.py.{name}").read_text() for name in ("best", "log")]
+    assert (written, lab.selected("s", "x")) == (["0\n", "0\n1\n"], [(0, 1)])
+
+
+def test_an_absolute_path_in_uses_takes_no_writes(project, way):
+    data = project.folder / "data"
+    shell = f"echo lost > {data}/a/n.txt; touch {data}/new" if way else "true"
+    script = f"""
+        os.system({shell!r})
+        try:
+            Path({str(data)!r}, "cache").write_text("mine")
+        except PermissionError:
+            print({{"x": Path({str(data)!r}, "a/n.txt").read_text()}})
+    """
+    assert scores(project, script, "python train.py", uses=[str(data)]) == [7, 7]

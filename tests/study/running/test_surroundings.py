@@ -79,3 +79,27 @@ def test_a_spawned_process_and_a_parser_of_flags_work_inline(lab):
     flags = ["--only", "kind=spawn,flags", "--set", "rate=0.5", "--inline"]
     lab.spawn("study.launch", "scripts.py", *flags)
     assert lab.selected("scripts", "score", "kind") == [("spawn", 0, 6), ("flags", 0, 6)]
+
+
+def test_a_trial_never_reads_back_what_another_has_overwritten(lab, monkeypatch):
+    monkeypatch.chdir(lab.folder)
+    source = """
+        import subprocess
+        @dataclass(frozen=True)
+        class Config:
+            name: str = ""
+
+        def train(config, trial):
+            for epoch in (1, 2):
+                Path("best.pt").write_text(config.name)
+                if epoch == 2 and config.name == "1":
+                    other = "-m study.launch a.py --inline --only name=2 --name b".split()
+                    subprocess.run([sys.executable, *other], env=OUTSIDE, check=True)
+                trial.report(epoch, {"score": float(Path("best.pt").read_text())})
+
+        OUTSIDE = dict(os.environ)
+        space = Space(train, Config(), grid(name=["1", "2"]))
+    """
+    lab.write("a.py", source)
+    assert "Another trial has overwritten best.pt" in lab.run("a.py", only={"name": "1"})
+    assert (lab.selected("a", "score"), lab.selected("b", "score")) == ([(0, 2)], [(0, 2)])

@@ -57,6 +57,9 @@ COMPILED_READERS = {
     "safetensors.numpy": "safe_open",
 }
 WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+REPLACING = ("os.rename", "os.remove", "shutil.rmtree")
+SCRATCH = "study-command-"
+"""It starts the name of a program's temporary folder."""
 SMALL_BYTES, READ_AT_ONCE = 2**20, 200
 
 CODE, FILE, LISTING, WRITTEN, REMOVED = "code", "file", "listing", "written", "removed"
@@ -88,16 +91,40 @@ class Read(NamedTuple):
     is_writable: bool = False
 
 
+class Writes(NamedTuple):
+    """How a trial is kept from the files of the user and of other trials."""
+
+    task: str
+    ledger: str
+    """A folder that says which task was the last to write each file."""
+    used: list[str] | None
+    """A program's inputs. None for a function, whose folder is the user's own."""
+
+    def entry(self, path: str) -> tuple[Path, str]:
+        """Paths share a few thousand entries, so that the ledger never grows."""
+        digest = hashlib.sha256(os.fsencode(path)).hexdigest()
+        return Path(self.ledger, digest[:3]), digest
+
+    def last_writer(self, path: str) -> str:
+        entry, digest = self.entry(path)
+        found, _, task = entry.read_text().partition(" ") if entry.exists() else ("", "", "")
+        return task if found == digest else ""
+
+    def enter(self, path: str) -> None:
+        entry, digest = self.entry(path)
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        entry.write_text(f"{digest} {self.task}")
+
+
 class Observer:
-    def __init__(self, log: str, left_out: list[str], home: str, used: Sequence[str] = ()) -> None:
-        """Other processes append to `log`. No link may be written through to what is `used`."""
+    def __init__(self, log: str, left_out: list[str], home: str, writes: Any = None) -> None:
+        """Other processes append to `log`. Only a trial has `writes`."""
         self.reads: dict[tuple[str, str], Read] = {}
-        self.settings, self._log = [log, left_out, home, used], Path(log)
-        self._used = tuple(f"{form(path)}/" for path in used for form in (str, os.path.realpath))
+        self.settings, self._log = [log, left_out, home, writes], Path(log)
+        self._writes, self._rewritten = writes and Writes(*writes), cast(Any, set())
         self.owner: int | None = os.getpid()
         self._left_out, self._offset = tuple(left_out), 0
         self._system = _system_folders(home, os.environ.get("HOME"))
-        self._is_trial = log != os.devnull
         self._seen: set[tuple[str, str]] = set()
         self._earlier = {thread.ident for thread in threading.enumerate()} - {threading.get_ident()}
         self._opened: set[object] = set()
@@ -128,31 +155,27 @@ class Observer:
         opening = str(arguments) if event == "open" else None
         if event == "os.chdir":
             self._opened.clear()
-        if opening in self._opened or getattr(self._busy, "now", False):
+        is_known = opening in self._opened and str(arguments[0]) not in self._rewritten
+        if is_known or getattr(self._busy, "now", False):
             return
-        self._busy.now, refused = True, None
+        self._busy.now, refusal = True, None
         try:
             with suppress(OSError, TypeError, ValueError):  # As for a descriptor, which is no path.
                 if heard := EVENTS.get(event, self._asked)(*arguments):
-                    kind, path = heard[0], os.fsdecode(heard[1])
+                    kind, path, noted = heard[0], os.fsdecode(heard[1]), len(self.reads)
+                    replaces = bool(arguments[2] & os.O_TRUNC) if opening else event in REPLACING
                     if kind == ENVIRON:
                         self._note_variable(path)
-                    elif kind in (WRITTEN, WRITABLE, REMOVED) and self._leads_to_what_is_used(
-                        path, event
-                    ):
-                        refused = path
-                    elif kind != REMOVED:
-                        noted = len(self.reads)
+                        return
+                    refusal = self._writes and self._refusal(kind, path, event, replaces)
+                    if not refusal and kind != REMOVED:
                         self._note(kind, path, event)
-                        if opening and self._is_trial and len(self.reads) > noted:
+                        if opening and self._writes and len(self.reads) > noted:
                             self._opened.add(opening)
         finally:
             self._busy.now = False
-        if refused:
-            raise PermissionError(
-                f"{refused} is your own, linked through uses=. Open it only to read, or list it "
-                "in the Command's writes= too"
-            )
+        if refusal:
+            raise PermissionError(refusal)
 
     def _asked(self, function: str, path: Any) -> tuple[str, Any] | None:
         """Libraries look into many places that change no number, so the user's line must ask."""
@@ -175,12 +198,38 @@ class Observer:
         is_users = function in ASKING and not self.is_library(asker)
         return (ASKING[function], path) if is_users else None
 
-    def _leads_to_what_is_used(self, given: str, event: str) -> bool:
-        if not self._used or f"{(path := Path(given).absolute())}/".startswith(self._used):
-            return False
+    def _refusal(self, kind: str, given: str, event: str, replaces: bool) -> str | None:
+        writes, path = self._writes, os.path.abspath(given)  # noqa: PTH100
+        if kind not in (WRITTEN, WRITABLE, REMOVED):
+            if path in self._rewritten and writes.last_writer(path) not in ("", writes.task):
+                return (
+                    f"Another trial has overwritten {given} since this one wrote it. Give each "
+                    "trial a file of its own, as tempfile does"
+                )
+            return None
         # Only opening follows a link at the path's end.
-        real = path.resolve() if event == "open" else path.parent.resolve() / path.name
-        return f"{real}/".startswith(self._used) and not str(real).startswith(self._left_out)
+        place = Path(path)
+        real = str(place.resolve() if event == "open" else place.parent.resolve() / place.name)
+        if real.startswith(self._left_out) or SCRATCH in real:
+            return None
+        if any(f"{real}/".startswith(f"{used}/") for used in writes.used or ()):
+            return f"{given} is your own, and in uses=. Only read it, or list it in writes= too"
+        if not replaces or not self.is_users(real) or real.endswith(".lock"):
+            return None
+        if writes.used is not None and (stamp_of(path) or [0])[0]:
+            self.catch_up()
+            made = [path, *map(str, place.parents if kind == REMOVED else ())]
+            is_new = any((WRITTEN, name) in self.reads for name in made)
+            if not (is_new or writes.last_writer(path) == writes.task):
+                return (
+                    f"This trial did not make {given}, and may not replace it. List it in the "
+                    "Command's writes=, by a relative path, and each trial gets its own"
+                )
+        if event == "open":
+            self._rewritten.update((given, path))
+        with suppress(OSError):
+            writes.enter(path)
+        return None
 
     def add(self, read: Read) -> None:
         self.reads.setdefault(read[:2], read)
@@ -215,7 +264,7 @@ class Observer:
 
     def _note(self, kind: str, given: str, event: str) -> None:
         path = os.path.abspath(given)  # noqa: PTH100
-        first = None if self._is_trial else self.reads.get((kind, path))
+        first = None if self._writes else self.reads.get((kind, path))
         if first and first.sites and (again := self._caller(kind, event.startswith("os."))):
             # A trial may reach this line, and not the one that read the file first.
             self.reads[kind, path] = first._replace(sites=sorted({*first.sites, *again[0]}))
@@ -315,6 +364,7 @@ EVENTS: dict[str, Any] = {
     "os.rename": lambda _, target, *__: (WRITTEN, target),
     "os.chdir": lambda _: None,
     "os.remove": lambda path, _: (REMOVED, path),
+    "shutil.rmtree": lambda path, *_: (REMOVED, path),
     "os.mkdir": lambda path, *_: not Path(path).exists() and (WRITTEN, path),
     "os.listdir": lambda path: _within(path, "*"),
     "os.scandir": lambda path: _within(path, "*"),
@@ -361,7 +411,7 @@ def hear_compiled_code() -> None:
     if check and check.__module__ == saving.__name__:
 
         def check_and_tell(file: Any) -> None:
-            sys.audit("open", file, "wb", os.O_WRONLY)
+            sys.audit("open", file, "wb", WRITING)
             check(file)
 
         saving._check_save_filelike = check_and_tell

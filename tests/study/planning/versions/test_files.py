@@ -412,7 +412,7 @@ def test_a_script_cannot_write_through_a_link_to_what_it_uses(lab, writing):
         file.truncate(2**25)
     lab.write("a.py", SWEEP.replace("LINE", '"python t.py", uses=["in"]'))
     lab.write("t.py", f"VALUE = 1\n{writing}\n{PRINT}", header="")
-    assert "in/big is your own, linked through uses=" in lab.run("a.py")
+    assert "in/big is your own, and in uses=" in lab.run("a.py")
     assert big.read_bytes() == bytes(2**25)
 
 
