@@ -19,7 +19,7 @@ PLAIN = (bool, int, float, str, PurePath, Enum, type(None))
 CONTAINERS = (list, tuple, set, frozenset)
 WRAPPERS = (partial, property, cached_property, staticmethod, classmethod, MethodType)
 SETTINGS_DEPTH, SETTINGS_WIDTH = 2, 100
-DEEPEST = 60
+DEEPEST, SECRETS_DEPTH = 60, 5
 
 
 def module_of(definition: Any) -> str:
@@ -67,12 +67,25 @@ def _referents(value: Any, is_users: Callable[[str], bool]) -> Iterator[Any]:
 
 def text_of(definition: Any) -> str:
     """A stand-in for source, which a notebook does not keep, with the values of its globals."""
+    code = f" {_code_text(definition.__code__)}" if isinstance(definition, FunctionType) else ""
+    return f"{definition.__qualname__}{code} {as_text(values_of(definition))}"
+
+
+def values_of(definition: Any) -> list[Any]:
     if isinstance(definition, FunctionType):
-        held = [_globals_used(definition), bound_values(definition)]
-        code = _code_text(definition.__code__)
-        return f"{definition.__qualname__} {code} {as_text(held)}"
+        return [_globals_used(definition), bound_values(definition)]
     members = {name: part for name, part in vars(definition).items() if not name.startswith("__")}
-    return f"{definition.__qualname__} {as_text([definition.__bases__, members])}"
+    return [definition.__bases__, members]
+
+
+def may_be_secret(value: Any, depth: int = 0) -> bool:
+    """Anything but numbers and code may hold a text, and any text may be a password."""
+    if isinstance(value, (dict, *CONTAINERS)) and depth < SECRETS_DEPTH:
+        parts = value.values() if isinstance(value, dict) else value
+        return any(may_be_secret(part, depth + 1) for part in parts)
+    is_code = isinstance(value, FunctionType | type | ModuleType | property)
+    is_numeric = re.match(r"(torch\.)?(b?float|u?int|bool)", str(getattr(value, "dtype", "")))
+    return not (is_code or is_numeric or isinstance(value, int | float | None))
 
 
 def settings_in(modules: Iterable[str]) -> dict[tuple[str, ...], Any]:

@@ -18,7 +18,7 @@ from study.planning.versions.observer import sitecustomize as hook
 from study.planning.versions.observer.sitecustomize import CODE, LISTING, WRITTEN, Read, stamp_of
 from study.planning.versions.planned import Code
 from study.planning.versions.project import CHANGED, Project
-from study.planning.versions.scripts import run_inputs, unobserved_inputs
+from study.planning.versions.scripts import run_inputs, shell_variables, unobserved_inputs
 from study.store.records import Inputs
 
 MOST_SINGLE_FILES = 100
@@ -128,6 +128,8 @@ class Observation:
     def _inputs(self, reads: list[Read], *, is_over: bool) -> Inputs:
         project, code = self._project, self._code
         inputs = code.inputs | self._of_code(reads)
+        if code.is_program:
+            inputs |= shell_variables(project, self._settings, code.named)
         for given, digest in self._named.items():
             if code.is_program or not self._is_named_output(project.absolute(given), digest):
                 inputs[project.key(given)] = self._folders[project.absolute(given)] = digest

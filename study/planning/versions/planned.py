@@ -22,7 +22,7 @@ from study.planning.code.syntax import AS_A_TYPE
 from study.planning.programs import Program
 from study.planning.versions.digests import files_in
 from study.planning.versions.observer.sitecustomize import Read
-from study.planning.versions.project import Project, memory_key, top_name
+from study.planning.versions.project import Project, keyed, memory_key, top_name
 from study.planning.versions.scripts import with_what_they_call
 from study.spec.contents import definitions_in, instances_in, values_in
 from study.spec.errors import Mistake
@@ -167,6 +167,8 @@ class Codes:
         words = words.union(reach.libraries, *(statement.texts for statement in statements))
         for name in sorted(words & self._set_by_space.keys()):
             value = self._set_by_space[name].replace(project.home, "")
+            if not re.fullmatch(r"[-+.e\d]+|True|False|None", value):
+                value = keyed(value, project.secret())
             keys.add(key := project.given(f"{name}, as space() sets it", value))
             required.add(key)
         inputs = {key: digest for key in sorted(keys) if (digest := project.digest(key))}

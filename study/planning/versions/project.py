@@ -5,13 +5,20 @@ import hmac
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from study.planning.code.bundled import REVISION, is_shipped
-from study.planning.code.objects import MAIN, module_of, reached_from, text_of
+from study.planning.code.objects import (
+    MAIN,
+    may_be_secret,
+    module_of,
+    reached_from,
+    text_of,
+    values_of,
+)
 from study.planning.code.snapshot import Snapshot
 from study.planning.code.statements import parsed, short_hash
 from study.planning.versions.digests import ABSENT, cache_folder, digest_of
@@ -41,6 +48,7 @@ class Project:
     sources: Mapping[str, bytes] = field(default_factory=dict)
     """Frozen code, which stands in for the files."""
     variables: Inputs = field(default_factory=dict)
+    secret: Callable[[], bytes] = bytes
     digests: Inputs = field(default_factory=dict)
     """An input keeps the digest that it was first seen with."""
     _keys: dict[str, str] = field(default_factory=dict)
@@ -119,25 +127,29 @@ class Project:
         defined = [found for found in reached if hasattr(found, "__qualname__")]
         parts = [d for d in defined if top_name(d) == name or top_name(d) not in scope]
         texts = sorted(text_of(part).replace(self.home, "") for part in parts)
+        if any(may_be_secret(values_of(part)) for part in parts):
+            return keyed("\n".join(texts), self.secret())
         return short_hash("\n".join(texts)) if texts else ABSENT
 
 
 def project_of(snapshot: Snapshot, files: Files) -> Project:
-    left_out = left_out_by(files, snapshot.home)
+    left_out, cwd = left_out_by(files, snapshot.home), str(Path.cwd())
+    secret = functools.cache(lambda: secret_of(files))
     project = Project(
-        snapshot.home, str(Path.cwd()), left_out, {}, snapshot.sources, snapshot.variables
+        snapshot.home, cwd, left_out, {}, snapshot.sources, snapshot.variables, secret
     )
     project.follow(snapshot)
     return project
 
 
 def variables_now(files: Files) -> Inputs:
-    """Digests under a key that no export holds, so that no secret can be guessed from them."""
-    key = secret_of(files)
-    return {
-        printable(name): hmac.new(key, os.fsencode(f"{name}={value}"), "sha256").hexdigest()[:16]
-        for name, value in os.environ.items()
-    }
+    secret = secret_of(files)
+    return {printable(name): keyed(f"{name}={text}", secret) for name, text in os.environ.items()}
+
+
+def keyed(text: str, secret: bytes) -> str:
+    """A digest under a key that no export holds, so that no guess can be tested against it."""
+    return hmac.new(secret, os.fsencode(text), "sha256").hexdigest()[:16]
 
 
 @functools.lru_cache(maxsize=8)

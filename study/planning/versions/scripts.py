@@ -10,6 +10,7 @@ from study.planning.code.bundled import is_bundled
 from study.planning.code.reach import Name, Reach
 from study.planning.code.statements import AS_MODULE, AS_SCRIPT
 from study.planning.versions.digests import ABSENT, files_in
+from study.planning.versions.observer.sitecustomize import ENVIRON, SET_ANEW, Read
 from study.planning.versions.project import Project, code_digest
 from study.store.records import BUNDLED, Inputs
 
@@ -64,6 +65,14 @@ def with_what_they_call(paths: Iterable[str], home: str) -> Iterator[str]:
                 named = {os.path.normpath(f"{start}/{word}") for start in starts} | {word}
                 found = (p for p in named if Path(p).is_absolute() and Path(p).is_file())
                 pending += sorted(set(found) - set(pending))
+
+
+def shell_variables(project: Project, line: str, paths: Iterable[str]) -> Inputs:
+    """Nor does it tell of variables, so those that the line and its scripts name count."""
+    scripts = (project.source(p).decode("latin-1") for p in paths if p.endswith(SHELL_SCRIPTS))
+    names = re.findall(r"\$\{*([A-Za-z_]\w*)", " ".join([line, *scripts]))
+    keys = (project.key_of(Read(ENVIRON, name)) for name in names if not SET_ANEW.fullmatch(name))
+    return {key: project.digest(key) for key in keys}
 
 
 def _reach(project: Project, sources: Mapping[str, bytes], files: Iterable[str]) -> Reach:

@@ -2,10 +2,12 @@
 
 import json
 import os
+import sys
 import zipfile
 
 import pytest
 
+import study
 from study.store import layout
 from tests.study.planning.versions.test_files import scores, write
 from tests.study.running.test_command import sweep
@@ -91,3 +93,47 @@ def test_an_export_holds_nothing_to_test_a_guess_against(tmp_path, monkeypatch):
         name = next(name for name in members if name.startswith("trials") and "json" in name)
         digests.add(json.loads(members[name])["inputs"]["$TOKEN in memory::"])
     assert len(digests) == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "is_keyed"),
+    [
+        ("VALUE = 'hunter2'", True),
+        ("VALUE = [{'password': 'hunter2'}]", True),
+        ("class VALUE:\n    password = 'hunter2'", True),
+        ("import numpy\nVALUE = (0.5, None, numpy.ones(2))", False),
+    ],
+)
+def test_a_notebooks_text_is_keyed_and_its_numbers_are_not(lab, monkeypatch, source, is_keyed):
+    monkeypatch.setitem(sys.modules, "__main__", main := type(sys)("__main__"))
+    cell = "@__import__('dataclasses').dataclass(frozen=True)\nclass Config: width: int = 1\n"
+    exec(f"{source}\n{cell}def train(config, trial): return VALUE", vars(main))
+    space = study.Space(main.train, main.Config(), study.grid())
+    assert len(hashes_under_two_keys(lab, monkeypatch, space)) == 1 + is_keyed
+
+
+def test_a_text_that_space_sets_is_keyed(lab, monkeypatch):
+    write(lab, "len(TOKEN)", "TOKEN = ''")
+    function = "def space():\n    global TOKEN\n    TOKEN = 'HUNTER2'.lower()\n    return "
+    lab.edit("a.py", "space = ", function)
+    assert len(hashes_under_two_keys(lab, monkeypatch, "a.py")) == 2
+
+
+def hashes_under_two_keys(lab, monkeypatch, space):
+    found = set()
+    for secret in (b"the first secret", b"the second secret"):
+        monkeypatch.setattr(layout, "NEW_SECRET", secret)
+        call, *_ = lab.plan(space, name="a").calls.values()
+        found.add((call.code, call.planned.version))
+    return found
+
+
+@pytest.mark.parametrize("line", ["bash run.sh", "bash -c 'echo \"x=$LR\"'"])
+def test_a_variable_that_a_shell_reads_counts(lab, monkeypatch, line):
+    lab.write("run.sh", 'echo "x=${LR:-0}" $SLURM_JOB_ID', header="")
+    sweep(lab, "", line, pattern=r"x=(?P<x>\d)")
+    for value, job in [(1, 1), (2, 2), (2, 3)]:
+        monkeypatch.setenv("LR", str(value))
+        monkeypatch.setenv("SLURM_JOB_ID", str(job))
+        assert ("0 to run" in lab.run("s.py")) == (job == 3)
+        assert lab.selected("s", "x") == [(0, value)]
