@@ -11,7 +11,7 @@ from ray.autoscaler.v2.sdk import get_cluster_status
 from ray.autoscaler.v2.utils import is_autoscaler_v2
 from ray.experimental.internal_kv import _internal_kv_get
 
-from study.running.tune.messages import Demand, Note
+from study.running.tune.messages import Demand
 from study.running.tune.nodes import live_nodes
 
 PATIENCE_SECONDS = 4 * AUTOSCALER_UPDATE_INTERVAL_S
@@ -22,9 +22,9 @@ def wait_for_node(demand: Demand, connection: Connection) -> None:
     if any(map(demand.slots, live_nodes())):
         return
     connection.send(
-        Note(f"No node has {demand} yet. Waiting for as long as the cluster is adding nodes.")
+        f"No node has {demand} yet. Waiting for as long as the cluster is adding nodes."
     )
-    group = ray.util.placement_group([{"CPU": demand.cpus, "GPU": demand.gpus}])
+    group = ray.util.placement_group([{"CPU": demand.cpus, "GPU": demand.gpus or 0}])
     last_hope = time.monotonic()
     while not any(map(demand.slots, live_nodes())):
         if _is_adding_nodes():

@@ -8,7 +8,7 @@ import traceback
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from study.running.tune.messages import Broken, Demand, Survey
+from study.running.tune.process import RayRaised
 
 
 def main(descriptor: str, folder: str, address: str) -> None:
@@ -27,26 +27,24 @@ def main(descriptor: str, folder: str, address: str) -> None:
             connection.send(start_private_ray(Path(folder)))
 
         from study.running.tune.autoscaling import wait_for_node
-        from study.running.tune.nodes import live_nodes, survey_nodes
+        from study.running.tune.nodes import survey_nodes
         from study.running.tune.tuner import run_tuner
 
         gc.freeze()
         gc.enable()
         while True:
-            order = connection.recv()
-            if isinstance(order, Demand):
-                if address:
-                    wait_for_node(order, connection)
-                connection.send(live_nodes())
-            elif isinstance(order, Survey):
-                connection.send(survey_nodes(order))
-            else:
-                run_tuner(order, connection, Path(folder))
+            match connection.recv():
+                case "survey", demand, survey:
+                    if address:
+                        wait_for_node(demand, connection)
+                    connection.send(survey_nodes(demand, survey, joined=bool(address)))
+                case "run", run:
+                    run_tuner(run, connection, Path(folder))
     except EOFError:
         pass
     except Exception as error:
         traceback.print_exc()
-        connection.send(Broken(f"{type(error).__name__}: {error}"))
+        connection.send(RayRaised(f"{type(error).__name__}: {error}"))
     threading.Event().wait()
 
 

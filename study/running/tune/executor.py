@@ -6,15 +6,14 @@ from importlib.util import find_spec
 
 import cloudpickle
 
-from study.planning.jobs import Job
 from study.planning.plan import Plan
 from study.planning.request import LOGGERS, Request
 from study.running.events import Listener, Placement
 from study.running.provenance import git_commit
 from study.running.scheduler import Scheduler
 from study.running.signals import signals_deferred
-from study.running.tune import messages
 from study.running.tune.allocation import allocate
+from study.running.tune.messages import Run, WorkerSetup
 from study.running.tune.process import RayEnded, RayProcess, RayRaised
 from study.spec.errors import Mistake
 
@@ -94,34 +93,31 @@ class OnTune:
             raise RayEnded(str(mistake).rstrip(".")) from None
         setups = {study: self._setup(plan) for study, plan in scheduler.plans.items()}
         loggers = tuple(dict.fromkeys(self._request.log))
-        run = messages.Run(
-            setups, scheduler.deadline, placement, loggers, self._pickled_callbacks()
-        )
-        judged: dict[str, bool] = {}
-        ray.send(run)
+        run = Run(setups, scheduler.deadline, placement, loggers, self._pickled_callbacks())
+        ray.send("run", run)
         while True:
-            match ray.receive(None):
-                case messages.Wanted() if job := scheduler.take():
-                    design = scheduler.plans[job.study].design
-                    judged[job.trial] = job.trains and design.judges(job.trial)
-                    ray.send(_assignment(job, judged[job.trial]))
-                case messages.Wanted():
-                    ray.send(messages.NoMoreJobs() if (over := scheduler.over) else None)
+            match ray.receive():
+                case ("take",):
+                    job = scheduler.take()
+                    judged = (
+                        job and job.trains and scheduler.plans[job.study].design.judges(job.trial)
+                    )
+                    ray.send(job, bool(judged), over := scheduler.over)
                     if over and not run.watched:
                         return
-                case messages.Started(trial):
+                case "start", trial:
                     scheduler.start(trial)
-                case messages.News(trial, reported, outcome):
+                case "hear", trial, reported, outcome, awaits_answer:
                     goes_on = not reported or scheduler.hear(trial, reported)
                     if outcome:
                         scheduler.finish(trial, outcome)
-                    elif judged[trial]:
+                    elif awaits_answer:
                         ray.send(goes_on)
-                case messages.Lost(trial, cause):
+                case "lose", trial, cause:
                     scheduler.lose(trial, cause)
-                case messages.Note(text):
+                case "note", text:
                     scheduler.listener.noted(text)
-                case messages.Finished(attributes):
+                case "finish", attributes:
                     for callback, pickled in zip(self._request.callbacks, attributes, strict=True):
                         for name, value in pickled.items():
                             with suppress(Exception):  # Not all that pickles there unpickles here.
@@ -135,8 +131,8 @@ class OnTune:
         except (pickle.PicklingError, TypeError) as error:
             raise Mistake(f"A callback cannot be sent to Tune's process: {error}") from None
 
-    def _setup(self, plan: Plan) -> messages.WorkerSetup:
-        return messages.WorkerSetup(
+    def _setup(self, plan: Plan) -> WorkerSetup:
+        return WorkerSetup(
             study=plan.manifest.study,
             scale=plan.manifest.scale,
             results=plan.files.location,
@@ -144,10 +140,3 @@ class OnTune:
             git=git_commit(plan),
             timeout=self._request.trial_timeout,
         )
-
-
-def _assignment(job: Job, judged: bool) -> messages.Assignment:
-    task = job.training
-    stage = {"stage": task.name} if task.name else {}
-    config = {**task.levels, **stage, "seed": task.seed, "trial": task.key}
-    return messages.Assignment(job.study, task.key, task.label, config, pickle.dumps(job), judged)

@@ -1,15 +1,16 @@
 """The cluster's nodes, and the check of store and data on each."""
 
 import pickle
+from typing import Any
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from study.running.gpus import gpu_fault
-from study.running.tune.messages import Node, NodeReport, Survey
+from study.running.tune.messages import Demand, Node, Survey
 from study.spec.errors import Mistake
 from study.store.files import Files
-from study.store.layout import FORMAT_FILE, reason
+from study.store.layout import reason
 
 
 def live_nodes() -> list[Node]:
@@ -25,37 +26,46 @@ def live_nodes() -> list[Node]:
     ]
 
 
-def survey_nodes(survey: Survey) -> list[NodeReport]:
+def survey_nodes(demand: Demand, survey: Survey, joined: bool) -> list[Node]:
+    """A private Ray's one node is the launcher's own, and only its GPU is in doubt."""
     # One call to a worker, so that the space's modules do not linger in one that others reuse.
-    task = ray.remote(num_cpus=0, max_calls=1)(_inspect)
-    pending = {
-        node: task.options(
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node.id, soft=False),
-            # Decoding uses torch's threads, of which Ray would leave a task with no CPU just one.
-            runtime_env={"env_vars": {"OMP_NUM_THREADS": str(max(1, int(node.cpus)))}},
-        ).remote(node, survey)
-        for node in survey.nodes
-    }
-    reports = []
-    for node, reference in pending.items():
+    task, nodes = ray.remote(num_cpus=0, max_calls=1)(_inspect), live_nodes()
+    pending = [
+        (node, task.options(**_on(node)).remote(survey, node.gpus))
+        for node in filter(demand.slots, nodes)
+        if joined or (node.gpus and demand.gpus != 0)
+    ]
+    for node, reference in pending:
         try:
-            reports.append(ray.get(reference))
+            node.gpu_fault, node.problems = ray.get(reference)
         except ray.exceptions.RayTaskError as error:
             cause = str(error.cause).strip().splitlines()[-1]
             problem = f"cannot run the study: {cause}. Install the same packages on every node."
-            reports.append(NodeReport(node, problems=[problem]))
+            node.problems = [problem]
         except ray.exceptions.RayError:
             continue  # A node that has just died is listed as alive for a while.
-    return reports
+    return nodes
 
 
-def _inspect(node: Node, survey: Survey) -> NodeReport:
-    """Write the probe for the launcher to find, and prepare the data as the launcher did."""
+def _on(node: Node) -> dict[str, Any]:
+    return {
+        "scheduling_strategy": NodeAffinitySchedulingStrategy(node.id, soft=False),
+        # Decoding uses torch's threads, of which Ray would leave a task with no CPU just one.
+        "runtime_env": {"env_vars": {"OMP_NUM_THREADS": str(max(1, int(node.cpus)))}},
+    }
+
+
+def _inspect(survey: Survey, gpus: float) -> tuple[str | None, list[str]]:
+    """Rewrite the launcher's probe, which no copy of the folder has, and prepare the data."""
     problems, results, root = [], survey.setup.results, survey.data_root
     pickle.loads(survey.setup.snapshot).install()
     try:
-        if (files := Files(results)).exists(FORMAT_FILE):
-            files.write(f"{survey.probe}/{node.id}", b"probe")
+        if not (files := Files(results)).exists(survey.probe):
+            raise Mistake(
+                f"does not share the results folder. Mount {results} there at the same path, or "
+                "give --results an s3:// address."
+            )
+        files.write(survey.probe, b"probe")
     except OSError as error:
         problems.append(f"cannot write to the results folder {results}: {reason(error)}.")
     except Mistake as mistake:
@@ -66,4 +76,4 @@ def _inspect(node: Node, survey: Survey) -> NodeReport:
                 raise Mistake("its copy differs from the launcher's.")
         except (Mistake, OSError) as error:
             problems.append(f"lacks {source.name}. Mount {root} there at the same path. {error}")
-    return NodeReport(node, gpu_fault() if node.gpus else None, problems)
+    return gpu_fault() if gpus else None, problems

@@ -13,12 +13,9 @@ from urllib.parse import urlsplit
 
 from study.running.guard import Guarded
 from study.running.tune.environment import PATIENT, PRIVATE, QUIET, token_file
-from study.running.tune.messages import Broken
 from study.spec.errors import Mistake
 from study.store.layout import reason
 
-# Ray puts sockets about 65 characters below this, and their paths may have 103.
-LONGEST_TEMPORARY_ROOT = 16
 START_SECONDS = 300
 
 
@@ -37,12 +34,9 @@ class RayProcess:
         self.address, self.dashboard, self._surroundings = address, "", _surroundings()
         if address not in (None, "auto"):
             _require_listening(str(address))
-        root = tempfile.gettempdir()
-        self._folder = Path(
-            tempfile.mkdtemp(
-                prefix="study-", dir=root if len(root) <= LONGEST_TEMPORARY_ROOT else "/tmp"
-            )
-        )
+        # Ray puts sockets about 65 characters below this, and their paths may have 103.
+        root = root if len(root := tempfile.gettempdir()) <= 16 else "/tmp"
+        self._folder = Path(tempfile.mkdtemp(prefix="study-", dir=root))
         self.token_file: Path | None = None
         environment = {**PATIENT, **os.environ, **QUIET}
         if address is None:
@@ -73,20 +67,20 @@ class RayProcess:
             raise RayEnded(f"no answer in {START_SECONDS} s")
         self.dashboard = dashboard
 
-    def send(self, message: object) -> None:
+    def send(self, *message: object) -> None:
         try:
             self._connection.send(message)
         except OSError:
             raise RayEnded(self._last_words()) from None
 
-    def receive(self, timeout: float | None) -> Any:
+    def receive(self, timeout: float | None = None) -> Any:
         """The next message, or None if none comes in time."""
         try:
             message = self._connection.recv() if self._connection.poll(timeout) else None
         except (EOFError, OSError):
             raise RayEnded(self._last_words()) from None
-        if isinstance(message, Broken):
-            raise RayRaised(message.cause)
+        if isinstance(message, RayRaised):
+            raise message
         return message
 
     def stop(self) -> None:

@@ -12,9 +12,10 @@ from greenlet import getcurrent, greenlet
 from ray import tune
 from ray.tune.result import AUTO_RESULT_KEYS
 
+from study.planning.jobs import Job
 from study.running.gpus import cuda_in_use
 from study.running.surroundings import NO_CARDS, ending_the_process
-from study.running.tune.messages import News, Run
+from study.running.tune.messages import Run
 from study.running.worker import Outcome, Worker
 from study.spec.selection import History, add_to
 from study.store.files import Files
@@ -40,7 +41,7 @@ class StudyTrial(tune.Trainable):
         if not run.placement.gpus:
             os.environ.update(NO_CARDS)  # Ray hides them only from a worker that has others.
 
-    def take(self, job: bytes, judged: bool) -> None:
+    def take(self, job: Job, judged: bool) -> None:
         self._job, self._judged, self._goes_on = job, judged, True
         self._running = greenlet(self._run)
         self._unsent: History = {}
@@ -66,12 +67,8 @@ class StudyTrial(tune.Trainable):
             # After a fault, a CUDA context may be broken, and only a new process is clean.
             if outcome.failed and (self._orders.watched or cuda_in_use()):
                 self._failure = next(r.failure.summary for r in outcome.records if r.failure)
-        news = News(self.config["trial"], reported, outcome)
-        return {
-            **as_result(epoch, metrics),
-            NEWS: news,
-            "done": bool(outcome and not self._failure),
-        }
+        done = bool(outcome and not self._failure)
+        return {**as_result(epoch, metrics), NEWS: (reported, outcome), "done": done}
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         return True
@@ -81,13 +78,12 @@ class StudyTrial(tune.Trainable):
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         if time.time() > self._orders.deadline:
             return Outcome()  # Tune had asked for it ahead of time.
-        job = pickle.loads(self._job)
-        setup, device = self._orders.setups[job.study], "cuda" if ray.get_gpu_ids() else "cpu"
+        setup, device = self._orders.setups[self._job.study], "cuda" if ray.get_gpu_ids() else "cpu"
         limit = functools.partial(ending_the_process, setup.timeout)
         files, snapshot = _files(setup.results), _snapshot(setup.snapshot)
         threads = self._orders.placement.threads
         worker = Worker(files, snapshot, device, threads, setup.git, limit, self._hear)
-        return worker.run(job)
+        return worker.run(self._job)
 
     def _hear(self, reported: History) -> bool:
         add_to(self._unsent, reported)

@@ -13,16 +13,8 @@ from ray.tune.registry import get_trainable_cls, validate_trainable
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
-from study.running.tune.messages import (
-    Assignment,
-    Finished,
-    Lost,
-    News,
-    NoMoreJobs,
-    Run,
-    Started,
-    Wanted,
-)
+from study.planning.jobs import Job
+from study.running.tune.messages import Run
 from study.running.tune.remote import NEWS, StudyTrial
 from study.running.tune.watchers import Watchers
 
@@ -30,17 +22,18 @@ from study.running.tune.watchers import Watchers
 class LauncherSearcher(Searcher):
     """Asks the launcher, which holds back the trials that wait for a stage."""
 
-    def __init__(self, connection: Connection, open_: dict[str, Assignment]) -> None:
+    def __init__(self, connection: Connection, open_: dict[str, tuple[Job, bool]]) -> None:
         super().__init__()
         self._connection, self._open = connection, open_
 
     def suggest(self, trial_id: str) -> Any:
-        self._connection.send(Wanted())
-        answer = self._connection.recv()
-        if isinstance(answer, Assignment):
-            self._open[trial_id] = answer
-            return answer.config
-        return Searcher.FINISHED if isinstance(answer, NoMoreJobs) else None
+        self._connection.send(("take",))
+        job, judged, over = self._connection.recv()
+        if job is None:
+            return Searcher.FINISHED if over else None
+        self._open[trial_id], task = (job, judged), job.training
+        stage = {"stage": task.name} if task.name else {}
+        return {**task.levels, **stage, "seed": task.seed, "trial": job.trial}
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
         pass
@@ -71,8 +64,8 @@ class Relay(tune.Callback):
     """Hands each worker its job, and the launcher the news. It comes before any other callback."""
 
     def __init__(self, connection: Connection, run: Run, watchers: Watchers) -> None:
-        self.open: dict[str, Assignment] = {}
-        """By Tune's id, until the launcher has heard of the job's end."""
+        self.open: dict[str, tuple[Job, bool]] = {}
+        """By Tune's id until its end: each job, and whether a search judges its reports."""
         self._connection, self._run, self._watchers = connection, run, watchers
         self._live: set[Trial] = set()
         self._seen = 0
@@ -80,25 +73,26 @@ class Relay(tune.Callback):
     def on_trial_start(
         self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
     ) -> None:
-        assignment, actor = self.open[trial.trial_id], _actor(trial)
-        trial.custom_trial_name = assignment.label
-        self._watchers.studies[trial.trial_id] = assignment.study
-        actor.take.remote(assignment.job, assignment.judged)
+        (job, judged), actor = self.open[trial.trial_id], _actor(trial)
+        trial.custom_trial_name = job.training.label
+        self._watchers.studies[trial.trial_id] = job.study
+        actor.take.remote(job, judged)
         # The dashboard lists calls by name, and would call every one of them "train".
         method: Any = vars(actor).setdefault("unnamed_train", actor.train)
-        actor.train = method.options(name=f"{assignment.study}: {assignment.label}")
-        self._connection.send(Started(assignment.trial))
+        actor.train = method.options(name=f"{job.study}: {job.training.label}")
+        self._connection.send(("start", job.trial))
 
     def on_trial_result(
         self, iteration: int, trials: list[Trial], trial: Trial, result: dict[str, Any], **info: Any
     ) -> None:
-        news: News = result.pop(NEWS)
-        self._connection.send(news)
-        if news.outcome:
+        (reported, outcome), (job, judged) = result.pop(NEWS), self.open[trial.trial_id]
+        self._connection.send(("hear", job.trial, reported, outcome, judged))
+        if outcome:
             del self.open[trial.trial_id]
-        elif self.open[trial.trial_id].judged and not self._connection.recv():
+        elif judged and not self._connection.recv()[0]:
             _actor(trial).halt.remote()
-        self._watchers.show(news, result, iteration=iteration, trials=trials, trial=trial)
+        about = {"iteration": iteration, "trials": trials, "trial": trial}
+        self._watchers.show(reported, outcome.scores if outcome else {}, result, **about)
 
     def on_step_end(self, iteration: int, trials: list[Trial], **info: Any) -> None:
         # Statuses are read, not events: Tune tells no callback of a worker that fails to reset.
@@ -106,8 +100,8 @@ class Relay(tune.Callback):
         self._seen = len(trials)
         for trial in [t for t in self._live if t.status in (Trial.TERMINATED, Trial.ERROR)]:
             self._live.remove(trial)
-            if assignment := self.open.pop(trial.trial_id, None):
-                self._connection.send(Lost(assignment.trial, str(trial.get_error() or "")))
+            if self.open.pop(trial.trial_id, None):
+                self._connection.send(("lose", trial.config["trial"], str(trial.get_error() or "")))
             # Tune holds on to every trial until the end.
             kept = trial.run_metadata
             if not self._run.watched:
@@ -147,4 +141,4 @@ def run_tuner(run: Run, connection: Connection, folder: Path) -> None:
     with mock.patch.multiple("ray.tune.experiment.trial", **lookups):
         tuner.fit()
     if run.watched:
-        connection.send(Finished(watchers.finish()))
+        connection.send(("finish", watchers.finish()))

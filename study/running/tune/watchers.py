@@ -13,8 +13,9 @@ import cloudpickle
 from ray import tune
 
 from study.running.tune.loggers import make_logger
-from study.running.tune.messages import News, Note, Run
+from study.running.tune.messages import Run
 from study.running.tune.remote import RESERVED, as_result
+from study.spec.selection import History
 
 PASSED_ON = (
     "setup",
@@ -45,11 +46,11 @@ class Watchers(tune.Callback):
         for hook in PASSED_ON:
             setattr(self, hook, functools.partial(self._call, hook, [*self._loggers, *self._users]))
 
-    def show(self, news: News, result: dict[str, Any], **about: Any) -> None:
+    def show(self, reported: History, scores: Any, result: dict[str, Any], **about: Any) -> None:
         """A result for each epoch of the batch. The evaluations' scores join the last."""
-        epochs, last = dict(news.reported), result["epoch"]
-        if news.outcome and news.outcome.scores:
-            epochs[last] = news.outcome.scores | epochs.get(last, {})
+        epochs, last = dict(reported), result["epoch"]
+        if scores:
+            epochs[last] = scores | epochs.get(last, {})
         filled = {name: value for name, value in result.items() if name in RESERVED}
         for epoch, metrics in epochs.items():
             done = result["done"] and epoch == last
@@ -79,10 +80,8 @@ class Watchers(tune.Callback):
             except Exception as error:
                 self._faulty.append(callback)
                 cause = f"{type(error).__name__}: {error}".splitlines()[0]
-                name = type(callback).__name__
-                self._connection.send(
-                    Note(f"{name}.{hook} failed, so the study goes on without it. {cause}")
-                )
+                note = f"{type(callback).__name__}.{hook} failed, so the study goes on without it."
+                self._connection.send(("note", f"{note} {cause}"))
 
 
 def _pickled_attributes(callback: object) -> Iterator[tuple[str, bytes]]:

@@ -1,7 +1,7 @@
 """The check of a GPU. Here torch is told that it has one, and the computation decides."""
 
 from pathlib import Path
-from unittest.mock import Mock, patch
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -9,7 +9,7 @@ import torch
 from study import Mistake
 from study.running import gpus
 from study.running.tune.allocation import allocate
-from study.running.tune.messages import Node, NodeReport
+from study.running.tune.messages import Node
 from tests.workspace import WIDTHS
 
 without_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="the GPU must be unusable")
@@ -54,12 +54,7 @@ def test_a_trial_that_is_given_more_cards_than_it_uses_is_told_so(lab):
     source = WIDTHS.replace("class Config:", "class Config(Plannable):")
     lab.write("a.py", source.replace("    rate: float = 0.1", cost))
     node = Node("one", "127.0.0.1", cpus=6, gpus=4)
-    ray = Mock(
-        address=None, token_file=None, **{"receive.side_effect": [[node], [NodeReport(node)]]}
-    )
-    plan = lab.plan("a.py", gpus_per_trial=2)
-    with patch("study.running.tune.allocation.probe_path", lambda: "probe"):
-        plan.files.write("probe/one", b"")
-        placement = allocate(ray, plan, Mock(), print)
+    ray = Mock(address=None, token_file=None, **{"receive.return_value": [node]})
+    placement = allocate(ray, lab.plan("a.py", gpus_per_trial=2), Mock(), print)
     assert (placement.cpus, placement.gpus, placement.slots) == (3, 2, 2)
     assert placement.notes == ("These trials use 1 GPU each, and leave 1 of 2 idle.",)
