@@ -1,6 +1,7 @@
 """Naming what went wrong in a trial, in the user's own terms."""
 
 import re
+import signal
 import traceback
 from pathlib import Path
 
@@ -8,14 +9,7 @@ from study.spec.errors import Mistake
 from study.store.layout import DISK_FULL, reason
 from study.store.records import Failure
 
-CRASHES = {
-    "Segmentation fault": "SIGSEGV",
-    "Aborted": "SIGABRT",
-    "Bus error": "SIGBUS",
-    "Floating": "SIGFPE",
-    "Illegal instruction": "SIGILL",
-}
-"""Each crash's signal, by how the interpreter's last words begin."""
+CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
 LAST_LINES = 20
 PACKAGE = Path(__file__).parents[1]
 OUT_OF_MEMORY = re.compile(
@@ -78,7 +72,8 @@ def failure_from_loss(
         return _timeout(timeout, last_words)
     if "OutOfMemoryError" in cause or "low on memory" in cause:
         return Failure("out of memory", "out of memory: Ray stopped its worker to save the node")
-    crash = next((name for said, name in CRASHES.items() if f"error: {said}" in log), None)
+    # The interpreter's last words begin as the system's name for the signal does.
+    crash = next((s.name for s in CRASHES if f"error: {signal.strsignal(s):.5}" in log), None)
     how = f"of {crash}" if crash else "killed from outside, perhaps for want of memory"
     return Failure(
         "lost", f"its worker died {times} times with no progress, {how}", last_words or cause

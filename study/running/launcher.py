@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from operator import attrgetter
-from typing import Protocol
 
 from study.planning.forecast import forecast_from_store
 from study.planning.plan import Plan, advance_together, in_groups, read_together
@@ -26,21 +25,15 @@ from study.store.table import StudyTable
 
 REFRESH_SECONDS = 0.5
 
-
-class Executor(Protocol):
-    def place(self, plan: Plan, listener: Listener) -> Placement:
-        """Start up if need be, and raise `Mistake` if the trials cannot run here."""
-
-    def run(self, scheduler: Scheduler, placement: Placement) -> None: ...
-
-    def stop(self) -> None: ...
+Executor = Inline | OnTune
+"""Its `place` starts up if need be, and raises `Mistake` if the trials cannot run here."""
 
 
 @contextmanager
 def executor_for(request: Request) -> Iterator[Executor]:
     shorten_temporary_folder()
     plans_only = request.dry_run or request.replay is not None
-    executor: Executor = Inline() if request.inline or plans_only else OnTune(request)
+    executor = Inline() if request.inline or plans_only else OnTune(request)
     try:
         yield executor
     finally:
@@ -104,7 +97,7 @@ def _run(
 
 def _run_jobs(scheduler: Scheduler, executor: Executor, placement: Placement) -> None:
     plans, listener = list(scheduler.plans.values()), scheduler.listener
-    with closing(scheduler), _telling_progress(plans, scheduler.tracker, placement, listener):
+    with closing(scheduler.locks), _telling_progress(plans, scheduler.tracker, placement, listener):
         try:
             executor.run(scheduler, placement)
         except BaseException:

@@ -20,7 +20,7 @@ from study.store.catalog import Catalog
 from study.store.files import Files
 from study.store.live import last_epoch, list_live
 from study.store.locks import TrialLocks
-from study.store.records import next_attempt
+from study.store.records import LOG, next_attempt
 
 FAILURES_BEFORE_GIVING_UP = 6
 LOSSES_WITHOUT_PROGRESS = 4
@@ -40,7 +40,7 @@ class Scheduler:
     ) -> None:
         self.plans = {plan.manifest.study: plan for plan in plans}
         self.tracker, self.listener, self.deadline = tracker, listener, deadline
-        self._locks = TrialLocks(plans[0].files)
+        self.locks = TrialLocks(plans[0].files)
         self._open: dict[tuple[str, str], Job] = {}
         self._active: dict[str, Job] = {}
         self._ready: list[tuple[float, bool, float, int, int, Job]] = []
@@ -77,7 +77,7 @@ class Scheduler:
             self._lock_retry_at = time.monotonic() + LOCK_RETRY_SECONDS
         while self._ready and not self.closed:
             queued = self._pop()
-            if queued.trial in self._active or not self._locks.acquire(queued.trial):
+            if queued.trial in self._active or not self.locks.acquire(queued.trial):
                 self._locked_elsewhere.append(queued)
                 continue
             # With no start, its stage's result has not been accepted.
@@ -132,7 +132,7 @@ class Scheduler:
             self.finish(trial, Outcome())
             return
         (task, call), catalog = left.steps[0], Catalog(files, trial)
-        log = next(iter(catalog.unrecorded_logs(task.key)), None)
+        log = next((path for path in catalog.leftovers(task.key) if path.endswith(LOG)), None)
         printed = files.read(log).decode(errors="replace") if log else ""
         times = self._count_loss(trial, files)
         timeout = plan.request.trial_timeout
@@ -152,9 +152,6 @@ class Scheduler:
         for trial in list(self._active):
             self._put_back(trial)
 
-    def close(self) -> None:
-        self._locks.release_all()
-
     def _left_of(self, job: Job) -> Job | None:
         plan = self.plans[job.study]
         plan.states.catalog.look_again(job.trial)
@@ -170,7 +167,7 @@ class Scheduler:
         return times + 1
 
     def _put_back(self, trial: str) -> None:
-        self._locks.release(trial)
+        self.locks.release(trial)
         self.tracker.pause(trial)
         self._push(self._active.pop(trial))
 
@@ -188,7 +185,7 @@ class Scheduler:
         self.tracker.to_come = sum(plan.design.to_come for plan in self.plans.values())
 
     def _end(self, job: Job) -> None:
-        self._locks.release(job.trial)
+        self.locks.release(job.trial)
         del self._open[job.key]
         tasks = [job.training, *(task for task, _ in job.steps)]
         self.tracker.end(job, self.plans[job.study].states.of_trial(tasks).name == "failed")

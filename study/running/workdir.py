@@ -77,14 +77,11 @@ class Workdir:
         """Leaves only what the program wrote."""
         for path in self._files:
             with suppress(OSError):
-                ours, theirs = self.stand_in(path).stat(), path.stat()
-                if (ours.st_size, ours.st_mtime_ns) == (theirs.st_size, theirs.st_mtime_ns):
-                    self._unlink(self.stand_in(path))
-
-    def _unlink(self, target: Path) -> None:
-        # Behind a link lies the user's own file.
-        if target.parent.resolve().is_relative_to(self.folder):
-            target.unlink()
+                ours, theirs = (copy := self.stand_in(path)).stat(), path.stat()
+                is_same = (ours.st_size, ours.st_mtime_ns) == (theirs.st_size, theirs.st_mtime_ns)
+                # Behind a link lies the user's own file.
+                if is_same and copy.parent.resolve().is_relative_to(self.folder):
+                    copy.unlink()
 
     def _bring(self, source: Path) -> None:
         target = self.stand_in(source)

@@ -19,9 +19,9 @@ from study.spec.selection import History
 from study.spec.space import score_names
 from study.spec.trial import CutShort, Output
 from study.store.catalog import Catalog
-from study.store.cleanup import clear_after_commit, clear_after_failure, set_folder_aside
+from study.store.cleanup import clear_after_failure, set_folder_aside
 from study.store.files import Files
-from study.store.layout import FORMAT_FILE
+from study.store.layout import FORMAT_FILE, LIVE
 from study.store.live import LiveFile, LiveJournal, list_live
 from study.store.logs import Log
 from study.store.records import (
@@ -42,10 +42,6 @@ class Outcome:
     scores: dict[str, float] = field(default_factory=dict)
     """The evaluations', by their names in the table."""
     warnings: list[str] = field(default_factory=list)
-
-    @property
-    def failed(self) -> bool:
-        return any(record.failure for record in self.records)
 
 
 @dataclass(frozen=True)
@@ -86,7 +82,7 @@ class Attempt:
             live = list_live(files, task.key).get(task.key, []) if task.trains else []
             earlier = [*catalog.attempts_at(task.key), *(file.attempt for file in live)]
             self._note(attempt=next_attempt(earlier))
-            files.map(files.delete, catalog.unrecorded_logs(task.key))
+            files.map(files.delete, catalog.leftovers(task.key))
             with closing(Log(files, self._record.path(LOG))) as log, as_a_script_of_its_own(log):
                 output = (
                     self._train(catalog, live, log) if task.trains else self._score(catalog, log)
@@ -101,7 +97,9 @@ class Attempt:
                 raise
             self._stamp()
             return commit_failure(files, self._record, failure_from(error))
-        clear_after_commit(catalog, record)
+        if task.trains:
+            with suppress(OSError):
+                files.delete_folder(f"{LIVE}/{task.key}")
         return record
 
     def _train(self, catalog: Catalog, live: list[LiveFile], log: Log) -> Output:
@@ -114,8 +112,7 @@ class Attempt:
             set_folder_aside(catalog, task.key)
         journal = LiveJournal(
             self._files,
-            task.key,
-            self._record.attempt,
+            self._record.name,
             live,
             code=call.code,
             tags=self._job.checkpoint_tags,
@@ -126,7 +123,7 @@ class Attempt:
         )
         calling = worker.calling(task, call, weights, journal, goes_on=lambda _: self._goes_on)
         with closing(journal), calling as (trial, train), worker.limit(log):
-            journal.start_clock()
+            journal.began = time.monotonic()  # Not with the imports before it.
             with suppress(CutShort), self._observation.watching(task.key):
                 train()
             device = device_name(worker.device)  # While the trial's settings hold.

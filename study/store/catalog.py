@@ -1,7 +1,6 @@
 """What the store holds, as of one listing: which attempt counts, and what is damaged."""
 
 import copy
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from study.spec.selection import History, Selection
@@ -12,11 +11,10 @@ from study.store.layout import TRIALS
 from study.store.manifest import Cell, Manifest, StageTrials
 from study.store.parquet import add_folds, add_resamples, history_from_bytes
 from study.store.records import (
+    ATTEMPT_FILE,
     FOLDS,
-    LOG,
     METRICS,
     RECORD,
-    RECORD_FILE,
     RECORD_JSON,
     WEIGHTS,
     Record,
@@ -96,7 +94,11 @@ class Catalog:
     def _take_in(self, paths: Iterable[str]) -> None:
         for path in paths:
             folder, _, name = path.rpartition("/")
-            if name.endswith(RECORD) and (match := RECORD_FILE.fullmatch(name)):
+            if (
+                name.endswith(RECORD)
+                and (match := ATTEMPT_FILE.fullmatch(name))
+                and match[2] == RECORD
+            ):
                 attempts = self.attempts.setdefault(TaskKey(folder.removeprefix(f"{TRIALS}/")), [])
                 if match[1] not in attempts:
                     attempts.append(match[1])
@@ -104,10 +106,10 @@ class Catalog:
                         key=lambda attempt: (attempt_number(attempt), attempt), reverse=True
                     )
 
-    def unrecorded_logs(self, key: str) -> list[str]:
-        """The logs of attempts that were killed."""
-        logs = (re.fullmatch(rf"{TRIALS}/{key}/([^/]+)\.{LOG}", path) for path in self.paths)
-        return [log[0] for log in logs if log and log[1] not in self.attempts_at(key)]
+    def leftovers(self, key: str) -> list[str]:
+        """The files of attempts that were killed."""
+        found = (ATTEMPT_FILE.fullmatch(p.removeprefix(f"{TRIALS}/{key}/")) for p in self.paths)
+        return [f"{TRIALS}/{key}/{m[0]}" for m in found if m and m[1] not in self.attempts_at(key)]
 
     def record(self, key: str, attempt: str) -> Record | None:
         if (key, attempt) not in self._records:

@@ -4,25 +4,11 @@ from contextlib import suppress
 
 from study.store.catalog import Catalog
 from study.store.files import Files
-from study.store.layout import FOLDERS, LIVE, TRIALS
+from study.store.layout import FOLDERS, LIVE
 from study.store.live import list_live
-from study.store.records import ATTEMPT_FILE, Record, attempt_number
+from study.store.records import Record, attempt_number
 from study.store.states import States
 from study.store.tasks import Graph
-
-
-def clear_after_commit(before: Catalog, record: Record) -> None:
-    """Drop the trial's live files, and what killed attempts left. Earlier results stay."""
-    files, committed = before.files, before.attempts.get(record.key, ())
-    with suppress(OSError):
-        if record.key.trains:
-            files.delete_folder(f"{LIVE}/{record.key}")
-        for path in before.paths:
-            match = ATTEMPT_FILE.fullmatch(path.removeprefix(f"{TRIALS}/{record.key}/"))
-            if not match or match[1] in committed:
-                continue
-            if attempt_number(match[1]) <= attempt_number(record.attempt):
-                files.delete(path)
 
 
 def set_folder_aside(catalog: Catalog, trial: str) -> None:

@@ -80,61 +80,51 @@ class Reading(Protocol):
         """Whether a checkpoint of these inputs is today's. If so, they are the call's too."""
 
 
+@dataclass
 class LiveJournal:
     """One attempt's journal. It resumes only from a checkpoint of its tags, start and inputs."""
 
-    def __init__(
-        self,
-        files: Files,
-        trial: str,
-        attempt: str,
-        earlier: list[LiveFile],
-        *,
-        code: str,
-        tags: Sequence[str],
-        reading: Reading,
-        start: str | None,
-        warn: Callable[[str], None],
-        tell: Callable[[History], None],
-    ) -> None:
-        self._files = files
-        self._prefix = f"{LIVE}/{trial}/{attempt}"
-        self._tag, self._start, self._warn = tags[0], start, warn
-        self._code, self._reading = code, reading
+    files: Files
+    name: str
+    """The attempt's, as its record will have it."""
+    earlier: list[LiveFile]
+    code: str
+    tags: Sequence[str]
+    reading: Reading
+    start: str | None
+    warn: Callable[[str], None]
+    tell: Callable[[History], None]
+
+    def __post_init__(self) -> None:
+        self.began, self._sequence = time.monotonic(), itertools.count(1)
         self._saved: tuple[str, Inputs] | None = None
-        self._tell, self._sequence = tell, itertools.count(1)
         self._unwritten: History = {}
         self._throttle = Throttle(self._write_reports)
-        self._resumable = [file.path for file in checkpoints(earlier, tags)]
-        self._old_checkpoints = [file.path for file in checkpoints(earlier)]
-        self._began = time.monotonic()
-
-    def start_clock(self) -> None:
-        self._began = time.monotonic()
+        self._old_checkpoints = [file.path for file in checkpoints(self.earlier)]
 
     @property
     def seconds(self) -> float:
         """Time spent on the trial, with that before the checkpoint that it resumed from."""
-        return time.monotonic() - self._began
+        return time.monotonic() - self.began
 
     def append(self, history: History) -> None:
         with self._throttle.lock:
             add_to(self._unwritten, history)
             self._throttle.ask()
         self._saved = None
-        self._tell(history)
+        self.tell(history)
 
     def close(self) -> None:
         self._throttle.cancel()
 
     def save(self, state: bytes, output: Output) -> None:
         # A program offers the same few bytes at each look, in case it has read something new.
-        if (checksum(state), inputs := self._reading.so_far()) == self._saved:
+        if (checksum(state), inputs := self.reading.so_far()) == self._saved:
             return
         facts = {"seconds": self.seconds, "weights_epoch": output.weights_epoch, "inputs": inputs}
-        path = self._next_path(f"{self._tag}.zip")
-        with self._files.writing(path) as file, zipfile.ZipFile(file, "w") as archive:
-            archive.writestr("facts.json", json.dumps({**facts, "start": self._start}))
+        path = self._next_path(f"{self.tags[0]}.zip")
+        with self.files.writing(path) as file, zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("facts.json", json.dumps({**facts, "start": self.start}))
             archive.writestr("state.pt", state)
             archive.writestr("weights.pt", output.weights or b"")
             archive.writestr("metrics.parquet", history_to_bytes(output.history))
@@ -142,23 +132,23 @@ class LiveJournal:
             for name, table in output.attachments.items():
                 archive.writestr(f"attachments/{name}", table)
         for old in self._old_checkpoints:
-            self._files.delete(old)
+            self.files.delete(old)
         self._old_checkpoints, self._saved = [path], (checksum(state), inputs)
 
     def load(self) -> tuple[bytes, Output] | None:
-        for path in reversed(self._resumable):
+        for path in (file.path for file in checkpoints(reversed(self.earlier), self.tags)):
             try:
-                with zipfile.ZipFile(io.BytesIO(self._files.read(path))) as archive:
+                with zipfile.ZipFile(io.BytesIO(self.files.read(path))) as archive:
                     members = {name: archive.read(name) for name in archive.namelist()}
                 facts = json.loads(members.pop("facts.json"))
                 state, weights = members.pop("state.pt"), members.pop("weights.pt")
                 history = history_from_bytes(members.pop("metrics.parquet"))
             except Exception:  # Damage to an archive's own headers raises errors of many types.
-                self._warn(f"The checkpoint {path} is damaged, so its trial starts again.")
+                self.warn(f"The checkpoint {path} is damaged, so its trial starts again.")
                 continue
-            if facts["start"] != self._start or not self._reading.resumes(facts.get("inputs", {})):
+            if facts["start"] != self.start or not self.reading.resumes(facts.get("inputs", {})):
                 continue
-            self._began -= facts["seconds"]
+            self.began -= facts["seconds"]
             if history:
                 self.append({epoch: dict(numbers) for epoch, numbers in history.items()})
             add_folds(history, members.pop("folds.parquet", None))
@@ -168,8 +158,8 @@ class LiveJournal:
 
     def _write_reports(self) -> None:
         history, self._unwritten = self._unwritten, {}
-        path = self._next_path(f"{max(history)}.{self._code}.parquet")
-        self._files.write(path, history_to_bytes(history))
+        path = self._next_path(f"{max(history)}.{self.code}.parquet")
+        self.files.write(path, history_to_bytes(history))
 
     def _next_path(self, ending: str) -> str:
-        return f"{self._prefix}.{next(self._sequence):06d}.{ending}"
+        return f"{LIVE}/{self.name}.{next(self._sequence):06d}.{ending}"

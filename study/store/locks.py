@@ -70,6 +70,6 @@ class TrialLocks:
         if lock := self._held.pop(trial, None):
             lock.discard()
 
-    def release_all(self) -> None:
+    def close(self) -> None:
         for trial in list(self._held):
             self.release(trial)

@@ -28,7 +28,6 @@ FOLDS = "folds"
 WEIGHTS = "pt"
 LOG = "log"
 ATTEMPT_FILE = re.compile(r"(\d{4,}-[0-9a-f]{6})\.(.+)")
-RECORD_FILE = re.compile(rf"(\d{{4,}}-[0-9a-f]{{6}})\.{RECORD}")
 
 BUNDLED = "shapestudy"
 """The input that stands for the bundled code."""

@@ -7,7 +7,7 @@ import cloudpickle
 from study.planning.plan import Plan
 from study.running.events import Placement
 from study.running.gpus import cpus_beside_a_gpu, idle_cards
-from study.running.tune.messages import Demand, Node, Survey, WorkerSetup
+from study.running.tune.messages import Demand, Node, WorkerSetup
 from study.running.tune.process import RayProcess
 from study.spec.errors import Mistake
 from study.store.layout import probe_path
@@ -19,7 +19,7 @@ def allocate(
     cpus, gpus = plan.request.cpus, plan.request.gpus_per_trial
     demand, probe = Demand(cpus, gpus), probe_path()
     plan.loaded.activate()
-    survey = Survey(setup, plan.request.data_root, cloudpickle.dumps(plan.data), probe)
+    survey = (setup, plan.request.data_root, cloudpickle.dumps(plan.data), probe)
     plan.files.write(probe, b"probe")
     try:
         ray.send("survey", demand, survey)

@@ -5,7 +5,6 @@ those of a Tuner.
 """
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from study.running.events import Placement
 
@@ -50,16 +49,6 @@ class WorkerSetup:
     snapshot: bytes
     git: str | None
     timeout: float | None
-
-
-@dataclass(frozen=True)
-class Survey:
-    """What each node must see."""
-
-    setup: WorkerSetup
-    data_root: Path
-    data: bytes
-    probe: str
 
 
 @dataclass(frozen=True)

@@ -65,8 +65,8 @@ class StudyTrial(tune.Trainable):
             epoch = epoch or next((r.selected_epoch or 0 for r in outcome.records), 0)
             metrics = outcome.scores | metrics
             # After a fault, a CUDA context may be broken, and only a new process is clean.
-            if outcome.failed and (self._orders.watched or cuda_in_use()):
-                self._failure = next(r.failure.summary for r in outcome.records if r.failure)
+            if self._orders.watched or cuda_in_use():
+                self._failure = next((r.failure.summary for r in outcome.records if r.failure), "")
         done = bool(outcome and not self._failure)
         return {**as_result(epoch, metrics), NEWS: (reported, outcome), "done": done}
 

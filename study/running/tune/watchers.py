@@ -17,15 +17,7 @@ from study.running.tune.messages import Run
 from study.running.tune.remote import RESERVED, as_result
 from study.spec.selection import History
 
-PASSED_ON = (
-    "setup",
-    "on_step_begin",
-    "on_step_end",
-    "on_trial_start",
-    "on_trial_complete",
-    "on_trial_error",
-    "on_experiment_end",
-)
+PASSED_ON = {"setup", *(name for name in vars(tune.Callback) if name.startswith("on_"))}
 
 
 class Watchers(tune.Callback):
@@ -43,7 +35,7 @@ class Watchers(tune.Callback):
         }
         self._loggers = list(self._study_of)
         self._faulty: list[Any] = []
-        for hook in PASSED_ON:
+        for hook in PASSED_ON - {"on_trial_result"}:
             setattr(self, hook, functools.partial(self._call, hook, [*self._loggers, *self._users]))
 
     def show(self, reported: History, scores: Any, result: dict[str, Any], **about: Any) -> None:

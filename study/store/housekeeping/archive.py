@@ -2,7 +2,6 @@
 
 import json
 import re
-import secrets
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -30,22 +29,19 @@ MEMBER = re.compile(
 
 def write_archive(target: Path, members: Iterable[tuple[str, bytes]]) -> None:
     """It appears whole or not at all, and replaces no file but an earlier export."""
-    partial, checksums = target.parent / f"export.{secrets.token_hex(4)}.partial", {}
+    checksums = {}
     try:
         if target.exists() and not _is_export(target):
             raise Mistake(f"{target} exists, and is no export. Choose another name with --to.")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
-                for name, content in members:
-                    # Weights hardly shrink, and would take most of the time.
-                    stored = zipfile.ZIP_STORED if name.endswith(f".{WEIGHTS}") else None
-                    archive.writestr(name, content, stored)
-                    checksums[name] = checksum(content)
-                archive.writestr(CHECKSUMS, json.dumps(checksums, indent=1))
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with Files(target.parent).writing(target.name) as file, zipfile.ZipFile(file, "w") as out:
+            for name, content in members:
+                # Weights hardly shrink, and would take most of the time.
+                is_stored = name.endswith(f".{WEIGHTS}")
+                out.writestr(
+                    name, content, zipfile.ZIP_STORED if is_stored else zipfile.ZIP_DEFLATED
+                )
+                checksums[name] = checksum(content)
+            out.writestr(CHECKSUMS, json.dumps(checksums, indent=1), zipfile.ZIP_DEFLATED)
     except OSError as error:
         raise Mistake(f"Cannot export to {target}: {reason(error)}.") from None
 

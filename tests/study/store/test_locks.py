@@ -34,7 +34,7 @@ def test_the_markers_of_a_launch_that_died_on_another_machine_give_way(lab, with
     with heartbeat.study_lock(files, Launched("a", "demo")):
         assert held.acquire(next(iter(lab.plan("a.py").graph)))
         markers = {path: path.read_text() for path in lab.results.rglob("*.lease")}
-        held.release_all()
+        held.close()
     assert len(markers) == 2
     for path, marker in markers.items():
         assert socket.gethostname() in marker
