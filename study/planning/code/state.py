@@ -26,7 +26,8 @@ class State(pickle.Pickler):
     def __init__(self, roots: list[Any], modules: Collection[str]) -> None:
         super().__init__(self, 5, buffer_callback=lambda buffer: self.write(buffer.raw()))
         self.checksums: dict[str, list[int]] = {}
-        self._modules, self._variables = {*modules, MAIN}, [("the trainable", roots)]
+        self._modules = {*modules, MAIN}
+        self._variables: list[tuple[str, Any]] = [("the trainable", roots)]
         known: dict[int, int] = {}
         for name, value in self._variables:
             if id(value) not in known:
@@ -58,7 +59,7 @@ class State(pickle.Pickler):
         with suppress(Exception):
             if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
                 flat = value.detach().cpu().reshape(-1)  # Its own way to pickle copies it twice.
-                return self.write(flat.view(torch.uint8).numpy()), value.requires_grad
+                return zlib.crc32(flat.view(torch.uint8).numpy()), value.requires_grad
             parts = value.__reduce_ex__(5)
             return [list(part) if isinstance(part, Iterator) else part for part in parts]
         # A lock or an open log changes no number. A generator is used up, and does not show it.

@@ -17,12 +17,12 @@ def allocate(
     ray: RayProcess, plan: Plan, setup: WorkerSetup, noted: Callable[[str], None]
 ) -> Placement:
     cpus, gpus = plan.request.cpus, plan.request.gpus_per_trial
-    demand, probe = Demand(cpus, gpus), probe_path()
+    demand, joined = Demand(cpus, gpus), ray.address is not None
     plan.loaded.activate()
-    survey = (setup, plan.request.data_root, cloudpickle.dumps(plan.data), probe)
-    plan.files.write(probe, b"probe")
+    plan.files.write(probe := probe_path(), b"probe")
     try:
-        ray.send("survey", demand, survey)
+        survey = (setup, plan.request.data_root, cloudpickle.dumps(plan.data), probe)
+        ray.send("survey", demand, survey, joined)
         while isinstance(nodes := ray.receive(), str):
             noted(nodes)
     finally:
@@ -34,7 +34,6 @@ def allocate(
             f"No node has the {demand} that each trial asks for "
             f"(--cpus-per-trial, --gpus-per-trial). The nodes have: {has}."
         )
-    joined = ray.address is not None
     notes: list[str] = []
     if gpus != 0 and any(node.gpus for node in fitting):
         gpus, notes = _gpus_to_take(fitting, plan, joined)

@@ -34,10 +34,10 @@ def main(descriptor: str, folder: str, address: str) -> None:
         gc.enable()
         while True:
             match connection.recv():
-                case "survey", demand, survey:
-                    if address:
+                case "survey", demand, survey, joined:
+                    if joined:
                         wait_for_node(demand, connection)
-                    connection.send(survey_nodes(demand, survey, joined=bool(address)))
+                    connection.send(survey_nodes(demand, survey, joined))
                 case "run", run:
                     run_tuner(run, connection, Path(folder))
     except EOFError:

@@ -74,7 +74,10 @@ time.sleep(float(level))
 # As --until-decided does, so that the studies share their workers.
 in_one_tuner = mock.patch("study.running.launcher.in_groups", lambda plans: [plans])
 # The check of the nodes starts a worker for each study, and has tests of its own.
-unchecked = mock.patch("study.running.tune.allocation._survey", lambda *_: [])
+unchecked = mock.patch(
+    "study.running.tune.process.RayProcess.send",
+    lambda ray, *words: ray._connection.send((*words[:3], False) if "survey" in words else words),
+)
 
 
 @pytest.fixture(scope="module")
