@@ -90,7 +90,7 @@ class Snapshot(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         """Those that are the user's, so that the next import runs them again."""
         files = {name: str(getattr(sys.modules[name], "__file__", "")) for name in modules}
         near = [n for n, file in files.items() if n in self.paths or file.startswith(self.home)]
-        for name in [name for name in near if is_local(name.partition(".")[0])]:
+        for name in [n for n in near if files[n].endswith(".py") and is_local(n.partition(".")[0])]:
             package, _, child = name.rpartition(".")
             del sys.modules[name]
             getattr(sys.modules.get(package), "__dict__", {}).pop(child, None)

@@ -95,6 +95,7 @@ def test_a_trial_never_reads_back_what_another_has_overwritten(lab, monkeypatch)
                 if epoch == 2 and config.name == "1":
                     other = "-m study.launch a.py --inline --only name=2 --name b".split()
                     subprocess.run([sys.executable, *other], env=OUTSIDE, check=True)
+                assert os.path.exists("best.pt")
                 trial.report(epoch, {"score": float(Path("best.pt").read_text())})
 
         OUTSIDE = dict(os.environ)

@@ -200,12 +200,10 @@ class Observer:
 
     def _refusal(self, kind: str, given: str, event: str, replaces: bool) -> str | None:
         writes, path = self._writes, os.path.abspath(given)  # noqa: PTH100
+        is_read_back = kind in (FILE, HANDED_ON) and path in self._rewritten
+        if is_read_back and writes.last_writer(path) not in ("", writes.task):
+            return f"Another trial has overwritten {given}. Give each its own, as tempfile does"
         if kind not in (WRITTEN, WRITABLE, REMOVED):
-            if path in self._rewritten and writes.last_writer(path) not in ("", writes.task):
-                return (
-                    f"Another trial has overwritten {given} since this one wrote it. Give each "
-                    "trial a file of its own, as tempfile does"
-                )
             return None
         # Only opening follows a link at the path's end.
         place = Path(path)
