@@ -117,7 +117,9 @@ class Tracker:
     def _silence(self, running: Running, now: float) -> float:
         """Earlier launches' trials of its kind count as peers too."""
         expected = 2 * self._forecast.job_seconds(running.job)
-        heard = any(peer.first_heard for peer in self._running.values() if peer is not running)
+        # A report at the very start does not show how long an epoch takes.
+        peers = (peer for peer in self._running.values() if peer is not running)
+        heard = any(peer.first_heard and peer.first_heard[0] != peer.epoch for peer in peers)
         has_peers = heard or self.ended or expected
         least = LEAST_SILENCE_SECONDS if has_peers else SILENCE_WITH_NO_PEER_SECONDS
         usual = max(least, SILENCES * self._longest_silence, expected)

@@ -78,3 +78,12 @@ def test_the_first_trials_are_given_longer_than_those_with_peers(tracked):
     tracker.hear(first.trial, 1)
     for clock.now, silent_for in [(60, 0), (301, 301)]:
         assert [trial.silent_for for trial in tracker.progress().running] == [silent_for]
+
+
+def test_peers_that_have_only_reported_their_start_say_nothing_of_silences(tracked):
+    tracker, (first, second, *_), _, clock = tracked
+    for job in (first, second):
+        tracker.start(job)
+        tracker.hear(job.trial, 0)
+    clock.now = 60
+    assert [trial.silent_for for trial in tracker.progress().running] == [0, 0]
