@@ -50,6 +50,11 @@ MEASURED = {
     "Q10-style": (0, "Accuracy on the other styles, STAR less vanilla"),
     "A1": (0, "Shape bias, without crops less with"),
     "A2": (0, "Shape bias, with these changes less without"),
+    "S1": (1, "Conflicts read, at strength 0.9 less at 0.99"),
+    "S2": (0, "Conflicts answered by the tint"),
+    "S3": (0, "Conflicts read, with balancing less without"),
+    "S4": (0, "Conflicts read, with GroupDRO less without"),
+    "S5": (0, "Conflicts read, after retraining less before"),
 }
 """The contrast that stands for each claim, by its place in the rule, and what it measures."""
 

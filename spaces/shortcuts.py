@@ -46,11 +46,19 @@ OF_GROUPS = {
     "Mean, each group alike": "by_group/mean",
     "Weighted as in training": "by_group/weighted",
 }
+LABELS = {
+    "strength": "Share of training pictures with their class's tint",
+    "remedy": "Remedy",
+    "remedy=": "{}",
+    "remedy=none": "No remedy",
+    "remedy=balanced": "Balanced batches",
+    "remedy=retrained": "Last layer retrained",
+}
 
 
 def figure(title: str, metrics: dict[str, str], levels: dict[str, Any], **look: Any) -> Figure:
     scores = {name: Score(metric, levels) for name, metric in metrics.items()}
-    return Figure(title, scores, percent=True, axis="Test pictures", **look)
+    return Figure(title, scores, percent=True, axis="Test pictures", labels=LABELS, **look)
 
 
 def claim(name: str, text: str, *rule: Any, figure: str = "reliance") -> Claim:

@@ -22,12 +22,13 @@ PUBLISHED = {paper: list(spaces) for paper, spaces in PAPERS.items()}
 PUBLISHED["hosseini"] += ["batch_norm_longer"]
 PUBLISHED["qiu"] += ["matched_cues"]
 PUBLISHED["hermann"] = ["augmentation"]
+PUBLISHED["shortcuts"] = ["shortcuts"]
 ON_PACS = {("vanilla", None), ("AugMix", None), ("STAR", "AugMix")}
 
 
 def test_it_holds_no_weights():
     files = [*RESULTS.glob("trials/**/*.*"), *RESULTS.glob("studies/**/*.*")]
-    assert {path.suffix for path in files} == {".json", ".parquet"}
+    assert {path.suffix for path in files} == {".json", ".parquet", ".folds"}
 
 
 def test_a_record_lists_no_attachment_that_was_left_out():

@@ -207,6 +207,22 @@ def augmentation():
     ]
 
 
+def shortcuts():
+    def read(strength, remedy="none"):
+        return f"{mean('shortcuts', 'cue/conflicting', strength=strength, remedy=remedy):.0f}%"
+
+    validation = selected("shortcuts").filter(metric="val_accuracy", remedy="none")
+    least = validation.group_by("strength").agg(pl.mean("value"))["value"].min()
+    return [
+        f"it reads {read(0.9)} of the conflicts. With one in a hundred it reads {read(0.99)}, "
+        f"and with none {read(1)}",
+        f"accuracy on them is {int(100 * least)}% or more",
+        f"take the {read(0.99)} to {read(0.99, 'balanced')}",
+        f"gives {read(0.99, 'GroupDRO')} (S4)",
+        "with their 95% intervals",
+    ]
+
+
 @pytest.mark.parametrize(
     ("page", "quotes", "headings"),
     [
@@ -214,6 +230,7 @@ def augmentation():
         ("docs/hosseini.md", hosseini, "What we found|A follow-up|Where we differ|Limits"),
         ("docs/qiu.md", qiu, "What we found|A follow-up|Where we differ|What the supported|Limits"),
         ("docs/augmentation.md", augmentation, "What we found"),
+        ("docs/shortcut-studies.md", shortcuts, "When does"),
     ],
 )
 def test_each_result_in_a_sentence_is_the_stored_one(page, quotes, headings):
