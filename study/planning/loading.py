@@ -67,8 +67,8 @@ class Loaded:
         if self.path:
             self.snapshot.install()
 
-    def running(self) -> AbstractContextManager[None]:
-        return nullcontext() if self._is_running else self._running()
+    def running(self, imports_only: bool = False) -> AbstractContextManager[None]:
+        return nullcontext() if self._is_running else self._running(imports_only)
 
     def map(self, function: Callable[[Item], Result], items: list[Item], done: str) -> list[Result]:
         """For each item, in one `running`, which takes as long to enter as a cell does to plan."""
@@ -80,13 +80,13 @@ class Loaded:
         return results
 
     @contextmanager
-    def _running(self) -> Iterator[None]:
+    def _running(self, imports_only: bool) -> Iterator[None]:
         self.activate()
         settings, self._is_running = self.snapshot.settings, True
         try:
             with (
                 blamed_on(self.snapshot),
-                noting_reads(self.snapshot),
+                noting_reads(self.snapshot, imports_only),
                 torch_settings.applied(settings) if settings else nullcontext(),
             ):
                 yield

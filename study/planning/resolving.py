@@ -139,7 +139,7 @@ class Resolver:
     def prepare(self, sets: Collection[Data], needed: Collection[Data]) -> None:
         if unseen := {d: None for d in sets if d not in self.data and d not in self.missing}:
             needed = () if self._request.dry_run else needed
-            with self.loaded.running():
+            with self.loaded.running(imports_only=True):  # Fingerprints stand for its other reads.
                 ready, missing = prepare_data(unseen, self._request.data_root, needed=needed)
             self.data |= ready
             self.missing |= missing

@@ -82,10 +82,13 @@ class State(pickle.Pickler):
         return members, bound_values(value)
 
 
-def _names_read(code: CodeType) -> Iterator[str]:
+@functools.lru_cache(maxsize=4096)
+def _names_read(code: CodeType) -> list[str]:
     """To append to a list tells nothing of what it holds."""
+    names = []
     for step, following in itertools.pairwise(dis.get_instructions(code)):
         if isinstance(step.argval, CodeType):
-            yield from _names_read(step.argval)
+            names += _names_read(step.argval)
         elif step.opcode in dis.hasname and following.argval != "append":
-            yield step.argval
+            names.append(step.argval)
+    return names

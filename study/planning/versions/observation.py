@@ -13,7 +13,7 @@ from pathlib import Path
 from study.planning.code.snapshot import Snapshot
 from study.planning.code.statements import AS_SCRIPT
 from study.planning.versions.digests import ABSENT, cache_folder, digest_of, files_in
-from study.planning.versions.noting import hand_on
+from study.planning.versions.noting import hand_on, of_imports
 from study.planning.versions.observer import sitecustomize as hook
 from study.planning.versions.observer.sitecustomize import CODE, LISTING, WRITTEN, Read, stamp_of
 from study.planning.versions.planned import Code
@@ -80,8 +80,7 @@ class Observation:
     def finish(self) -> Inputs:
         reads = self._reads()
         # A module that is loaded by its path may stay loaded.
-        imported = (read for read in reads if read.on_import or read.kind == CODE)
-        hand_on((read for read in imported if read[:2] in self._observer.reads), self._snapshot)
+        hand_on(of_imports(r for r in reads if r[:2] in self._observer.reads), self._snapshot)
         return dict(sorted((self._inputs(reads, is_over=True) | self._resumed).items()))
 
     def _reads(self) -> list[Read]:
