@@ -19,11 +19,14 @@ LONGEST_FIRST = [
     "tune/test_clusters",
     "running/tune/",
     "analysis/site/",
+    "study/design/",
     "analysis/",
     "tests/spaces/",
     "planning/versions/",
     "test_docs",
-    "study/design/",
+    "test_api",
+    "test_wheel",
+    "study/running/",
     "trainables/",
     "golden/",
 ]
@@ -31,6 +34,7 @@ LONGEST_FIRST = [
 
 def pytest_configure(config):
     """Before Ray is imported: the tests' Ray stays on loopback, and out of the user's home."""
+    gc.disable()  # Until the tests are collected: imports leave no garbage.
     config.option.loadscopereorder = False  # xdist would go by the number of tests.
     home = Path(tempfile.mkdtemp(prefix="home-"))
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
@@ -50,6 +54,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()  # Else each full collection walks all of torch, Ray and Altair.
+    gc.enable()
 
 
 @pytest.fixture

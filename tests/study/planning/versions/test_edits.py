@@ -278,7 +278,7 @@ def test_seeds_that_outdated_results_asked_for_are_not_run_again(done):
         "score = GAIN * config.net.size() + 60 * (trial.seed % 2 - 0.5) * (config.net.size() > 1)"
     )
     done.edit("a.py", "score = GAIN * config.net.size() + trial.seed / 10", noisy)
-    done.run("a.py", until_decided=True)
+    done.run("a.py", until_decided=True, max_seeds=16)
     assert done.table("a")["seed"].max() > 5
     done.edit("a.py", "60 *", "0.1 *")
     done.run("a.py", until_decided=True)
@@ -286,7 +286,7 @@ def test_seeds_that_outdated_results_asked_for_are_not_run_again(done):
     for old, new in (("0.1 *", "70 *"), ("70 *", "0.1 *")):
         done.edit("a.py", old, new)
         done.calls()
-        done.run("a.py", until_decided=True)
+        done.run("a.py", until_decided=True, max_seeds=16)
     assert (done.calls(), done.table("a")["seed"].max()) == ([], 5)
 
 
