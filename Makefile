@@ -15,7 +15,7 @@ demo: setup
 	$(BIN)/python -m analysis.report negatives_count
 
 test: setup
-	$(BIN)/python -m pytest --numprocesses 4 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .
