@@ -23,7 +23,6 @@ PUBLISHED["hosseini"] += ["batch_norm_longer"]
 PUBLISHED["qiu"] += ["matched_cues"]
 PUBLISHED["hermann"] = ["augmentation"]
 PUBLISHED["shortcuts"] = ["shortcuts"]
-ON_PACS = {("vanilla", None), ("AugMix", None), ("STAR", "AugMix")}
 
 
 def test_it_holds_no_weights():
@@ -43,13 +42,6 @@ def test_a_papers_results_are_small_and_whole(paper):
     sizes = {}
     for results in folder().studies(PUBLISHED[paper], "laptop"):
         cells, standings = results.manifest.cells, results.standings
-        if results.manifest.study == "domain_shift":
-            cells = [
-                cell
-                for cell in cells
-                if (cell.levels["method"], cell.levels.get("base")) in ON_PACS
-            ]
-            assert len(cells) == 4 * len(ON_PACS)
         trials = [key for cell in cells for part in (cell, *cell.stages) for key in part.trials]
         assert {standings[key].name for key in trials} == {"done"}
         assert results.manifest.seeds >= 3
