@@ -55,6 +55,7 @@ MEASURED = {
     "S3": (0, "Conflicts read, with balancing less without"),
     "S4": (0, "Conflicts read, with GroupDRO less without"),
     "S5": (0, "Conflicts read, after retraining less before"),
+    **dict.fromkeys(["M1", "M2", "M3"], (0, "Test accuracy")),
 }
 """The contrast that stands for each claim, by its place in the rule, and what it measures."""
 
