@@ -22,7 +22,7 @@ PUBLISHED = {paper: list(spaces) for paper, spaces in PAPERS.items()}
 PUBLISHED["hosseini"] += ["batch_norm_longer"]
 PUBLISHED["qiu"] += ["matched_cues"]
 PUBLISHED["hermann"] = ["augmentation"]
-PUBLISHED["shortcuts"] = ["shortcuts"]
+PUBLISHED["shortcuts"] = ["shortcuts", "colored_mnist"]
 
 
 def test_it_holds_no_weights():
