@@ -49,7 +49,8 @@ class Results(Reader):
         # What was set as a factor's levels, such as models, stands in the figure itself.
         settings, factors = manifest.overrides, manifest.factors
         levels = [level for name in settings for level in factors.get(name, ())]
-        if data := [name for name in manifest.data if name not in levels]:
+        names = (manifest.collections.get(n, n) for n in manifest.data if n not in levels)
+        if data := dict.fromkeys(names):
             parts.append(f"{'data' if parts else 'Data'}: {', '.join(data)}")
         parts += [f"{name} set to {to}" for name, to in settings.items() if name not in factors]
         return " ".join(["; ".join(parts) + "."] * bool(parts) + manifest.caveats)

@@ -188,8 +188,8 @@ def _cautions(case: Case, verdict: Verdict) -> Iterator[Reason]:
         for name, value in manifest.overrides.items():
             yield Reason("override", study | {"name": name, "value": value})
         for name in verdict.data:
-            if name in manifest.stand_ins:
-                yield Reason("stand_in", {"name": name, "other": manifest.stand_ins[name]})
+            if (whole := manifest.collections.get(name, name)) in manifest.stand_ins:
+                yield Reason("stand_in", {"name": whole, "other": manifest.stand_ins[whole]})
             if len({m.data[name] for m in (home, manifest) if name in m.data}) > 1:
                 yield Reason("other_data", study | {"name": name, "other": home.study})
     for score, reader in parts:

@@ -96,7 +96,12 @@ def _plan(
         selection=first.selection,
         cells=[],
         left_out=left_out,
-        stand_ins={other.name: replaced.name for replaced, other in swaps.items()},
+        stand_ins={
+            name: ", ".join(dict.fromkeys(data.collection for data in offered[name]))
+            for name in request.stand_in
+            if name in offered
+        },
+        collections={other.name: other.collection for other in swaps.values()},
         claims=labelled_claims(claims, layout, study),
         sequential=_rule(request, last),
         references=dict(space.references),

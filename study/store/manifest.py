@@ -110,7 +110,9 @@ class Manifest:
     format: int = FORMAT
     left_out: list[LeftOutCell] = field(default_factory=list)
     stand_ins: dict[str, str] = field(default_factory=dict)
-    """The name of the data set that each replaces, by its own."""
+    """What each replaces, by what --stand-in calls it."""
+    collections: dict[str, str] = field(default_factory=dict)
+    """What --stand-in calls each data set that stands in, by the set's name."""
     claims: list[Claim] = field(default_factory=list)
     first_seeds: int | None = None
     """The seed count when the study first had results, once it has been launched again."""

@@ -25,6 +25,10 @@ class OneDomain(FolderSource):
     domain: str
 
     @property
+    def name(self) -> str:
+        return f"{self.collection} {self.domain}"
+
+    @property
     def domains(self) -> list[Self]:
         return [replace(self, domain=domain) for domain in self.all_domains]
 
@@ -54,14 +58,11 @@ class OfficeHome(OneDomain):
     """One domain of Office-Home (Venkateswara et al. 2017). It has no test split."""
 
     top = "OfficeHomeDataset_10072016"
+    collection = "Office-Home"
     all_domains = DOMAINS
     classes = 65
     domain: Domain
     side: int = 224
-
-    @property
-    def name(self) -> str:
-        return f"Office-Home {self.domain}"
 
     @property
     def sides(self) -> tuple[int, int]:
@@ -81,7 +82,3 @@ class PACS(OneDomain):
     classes = 7
     sides = (64, 64)
     domain: PACSDomain
-
-    @property
-    def name(self) -> str:
-        return f"{self.collection} {self.domain}"

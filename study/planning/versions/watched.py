@@ -6,6 +6,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from study.planning.code.bundled import is_bundled
+from study.planning.code.snapshot import INSTALLED_AT
 from study.planning.versions.project import IN_MEMORY, Project, in_words, left_out_by
 from study.spec.errors import Mistake
 from study.store.files import Files
@@ -25,6 +27,7 @@ class Watched:
     cwd: str
     modules: dict[str, str]
     inputs: Inputs
+    installed_at: str = ""
 
 
 WATCHED_JSON = TypeAdapter(Watched)
@@ -37,7 +40,8 @@ def write_watched(files: Files, manifest: Manifest, project: Project, inputs: In
     inputs = {key: digest for key, digest in inputs.items() if f"{IN_MEMORY}::" not in key}
     used = {key.partition("::")[0] for key in inputs} & project.modules.keys()
     modules = {file: placed(project.modules[file]) for file in sorted(used)}
-    watched = Watched(placed(project.home), placed(project.cwd), modules, inputs)
+    home, cwd, installed_at = map(placed, (project.home, project.cwd, str(INSTALLED_AT)))
+    watched = Watched(home, cwd, modules, inputs, installed_at)
     files.write(f"{manifest.folder}/{WATCHED}", WATCHED_JSON.dump_json(watched))
 
 
@@ -53,6 +57,9 @@ def changed_since_launch(
         modules = {file: found(path) for file, path in watched.modules.items()}
         home, cwd = found(watched.home), found(watched.cwd)
         if Path(home).is_dir() and (not modules or any(map(os.path.exists, modules.values()))):
+            for file, path in modules.items():  # The next launch would use this install's.
+                ours = str(INSTALLED_AT / os.path.relpath(path, found(watched.installed_at)))
+                modules[file] = ours if is_bundled(ours) else path
             changed = Project(home, cwd, left_out_by(files, home), modules).changed(watched.inputs)
             return in_words(key for key in changed if among is None or key in among)
     return []

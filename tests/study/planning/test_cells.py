@@ -1,5 +1,7 @@
 """Cells that are left out, lack data, use a stand-in, or have a selection rule of their own."""
 
+import shlex
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -68,6 +70,21 @@ def test_a_stand_in_is_used_only_when_asked_for_and_is_named_everywhere(sets):
     assert "copy stands in for rare" in found["copy"]["note"]
     flags = ("--stand-in", "cpy", "--dry-run")
     assert "Did you mean 'copy'" in sets.launch("s.py", *flags, status=2)
+
+
+def test_a_collection_stands_in_as_one_and_the_reports_command_names_it(lab):
+    source = SETS.replace('Set("copy"),) if self.file == "rare"', 'Set(f"copy {self.file}"),) if 1')
+    whole = "file: str\n    collection = property(lambda self: self.file.split()[0])"
+    lab.write("s.py", source.replace("file: str", whole))
+    for name in ("copy common", "copy rare"):
+        (lab.folder / name).touch()
+    printed = lab.run("s.py", stand_in=("copy",), only={"data": "copy rare"})
+    assert printed.count("stands in") == printed.count("copy stands in for common, rare.") > 0
+    found = verdicts(lab)
+    assert "copy stands in for common, rare." in found["copy rare"]["note"]
+    command = found["copy common"]["note"].partition("python -m study.launch")[2]
+    lab.launch(*shlex.split(command), "--inline")
+    assert verdicts(lab)["copy common"]["verdict"] == "supported"
 
 
 def test_sets_that_are_missing_for_one_reason_are_told_of_once(lab):

@@ -386,3 +386,14 @@ def test_bundled_code_counts_by_its_revision_and_by_a_users_edit(lab, monkeypatc
         monkeypatch.setattr(bundled, "_shipped", lambda path=path: shipped | {path: ""})
         (call,) = lab.plan("a.py").calls.values()
         assert any(file in key for key in call.planned.required) == is_used
+
+
+def test_the_status_judges_bundled_code_by_the_install_that_is_asked(lab):
+    lab.write("a.py", "from trainables import Part\n" + BARE_WIDTHS.replace("called(", "Part, ("))
+    lab.run("a.py")
+    for package in ("study", "trainables"):
+        shutil.copytree(bundled.INSTALLED_AT / package, lab.folder / "other" / package)
+    lab.environment["PYTHONPATH"] = str(lab.folder / "other")
+    assert "Changed" not in lab.spawn("study.status")
+    lab.edit("other/trainables/data/parts.py", "class Part:", "class Part(object):")
+    assert "Changed    trainables/data/parts.py (Part)" in lab.spawn("study.status")
