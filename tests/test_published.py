@@ -11,6 +11,7 @@ import analysis
 from analysis.exhibits import Plot
 from analysis.papers import bundled_papers
 from analysis.scoreboard import tally
+from analysis.sections import make_section
 from docs.published import RESULTS, exhibits, folder, verdicts
 from spaces.claims import paper_values
 from study.claims.judging import judge
@@ -35,6 +36,12 @@ def test_a_record_lists_no_attachment_that_was_left_out():
     for path in RESULTS.glob("trials/**/*.json"):
         listed = {*json.loads(path.read_text())["checksums"]} - {"pt"}
         assert all(path.with_suffix(f".{suffix}").exists() for suffix in listed), path
+
+
+@pytest.mark.parametrize("study", ["shortcuts", "shape_tests"])
+def test_a_study_whose_pictures_were_left_out_is_drawn_without_a_fault(study):
+    section = make_section(folder().study(study, None), folder().find)
+    assert section.findings and not section.faults
 
 
 @pytest.mark.parametrize("paper", PUBLISHED)

@@ -35,9 +35,11 @@ def group_exhibits(results: Results) -> Iterator[Exhibit]:
             notes.append(f"The first {CELLS_SHOWN} of {len(cells):,} cells.")
         percent = dict.fromkeys((dot.axis for dot in dots), True)
         yield table_of(name, f"Each group's accuracy ({metric})", dots, percent, notes)
-        across = results.attached("group_samples", metric, {}, cells[0])[0]["across"]
+        # Shared results may come without the pictures of their data set.
+        if not (samples := results.attached("group_samples", metric, {}, cells[0])):
+            continue
         sheet = Pictures("", metric, attachment="group_samples", rows="row", columns="column")
-        title, labels = f"A picture of each group ({metric})", {"column": across}
+        title, labels = f"A picture of each group ({metric})", {"column": samples[0]["across"]}
         figure = Figure(
             title, {}, pictures=[sheet], labels=labels, note="At most 10 rows and columns."
         )
