@@ -73,7 +73,7 @@ def claims_table(verdicts: Sequence[ReportedVerdict]) -> Table:
         vars(verdict)
         | listed(_lines(verdict))
         | {"verdict": verdict.word, "claim": verdict.text, "n": verdict.n}
-        | {"note": " ".join([_setting(verdict), *verdict.notes, verdict.limit]).strip()}
+        | {"note": " ".join(filter(None, [_setting(verdict), verdict.limit, *verdict.notes]))}
         for verdict in verdicts
     ]
     return _table("claims", "Claims", rows, CLAIM_COLUMNS, _key(verdicts))

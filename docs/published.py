@@ -48,6 +48,7 @@ MEASURED = {
     "Q9": (0, "Error, shape head less texture head"),
     "Q10-attack": (0, "Accuracy under FGSM, STAR less vanilla"),
     "Q10-style": (0, "Accuracy on the other styles, STAR less vanilla"),
+    "Q10-dataset": (0, "Accuracy on the other set, STAR less vanilla"),
     "A1": (0, "Shape bias, without crops less with"),
     "A2": (0, "Shape bias, with these changes less without"),
     "S1": (1, "Conflicts read, at strength 0.9 less at 0.99"),

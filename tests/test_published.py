@@ -69,7 +69,7 @@ def test_the_readme_gives_the_tally_of_the_published_results(paper):
     ("paper", "claims", "not_run", "figures", "tables"),
     [
         ("hosseini", 17, [], range(1, 9), (1, 2)),
-        ("qiu", 10, ["Q7-stylized", "Q10-dataset"], range(1, 4), range(4, 8)),
+        ("qiu", 10, ["Q7-stylized"], range(1, 4), range(4, 8)),
     ],
 )
 def test_every_claim_figure_and_table_rebuilds(paper, claims, not_run, figures, tables):

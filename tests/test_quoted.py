@@ -138,11 +138,17 @@ def qiu():
         )
         return star - plain
 
+    def from_cifar(metric):
+        cells = ({"data": "cifar10-jpeg", "method": method} for method in ("vanilla", "STAR"))
+        return [mean("domain_shift", metric, **cell) for cell in cells]
+
+    styles = selected("domain_shift").filter(pl.col("data") != "cifar10-jpeg")
+
     def shifted(method):
-        rows = selected("domain_shift").filter(pl.col("seed") < 3, metric="shifted/mean")
+        rows = styles.filter(pl.col("seed") < 3, metric="shifted/mean")
         return 100 * rows.filter(method=method)["value"].mean()
 
-    same_style = selected("domain_shift").filter(metric="val_accuracy")
+    same_style = styles.filter(metric="val_accuracy")
     same_style = same_style.group_by("data", "method").agg(pl.mean("value"))["value"]
     usable = [
         mean("texture_bias", f"bias/{group}_usable_share", architecture=name, classes="all")
@@ -174,6 +180,8 @@ def qiu():
         f"{-gain('art_painting'):.0f} on paintings",
         f"that gives {shifted('AugMix'):.1f}% and STAR {shifted('STAR'):.1f}%",
         f"right on {same_style.min():.0%} to {same_style.max():.0%} of their own style",
+        "right on {:.1f}% of them, and STAR on {:.1f}%".format(*from_cifar("shifted/mean")),
+        "with {1:.0f}% against {0:.0f}%".format(*from_cifar("val_accuracy")),
         f"where the paper has a ratio of {QIU['accuracy']['artifacts']['artifacts']['ratio']}",
         f"accuracy is {overfit('Selfinfo', 'Canny')} points over validation accuracy, against "
         f"{overfit('P4', 'P8', 'P16')} for tiles",

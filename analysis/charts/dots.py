@@ -84,7 +84,7 @@ def interval_words(dots: Sequence[Dot], spread: str = "") -> str:
     known = [(dot, dot.interval) for dot in dots if dot.interval]
     if not known:
         return "No trial has finished yet."
-    kinds = [(interval.over, dot.axis) for dot, interval in known if interval.low is not None]
+    kinds = [(i.over, dot.axis.removesuffix(" (%)")) for dot, i in known if i.low is not None]
     fewest, most = (pick(interval.n for _, interval in known) for pick in (min, max))
     if most == 1 and (spread or not kinds):
         return "One seed (n = 1), so there are no intervals."
