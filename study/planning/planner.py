@@ -101,7 +101,7 @@ def _plan(
             for name in request.stand_in
             if name in offered
         },
-        collections={other.name: other.collection for other in swaps.values()},
+        collections={d.name: d.collection for d in swaps.values() if d.collection != d.name},
         claims=labelled_claims(claims, layout, study),
         sequential=_rule(request, last),
         references=dict(space.references),

@@ -112,7 +112,7 @@ class Manifest:
     stand_ins: dict[str, str] = field(default_factory=dict)
     """What each replaces, by what --stand-in calls it."""
     collections: dict[str, str] = field(default_factory=dict)
-    """What --stand-in calls each data set that stands in, by the set's name."""
+    """What --stand-in calls a data set that stands in, by the set's name, if the two differ."""
     claims: list[Claim] = field(default_factory=list)
     first_seeds: int | None = None
     """The seed count when the study first had results, once it has been launched again."""
