@@ -48,7 +48,8 @@ class Commands:
         flags += [] if last.study == last.space else ["--name", last.study]
         flags += ["--data", last.launched_with_data] if last.launched_with_data else []
         flags += [word for name in stand_ins for word in ("--stand-in", name)]
-        flags += [w for name, to in last.overrides.items() for w in ("--set", f"{name}={to}")]
+        settings = last.overrides | last.launched_with_set
+        flags += [w for name, to in settings.items() for w in ("--set", f"{name}={to}")]
         flags += ["--budget", str(last.search.budget)] if last.search else []
         typed, files = self.typed(last), map(self._space, studies)
         flags = [typed.get(flag, flag) for flag in flags]

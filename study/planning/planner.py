@@ -107,6 +107,9 @@ def _plan(
         references=dict(space.references),
         launched_as=_unless_absolute(given, path.name) if path else "",
         launched_with_data=_unless_absolute(request.data, "DIR") if request.data else "",
+        launched_with_set={
+            name: to for name, to in request.set.items() if type(to) is str and "/" not in to
+        },
         figures=labelled_figures(space.figures, layout, study),
         effects=list(space.effects),
         paper=space.paper,

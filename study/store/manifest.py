@@ -129,6 +129,8 @@ class Manifest:
     launched_as: str = ""
     launched_with_data: str = ""
     """--data, if it was given. Manifests get published, so DIR stands for an absolute path."""
+    launched_with_set: dict[str, str] = field(default_factory=dict)
+    """Each --set as typed, unless it may hold a path. `overrides` cannot be typed back."""
     figures: dict[str, Drawn] | None = None
     """The figures, or None if the study was stored before spaces chose theirs."""
     effects: list[str] = field(default_factory=list)

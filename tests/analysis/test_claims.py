@@ -1,4 +1,5 @@
 import math
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -141,6 +142,26 @@ def test_a_suggested_command_keeps_the_data_folder_but_no_path_of_the_machine(
 ):
     flags = {"only": {"mean": 0}, "data": typed}
     assert suggested in judged(lab, "[x(10) > 0]", flags=flags)["note"]
+
+
+@pytest.mark.parametrize(
+    ("field", "typed"),
+    [
+        ("float = 1.0", "inf"),
+        ("int | float = 1", "2.0"),
+        ("str | None = None", "'none'"),
+        ("int | str = 0", "'3'"),
+        ("Tone = Tone.DARK", "light"),
+    ],
+)
+def test_a_suggested_command_sets_what_the_launch_had_set(lab, field, typed):
+    write(lab, "[x(10) > 0]")
+    lab.edit("s.py", "spread: int = 1", f"spread: int = 1\n    more: {field}")
+    tone = "import enum\nclass Tone(enum.Enum):\n    DARK = 'dark'\n    LIGHT = 'light'\n"
+    lab.edit("s.py", "@dataclass(frozen=True)", f"{tone}@dataclass(frozen=True)")
+    lab.run("s.py", only={"mean": 0}, set={"more": typed})
+    words = shlex.split(verdict(lab)["note"].partition("study.launch")[2])
+    assert words[words.index("--set") + 1] == f"more={typed}"
 
 
 @pytest.mark.parametrize(

@@ -119,9 +119,9 @@ def _joined(files: Files, bundle: Bundle, plan: MergePlan) -> dict[str, Manifest
 
 def _design(manifest: Manifest) -> bytes:
     seeds = manifest.first_seeds or manifest.seeds
-    plain = replace(manifest, launched_as="", launched_with_data="", first_seeds=seeds)
+    plain = replace(manifest, launched_as="", launched_with_data="", launched_with_set={})
     plain = replace(plain, versions=None, replaced=[], equal=[], kept=[], before=None)
-    return without_folders(MANIFEST_JSON.dump_json(plain))
+    return without_folders(MANIFEST_JSON.dump_json(replace(plain, first_seeds=seeds)))
 
 
 def _add_owners(files: Files, bundle: Bundle) -> None:
