@@ -32,6 +32,7 @@ MEASURED = {
     "H10": (0, "Negatives of 8 and 9 read, eight classes less four"),
     "H11": (0, "Negatives read, with pairs under 20 labels less without"),
     "H12": (1, "Negatives read, with 10,000 pairs less none"),
+    "H12-ten": (0, "Negatives read, with no pairs less with ten"),
     "H13": (0, "Negatives read, with random pairs less none; it must be within 10"),
     "H14": (0, "Negatives of the noise read"),
     "H15": (1, "Negatives read, from shifted pairs less from scratch; it must be within 10"),

@@ -20,7 +20,7 @@ from study.claims.reader import Reader
 ROOT = Path(__file__).parents[1]
 PAPERS = {paper: bundled_papers()[paper].spaces for paper in ("hosseini", "qiu")}
 PUBLISHED = {paper: list(spaces) for paper, spaces in PAPERS.items()}
-PUBLISHED["hosseini"] += ["batch_norm_longer"]
+PUBLISHED["hosseini"] += ["batch_norm_longer", "negatives_count_full"]
 PUBLISHED["qiu"] += ["matched_cues"]
 PUBLISHED["hermann"] = ["augmentation"]
 PUBLISHED["shortcuts"] = ["shortcuts", "colored_mnist"]

@@ -78,9 +78,14 @@ def hosseini():
     longer = selected("batch_norm_longer").filter(metric=HELD_OUT)
     longer = longer.pivot("case", index=["held_out", "seed"], values="value")
     assert (longer["2"] > longer["1"]).all()
+    follow_ups = ("batch_norm_longer", "negatives_count_full")
+    full = {n: values(follow_ups[1], NEGATIVE, negatives=n) for n in (0, 10, 100, 10_000)}
     return [
         f"from {len({trial for study in studies for trial in study.manifest.trials})} trials",
-        f"has {selected('batch_norm_longer')['trial'].n_unique()} more",
+        f"have {sum(selected(study)['trial'].n_unique() for study in follow_ups)} more",
+        f"read {full[0].mean():.0f}% of the negatives with no pairs and {full[10].mean():.0f}% "
+        f"with ten, and no seed falls below {int(full[10].min())}%",
+        f"{full[100].mean():.0f}% with 100 pairs, and {full[10_000].mean():.0f}% with 10,000",
         f"it reads {longer['2'].mean():.0%} of the tenth class's negatives, close to the paper's "
         f"{photos['case 2'][HELD_OUT]:.0%}",
         "is right on {:.0f}% of regular test photographs without negatives in training, and on "
@@ -235,7 +240,7 @@ def shortcuts():
     ("page", "quotes", "headings"),
     [
         ("README.md", readme, "shapestudy|Results"),
-        ("docs/hosseini.md", hosseini, "What we found|A follow-up|Where we differ|Limits"),
+        ("docs/hosseini.md", hosseini, "What we found|Follow-ups|Where we differ|Limits"),
         ("docs/qiu.md", qiu, "What we found|A follow-up|Where we differ|What the supported|Limits"),
         ("docs/augmentation.md", augmentation, "What we found"),
         ("docs/shortcut-studies.md", shortcuts, "When does"),
